@@ -1,0 +1,1 @@
+"""Objectives, guards and the one optimiser that moves all landmarks together."""

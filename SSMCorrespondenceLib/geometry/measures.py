@@ -1,0 +1,61 @@
+"""Areas, volumes and normals of meshes and curves."""
+
+import numpy as np
+
+from ..shapes import Array, Cells
+
+
+def unit(vectors: Array) -> Array:
+    """(..., D) vectors scaled to length one; zero vectors stay zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return vectors / np.maximum(lengths, np.finfo(vectors.dtype).tiny)[..., None]
+
+
+def area_vectors(vertices: Array, triangles: Array) -> Array:
+    """(..., T, 3) outward normals as long as each triangle's area, from (..., V, 3) vertices."""
+    first, second, third = (vertices.take(corner, axis=-2) for corner in triangles.T)
+    return np.cross(second - first, third - first) / 2
+
+
+def triangle_areas(vertices: Array, triangles: Array) -> Array:
+    """(..., T) mm²."""
+    return np.linalg.norm(area_vectors(vertices, triangles), axis=-1)
+
+
+def enclosed_volume(vertices: Array, triangles: Array) -> float:
+    """mm³ inside a closed mesh; negative if it is wound inside out."""
+    corners = vertices[triangles[:, 0]] - vertices.mean(0)
+    return float(np.einsum("ij,ij->", corners, area_vectors(vertices, triangles)) / 3)
+
+
+def sum_at_corners(values: Array, cells: Array, count: int) -> Array:
+    """(count, ...) sums at each vertex of the (C,) or (C, D) `values` of the cells around it."""
+    if values.ndim > 1:
+        return np.column_stack([sum_at_corners(column, cells, count) for column in values.T])
+    return np.bincount(cells.ravel(), np.repeat(values, cells.shape[1]), count)
+
+
+def vertex_areas(vertices: Array, triangles: Array) -> Array:
+    """(V,) mm² of surface that each vertex stands for."""
+    return sum_at_corners(triangle_areas(vertices, triangles) / 3, triangles, len(vertices))
+
+
+def vertex_normals(vertices: Array, triangles: Array) -> Array:
+    """(V, 3) outward unit normals, weighted by area."""
+    return unit(sum_at_corners(area_vectors(vertices, triangles), triangles, len(vertices)))
+
+
+def outward_normals(points: Array, cells: Cells) -> Array:
+    """(N, 3) unit normals of a model's shape, be it a surface, a curve or bare points.
+
+    A curve's normals lie in its best-fitting plane; bare points get the direction from their
+    centroid.
+    """
+    if len(cells.triangles):
+        return vertex_normals(points, cells.triangles)
+    centred = points - points.mean(0)
+    if not len(cells.lines):
+        return unit(centred)
+    starts, ends = centred[cells.lines.T]
+    tangents = sum_at_corners(ends - starts, cells.lines, len(points))
+    return unit(np.cross(tangents, np.cross(starts, ends).sum(0)))

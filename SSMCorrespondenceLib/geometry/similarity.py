@@ -1,0 +1,67 @@
+"""Rotations and similarity transforms. Points are rows, so a rotation acts as `points @ turn`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..shapes import Array
+
+MIRROR = np.diag([-1.0, 1.0, 1.0])
+"""Swaps the patient's left and right."""
+
+
+def best_turn(covariance: Array, mirrored: Array | bool = False) -> Array:
+    """The (..., D, D) turns that best take points onto targets, given `points.T @ targets`.
+
+    Where `mirrored` (...,) is true the turn includes a reflection. Data in the plane z = 0 is
+    turned within that plane: flipping it over through space would be a hidden reflection.
+    """
+    if covariance.shape[-1] == 3 and not (covariance[..., 2].any() or covariance[..., 2, :].any()):
+        turn = np.zeros_like(covariance)
+        turn[..., :2, :2] = best_turn(covariance[..., :2, :2], mirrored)
+        turn[..., 2, 2] = 1
+        return turn
+    left, _, right = np.linalg.svd(covariance)
+    wrong_hand = (np.linalg.det(left @ right) < 0) != mirrored
+    left[..., -1] *= np.where(wrong_hand, -1, 1)[..., None]
+    return left @ right
+
+
+def rms_radius(points: Array) -> Array:
+    """(...,) root-mean-square distance of (..., N, 3) points from their centroid."""
+    centred = points - points.mean(-2, keepdims=True)
+    return np.sqrt((centred**2).sum(-1).mean(-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    """`points @ turn * scale + shift`, where `turn` (3, 3) may include a reflection."""
+
+    turn: Array
+    scale: float
+    shift: Array
+
+    @classmethod
+    def between(
+        cls, points: Array, target: Array, *, scaling: bool = True, mirrored: bool = False
+    ) -> Similarity:
+        """Take (N, 3) `points` onto corresponding `target` points, matching their sizes."""
+        centre, target_centre = points.mean(0), target.mean(0)
+        turn = best_turn((points - centre).T @ (target - target_centre), mirrored)
+        scale = float(rms_radius(target) / rms_radius(points)) if scaling else 1.0
+        return cls(turn, scale, target_centre - centre @ turn * scale)
+
+    def __call__(self, points: Array) -> Array:
+        return points @ self.turn * self.scale + self.shift
+
+    @property
+    def mirrored(self) -> bool:
+        return bool(np.linalg.det(self.turn) < 0)
+
+    def inverse(self) -> Similarity:
+        return Similarity(self.turn.T, 1 / self.scale, -self.shift @ self.turn.T / self.scale)
+
+    def then(self, other: Similarity) -> Similarity:
+        return Similarity(self.turn @ other.turn, self.scale * other.scale, other(self.shift))

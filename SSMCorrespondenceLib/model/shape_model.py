@@ -1,0 +1,161 @@
+"""The immutable shape model, one class for outlines and surfaces."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from ..geometry.similarity import Similarity
+from ..shapes.arrays import Array, freeze, frozen
+from ..shapes.cells import Cells
+from .pca import principal_components
+from .procrustes import procrustes
+from .training import Member
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShapeModel:
+    """A mean shape and its modes of variation, in LPS mm. Coefficients are standard deviations.
+
+    Attributes:
+        mean: (N, 3).
+        modes: (M, N, 3), orthonormal as flat vectors.
+        variances: (M,) mm², falling.
+        cells: how the points join.
+        alignment: "similarity" or "rigid".
+        members: the subjects that it was built from.
+        record: how it was built, as JSON values; docs/model-file.md lists the keys.
+        attachments: arrays that fitting and image search need, by name.
+
+    >>> square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]])
+    >>> members = [Member(f"width {w}", square * [w, 1, 1]) for w in (1, 2, 3)]
+    >>> model = ShapeModel.from_members(members, alignment="rigid")
+    >>> model.rank, model.variances.round(6).tolist()
+    (1, [1.0])
+    """
+
+    mean: Array
+    modes: Array
+    variances: Array
+    cells: Cells = field(default_factory=Cells)
+    alignment: str = "similarity"
+    members: tuple[Member, ...] = ()
+    record: Mapping[str, Any] = field(default_factory=dict)
+    attachments: Mapping[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        freeze(self, mean=float, modes=float, variances=float)
+        attachments = {name: frozen(array) for name, array in self.attachments.items()}
+        object.__setattr__(self, "attachments", attachments)
+
+    @classmethod
+    def from_members(
+        cls,
+        members: Sequence[Member],
+        cells: Cells | None = None,
+        alignment: str = "similarity",
+        **more: Any,
+    ) -> ShapeModel:
+        """Align subjects that are already in correspondence, and find their modes."""
+        aligned = procrustes(
+            np.array([member.points for member in members]),
+            np.array([member.mirrored for member in members]),
+            scaling=alignment == "similarity",
+        )
+        mean, modes, variances = principal_components(aligned)
+        return cls(mean, modes, variances, cells or Cells(), alignment, tuple(members), **more)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.members)} subjects, {len(self.mean)} points, {self.rank} modes"
+        return f"<ShapeModel: {counts}>"
+
+    @property
+    def rank(self) -> int:
+        return len(self.variances)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    @cached_property
+    def aligned(self) -> Array:
+        """(S, N, 3) the members in the model's frame."""
+        shapes = [self.pose(each.points, each.mirrored)(each.points) for each in self.members]
+        return frozen(np.reshape(shapes, (-1, *self.mean.shape)))
+
+    @cached_property
+    def scores(self) -> Array:
+        """(S, M) the members' coefficients."""
+        return frozen(self.coefficients(self.aligned))
+
+    @cached_property
+    def variance_shares(self) -> Array:
+        """(M,) each mode's fraction of the cohort's variance, truncated modes included."""
+        total = self.aligned.var(0, ddof=1).sum() if len(self.members) > 1 else 0
+        return frozen(self.variances / max(total, self.variances.sum()))
+
+    def instance(self, coefficients: ArrayLike = ()) -> Array:
+        """The (..., N, 3) shape at (..., m) coefficients of the first m modes."""
+        weights = np.atleast_1d(np.asarray(coefficients, float))
+        count = weights.shape[-1]
+        if count > self.rank:
+            cause = f"{count} were given, but the model has {self.rank} modes."
+            raise InputError("coefficients", cause, f"Give at most {self.rank}.")
+        lengths = weights * np.sqrt(self.variances[:count])
+        return self.mean + np.tensordot(lengths, self.modes[:count], 1)
+
+    def sample(self, count: int | None = None, seed: int | None = None) -> Array:
+        """One random (N, 3) shape, or (count, N, 3) of them."""
+        size = (self.rank,) if count is None else (count, self.rank)
+        return self.instance(np.random.default_rng(seed).standard_normal(size))
+
+    def coefficients(self, points: ArrayLike) -> Array:
+        """The (..., M) coefficients of (..., N, 3) points in the model's frame; see `pose`."""
+        offsets = self._corresponding(points) - self.mean
+        return np.tensordot(offsets, self.modes, ((-2, -1), (1, 2))) / np.sqrt(self.variances)
+
+    def project(self, points: ArrayLike) -> Array:
+        """The model's closest (..., N, 3) shape to points in its frame."""
+        return self.instance(self.coefficients(points))
+
+    def pose(self, points: ArrayLike, mirrored: bool = False) -> Similarity:
+        """The transform that takes (N, 3) corresponding points into the model's frame."""
+        shape = self._corresponding(points)
+        rigid = Similarity.between(shape, self.mean, scaling=False, mirrored=mirrored)
+        if self.alignment == "rigid":
+            return rigid
+        # Members are scaled to their mean size, which is a little more than the mean shape's.
+        scale = self._size / np.linalg.norm(shape - shape.mean(0))
+        shift = self.mean.mean(0) - shape.mean(0) @ rigid.turn * scale
+        return Similarity(rigid.turn, float(scale), shift)
+
+    def truncate(self, rank: int) -> ShapeModel:
+        """The same model with only its first `rank` modes."""
+        if rank < 0:
+            raise InputError("rank", f"{rank} is negative.", "Give the number of modes to keep.")
+        return replace(self, modes=self.modes[:rank], variances=self.variances[:rank])
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a `.ssm` file, whole or not at all."""
+        from .file import save_model
+
+        save_model(self, path, overwrite=overwrite)
+
+    @cached_property
+    def _size(self) -> float:
+        shapes = [member.points for member in self.members] or [self.mean]
+        return float(np.mean([np.linalg.norm(shape - shape.mean(0)) for shape in shapes]))
+
+    def _corresponding(self, points: ArrayLike) -> Array:
+        shape = np.asarray(points, float)
+        if shape.shape[-2:] != self.mean.shape:
+            cause = f"Their shape is {shape.shape}, but the model's is {self.mean.shape}."
+            raise InputError("points", cause, "Bring the subject into correspondence with `fit`.")
+        return shape

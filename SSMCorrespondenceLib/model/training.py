@@ -1,0 +1,38 @@
+"""What a model remembers of each subject that it was built from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..shapes.arrays import Array, freeze
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One subject in correspondence.
+
+    Attributes:
+        name: unique in the model, and safe as a file name.
+        points: (N, 3) on the original, unmirrored subject, in its own LPS mm.
+        mirrored: whether it is reflected to enter the model.
+        files: the SHA-256 of each input file, by the file's path.
+        covariates: the other cells of its table row, as text.
+        measures: figures of its fit, where they apply: `distance_mm` (mean, from its own surface
+            to the corresponding mesh), `distortion` (root-mean-square log stretch of edges against
+            the mean), `folds` (triangles) and `volume_change_percent` (by repair).
+        notes: what was repaired, as sentences.
+        warnings: what the user should look at, as sentences.
+    """
+
+    name: str
+    points: Array
+    mirrored: bool = False
+    files: Mapping[str, str] = field(default_factory=dict)
+    covariates: Mapping[str, str] = field(default_factory=dict)
+    measures: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        freeze(self, points=float)
+        object.__setattr__(self, "notes", tuple(self.notes))
+        object.__setattr__(self, "warnings", tuple(self.warnings))

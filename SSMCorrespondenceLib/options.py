@@ -1,0 +1,100 @@
+"""Everything that decides a model. The command line, the panel and the model file derive from it.
+
+How the work is run (jobs, cache, scheduler) is not here, since it never changes the result.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from .errors import InputError
+
+SURFACE_POINTS = 1024
+OUTLINE_POINTS = 128
+MOST_POINTS = 100_000
+
+METHODS = {
+    "blend": "description length plus total variance",
+    "mem": "minimum entropy",
+    "mdl": "minimum description length",
+}
+
+
+def _option(default: Any, about: str, **details: Any) -> Any:
+    """A field with its help text, and optionally `choices`, `limits`, `flag` and `kind`."""
+    return field(default=default, metadata={"about": about, **details})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The defaults need no tuning.
+
+    >>> Options(points=2048, labels=[1, 2]).labels
+    ('1', '2')
+    """
+
+    labels: tuple[str, ...] = _option(
+        (),
+        "Label value or segment name to model; repeat it to join several. "
+        "Without it, all non-zero voxels are the structure.",
+        flag="label",
+    )
+    separate: bool = _option(
+        False, "Keep each label as a structure of its own, in one joint model."
+    )
+    points: int | None = _option(
+        None,
+        f"Corresponding points per subject: {SURFACE_POINTS} on surfaces and "
+        f"{OUTLINE_POINTS} on outlines unless given.",
+        kind=int,
+        limits=(4, MOST_POINTS),
+    )
+    method: str = _option(
+        "blend",
+        "What the correspondence minimises. "
+        + "; ".join(f"{name}: {meaning}" for name, meaning in METHODS.items())
+        + ".",
+        choices=tuple(METHODS),
+    )
+    anatomy: float = _option(
+        1.0,
+        "Weight of the term that keeps points on like anatomy; 0 gives the pure objective.",
+        limits=(0, 100),
+    )
+    alignment: str = _option(
+        "similarity",
+        "similarity removes size from the model; rigid keeps it.",
+        choices=("similarity", "rigid"),
+    )
+    domain: str = _option(
+        "auto",
+        "How surfaces are first matched: through a sphere, or as free surfaces of any topology.",
+        choices=("auto", "sphere", "free"),
+    )
+    mirror: str = _option(
+        "auto",
+        "auto mirrors subjects of the other side, by their `side` or else by their shape.",
+        choices=("auto", "never"),
+    )
+    skip_bad: bool = _option(False, "Go on without unusable subjects, and record them.")
+    seed: int = _option(0, "Seed of every random choice.", limits=(0, 2**32 - 1))
+
+    def __post_init__(self) -> None:
+        labels: Any = self.labels
+        several = (labels,) if isinstance(labels, int | str) else labels
+        object.__setattr__(self, "labels", tuple(map(str, several)))
+        for option in fields(self):
+            value, details = getattr(self, option.name), option.metadata
+            if "choices" in details and value not in details["choices"]:
+                remedy = f"Use one of: {', '.join(details['choices'])}."
+                raise InputError(option.name, f"{value!r} is not a known choice.", remedy)
+            if "limits" in details and value is not None:
+                low, high = details["limits"]
+                kind = details.get("kind", type(option.default))
+                if not low <= value <= high or (kind is int and value != math.floor(value)):
+                    number = "whole number" if kind is int else "number"
+                    remedy = f"Give a {number} from {low:,} to {high:,}."
+                    raise InputError(option.name, f"{value} is out of range.", remedy)
+                object.__setattr__(self, option.name, kind(value))

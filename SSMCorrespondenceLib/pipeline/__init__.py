@@ -1,0 +1,1 @@
+"""The stages joined into whole jobs, and how those jobs are run."""

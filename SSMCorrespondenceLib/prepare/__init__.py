@@ -1,0 +1,1 @@
+"""Raw structures to clean, posed shapes."""

@@ -1,0 +1,1 @@
+"""Results as people see them: the result folder and the HTML reports."""

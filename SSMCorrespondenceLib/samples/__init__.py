@@ -1,0 +1,1 @@
+"""Generated cohorts, for demonstrations and for tests with a known answer."""

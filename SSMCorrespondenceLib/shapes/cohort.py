@@ -1,0 +1,31 @@
+"""Who is in a study, and where each one's data is."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .arrays import Array
+from .structures import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One member of a cohort. Its files are opened only when it is worked on.
+
+    `name` is unique in the cohort and safe as a file name. The shape is in `structures` if it is
+    already in memory, and otherwise in `files`. `side` is "L", "R" or None, `landmarks` is (K, 3)
+    in LPS mm, `image` is the subject's scan, and `covariates` are its table's other cells as text.
+    """
+
+    name: str
+    files: tuple[Path, ...] = ()
+    structures: tuple[Structure, ...] = ()
+    side: str | None = None
+    landmarks: Array | None = None
+    image: Path | None = None
+    covariates: Mapping[str, str] = field(default_factory=dict)
+
+
+Cohort = tuple[Subject, ...]

@@ -1,0 +1,56 @@
+"""The three forms in which one anatomical structure arrives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array, freeze
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A triangle mesh: `vertices` (V, 3) in LPS mm and `triangles` (T, 3) of vertex numbers."""
+
+    vertices: Array
+    triangles: Array
+
+    def __post_init__(self) -> None:
+        freeze(self, vertices=float, triangles=np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Contour:
+    """A polyline: `vertices` (V, 3) in LPS mm, with z = 0 for plane data.
+
+    `closed` is None where the source does not say whether the last vertex joins the first.
+    """
+
+    vertices: Array
+    closed: bool | None = None
+
+    def __post_init__(self) -> None:
+        freeze(self, vertices=float)
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """The voxels of one structure, cropped to its bounding box.
+
+    `voxels` is (I, J, K) of bool, and `to_physical` (4, 4) takes (i, j, k, 1) to LPS mm.
+    A 2D image has K = 1. `cut` says that the structure touches the border of its image.
+    """
+
+    voxels: Array
+    to_physical: Array
+    cut: bool = False
+
+    def __post_init__(self) -> None:
+        freeze(self, voxels=bool, to_physical=float)
+
+    @property
+    def spacing(self) -> Array:
+        """(3,) mm between voxel centres along i, j and k."""
+        return np.linalg.norm(self.to_physical[:3, :3], axis=0)
+
+
+Structure = Surface | Contour | Mask
