@@ -1,0 +1,112 @@
+"""Flags that several commands share, and the values that they stand for."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Collection
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..options import Options
+from ..progress import Progress
+
+if TYPE_CHECKING:
+    from ..pipeline.workers import Workers
+
+
+def add_inputs(parser: ArgumentParser) -> None:
+    """INPUT..., as `arguments.inputs`."""
+    about = "Label volumes, meshes or outlines; folders of them; or a CSV table with a file column."
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """MODEL, as `arguments.model`."""
+    about = "A .ssm file, or the result folder that holds model.ssm."
+    parser.add_argument("model", type=Path, metavar="MODEL", help=about)
+
+
+def add_output(parser: ArgumentParser, *, report: bool = True) -> None:
+    """--out, --overwrite and --no-report, as `arguments.out`, `.overwrite` and `.report`."""
+    group = parser.add_argument_group("result")
+    about = "The folder to write. It must be new or empty, unless you ask to overwrite."
+    group.add_argument("--out", required=True, type=Path, metavar="DIR", help=about)
+    about = "Replace the earlier result in DIR. Your own files there are kept."
+    group.add_argument("--overwrite", action="store_true", help=about)
+    if report:
+        about = "Skip report.html."
+        group.add_argument("--no-report", dest="report", action="store_false", help=about)
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    """--jobs and --scheduler, for `workers_from`."""
+    group = parser.add_argument_group("running (never changes the result)")
+    about = "Workers on this computer: one for each core unless given."
+    group.add_argument("--jobs", type=positive, metavar="N", help=about)
+    about = "Send per-subject work, and so its data, to this Dask scheduler."
+    group.add_argument("--scheduler", metavar="ADDRESS", help=about)
+
+
+def workers_from(arguments: Namespace, progress: Progress, *, cache: bool = True) -> Workers:
+    """Workers to enter. Their cache is in the --out folder, so that a killed run resumes."""
+    from ..pipeline.workers import Workers
+
+    folder = arguments.out / ".cache" if cache else None
+    return Workers(arguments.jobs, progress, folder, arguments.scheduler)
+
+
+def add_options(parser: ArgumentParser, without: Collection[str] = ()) -> None:
+    """A flag for each field of `Options`, except those named, for `options_from`."""
+    group = parser.add_argument_group("model")
+    for option in fields(Options):
+        if option.name in without:
+            continue
+        about, default = option.metadata["about"].replace("%", "%%"), option.default
+        how: dict[str, Any]
+        if isinstance(default, bool):
+            how = {"action": BooleanOptionalAction if default else "store_true"}
+        elif isinstance(default, tuple):
+            how = {"action": "append", "metavar": _flag(option)[2:].upper()}
+        else:
+            kind = option.metadata.get("kind", str if default is None else type(default))
+            how = {"type": kind, "choices": option.metadata.get("choices")}
+            how["metavar"] = {int: "N", float: "X"}.get(kind)
+            about += "" if default is None else f" Default: {default}."
+        group.add_argument(_flag(option), dest=option.name, default=None, help=about, **how)
+
+
+def options_from(arguments: Namespace) -> Options:
+    given = {option.name: getattr(arguments, option.name, None) for option in fields(Options)}
+    return Options(**{name: value for name, value in given.items() if value is not None})
+
+
+def option_arguments(options: Options) -> list[str]:
+    """The flags that give these options.
+
+    >>> option_arguments(Options(labels=[1, "left kidney"], points=512, skip_bad=True))
+    ['--label=1', '--label=left kidney', '--points=512', '--skip-bad']
+    """
+    words = []
+    for option in fields(Options):
+        flag, value = _flag(option), getattr(options, option.name)
+        if value == option.default:
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else f"--no-{flag[2:]}")
+        else:
+            # Joined by "=", a value that starts with a dash is not taken for a flag.
+            several = value if isinstance(value, tuple) else [value]
+            words += [f"{flag}={each}" for each in several]
+    return words
+
+
+def positive(text: str) -> int:
+    """The argparse type of a count."""
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _flag(option: Field[Any]) -> str:
+    return "--" + option.metadata.get("flag", option.name).replace("_", "-")

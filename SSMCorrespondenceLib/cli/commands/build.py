@@ -1,0 +1,47 @@
+"""Build a shape model from label volumes, meshes or outlines.
+
+Finds corresponding points across the cohort, then writes the model, its meshes,
+its tables and a report to DIR. A run that was stopped resumes where it can.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..arguments import add_inputs, add_options, add_output, add_workers, options_from, workers_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_inputs(parser)
+    about = "Landmark files named after the subjects, to guide pose and correspondence."
+    parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
+    about = "Scans named after the subjects, to keep with the model."
+    parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
+    add_output(parser)
+    add_options(parser)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...present.staging import check_folder
+    from ...present.stopwatch import Stopwatch
+
+    stopwatch = Stopwatch(console.progress)
+    options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
+    check_folder(out, overwrite=overwrite)
+
+    from ...io.cohort import read_cohort
+    from ...pipeline.build import build
+    from ...present.results import result_names, write_results
+    from ..summary import tell_results
+
+    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    inputs = [*arguments.inputs, *(file for subject in cohort for file in subject.files)]
+    names = result_names(subject.name for subject in cohort)
+    check_folder(out, overwrite=overwrite, inputs=inputs, names=names)
+    with workers_from(arguments, stopwatch) as workers:
+        model = build(cohort, options, workers)
+    results = write_results(
+        model, out, overwrite, arguments.report, inputs=inputs, stopwatch=stopwatch
+    )
+    tell_results(console, model, results, out)

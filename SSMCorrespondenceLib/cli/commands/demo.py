@@ -1,0 +1,46 @@
+"""Build a model of a generated cohort, to see what a result looks like.
+
+Writes hippocampus-like label volumes and their table to DIR/cohort, and runs
+the same pipeline on them as `build` does.
+"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from ..arguments import add_options, add_output, add_workers, options_from, workers_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_output(parser)
+    add_options(parser)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.build import build
+    from ...present.results import write_result_files
+    from ...present.staging import staged_folder
+    from ...present.stopwatch import Stopwatch
+    from ...samples.anatomy import write_demo_cohort
+    from ..summary import tell_results
+
+    stopwatch = Stopwatch(console.progress)
+    options, out = options_from(arguments), arguments.out
+    with staged_folder(out, overwrite=arguments.overwrite) as draft:
+        stopwatch("Making the cohort", 0, 1)
+        write_demo_cohort(draft / "cohort", seed=options.seed)
+        stopwatch("Making the cohort", 1, 1)
+        with workers_from(arguments, stopwatch, cache=False) as workers:
+            model = build(read_cohort([draft / "cohort" / "subjects.csv"]), options, workers)
+        # The model records its inputs where they will be, not where they are drafted.
+        home = out.absolute() / "cohort"
+        members = tuple(
+            replace(each, files={str(home / Path(f).name): sha for f, sha in each.files.items()})
+            for each in model.members
+        )
+        model = replace(model, members=members)
+        results = write_result_files(model, draft, arguments.report, stopwatch)
+    tell_results(console, model, results, out)

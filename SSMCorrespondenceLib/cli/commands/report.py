@@ -1,0 +1,32 @@
+"""Make the HTML report of a saved model.
+
+Writes report.html beside the model, unless --out names a folder.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..arguments import add_model
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    about = "The folder to write report.html in: the model's own unless given."
+    parser.add_argument("--out", type=Path, metavar="DIR", help=about)
+    parser.add_argument("--overwrite", action="store_true", help="Replace an earlier report.html.")
+
+
+def run(arguments: Namespace, console: Console) -> Path:
+    from ...model import load_model
+    from ...present.model_report import model_page
+    from ...present.page import write_page
+    from ...present.staging import adopt
+
+    model = load_model(arguments.model)
+    beside = arguments.model if arguments.model.is_dir() else arguments.model.parent
+    folder: Path = arguments.out or beside
+    write_page(model_page(model), folder / "report.html", overwrite=arguments.overwrite)
+    adopt(folder, "report.html")
+    console.message(f"Report: {folder / 'report.html'}")
+    return folder

@@ -1,0 +1,81 @@
+"""What a command tells its user: as text for a person, or as JSON lines for a program."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..errors import Problem, require
+
+_BAR = "{desc:<24} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
+
+
+class Console:
+    """Messages go to stdout; problems and, on a terminal, progress go to stderr."""
+
+    def __init__(self, progress: str = "auto") -> None:
+        self._shows_progress = progress == "auto" and sys.stderr.isatty()
+        self._stage: str | None = None
+        self._bar: Any = None
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        """A `Progress` callback."""
+        if not self._shows_progress:
+            return
+        if stage != self._stage:
+            self._close_bar()
+            self._stage = stage
+            if find_spec("tqdm"):
+                tqdm = require("tqdm", "The progress bar").tqdm
+                # Its monitor thread would make forking workers unsafe.
+                tqdm.monitor_interval = 0
+                self._bar = tqdm(desc=stage, total=total, leave=False, bar_format=_BAR, miniters=1)
+            else:
+                print(f"{stage}...", file=sys.stderr, flush=True)
+        if self._bar is not None:
+            self._bar.total = total
+            self._bar.update(done - self._bar.n)
+
+    def message(self, text: str) -> None:
+        self._close_bar()
+        # A name that the terminal cannot show must not fail a finished job.
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+    def error(self, problems: Iterable[Problem]) -> None:
+        self._close_bar()
+        for problem in problems:
+            print(f"error: {problem}", file=sys.stderr, flush=True)
+
+    def done(self, out: Path | None) -> None:
+        """Called by `main` with what `run` returned, or else with the command's --out."""
+        self._close_bar()
+
+    def _close_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        self._bar = self._stage = None
+
+
+class JsonConsole(Console):
+    """Every event is one line of JSON on stdout."""
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        _emit(event="progress", stage=stage, done=int(done), total=int(total))
+
+    def message(self, text: str) -> None:
+        _emit(event="message", text=text)
+
+    def error(self, problems: Iterable[Problem]) -> None:
+        _emit(event="error", problems=[problem._asdict() for problem in problems])
+
+    def done(self, out: Path | None) -> None:
+        _emit(event="done", out=out and str(Path(out).absolute()))
+
+
+def _emit(**event: object) -> None:
+    print(json.dumps(event), flush=True)

@@ -1,0 +1,40 @@
+"""The few lines that a person reads when a model has been written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..model import ShapeModel
+from ..present.results import Results
+from ..present.words import counted
+from .console import Console
+
+_MOST_LISTED = 8
+
+
+def tell_results(console: Console, model: ShapeModel, results: Results, folder: Path) -> None:
+    subjects, points = counted(len(model.members), "subject"), counted(len(model.mean), "point")
+    console.message(f"Built a model of {subjects} with {points} and {counted(model.rank, 'mode')}.")
+    if "domain" in model.record:
+        console.message(f"Domain: {model.record['domain']}. {model.record.get('reason', '')}")
+    if flagged := [each for each in results.verdicts if each.flagged]:
+        lines = [f"{each.name}: {' '.join(each.reasons)}" for each in flagged]
+        _list(console, f"{counted(len(flagged), 'subject')} to check:", lines, "subjects.csv")
+    else:
+        console.message("No subject is flagged.")
+    if skipped := model.record.get("skipped"):
+        lines = [f"{each['subject']}: {each['cause']}" for each in skipped]
+        _list(console, f"{counted(len(skipped), 'subject')} skipped:", lines, "summary.json")
+    console.message(f"Results: {folder}")
+    if results.report:
+        console.message(f"Report: {folder / 'report.html'}")
+    for note in results.notes:
+        console.message(note)
+
+
+def _list(console: Console, heading: str, lines: Sequence[str], where: str) -> None:
+    shown = list(lines[:_MOST_LISTED])
+    if len(lines) > len(shown):
+        shown.append(f"and {len(lines) - len(shown):,} more, listed in {where}")
+    console.message("\n  ".join([heading, *shown]))

@@ -1,0 +1,128 @@
+"""The result folder of a model: its file, points, meshes, tables and report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..analyse.evaluation import Evaluation, evaluate
+from ..analyse.verdicts import Verdict, judge
+from ..errors import MissingPackageError
+from ..geometry.measures import outward_normals
+from ..io.mesh_writer import write_mesh
+from ..io.particles import write_particles
+from ..io.table_writer import write_json
+from ..model import Member, ShapeModel
+from ..progress import Progress, silent
+from ..shapes import Cells
+from .model_report import model_page
+from .page import write_page
+from .staging import Paths, staged_folder
+from .stopwatch import Stopwatch
+from .tables import summary, write_scores, write_subjects
+
+MODE_MESHES = 10
+
+
+@dataclass(frozen=True)
+class Results:
+    """What was found on the way. `report` says whether one was written, and `notes` why not."""
+
+    evaluation: Evaluation
+    verdicts: tuple[Verdict, ...]
+    report: bool
+    notes: tuple[str, ...]
+
+
+def write_results(
+    model: ShapeModel,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    report: bool = True,
+    *,
+    inputs: Paths = (),
+    stopwatch: Stopwatch | None = None,
+) -> Results:
+    """Write everything that docs/results.md lists, whole or not at all.
+
+    `overwrite` replaces an earlier result, but never the model's input files, other `inputs` or
+    the user's own files. A `stopwatch` that was the build's progress callback adds its times.
+    """
+    sources = [*inputs, *(file for member in model.members for file in member.files)]
+    with staged_folder(folder, overwrite=overwrite, inputs=sources) as draft:
+        return write_result_files(model, draft, report, stopwatch)
+
+
+def write_result_files(
+    model: ShapeModel, draft: Path, report: bool = True, stopwatch: Stopwatch | None = None
+) -> Results:
+    """Fill the draft of a `staged_folder`, for a command that adds files of its own."""
+    stopwatch = stopwatch or Stopwatch()
+    stopwatch("Evaluating", 0, 1)
+    evaluation = evaluate(model)
+    verdicts = judge(model, evaluation)
+    stopwatch("Evaluating", 1, 1)
+    stopwatch("Writing", 0, len(model.members))
+    model.save(draft / "model.ssm")
+    _write_modes(draft, model)
+    write_scores(draft / "scores.csv", model.names, model.scores)
+    write_subjects(draft / "subjects.csv", model, verdicts)
+    write_members(draft, model.members, model.cells, stopwatch)
+    notes = []
+    if report:
+        stopwatch("Reporting", 0, 1)
+        try:
+            write_page(model_page(model, evaluation, verdicts), draft / "report.html")
+        except MissingPackageError as error:
+            later = "Then make it with: ssm-correspondence report MODEL"
+            notes.append(f"The report was not made. {error}\n{later}")
+        stopwatch("Reporting", 1, 1)
+    write_json(draft / "summary.json", summary(model, evaluation, verdicts, stopwatch.seconds))
+    return Results(evaluation, verdicts, report and not notes, tuple(notes))
+
+
+def write_members(
+    draft: Path, members: Sequence[Member], cells: Cells, progress: Progress = silent
+) -> None:
+    """`points/` and `meshes/`: each subject where it was found, wound outwards."""
+    mirrored = cells.mirrored()
+    for done, member in enumerate(members, 1):
+        points, mesh = _member_names(member.name)
+        write_particles(draft / points, member.points)
+        write_mesh(draft / mesh, member.points, mirrored if member.mirrored else cells)
+        progress("Writing", done, len(members))
+
+
+def result_names(subjects: Iterable[str]) -> list[str]:
+    """The files that a result for these subjects may hold, for `check_folder`."""
+    return [
+        *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
+        *map(_mode_name, range(MODE_MESHES)),
+        *(name for subject in subjects for name in _member_names(subject)),
+    ]
+
+
+def _write_modes(draft: Path, model: ShapeModel) -> None:
+    """The mean, and the mean again for each first mode with its step of one standard deviation."""
+    write_mesh(draft / "mean.vtk", model.mean, model.cells)
+    normals = outward_normals(model.mean, model.cells)
+    for mode in range(min(model.rank, MODE_MESHES)):
+        step = model.modes[mode] * np.sqrt(model.variances[mode])
+        arrays = {
+            "signed_displacement": (step * normals).sum(1),
+            "displacement": step,
+            "magnitude": np.linalg.norm(step, axis=1),
+        }
+        write_mesh(draft / _mode_name(mode), model.mean, model.cells, arrays)
+
+
+def _member_names(subject: str) -> tuple[str, str]:
+    return f"points/{subject}.particles", f"meshes/{subject}.vtk"
+
+
+def _mode_name(mode: int) -> str:
+    return f"modes/mode_{mode + 1:02}.vtk"

@@ -1,0 +1,107 @@
+"""A surface, curve or cloud of points on a page, moved by sliders and tinted by maps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.measures import outward_normals
+from ..shapes import Array, Cells
+from .charts import plain
+from .page import Figure
+
+
+@dataclass(frozen=True)
+class Slider:
+    """Moves the shape by `step` (N, 3) mm for each `unit` of its value."""
+
+    name: str
+    step: Array
+    note: str = ""
+    unit: str = "SD"
+    low: float = -3.0
+    high: float = 3.0
+    start: float = 0.0
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """(N,) `values` on the shape; NaN is grey. `signed` runs from blue through white to red."""
+
+    name: str
+    values: Array
+    unit: str = ""
+    signed: bool = False
+    limits: tuple[float, float] | None = None
+
+
+def shape_view(
+    title: str,
+    points: Array,
+    cells: Cells,
+    sliders: Sequence[Slider] = (),
+    colourings: Sequence[Colouring] = (),
+    caption: str = "",
+    *,
+    wide: bool = True,
+) -> Figure:
+    """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
+
+    A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
+    """
+    centre = points.mean(0)
+    normals = outward_normals(points, cells)
+    reach = [max(abs(each.low), abs(each.high)) * each.step for each in sliders]
+    outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
+    extremes = np.vstack([points, *(points + sign * each for each in reach for sign in (-1, 1))])
+    spec = {
+        # Single precision is plenty once the shape is centred.
+        "points": (points - centre).ravel(),
+        "normals": normals.ravel(),
+        "triangles": cells.triangles.T,
+        "path": line_path(cells),
+        "flat": not len(cells.triangles) and not extremes[:, 2].any(),
+        "bounds": np.array([extremes.min(0) - centre, extremes.max(0) - centre]).T.tolist(),
+        "view": _broadest_view(points, extremes),
+        "outward": float(outward),
+        "sliders": [vars(each) | {"step": each.step.ravel()} for each in sliders],
+        "colourings": [_colouring(each) for each in colourings],
+    }
+    return Figure("shape", spec, title, caption, wide)
+
+
+def line_path(cells: Cells) -> Array:
+    """Point numbers that trace the lines in as few strokes as their order allows; -1 lifts the pen.
+
+    >>> line_path(Cells(lines=[[0, 1], [1, 2], [3, 4]])).tolist()
+    [0, 1, 2, -1, 3, 4]
+    """
+    path: list[int] = []
+    for start, end in cells.lines.tolist():
+        path += [end] if path and path[-1] == start else [-1, start, end]
+    return np.array(path[1:], int)
+
+
+def _colouring(colouring: Colouring) -> dict[str, object]:
+    values = np.asarray(colouring.values, float)
+    known = values[np.isfinite(values)]
+    low, high = float(known.min(initial=0)), float(known.max(initial=0))
+    if colouring.signed:
+        low, high = min(low, -high), max(high, -low)
+    return vars(colouring) | {
+        "values": values,
+        "unit": plain([colouring.unit])[0],
+        "limits": colouring.limits or (low, high if high > low else low + 1),
+    }
+
+
+def _broadest_view(points: Array, extremes: Array) -> dict[str, object]:
+    """Look along the shape's thinnest axis, with its longest across the screen."""
+    centred = points - points.mean(0)
+    axes = np.linalg.eigh(centred.T @ centred)[1].T
+    eye, up = (axis * np.sign(axis[np.abs(axis).argmax()]) for axis in axes[:2])
+    middle = (extremes.min(0) + extremes.max(0)) / 2
+    deep, tall, across = (2 * np.abs((extremes - middle) @ axes.T).max(0)).tolist()
+    return {"eye": eye.tolist(), "up": up.tolist(), "deep": deep, "tall": tall, "across": across}

@@ -1,0 +1,75 @@
+"""A small cohort of hippocampus-like label volumes, whose shape depends on group and age."""
+
+from __future__ import annotations
+
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..geometry.similarity import best_turn
+from ..io.table_writer import write_table
+from ..shapes import Array
+
+_SPACING = 1.0
+_STATIONS = np.linspace(0, 1, 40)
+"""Places along the structure, from the tip of its head to the tip of its tail."""
+
+
+def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 0) -> list[Path]:
+    """Write `count` volumes (1 is the head, 2 the body and tail) and subjects.csv.
+
+    Patients have a smaller head than controls, and the body thins with age. Subjects also differ
+    at random in bend, rise of the tail, width, length and pose. Returns the volumes' paths.
+    """
+    import SimpleITK as sitk
+
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    paths, rows = [], []
+    for index in range(count):
+        random = np.random.default_rng([seed, index])
+        is_patient, age = index % 2 == 1, int(random.integers(40, 86))
+        centres, radii = _ellipsoids(random, is_patient, age)
+        turn = best_turn(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
+        labels, corner = _voxels(centres, radii, turn)
+        image = sitk.GetImageFromArray(labels.T)
+        image.SetSpacing([_SPACING] * 3)
+        image.SetOrigin((corner + random.normal([25, 20, -10], 4)).tolist())
+        paths.append(folder / f"subject_{index + 1:02}.nii.gz")
+        sitk.WriteImage(image, paths[-1])
+        rows.append([paths[-1].name, "patient" if is_patient else "control", age])
+    write_table(folder / "subjects.csv", ["file", "group", "age"], rows)
+    return paths
+
+
+def _ellipsoids(random: np.random.Generator, is_patient: bool, age: int) -> tuple[Array, Array]:
+    """The (K, 3) centres and (K, 3) radii, in LPS mm, of the ellipsoids that sweep the shape."""
+    bend, rise, width, length, head, body = random.standard_normal(6).clip(-2.2, 2.2)
+    along = _STATIONS
+    in_head, in_body = np.exp(-((along / 0.26) ** 2)), np.exp(-(((along - 0.6) / 0.28) ** 2))
+    centres = np.column_stack(
+        [
+            -(24 + 3.5 * bend) * (along - 0.48) ** 2,
+            (33 + 1.2 * length) * (along - 0.5),
+            (11 + 1.5 * rise) * along**2.5,
+        ]
+    )
+    girth = 4.3 - 1.7 * along**3
+    girth += (2.7 - 1.2 * is_patient + 0.2 * head) * in_head
+    girth += (0.08 * body - 0.018 * (age - 62)) * in_body
+    return centres, girth[:, None] * [1.3 + 0.04 * width, 1.0, 0.82 - 0.02 * width]
+
+
+def _voxels(centres: Array, radii: Array, turn: Array) -> tuple[Array, Array]:
+    """(I, J, K) labels of the ellipsoids under `turn`, and the position of the first voxel."""
+    turned, margin = centres @ turn, radii.max(1, keepdims=True) + 2 * _SPACING
+    low, high = (turned - margin).min(0), (turned + margin).max(0)
+    shape = np.ceil((high - low) / _SPACING).astype(int) + 1
+    places = (np.indices(shape).reshape(3, -1).T * _SPACING + low) @ turn.T
+    # Each voxel's squared distance from each centre, in that ellipsoid's radii.
+    weights = radii**-2.0
+    reach = places**2 @ weights.T - 2 * places @ (centres * weights).T
+    reach += (centres**2 * weights).sum(1)
+    parts = np.where(_STATIONS[reach.argmin(1)] < 0.3, 1, 2)
+    return (parts * (reach.min(1) < 1)).astype(np.uint8).reshape(shape), low
