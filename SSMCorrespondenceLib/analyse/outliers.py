@@ -13,6 +13,7 @@ _FALSE_ALARMS = 0.002
 # Distances within about a tenth of each other are alike, however uniform the cohort.
 _LEAST_LOG_SPREAD = 0.1
 _MODES = 5
+_ROUNDING_MM = 1e-9
 
 
 def outlier_scores(evaluation: Evaluation) -> Array:
@@ -21,14 +22,19 @@ def outlier_scores(evaluation: Evaluation) -> Array:
     A subject may lie far from the others' mean, or vary in a way that their first modes do not
     describe. Its score is the larger of the two.
     """
-    distances, left_out = evaluation.from_mean, evaluation.generalisation.samples[:, :_MODES]
+    distances = evaluation.from_mean
     if len(distances) < FEWEST_SUBJECTS:
         return np.full(len(distances), np.nan)
+    scores = _studentised(np.log(distances + _ROUNDING_MM))
     # With many modes for few subjects, the error says more about chance than about the subject.
-    left_out = left_out[:, : len(distances) // 4]
-    measures = [distances, left_out[:, -1]] if left_out.size else [distances]
-    negligible = max(0.05 * float(np.median(distances)), 1e-9)
-    return np.max([_studentised(np.log(np.maximum(each, negligible))) for each in measures], 0)
+    modes = min(_MODES, len(distances) // 4, len(evaluation.generalisation.modes))
+    if not modes:
+        return scores
+    left_over = evaluation.generalisation.samples[:, modes - 1]
+    # Where a few modes describe everyone, the trifles that remain make nobody an outlier.
+    matters = left_over > np.median(distances) / 2
+    unexplained = _studentised(np.log(left_over + _ROUNDING_MM))
+    return np.where(matters, np.maximum(scores, unexplained), scores)
 
 
 def outlier_limit(count: int) -> float:

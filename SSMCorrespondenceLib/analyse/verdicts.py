@@ -63,7 +63,7 @@ def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verd
         findings = sorted(_findings(member, score, limits), key=lambda finding: -finding[0])
         reasons = tuple(reason for severity, reason in findings if severity >= 1)
         verdicts.append(Verdict(member.name, score, reasons, findings[0][0]))
-    return tuple(sorted(verdicts, key=lambda verdict: -verdict.severity))
+    return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
 
 
 def _findings(

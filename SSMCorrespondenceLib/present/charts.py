@@ -31,7 +31,7 @@ class Series:
 def line_chart(
     title: str, series: Sequence[Series], x_title: str, y_title: str, caption: str = ""
 ) -> Figure:
-    traces = []
+    traces: list[dict[str, Any]] = []
     for index, each in enumerate(series):
         trace = _trace(each, index)
         x, y, colour = trace["x"], trace["y"], trace["marker"]["color"]
@@ -39,7 +39,7 @@ def line_chart(
             band = {"x": np.r_[x, x[::-1]], "y": np.r_[y + each.errors, (y - each.errors)[::-1]]}
             look = {"fill": "toself", "fillcolor": colour, "opacity": 0.16, "mode": "none"}
             hidden = {"hoverinfo": "skip", "showlegend": False, "legendgroup": str(index)}
-            traces.append(band | look | hidden)
+            traces.append({**band, **look, **hidden})
         mode = "lines+markers" if len(x) <= 40 and not each.dashed else "lines"
         line = {"color": colour, "width": 2, "dash": "dash" if each.dashed else "solid"}
         traces.append(trace | {"mode": mode, "line": line})

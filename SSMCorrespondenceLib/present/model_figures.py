@@ -13,7 +13,9 @@ from .page import Figure
 from .shape_view import Slider, shape_view
 from .tables import keys_of
 
-_MOST_SLIDERS = 20
+_MOST_SLIDERS = 50
+# Keeps the page of a dense model light.
+_MOST_SLIDER_POINTS = 200_000
 _MOST_GROUPINGS = 6
 _MEANINGS = {
     "generalisation": "How closely a model of the others reproduces a subject left out.",
@@ -24,7 +26,7 @@ _MEANINGS = {
 
 def modes_view(model: ShapeModel) -> Figure:
     """The mean, with a slider for each of the first modes."""
-    shown = min(model.rank, _MOST_SLIDERS)
+    shown = min(model.rank, _MOST_SLIDERS, max(5, _MOST_SLIDER_POINTS // len(model.mean)))
     sliders = [
         Slider(
             f"Mode {mode + 1}",

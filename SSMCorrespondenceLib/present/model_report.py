@@ -12,15 +12,15 @@ from ..analyse.verdicts import Verdict, judge
 from ..model import ShapeModel
 from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
 from .outline_figures import outline_figures
-from .page import Badge, Page, Section, Table
+from .page import Badge, Number, Page, Section, Table
 from .tables import keys_of
 from .words import counted
 
 _MEASURES = {
-    "distance_mm": "Distance, mm",
-    "distortion": "Distortion",
-    "folds": "Folds",
-    "volume_change_percent": "Repair, % volume",
+    "distance_mm": ("Distance, mm", "#.2g"),
+    "distortion": ("Distortion", ".2f"),
+    "folds": ("Folds", ".0f"),
+    "volume_change_percent": ("Repair, % volume", "z.1f"),
 }
 _MOST_NAMED = 5
 
@@ -99,14 +99,13 @@ def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
     for verdict in verdicts:
         member = members[verdict.name]
         badge = Badge(verdict.label, "warning" if verdict.flagged else "good")
-        figures = [member.measures.get(name) for name in measures]
         figures = [
-            int(value) if name == "folds" and value is not None else value
-            for name, value in zip(measures, figures, strict=True)
+            Number(member.measures.get(name, np.nan), _MEASURES[name][1]) for name in measures
         ]
+        score = Number(verdict.outlier_score, "z.1f")
         remarks = [*verdict.reasons, *["Mirrored."] * member.mirrored, *member.notes]
-        rows.append([member.name, badge, verdict.outlier_score, *figures, " ".join(remarks)])
-    header = ["Subject", "Verdict", "Outlier score", *map(_MEASURES.__getitem__, measures)]
+        rows.append([member.name, badge, score, *figures, " ".join(remarks)])
+    header = ["Subject", "Verdict", "Outlier score", *(_MEASURES[name][0] for name in measures)]
     caption = (
         "The outlier score compares a subject with a model of the others, in standard deviations; "
         f"above {outlier_limit(len(rows)):.1f} is an outlier."

@@ -51,6 +51,20 @@ class Badge:
 
 
 @dataclass(frozen=True)
+class Number:
+    """A table cell shown by a format such as ".1%", rather than to three significant digits."""
+
+    value: float
+    format: str
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __str__(self) -> str:
+        return "" if np.isnan(self.value) else format(self.value, self.format)
+
+
+@dataclass(frozen=True)
 class Table:
     """Rows of text, numbers, None and badges. A click on a heading sorts by that column."""
 
@@ -105,14 +119,14 @@ def write_page(page: Page, path: Path, *, overwrite: bool = False) -> None:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, Real | Number) and not isinstance(value, bool)
 
 
 def _shown(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    if _is_number(value):
-        return f"{value:,}" if isinstance(value, Integral) else figure(value)
+    if isinstance(value, Real):
+        return f"{value:,}" if isinstance(value, Integral) else figure(float(value))
     return "" if value is None else str(value)
 
 

@@ -25,8 +25,9 @@ function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values)
     type: "mesh3d", x, y, z, i, j, k,
     hoverinfo: "skip",
     // Plotly's default thresholds would leave the small triangles of a scaled scene unlit.
-    lighting: { ambient: 0.55, diffuse: 0.55, specular: 0.12, roughness: 0.6, fresnel: 0.1, vertexnormalsepsilon: 0, facenormalsepsilon: 0 },
-    lightposition: { x: -1e4, y: 2e4, z: 0 },
+    lighting: { ambient: 0.42, diffuse: 0.6, specular: 0.12, roughness: 0.6, fresnel: 0.1, vertexnormalsepsilon: 0, facenormalsepsilon: 0 },
+    // In clip space, so the lamp stays just above and left of the eye.
+    lightposition: { x: -40, y: 110, z: 0 },
   };
   if (!colouring) return [{ ...mesh, color: BONE }];
   const known = (_, at) => !isNaN(values[i[at]] + values[j[at]] + values[k[at]]);

@@ -1,0 +1,135 @@
+import errno
+import itertools
+import shutil
+from pathlib import Path
+
+import pytest
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.present.staging import adopt, check_folder, staged_folder
+
+OLD = {"model": "old", "points/a": "old", "points/b": "old", "stale/deep/c": "old"}
+NEW = {"model": "new", "points/a": "new", "extra/d": "new"}
+OWN = {"notes.txt": "mine", "points/mine.txt": "mine", "inputs/scan": "mine"}
+
+
+def fill(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def write(folder, files, **how):
+    with staged_folder(folder, **how) as draft:
+        fill(draft, files)
+
+
+def visible(folder):
+    found = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
+    return {name: path.read_text() for name, path in found.items() if not name.startswith(".")}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path / "out", OLD)
+    return tmp_path / "out"
+
+
+def test_nothing_shows_until_the_end(tmp_path):
+    with staged_folder(tmp_path / "a" / "b") as draft:
+        fill(draft, NEW)
+        assert not visible(tmp_path / "a" / "b")
+    assert visible(tmp_path / "a" / "b") == NEW
+
+
+def test_an_occupied_folder_is_refused(folder, tmp_path):
+    with pytest.raises(InputError, match="earlier result"):
+        write(folder, NEW)
+    with pytest.raises(InputError, match="not empty"):
+        write(tmp_path, NEW)
+    with pytest.raises(InputError, match="not a folder"):
+        write(folder / "model" / "below", NEW, overwrite=True)
+    assert visible(folder) == OLD
+
+
+def test_a_cache_is_no_result_and_is_kept(tmp_path):
+    fill(tmp_path, {".cache/a": "kept"})
+    write(tmp_path, OLD)
+    write(tmp_path, NEW, overwrite=True)
+    assert (tmp_path / ".cache/a").read_text() == "kept"
+
+
+def test_overwriting_removes_the_stale_and_keeps_the_users(folder):
+    fill(folder, OWN)
+    write(folder, NEW, overwrite=True)
+    assert visible(folder) == NEW | OWN
+    assert not (folder / "stale").exists()
+    assert [path.name for path in folder.glob(".*")] == [".result-files.json"]
+
+
+@pytest.mark.parametrize("name", ["extra/d", "extra"])
+def test_a_users_file_in_the_way_stops_everything(folder, name):
+    fill(folder, {name: "mine"})
+    with pytest.raises(InputError, match="one of your own"):
+        write(folder, NEW, overwrite=True)
+    assert visible(folder) == OLD | {name: "mine"}
+
+
+def test_earlier_results_that_are_inputs_now_belong_to_the_user(folder):
+    with pytest.raises(InputError, match="is an input"):
+        write(folder, NEW, overwrite=True, inputs=[folder / "points/a"])
+    write(folder, NEW, overwrite=True, inputs=[folder / "points/b"])
+    write(folder, NEW, overwrite=True)
+    assert visible(folder) == NEW | {"points/b": "old"}
+
+
+def test_a_file_added_later_goes_with_its_result(folder):
+    fill(folder, {"report": "old"})
+    adopt(folder, "report")
+    write(folder, NEW, overwrite=True)
+    assert visible(folder) == NEW
+
+
+@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "Full"), KeyboardInterrupt()])
+def test_a_failure_leaves_things_as_they_were(folder, tmp_path, fault):
+    for target in (folder, tmp_path / "new"):
+        with pytest.raises(type(fault)), staged_folder(target, overwrite=True) as draft:
+            fill(draft, NEW)
+            raise fault
+        assert not draft.exists()
+    assert visible(folder) == OLD
+    assert not (tmp_path / "new").exists()
+
+
+def test_of_two_runs_into_one_folder_only_one_lands(tmp_path):
+    with pytest.raises(InputError, match="Another run"), staged_folder(tmp_path) as draft:
+        write(tmp_path, OLD)
+        fill(draft, NEW)
+    assert visible(tmp_path) == OLD
+
+
+def test_a_kill_at_any_rename_mixes_nothing_and_is_mended(folder, tmp_path, monkeypatch):
+    """The folder is copied before each rename, as a kill at that moment would leave it."""
+    fill(folder, OWN)
+    copies = (tmp_path / str(number) for number in itertools.count())
+    moments = []
+
+    def copying_first(move):
+        def copy_and_move(source, target):
+            moments.append(shutil.copytree(folder, next(copies)))
+            return move(source, target)
+
+        return copy_and_move
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", copying_first(Path.rename))
+        patch.setattr(Path, "replace", copying_first(Path.replace))
+        write(folder, NEW, overwrite=True)
+    assert len(moments) > 8
+    for moment in moments:
+        assert not {"old", "new"} <= set(visible(moment).values())
+        check_folder(moment, overwrite=True)
+        assert visible(moment) in (OLD | OWN, NEW | OWN)
+        write(moment, {"last": "one"}, overwrite=True)
+        assert visible(moment) == OWN | {"last": "one"}
+        assert len(list(moment.glob(".*"))) == 1
