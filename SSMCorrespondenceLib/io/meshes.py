@@ -1,0 +1,45 @@
+"""Surface meshes of any supported format, as they are stored."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..shapes import Surface
+from . import formats
+from .files import check_file, damaged
+from .freesurfer import read_freesurfer, read_gifti
+from .text_meshes import read_meta, read_off, read_pts
+
+MOST_MESH_BYTES = 1_000_000_000
+_READERS = {
+    ".off": read_off,
+    ".meta": read_meta,
+    ".pts": read_pts,
+    **dict.fromkeys(formats.GIFTI, read_gifti),
+    **dict.fromkeys(formats.FREESURFER, read_freesurfer),
+}
+
+
+def read_mesh(path: str | os.PathLike[str]) -> Surface:
+    """The file's faces as triangles in LPS mm, with its vertices in their order and uncleaned."""
+    path = Path(path)
+    check_file(path, MOST_MESH_BYTES)
+    ending = formats.extension(path)
+    if ending in formats.VTK_MESHES:
+        from .vtk_meshes import read_vtk_mesh
+
+        surface = read_vtk_mesh(path)
+    elif ending in _READERS:
+        surface = _READERS[ending](path)
+    else:
+        raise InputError(path, "It is not a mesh.", f"Give one of: {', '.join(formats.MESHES)}.")
+    if not len(surface.triangles):
+        raise InputError(path, "It has no faces.", "Export a surface, not bare points or lines.")
+    if surface.triangles.min() < 0 or surface.triangles.max() >= len(surface.vertices):
+        raise damaged(path, "some faces use vertices that it does not have")
+    if count := np.count_nonzero(~np.isfinite(surface.vertices).all(1)):
+        cause = f"The coordinates of {count:,} of its vertices are not finite."
+        raise InputError(path, cause, "Remove those vertices, or export the mesh again.")
+    return surface

@@ -1,0 +1,73 @@
+"""A subject's files as masks, surfaces and outlines."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..shapes import Contour, Structure, Subject
+from . import formats
+from .files import check_file, companions
+from .labels import read_masks
+from .meshes import read_mesh
+from .outlines import read_contours
+
+
+def read_structures(
+    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False
+) -> tuple[Structure, ...]:
+    """The subject's structures in LPS mm, file by file, read now unless they are in memory.
+
+    A label volume gives one mask: the union of `labels`, which are values or segment names, or
+    all non-zero voxels. With `separate`, it gives a mask per label. Meshes come as they are
+    stored. Every bad file is named in one InputError.
+    """
+    if subject.structures:
+        return subject.structures
+    if not subject.files:
+        raise InputError(subject.name, "It has no shape.", "Give it files or structures.")
+    structures: list[Structure] = []
+    problems = []
+    for path in subject.files:
+        try:
+            structures += _read_file(Path(path), labels, separate)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError.of(problems)
+    return tuple(structures)
+
+
+def file_hashes(subject: Subject) -> dict[str, str]:
+    """The SHA-256 of each of the subject's files and of their companions, by path."""
+    hashes = {}
+    for path in map(Path, subject.files):
+        for part in (path, *companions(path)):
+            check_file(part)
+            with part.open("rb") as stream:
+                hashes[str(part)] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return hashes
+
+
+def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Sequence[Structure]:
+    check_file(path)
+    ending = formats.extension(path)
+    if ending in formats.VOLUMES + formats.PICTURES:
+        return read_masks(path, labels, separate)
+    if ending in formats.MESHES:
+        return (read_mesh(path),)
+    if ending in formats.OUTLINES:
+        return [_checked(contour, path) for contour in read_contours(path)]
+    remedy = (
+        "Save it as a label volume (.nii.gz, .nrrd, .mha), a mesh (.vtk, .vtp, .stl, .ply, .obj), "
+        "or an outline or table (.csv)."
+    )
+    raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
+
+
+def _checked(contour: Contour, path: Path) -> Contour:
+    if len(np.unique(contour.vertices, axis=0)) < 3:
+        raise InputError(path, "An outline has fewer than three points.", "Trace it again.")
+    return contour
