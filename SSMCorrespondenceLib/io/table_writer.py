@@ -12,6 +12,7 @@ import numpy as np
 
 # A spreadsheet starts a cell after a semicolon or tab too, where that is its locale's separator.
 _FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+@-])")
+_FLOAT = (float, np.floating)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
@@ -34,7 +35,7 @@ def write_json(path: Path, values: Mapping[str, Any]) -> None:
 
 
 def _cell(value: object) -> str:
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOAT):
         return "" if math.isnan(value) else f"{value:.8g}"
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"

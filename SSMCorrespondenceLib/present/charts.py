@@ -35,7 +35,9 @@ def line_chart(
     for index, each in enumerate(series):
         trace = _trace(each, index)
         x, y, colour = trace["x"], trace["y"], trace["marker"]["color"]
-        if each.errors is not None:
+        if each.errors is not None and len(x) == 1:
+            trace["error_y"] = {"array": np.asarray(each.errors, float)}
+        elif each.errors is not None:
             band = {"x": np.r_[x, x[::-1]], "y": np.r_[y + each.errors, (y - each.errors)[::-1]]}
             look = {"fill": "toself", "fillcolor": colour, "opacity": 0.16, "mode": "none"}
             hidden = {"hoverinfo": "skip", "showlegend": False, "legendgroup": str(index)}

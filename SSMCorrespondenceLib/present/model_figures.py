@@ -36,6 +36,8 @@ def modes_view(model: ShapeModel) -> Figure:
         for mode in range(shown)
     ]
     caption = "Red lies outside the mean, and blue inside. Percentages are shares of all variation."
+    if len(model.cells.lines):
+        caption += " The dotted line is the mean."
     if shown < model.rank:
         caption += f" The first {shown} of {model.rank:,} modes are shown."
     return shape_view("", model.mean, model.cells, sliders, caption=caption if shown else "")

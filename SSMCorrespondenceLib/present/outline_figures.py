@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.similarity import best_turn
 from ..model import ShapeModel
 from ..shapes import Array
 from .charts import PALETTE, Series, choice, line_chart, with_layout
+from .display import Viewpoint
 from .page import Figure
 from .shape_view import line_path
 
@@ -59,7 +61,9 @@ def _whiskers(model: ShapeModel) -> Figure:
             strokes = np.stack([mean, tips, np.full_like(mean, np.nan)], 1)[::every]
             series.append(Series(name, *strokes.reshape(-1, 2).T))
         chart = line_chart("", series, "mm", "mm")
-        charts[f"Mode {mode + 1}"] = with_layout(chart, yaxis={"scaleanchor": "x"})
+        charts[f"Mode {mode + 1}"] = with_layout(
+            chart, yaxis={"scaleanchor": "x", "automargin": False}
+        )
     caption = "Where each node of the mean goes along one mode."
     return choice("Mode whiskers", charts, caption)
 
@@ -89,7 +93,11 @@ def _flattened(model: ShapeModel, shapes: Array) -> Array:
     if not model.mean[:, 2].any():
         return shapes[..., :2]
     centre = model.mean.mean(0)
-    return (shapes - centre) @ np.linalg.svd(model.mean - centre, full_matrices=False)[2][:2].T
+    plane = np.linalg.svd(model.mean - centre, full_matrices=False)[2][:2].T
+    # Within its plane, the curve is turned as the 3D view first shows it.
+    viewpoint = Viewpoint.facing(model.mean)
+    seen = plane.T @ np.column_stack([viewpoint.right, viewpoint.up])
+    return (shapes - centre) @ plane @ best_turn(seen, mirrored=np.linalg.det(seen) < 0)
 
 
 def _traced(shapes: Array, path: Array) -> Array:

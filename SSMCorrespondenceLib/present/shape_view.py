@@ -10,6 +10,7 @@ import numpy as np
 from ..geometry.measures import outward_normals
 from ..shapes import Array, Cells
 from .charts import plain
+from .display import REACH, Viewpoint
 from .page import Figure
 
 
@@ -21,8 +22,8 @@ class Slider:
     step: Array
     note: str = ""
     unit: str = "SD"
-    low: float = -3.0
-    high: float = 3.0
+    low: float = -REACH
+    high: float = REACH
     start: float = 0.0
 
 
@@ -51,11 +52,12 @@ def shape_view(
 
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
     """
-    centre = points.mean(0)
     normals = outward_normals(points, cells)
     reach = [max(abs(each.low), abs(each.high)) * each.step for each in sliders]
     outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
     extremes = np.vstack([points, *(points + sign * each for each in reach for sign in (-1, 1))])
+    viewpoint = Viewpoint.facing(points)
+    centre, size = viewpoint.bounds(extremes)
     spec = {
         # Single precision is plenty once the shape is centred.
         "points": (points - centre).ravel(),
@@ -64,7 +66,7 @@ def shape_view(
         "path": line_path(cells),
         "flat": not len(cells.triangles) and not extremes[:, 2].any(),
         "bounds": np.array([extremes.min(0) - centre, extremes.max(0) - centre]).T.tolist(),
-        "view": _broadest_view(points, extremes),
+        "view": {"eye": viewpoint.towards_viewer, "up": viewpoint.up, "size": size},
         "outward": float(outward),
         "sliders": [vars(each) | {"step": each.step.ravel()} for each in sliders],
         "colourings": [_colouring(each) for each in colourings],
@@ -95,13 +97,3 @@ def _colouring(colouring: Colouring) -> dict[str, object]:
         "unit": plain([colouring.unit])[0],
         "limits": colouring.limits or (low, high if high > low else low + 1),
     }
-
-
-def _broadest_view(points: Array, extremes: Array) -> dict[str, object]:
-    """Look along the shape's thinnest axis, with its longest across the screen."""
-    centred = points - points.mean(0)
-    axes = np.linalg.eigh(centred.T @ centred)[1].T
-    eye, up = (axis * np.sign(axis[np.abs(axis).argmax()]) for axis in axes[:2])
-    middle = (extremes.min(0) + extremes.max(0)) / 2
-    deep, tall, across = (2 * np.abs((extremes - middle) @ axes.T).max(0)).tolist()
-    return {"eye": eye.tolist(), "up": up.tolist(), "deep": deep, "tall": tall, "across": across}

@@ -7,17 +7,17 @@ A hidden list names the files that belong to it; every other file there is the u
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError, Problem
 from ..io.atomic import atomic_file
 
-Paths = Iterable[str | PathLike[str]]
+Paths = Iterable[str | os.PathLike[str]]
 
 _LIST = ".result-files.json"
 _DRAFT = ".result-draft-"
@@ -37,6 +37,8 @@ def check_folder(
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(existing, "It is a file, not a folder.", "Choose another folder.")
+    if not os.access(existing, os.W_OK):
+        raise InputError(existing, "You may not write to it.", "Choose another folder.")
     if (folder / _READY).exists():
         _move_in(folder)
     if not overwrite and any(folder.glob("[!.]*")):
@@ -57,7 +59,7 @@ def check_folder(
 
 @contextmanager
 def staged_folder(
-    folder: str | PathLike[str], *, overwrite: bool = False, inputs: Paths = ()
+    folder: str | os.PathLike[str], *, overwrite: bool = False, inputs: Paths = ()
 ) -> Iterator[Path]:
     """An empty draft, whose files become the result in `folder` if the block ends well."""
     folder, inputs = Path(folder), list(inputs)

@@ -35,6 +35,15 @@ def drawn(page, key, trace=0):
     return np.array(page.evaluate(script, [key, trace]), float)
 
 
+def centred(values):
+    return values - np.mean(values)
+
+
+def eye(page):
+    script = "document.querySelector('.plot')._fullLayout.scene._scene.getCamera().eye"
+    return list(page.evaluate(script).values())
+
+
 def colour_counts(page):
     """The numbers of red and of blue pixels that WebGL draws, right of the colour bar."""
     return page.evaluate("""async () => {
@@ -71,12 +80,16 @@ def test_the_report_of_a_surface_model(show):
     page.get_by_label("Mode 1", exact=True).fill("3")
     page.get_by_label("Mode 3", exact=True).fill("-1.5")
     shape = model.instance([3, 0, -1.5])
-    assert_allclose(drawn(page, "y"), (shape - model.mean.mean(0))[:, 1], atol=1e-4)
+    assert_allclose(centred(drawn(page, "y")), centred(shape[:, 1]), atol=1e-4)
     outward = ((shape - model.mean) * outward_normals(model.mean, model.cells)).sum(1)
     assert_allclose(drawn(page, "intensity"), outward, atol=1e-4)
     assert min(colour_counts(page)) > 100
+    first_eye = eye(page)
+    page.drag_and_drop(".plot", ".plot", target_position={"x": 200, "y": 100}, steps=3)
+    assert eye(page) != pytest.approx(first_eye, abs=0.1)
     page.get_by_text("Reset sliders").click()
     assert not drawn(page, "intensity").any()
+    assert eye(page) != pytest.approx(first_eye, abs=0.1), "a slider must not undo the turn"
 
     titles = {"Generalisation", "Specificity", "Compactness", "Convergence", "Left out"}
     assert titles <= set(page.locator("h3").all_inner_texts())
@@ -97,9 +110,9 @@ def test_the_report_of_an_outline_model(show, rise):
     model = outline_model(rise=rise, attachments=attachments)
     page = show(model_page(model))
     page.get_by_label("Mode 2", exact=True).fill("2")
-    expected = (model.instance([0, 2]) - model.mean.mean(0))[:, 0]
-    assert_allclose(drawn(page, "x", -1), expected, atol=1e-4)
-    assert_allclose(drawn(page, "x", 1), [*expected, expected[0]], atol=1e-4)
+    expected = model.instance([0, 2])[:, 0]
+    assert_allclose(centred(drawn(page, "x", -1)), centred(expected), atol=1e-4)
+    assert_allclose(centred(drawn(page, "x", 1)), centred([*expected, expected[0]]), atol=1e-4)
     assert page.locator(".plot canvas").count() == bool(rise)
     assert page.locator(".gallery svg").count() == 10
     assert {"Mode whiskers", "Node histories"} <= set(page.locator("h3").all_inner_texts())

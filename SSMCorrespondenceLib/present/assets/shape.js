@@ -1,6 +1,7 @@
 const SIGNED = [[0, "#1a5fa8"], [0.25, "#74add6"], [0.5, "#efece6"], [0.75, "#ee9470"], [1, "#b5202e"]];
 const RISING = [[0, "#efece6"], [0.35, "#f5c366"], [0.7, "#d9582b"], [1, "#6e1030"]];
 const UNKNOWN = "#aeb6c0";
+const COLOUR_BAR = 70;
 const BONE = "#e6dfd0";
 
 /** The shape at the sliders' values, and how far each point has moved outwards. */
@@ -16,7 +17,7 @@ function deform({ points, normals, sliders }, values) {
 }
 
 function colourScale({ signed, limits: [cmin, cmax], unit }) {
-  const colorbar = { title: { text: unit }, thickness: 12, len: 0.6, outlinewidth: 0, x: 0, xanchor: "left" };
+  const colorbar = { title: { text: unit }, thickness: 12, len: 0.6, outlinewidth: 0, xref: "container", x: 0, xanchor: "left" };
   return { colorscale: signed ? SIGNED : RISING, cmin, cmax, colorbar, showscale: true };
 }
 
@@ -46,12 +47,13 @@ function curveTraces(spec, shape, colouring, values) {
     const along = (axis) => Array.from(spec.path, (point) => positions[axis][point] ?? null);
     return { ...base, mode: "lines", x: along("x"), y: along("y"), z: along("z"), line };
   };
+  const width = spec.flat ? 1.5 : 4;
   const size = (spec.flat ? 8 : 4) * (shape.x.length > 200 ? 0.7 : 1);
-  const tint = colouring ? { color: values, ...colourScale(colouring) } : { color: BONE };
+  const tint = colouring ? { color: values, ...colourScale(colouring) } : { color: "#566474" };
   const marker = { size, line: { color: "#566474", width: 0.6 }, ...tint };
   return [
-    traced(deform(spec, []), { color: UNKNOWN, width: 1.5, dash: "dot" }),
-    traced(shape, { color: "#1c2733", width: 1.5 }),
+    traced(deform(spec, []), { color: UNKNOWN, width, dash: "dot" }),
+    traced(shape, { color: "#1c2733", width }),
     { ...base, mode: "markers", x: shape.x, y: shape.y, z: shape.z, marker },
   ];
 }
@@ -59,18 +61,17 @@ function curveTraces(spec, shape, colouring, values) {
 /** Fixed axes of equal scale, so that the view holds still while the shape moves. */
 function shapeLayout({ bounds, flat, view }, element) {
   const size = Math.max(...bounds.map(([low, high]) => high - low));
-  const layout = { showlegend: false, uirevision: "kept", margin: { l: 0, r: 0, t: 0, b: 0 } };
+  const layout = { showlegend: false, uirevision: "kept", margin: { l: COLOUR_BAR, r: 0, t: 0, b: 0 } };
   if (flat) {
-    const [xaxis, yaxis] = bounds.map(([low, high]) => ({ visible: false, range: [low - size / 20, high + size / 20] }));
+    const margin = size / 20;
+    const [xaxis, yaxis] = bounds.map(([low, high]) => ({ visible: false, automargin: false, range: [low - margin, high + margin] }));
     return { ...layout, xaxis, yaxis: { ...yaxis, scaleanchor: "x" } };
   }
   const vector = ([x, y, z], length) => ({ x: x * length, y: y * length, z: z * length });
-  const [xaxis, yaxis, zaxis] = bounds.map(([low, high]) => ({
-    visible: false,
-    range: [(low + high) / 2 - size, (low + high) / 2 + size],
-  }));
-  const across = view.across / Math.min(element.clientWidth / element.clientHeight, 2);
-  const distance = (0.5 * view.deep + 1.3 * Math.max(view.tall, across)) / size;
+  const [xaxis, yaxis, zaxis] = bounds.map(() => ({ visible: false, range: [-size, size] }));
+  const [wide, tall, deep] = view.size;
+  const across = (wide * element.clientHeight) / (element.clientWidth - COLOUR_BAR);
+  const distance = (0.3 * deep + 1.25 * Math.max(tall, across)) / size;
   const camera = { eye: vector(view.eye, distance), up: vector(view.up, 1) };
   return { ...layout, scene: { xaxis, yaxis, zaxis, camera, aspectratio: { x: 2, y: 2, z: 2 }, dragmode: "orbit", hovermode: false } };
 }
