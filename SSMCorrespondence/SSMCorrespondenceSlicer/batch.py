@@ -1,0 +1,92 @@
+"""The command line inside a Slicer without a window, which can also save the result as a scene."""
+
+import sys
+import traceback
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+import slicer
+
+from SSMCorrespondenceLib.cli.console import Console, JsonConsole
+from SSMCorrespondenceLib.errors import InputError
+
+from . import desktop
+from .job import CommandFailed, Job
+from .logic import Logic
+
+
+def main() -> None:
+    """Slicer does not exit after a script, even one that raised, unless it is told to."""
+    status = 1
+    try:
+        status = run(sys.argv[1:])
+    except SystemExit as usage:
+        status = int(usage.code or 0)
+    except Exception:
+        traceback.print_exc()
+    finally:
+        desktop.exitApplication(status)
+
+
+def run(argv: Sequence[str]) -> int:
+    """The status is the command's own: 0, 1 for a problem or 2 for bad usage."""
+    parser = ArgumentParser("SSMCorrespondence.py", add_help=False, allow_abbrev=False)
+    parser.add_argument("command")
+    parser.add_argument("--save-scene", type=Path, metavar="FILE.mrb")
+    parser.add_argument("--progress", choices=("auto", "json", "none"), default="auto")
+    own, passed = parser.parse_known_args(argv)
+    # Slicer's standard streams are no terminal, and cannot say so.
+    console = JsonConsole("none") if own.progress == "json" else _Lines(own.progress)
+    try:
+        if own.save_scene:
+            _checkScene(own.save_scene, overwrite="--overwrite" in passed)
+        job = Job(lambda job: job.command(own.command, *passed))
+        try:
+            out = job.wait(console.progress)
+        finally:
+            for text in job.messages:
+                console.message(text)
+        if own.save_scene:
+            _saveScene(out, own.save_scene)
+    except CommandFailed as error:
+        console.error(error.problems)
+        return 2 if error.status == 2 else 1
+    except InputError as error:
+        console.error(error.problems)
+        return 1
+    console.done(out)
+    return 0
+
+
+class _Lines(Console):
+    """Names each stage once."""
+
+    def __init__(self, progress: str) -> None:
+        super().__init__("none")
+        self._quiet, self._told = progress == "none", ""
+
+    def progress(self, stage: str, done: int, total: int) -> None:
+        if not self._quiet and stage != self._told:
+            self._told = stage
+            print(f"{stage}...", flush=True)
+
+    def message(self, text: str) -> None:
+        print(text, flush=True)
+
+
+def _checkScene(path: Path, overwrite: bool) -> None:
+    if path.suffix != ".mrb":
+        raise InputError(path, "A scene is saved as one bundle.", "End its name with .mrb.")
+    if path.exists() and not overwrite:
+        raise InputError(path, "It already exists.", "Choose another name, or add --overwrite.")
+
+
+def _saveScene(out: Path | None, path: Path) -> None:
+    if not (out and (out / "model.ssm").is_file()):
+        raise InputError(path, "The command wrote no model to show.", "Leave out --save-scene.")
+    Logic().openModel(out)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not slicer.mrmlScene.WriteToMRB(str(path.absolute())):
+        remedy = f"Check that its folder can be written. The results are safe in {out}."
+        raise InputError(path, "Slicer could not save the scene.", remedy)

@@ -1,0 +1,119 @@
+"""Hands a cohort to the child process: nodes become files, listed in a table."""
+
+import csv
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from slicer.i18n import tr as _
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.frames import ras_to_lps
+from SSMCorrespondenceLib.present.tables import keys_of
+from SSMCorrespondenceLib.shapes import Array, Contour
+
+from .inputs import Entry, Inputs
+from .job import CommandFailed, Job, Steps
+from .scene.files import exportNode
+from .scene.results import Node
+
+
+class Handover:
+    """The subjects as they stand when it is made. `entries` are those that are included."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self.entries = inputs, inputs.included()
+        self._pointLists = inputs.pointLists(self.entries)
+        self._owners: dict[str, str] = {}
+
+    def export(self, job: Job) -> Steps:
+        """A step for each subject of the scene. Returns the words that name the cohort."""
+        marks = self._inputs.landmarksFolder
+        flags = ["--landmarks", marks] if marks else []
+        if self._inputs.arePlainPaths:
+            return [*self._inputs.paths, *flags]
+        rows = []
+        for number, entry in enumerate(self.entries):
+            folder = job.folder / "inputs" / str(number)
+            folder.mkdir(parents=True)
+            self._owners[str(folder)] = entry.name
+            rows.append(self._row(entry, folder))
+            if entry.given:
+                job.stage, job.done, job.total = _("Exporting"), number + 1, len(self.entries)
+                yield
+        table = job.folder / "inputs" / "subjects.csv"
+        with table.open("w", newline="", encoding="utf-8") as stream:
+            writer = csv.DictWriter(stream, keys_of(rows), quoting=csv.QUOTE_ALL)
+            writer.writeheader()
+            writer.writerows(rows)
+        return [table, *flags]
+
+    @contextmanager
+    def namingSubjects(self) -> Iterator[None]:
+        """Make problems name the subject, and not a temporary file that the user never saw."""
+        try:
+            yield
+        except CommandFailed:
+            raise
+        except InputError as error:
+            raise InputError.of(
+                each._replace(
+                    subject=self._owners.get(str(Path(each.subject).parent), each.subject)
+                )
+                for each in error.problems
+            ) from None
+
+    def _row(self, entry: Entry, folder: Path) -> dict[str, object]:
+        subject, given = entry.subject, entry.given
+        files = list(subject.files)
+        if given and given.node.IsA("vtkMRMLMarkupsCurveNode"):
+            files = [_writeContour(_contour(given.node), folder / "curve")]
+        elif given:
+            files = [exportNode(given.node, folder / "shape")]
+        elif contours := [each for each in subject.structures if isinstance(each, Contour)]:
+            # Their own file holds other subjects too.
+            files = [_writeContour(each, folder / f"curve{n}") for n, each in enumerate(contours)]
+        row: dict[str, object] = {"file": files[0], "subject": subject.name}
+        row |= {f"file{number}": file for number, file in enumerate(files[1:], 2)}
+        if subject.side:
+            row["side"] = subject.side
+        if pointList := self._pointLists.get(subject.name):
+            row["landmarks"] = exportNode(pointList, folder / "landmarks")
+        elif subject.landmarks is not None:
+            row["landmarks"] = _writePoints(subject.landmarks, folder / "landmarks")
+        if given and given.image:
+            row["image"] = exportNode(given.image, folder / "scan")
+        elif subject.image:
+            row["image"] = subject.image
+        others = {name: cell for name, cell in subject.covariates.items() if name.lower() != "side"}
+        return row | {name: cell for name, cell in others.items() if name not in row}
+
+
+def _contour(curve: Node) -> Contour:
+    """The curve as it is drawn, which is usually a spline and not its control polygon."""
+    closed = bool(curve.GetCurveClosed())
+    if curve.GetNumberOfControlPoints() < 2:
+        return Contour(np.empty((0, 3)), closed)
+    points = ras_to_lps(vtk_to_numpy(curve.GetCurvePointsWorld().GetData()))
+    return Contour(points[:-1] if closed and (points[0] == points[-1]).all() else points, closed)
+
+
+def _writePoints(points: Array, stem: Path) -> Path:
+    np.savetxt(path := stem.with_suffix(".csv"), points, "%.17g", ",", header="x,y,z", comments="")
+    return path
+
+
+def _writeContour(contour: Contour, stem: Path) -> Path:
+    if contour.closed is None:
+        return _writePoints(contour.vertices, stem)
+    markup = {
+        "type": "ClosedCurve" if contour.closed else "Curve",
+        "coordinateSystem": "LPS",
+        "controlPoints": [{"position": point} for point in contour.vertices.tolist()],
+    }
+    path = stem.with_suffix(".mrk.json")
+    path.write_text(json.dumps({"markups": [markup]}))
+    return path

@@ -1,0 +1,149 @@
+"""The subjects of a job, gathered from files, folders, tables and nodes of the scene."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError, Problem
+from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.discovery import Role, role
+from SSMCorrespondenceLib.io.names import unique_names
+from SSMCorrespondenceLib.io.subject_tables import join_covariates
+from SSMCorrespondenceLib.io.tables import read_table
+from SSMCorrespondenceLib.shapes import Subject
+
+from .scene.results import Node
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A node, with what a table's row would say of it. `side` is "L" or "R"."""
+
+    node: Node
+    name: str | None = None
+    side: str | None = None
+    landmarks: Node | None = None
+    image: Node | None = None
+    covariates: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One subject, and the nodes that stand in for its files if it comes from the scene."""
+
+    subject: Subject
+    given: Input | None = None
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A cohort with the user's amendments.
+
+    Attributes:
+        sources: paths, nodes and `Input`s. A table with a `subject` column describes nodes too.
+        exclude: the names of subjects to leave out.
+        sides: "L", "R" or None by subject name, in the place of what a table says.
+        landmarks: a folder of files, or point-list nodes, named after the subjects.
+    """
+
+    sources: Sequence[Any] = ()
+    exclude: Iterable[str] = ()
+    sides: Mapping[str, str | None] = field(default_factory=dict)
+    landmarks: Any = None
+
+    @classmethod
+    def of(cls, given: Any) -> Inputs:
+        if isinstance(given, Inputs):
+            return given
+        return cls([given] if isinstance(given, Input) or _isOne(given) else list(given))
+
+    @property
+    def paths(self) -> list[Path]:
+        return [_absolute(each) for each in self.sources if _isPath(each)]
+
+    @property
+    def landmarksFolder(self) -> Path | None:
+        return _absolute(self.landmarks) if _isPath(self.landmarks) else None
+
+    @property
+    def arePlainPaths(self) -> bool:
+        """Whether the command line can take them as they are."""
+        amended = self.exclude or self.sides or (self.landmarks and not self.landmarksFolder)
+        return len(self.paths) == len(self.sources) and not amended
+
+    def listed(self) -> list[Entry]:
+        """Every subject, excluded ones too. No volume or mesh is opened."""
+        nodes = [each for each in self.sources if not _isPath(each)]
+        givens = [each if isinstance(each, Input) else Input(each) for each in nodes]
+        tables = [path for path in self.paths if givens and role(path) is Role.COVARIATE_TABLE]
+        paths = [path for path in self.paths if path not in tables]
+        subjects = list(read_cohort(paths) if paths else ())
+        origins: list[Input | None] = [*[None] * len(subjects), *givens]
+        subjects += map(_subject, givens)
+        names = unique_names([each.name for each in subjects], [Path()] * len(subjects))
+        subjects = [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
+        for table in tables:
+            subjects = join_covariates(subjects, read_table(table))
+        subjects = [replace(each, side=self.sides.get(each.name, each.side)) for each in subjects]
+        return list(map(Entry, subjects, origins))
+
+    def included(self) -> list[Entry]:
+        entries, excluded = self.listed(), set(self.exclude)
+        if unknown := (excluded | set(self.sides)) - {entry.name for entry in entries}:
+            remedy = _("Check its spelling.")
+            raise InputError.of(Problem(n, _("No subject has this name."), remedy) for n in unknown)
+        if not (entries := [entry for entry in entries if entry.name not in excluded]):
+            raise InputError(_("Inputs"), _("There are no subjects."), _("Add or tick some."))
+        return entries
+
+    def pointLists(self, entries: Sequence[Entry]) -> dict[str, Node]:
+        """Each subject's landmark node: its own, or the one named like "case1" or "case1_marks"."""
+        own = {e.name: e.given.landmarks for e in entries if e.given and e.given.landmarks}
+        if not self.landmarks or self.landmarksFolder:
+            return own
+        longestFirst = sorted((entry.name for entry in self.listed()), key=len, reverse=True)
+        found: dict[str | None, list[Node]] = {}
+        for node in self.landmarks:
+            fits = (
+                n for n in longestFirst if re.match(rf"{re.escape(n)}($|[\W_])", node.GetName())
+            )
+            found.setdefault(next(fits, None), []).append(node)
+        lacking = [entry.name for entry in entries if entry.name not in own]
+        if unclear := [name for name in lacking if len(found.get(name, ())) != 1]:
+            cause = _("{count} point lists are named after it.")
+            remedy = _("Keep exactly one whose name starts with the subject's.")
+            raise InputError.of(
+                Problem(name, cause.format(count=len(found.get(name, ()))), remedy)
+                for name in unclear
+            )
+        return own | {name: found[name][0] for name in lacking}
+
+
+def _subject(given: Input) -> Subject:
+    if not hasattr(given.node, "GetID"):
+        raise InputError(repr(given.node), _("It is no node."), _("Give nodes or paths."))
+    covariates = {name: str(value) for name, value in given.covariates.items()}
+    return Subject(given.name or given.node.GetName(), side=given.side, covariates=covariates)
+
+
+def _isPath(source: object) -> bool:
+    return isinstance(source, str | PathLike)
+
+
+def _isOne(source: object) -> bool:
+    return _isPath(source) or not isinstance(source, Iterable)
+
+
+def _absolute(path: Any) -> Path:
+    return Path(path).expanduser().absolute()

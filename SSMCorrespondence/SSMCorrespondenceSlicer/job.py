@@ -1,0 +1,189 @@
+"""One run of the command line in a child process, which the window never waits for.
+
+Python threads starve while Slicer idles, so a job is moved on by calling `poll`.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Generator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import slicer
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError, Problem
+from SSMCorrespondenceLib.progress import Progress
+
+from . import HOME, desktop
+
+POLL_SECONDS = 0.03
+
+Steps = Generator[None, None, Any]
+"""Work that yields wherever the window may take a turn, and returns its result."""
+
+
+class Cancelled(Exception):
+    """The job was cancelled, or its scene was closed."""
+
+
+class CommandFailed(InputError):
+    """The command ended badly without naming a problem: bad usage, a crash or a fault of ours."""
+
+    def __init__(self, command: str, status: int, output: str) -> None:
+        self.status = status
+        lastWords = output.strip().rpartition("\n")[2]
+        cause = _("It stopped with status {status}.").format(status=status)
+        remedy = _("Slicer's error log has its output. If memory ran out, use fewer points.")
+        super().__init__(command, f"{cause} {lastWords}".strip(), remedy)
+        logging.error(output)
+
+
+class Job:
+    """Work in steps, such as exporting nodes, running a command and showing its result.
+
+    Attributes:
+        folder: private scratch space, deleted when the job ends.
+        stage, done, total: where it is.
+        messages: what the command has said.
+    """
+
+    _running: ClassVar[set[Job]] = set()
+
+    def __init__(self, work: Callable[[Job], Steps]) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix="SSMCorrespondence-"))
+        self.stage, self.done, self.total = _("Starting"), 0, 0
+        self.messages: list[str] = []
+        self._steps = work(self)
+        self._result: Any = None
+        self._error: Exception | None = None
+        self._closing = slicer.mrmlScene.AddObserver(
+            slicer.mrmlScene.StartCloseEvent, lambda *event: self.cancel()
+        )
+        self._running.add(self)
+
+    @property
+    def running(self) -> bool:
+        return self in self._running
+
+    def poll(self) -> bool:
+        """Take one step. True while there are more."""
+        if self.running:
+            try:
+                next(self._steps)
+            except StopIteration as end:
+                self._end(end.value, None)
+            except Exception as error:
+                self._end(None, error)
+        return self.running
+
+    def result(self) -> Any:
+        """What the ended job gave. Raises `InputError` if it failed, or `Cancelled`."""
+        if self._error:
+            raise self._error
+        return self._result
+
+    def wait(self, progress: Progress | None = None) -> Any:
+        """Run to the end with the window kept alive, and return the result."""
+        told = None
+        try:
+            while self.poll():
+                if progress and told != (state := (self.stage, self.done, self.total)):
+                    progress(*(told := state))
+                desktop.processEvents()
+                time.sleep(POLL_SECONDS)
+        finally:
+            self.cancel()
+        return self.result()
+
+    def cancel(self) -> None:
+        if self.running:
+            self._steps.close()
+            self._end(None, Cancelled())
+
+    @classmethod
+    def cancelAll(cls) -> None:
+        for job in list(cls._running):
+            job.cancel()
+
+    def command(self, *arguments: object) -> Steps:
+        """The steps of `ssm-correspondence ARGUMENTS`. They return the folder that it wrote."""
+        name, *rest = map(str, arguments)
+        events, errors = self.folder / "events.jsonl", self.folder / "errors.txt"
+        # Files, unlike pipes, can be read without blocking and never fill up.
+        with events.open("wb") as out, errors.open("wb") as err:
+            process = _launch([name, "--progress", "json", *rest], out, err)
+        outcome: dict[str, Any] = {}
+        try:
+            with events.open("rb") as stream:
+                unfinished, ended = b"", False
+                while not ended:
+                    yield
+                    ended = process.poll() is not None
+                    *lines, unfinished = (unfinished + stream.read()).split(b"\n")
+                    for line in lines:
+                        outcome |= self._hear(line)
+        finally:
+            _stop(process)
+        if "problems" in outcome:
+            raise InputError.of(Problem(**problem) for problem in outcome["problems"])
+        if process.returncode:
+            raise CommandFailed(name, process.returncode, errors.read_text("utf-8", "replace"))
+        return Path(outcome["out"]) if outcome.get("out") else None
+
+    def _hear(self, line: bytes) -> dict[str, Any]:
+        # Native readers and Slicer's launcher may print lines of their own.
+        event = json.loads(line) if line.startswith(b'{"event"') else {}
+        if event.get("event") == "progress":
+            self.stage, self.done, self.total = event["stage"], event["done"], event["total"]
+        elif event.get("event") == "message":
+            self.messages.append(event["text"])
+        return event
+
+    def _end(self, result: Any, error: Exception | None) -> None:
+        self._result, self._error = result, error
+        self._running.discard(self)
+        slicer.mrmlScene.RemoveObserver(self._closing)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+def _launch(arguments: Sequence[str], out: Any, err: Any) -> subprocess.Popen[bytes]:
+    paths = filter(None, [str(HOME), os.environ.get("PYTHONPATH")])
+    settings = {
+        "PYTHONPATH": os.pathsep.join(paths),
+        "PYTHONSAFEPATH": "1",  # A numpy.py in the working folder is not numpy.
+        "PYTHONIOENCODING": "utf-8",
+    }
+    return subprocess.Popen(
+        [desktop.pythonExecutable(), "-m", "SSMCorrespondenceLib", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=out,
+        stderr=err,
+        env=os.environ | settings,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """End the whole family: PythonSlicer is a launcher, whose interpreter starts the workers."""
+    if process.poll() is not None:
+        return
+    if sys.platform == "win32":
+        command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+        subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
+    else:
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+desktop.onQuit(lambda: Job.cancelAll())

@@ -1,0 +1,119 @@
+"""Building models and running other commands, in a child process."""
+
+import tempfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from SSMCorrespondenceLib.cli.arguments import option_arguments
+from SSMCorrespondenceLib.errors import InputError, Problem
+from SSMCorrespondenceLib.model import ShapeModel
+from SSMCorrespondenceLib.options import Options
+from SSMCorrespondenceLib.progress import Progress
+
+from . import desktop
+from .handover import Handover
+from .inputs import Inputs
+from .job import CommandFailed, Job, Steps
+from .scene import sources
+from .viewer import PathName, Viewer
+
+
+class Logic(Viewer):
+    """Each `start...` method returns at once with a `Job`; its plain twin waits for the result.
+
+    `inputs` is a path, a node, an `Input`, a list of those, or an `Inputs`. `options` are the
+    fields of `SSMCorrespondenceLib.Options`.
+    """
+
+    def sampleCohort(self, count: int = 16) -> Path:
+        """Write generated hippocampus-like label volumes, and return their table."""
+        from SSMCorrespondenceLib.samples.anatomy import write_demo_cohort
+
+        folder = desktop.cacheFolder() / "SSMCorrespondence" / f"sample-{count}"
+        write_demo_cohort(folder, count)
+        return folder / "subjects.csv"
+
+    def build(self, inputs: Any, progress: Progress | None = None, **more: Any) -> ShapeModel:
+        """Build a model and show its mean. See `startBuild`."""
+        return self.startBuild(inputs, **more).wait(progress)
+
+    def startBuild(
+        self, inputs: Any, out: PathName | None = None, overwrite: bool = False, **options: Any
+    ) -> Job:
+        """The model takes the place of the scene's. With `out`, the result folder is kept too."""
+        given = Handover(Inputs.of(inputs))
+
+        def show(folder: Path) -> ShapeModel:
+            model = self.openModel(folder)
+            sources.link(self.results, given.entries)
+            return model
+
+        flags = option_arguments(Options(**options))
+        flags += ["--overwrite"] * overwrite if out else ["--no-report"]
+        return self.start("build", *flags, inputs=given, out=out, then=show)
+
+    def check(self, inputs: Any, **options: Any) -> tuple[Problem, ...]:
+        """Every subject's problems, without building."""
+        try:
+            self.startCheck(inputs, **options).wait()
+        except CommandFailed:
+            raise
+        except InputError as error:
+            return error.problems
+        return ()
+
+    def startCheck(self, inputs: Any, **options: Any) -> Job:
+        return self.start("check", *option_arguments(Options(**options)), inputs=inputs)
+
+    def startReport(self, out: PathName | None = None) -> Job:
+        """Its result is the page, kept until Slicer closes unless `out` names a folder."""
+        folder = out or tempfile.mkdtemp(dir=_sessionFolder().name)
+        return self.start("report", withModel=True, out=folder, then=lambda f: f / "report.html")
+
+    def start(
+        self,
+        command: str,
+        *arguments: object,
+        withModel: bool = False,
+        inputs: Any = None,
+        out: PathName | None = None,
+        then: Callable[[Path], Any] | None = None,
+    ) -> Job:
+        """Start `ssm-correspondence COMMAND [MODEL] [INPUT] ARGUMENTS [--out DIR]`.
+
+        Args:
+            withModel: pass the scene's model as MODEL.
+            inputs: pass these as INPUT, nodes being exported first.
+            out: DIR. Without it, a command that has a `then` writes to a temporary folder.
+            then: called with DIR on success, while it exists. Its value is the job's result.
+        """
+        model = self.model if withModel else None
+        given = (
+            inputs
+            if inputs is None or isinstance(inputs, Handover)
+            else Handover(Inputs.of(inputs))
+        )
+
+        def work(job: Job) -> Steps:
+            words: list[object] = []
+            if model:
+                words.append(job.folder / "model.ssm")
+                model.save(job.folder / "model.ssm")
+            with given.namingSubjects() if given else nullcontext():
+                if given:
+                    words += yield from given.export(job)
+                words += arguments
+                if out or then:
+                    words += ["--out", Path(out or job.folder / "out").expanduser().absolute()]
+                folder = yield from job.command(command, *words)
+            return then(folder) if then else folder
+
+        return Job(work)
+
+
+@cache
+def _sessionFolder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="SSMCorrespondence-")

@@ -1,0 +1,56 @@
+"""The Build button, and the options under Advanced."""
+
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import Problem
+
+from ..job import Job
+from ..scene import sources, subjects
+from ..scene.results import Results
+from .inputs import InputsSection
+from .options import OptionsForm
+from .section import Section
+
+
+class BuildSection(Section):
+    design = "Build"
+    needsModel = False
+    startsOpen = True
+
+    def setup(self) -> None:
+        self._inputs = self.panel.section(InputsSection)
+        self._tip = self.ui.buildButton.toolTip
+        self.options = OptionsForm(self.ui.optionsForm, without=self._inputs.structure())
+        self.on(self.ui.buildButton.clicked, self._build)
+
+    def refresh(self, results: Results | None) -> None:
+        ready = self._inputs.subjects.ticked >= 2
+        self.ui.buildButton.setEnabled(ready)
+        self.ui.buildButton.setToolTip(
+            self._tip if ready else _("Add at least two subjects first.")
+        )
+
+    def _build(self) -> None:
+        options = self.options.values() | self._inputs.structure()
+        with self._inputs.subjects.showingProblems():
+            self.run(self.logic.startBuild(self._inputs.inputs(), **options), self._built)
+
+    def _built(self, job: Job) -> None:
+        with self._inputs.subjects.showingProblems():
+            model = job.result()
+        skipped = [Problem(**each) for each in model.record.get("skipped", ())]
+        verdicts = subjects.verdicts(model)
+        flagged = [
+            Problem(each.name, " ".join(each.reasons), "") for each in verdicts if each.flagged
+        ]
+        self._inputs.subjects.report([*skipped, *flagged], _("Good"))
+        notes = [model.record.get("reason", "")]
+        if skipped:
+            notes.append(_("Left out: {count}; the list says why.").format(count=len(skipped)))
+        if flagged:
+            notes.append(_("To look at under Check: {count}.").format(count=len(flagged)))
+        if not sources.inputsAreHidden(self.logic.results):
+            notes.append(_("If the inputs cover the model, tick Hide inputs."))
+        self.tell(" ".join(notes).strip())
+        # That brings the sliders into view.
+        self._inputs.setOpen(bool(skipped))

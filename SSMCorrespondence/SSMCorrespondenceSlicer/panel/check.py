@@ -1,0 +1,37 @@
+"""The subjects' verdicts, and the two views that test the correspondence by eye."""
+
+import qt
+from slicer.i18n import tr as _
+
+from ..scene.results import Results
+from ..scene.subjects import verdicts
+from .section import Section, describe
+
+
+class CheckSection(Section):
+    design = "Check"
+
+    def setup(self) -> None:
+        self.on(self.ui.gridButton.clicked, self.logic.showGrid)
+        self.on(self.ui.subjectButton.clicked, self._showSubject)
+        self.on(self.ui.verdictList.itemSelectionChanged, self._showSubject)
+
+    def modelChanged(self, results: Results | None) -> None:
+        self.ui.verdictList.clear()
+        judged = verdicts(results.model) if results else ()
+        for verdict in judged:
+            item = qt.QTreeWidgetItem()
+            describe(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
+            self.ui.verdictList.addTopLevelItem(item)
+        self.ui.verdictList.resizeColumnToContents(0)
+        self.body.setEnabled(bool(judged))
+        if any(verdict.flagged for verdict in judged):
+            self.setOpen(True)
+
+    def _showSubject(self) -> None:
+        item = self.ui.verdictList.currentItem() or self.ui.verdictList.topLevelItem(0)
+        self.logic.showSubject(item.text(0))
+        if self.logic.results.state["sourceShown"]:
+            self.tell(f"{item.text(0)}: {item.text(1)}")
+        else:
+            self.tell(_("Its source has moved, or Slicer cannot open it, so it is shown alone."))

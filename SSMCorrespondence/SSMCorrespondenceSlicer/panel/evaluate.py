@@ -1,0 +1,34 @@
+"""Shows the model's plots and tables."""
+
+from ..scene import figures
+from ..scene.results import Results
+from .section import Section
+
+
+class EvaluateSection(Section):
+    design = "Evaluate"
+
+    def setup(self) -> None:
+        self._figures: dict[str, str] = {}
+        self.on(self.ui.plotButton.clicked, lambda: self.logic.showPlot(self._chosen()))
+        self.on(self.ui.tableButton.clicked, lambda: self.logic.showTable(self._chosen()))
+        self.on(self.ui.figureBox.activated, self._showChosen)
+
+    def refresh(self, results: Results | None) -> None:
+        available = figures.available(results) if results else {}
+        if available != self._figures:
+            self._figures = available
+            self.ui.figureBox.clear()
+            self.ui.figureBox.addItems(list(available.values()))
+        self.body.setEnabled(bool(available))
+        self.ui.plotButton.setEnabled(self._hasPlot())
+
+    def _chosen(self) -> str:
+        return list(self._figures)[self.ui.figureBox.currentIndex]
+
+    def _hasPlot(self) -> bool:
+        return bool(self._figures and self.logic.results.find(f"chart.{self._chosen()}"))
+
+    def _showChosen(self) -> None:
+        show = self.logic.showPlot if self._hasPlot() else self.logic.showTable
+        show(self._chosen())

@@ -1,0 +1,107 @@
+"""Keeps the sections in step with the scene, whoever changes it: the panel, a script or a file."""
+
+from typing import TypeVar
+
+import qt
+import slicer
+from vtkmodules.vtkCommonCore import vtkCommand
+
+from SSMCorrespondenceLib.errors import InputError
+
+from ..logic import Logic
+from ..scene.results import Node, Results
+from .build import BuildSection
+from .check import CheckSection
+from .evaluate import EvaluateSection
+from .explore import ExploreSection
+from .files import FilesSection
+from .inputs import InputsSection
+from .section import Section, Widget
+
+SECTIONS: tuple[type[Section], ...] = (
+    InputsSection,
+    BuildSection,
+    ExploreSection,
+    CheckSection,
+    EvaluateSection,
+    FilesSection,
+)
+
+Kind = TypeVar("Kind", bound=Section)
+
+
+class Panel(slicer.util.VTKObservationMixin):
+    def __init__(self, layout: Widget, logic: Logic) -> None:
+        super().__init__()
+        self.logic, self.refreshing = logic, False
+        self._store: Node | None = None
+        self._sceneChanged = True
+        self.sections = [kind(self) for kind in SECTIONS]
+        # A burst of scene events needs only one refresh, once the scene is whole again.
+        self._soon = qt.QTimer()
+        self._soon.setSingleShot(True)
+        self._soon.timeout.connect(self.refresh)
+        for section in self.sections:
+            section.setup()
+            layout.addWidget(section.widget)
+        layout.addStretch(1)
+        scene = slicer.mrmlScene
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
+            self.addObserver(scene, event, self._nodesChanged)
+        self._showModel(None)
+        self.refresh()
+
+    def section(self, kind: type[Kind]) -> Kind:
+        return next(each for each in self.sections if isinstance(each, kind))
+
+    def refreshSoon(self, *event: object) -> None:
+        self._soon.start()
+
+    def refresh(self) -> None:
+        self._soon.stop()
+        if slicer.mrmlScene.IsBatchProcessing():
+            return
+        self.refreshing = True
+        try:
+            results = Results.current()
+            if (results and results.store) is not self._store:
+                self._showModel(results)
+            for section in self.sections:
+                if self._sceneChanged:
+                    section.sceneChanged()
+                section.refresh(self._results)
+            self._sceneChanged = False
+        finally:
+            self.refreshing = False
+
+    def cleanup(self) -> None:
+        self._soon.stop()
+        self.removeObservers()
+        for section in self.sections:
+            section.cancel()
+
+    def _nodesChanged(self, *event: object) -> None:
+        self._sceneChanged = True
+        self.refreshSoon()
+
+    def _showModel(self, results: Results | None) -> None:
+        if self._store:
+            self.removeObserver(self._store, vtkCommand.ModifiedEvent, self.refreshSoon)
+        self._store = results and results.store
+        damage = ""
+        if results:
+            self.addObserver(self._store, vtkCommand.ModifiedEvent, self.refreshSoon)
+            try:
+                results.model  # noqa: B018
+            except InputError as error:
+                results, damage = None, str(error)
+        self._results = results
+        for section in self.sections:
+            if section.needsModel:
+                section.cancel()
+                section.widget.setEnabled(bool(results))
+                if section.startsOpen or not results:
+                    section.setOpen(bool(results))
+            section.tell("")
+            section.modelChanged(results)
+        self.section(FilesSection).tell(damage, alert=True)

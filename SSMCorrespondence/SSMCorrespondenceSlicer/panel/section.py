@@ -1,0 +1,158 @@
+"""What every section of the panel has: a frame, a message, and a job with its progress bar."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import qt
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError
+
+from .. import RESOURCES, desktop
+from ..job import POLL_SECONDS, Cancelled, Job
+from ..scene.results import Results
+
+if TYPE_CHECKING:
+    from .panel import Panel
+
+Widget = Any
+
+# Readable on Slicer's light and dark themes alike.
+_ALERT = "#d9480f"
+_MOST_PROBLEMS = 4
+
+
+def loadDesign(name: str) -> tuple[Widget, Any]:
+    """Extensions may share a Resources folder, so each file's name starts with the module's."""
+    return desktop.loadDesignerFile(RESOURCES / "UI" / f"SSMCorrespondence{name}.ui")
+
+
+def describe(item: Widget, texts: Sequence[str], alert: bool) -> None:
+    """Fill a row of a list. Its last cell, which may be cut short, gets a tooltip too."""
+    for column, text in enumerate(texts):
+        item.setText(column, text)
+    last = len(texts) - 1
+    item.setToolTip(last, f"<p>{html.escape(texts[-1])}</p>" if texts[-1] else "")
+    item.setForeground(last, qt.QBrush(qt.QColor(_ALERT)) if alert else qt.QBrush())
+
+
+class Section:
+    """Subclass it, name a Designer file, and add the class to `panel.SECTIONS`.
+
+    Attributes:
+        design: names Resources/UI/SSMCorrespondence<design>.ui, whose window title is the heading.
+        needsModel: whether it is disabled while the scene has no model.
+        startsOpen: whether it opens by itself.
+        ui: the Designer file's widgets, by name.
+    """
+
+    design: ClassVar[str]
+    needsModel: ClassVar[bool] = True
+    startsOpen: ClassVar[bool] = False
+
+    def __init__(self, panel: Panel) -> None:
+        self.panel, self.logic = panel, panel.logic
+        self.widget, self.shell = loadDesign("Section")
+        self.body, self.ui = loadDesign(self.design)
+        self.shell.frame.setProperty("text", self.body.windowTitle)
+        self.shell.frame.layout().insertWidget(0, self.body)
+        self.shell.progressRow.hide()
+        self.job: Job | None = None
+        self._done: Callable[[Job], None] | None = None
+        self._timer = qt.QTimer(self.widget)
+        self._timer.setInterval(round(POLL_SECONDS * 1000))
+        self._timer.timeout.connect(self._poll)
+        self.shell.cancelButton.clicked.connect(lambda *signalled: self.cancel())
+        self.tell("")
+        self.setOpen(self.startsOpen and not self.needsModel)
+
+    def setup(self) -> None:
+        """Connect the widgets, with `on`."""
+
+    def modelChanged(self, results: Results | None) -> None:
+        """Another model is in the scene, or none. `refresh` follows."""
+
+    def sceneChanged(self) -> None:
+        """Nodes have come or gone. `refresh` follows."""
+
+    def refresh(self, results: Results | None) -> None:
+        """Make the widgets say what the scene holds. Called at each slider step, so be quick."""
+
+    def on(self, signal: Any, action: Callable[[], object]) -> None:
+        """Act on the user's signals, and not on those that a refresh sets off."""
+
+        def slot(*signalled: object) -> None:
+            if not self.panel.refreshing:
+                self.tell("")
+                with self._reporting():
+                    action()
+
+        signal.connect(slot)
+
+    def run(self, job: Job, done: Callable[[Job], None]) -> None:
+        """Show a job's progress, then call `done`, where `job.result()` may raise its problems."""
+        self.job, self._done = job, done
+        self._showBusy(True)
+        self._timer.start()
+
+    def cancel(self) -> None:
+        if self.job:
+            self.job.cancel()
+
+    def tell(self, text: str, alert: bool = False) -> None:
+        label = self.shell.messageLabel
+        if text or label.text or not label.isHidden():
+            label.setText(text)
+            label.setStyleSheet(f"color: {_ALERT}" if alert else "")
+            label.setVisible(bool(text))
+
+    def setOpen(self, isOpen: bool) -> None:
+        self.shell.frame.setProperty("collapsed", not isOpen)
+
+    def _poll(self) -> None:
+        job, done = self.job, self._done
+        if not (job and done):
+            return
+        # A step may run the event loop, and must not be entered twice.
+        self._timer.stop()
+        if job.poll():
+            bar = self.shell.progressBar
+            bar.setMaximum(max(job.total, 1))
+            bar.setValue(job.done)
+            bar.setFormat(f"{job.stage}  %p%" if job.total > 1 else job.stage)
+            self._timer.start()
+            return
+        self.job = None
+        self._showBusy(False)
+        # The model that a job brings must be in the panel before anything is said about it.
+        self.panel.refresh()
+        with self._reporting():
+            done(job)
+
+    def _showBusy(self, busy: bool) -> None:
+        self.body.setEnabled(not busy)
+        self.shell.progressBar.reset()
+        self.shell.progressRow.setVisible(busy)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            self.tell(_("Cancelled."))
+        except InputError as error:
+            lines = [str(problem) for problem in error.problems[:_MOST_PROBLEMS]]
+            if more := len(error.problems) - len(lines):
+                lines.append(_("And {count} more.").format(count=more))
+            self.tell("\n".join(lines), alert=True)
+        except OSError as error:
+            self.tell(f"{error}. " + _("Check the path and its disk."), alert=True)
+        except Exception as error:
+            self.tell(_("Unexpected error: {error}").format(error=repr(error)), alert=True)
+            raise
+        finally:
+            self.panel.refresh()

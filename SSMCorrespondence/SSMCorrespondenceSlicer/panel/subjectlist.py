@@ -1,0 +1,88 @@
+"""The list of subjects, where each can be left out or given a side, and shows how it fared."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import qt
+
+from SSMCorrespondenceLib.errors import InputError, Problem
+
+from ..inputs import Entry
+from .section import Widget, describe
+
+_SIDE = 1
+_NEXT_SIDE = {"": "L", "L": "R", "R": ""}
+
+
+class SubjectList:
+    def __init__(self, tree: Widget) -> None:
+        self._tree = tree
+        self._entries: Sequence[Entry] = ()
+        self._ticked: int | None = None
+        tree.itemChanged.connect(self._forgetCount)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    @property
+    def ticked(self) -> int:
+        if self._ticked is None:
+            self._ticked = len(self) - len(self.excluded)
+        return self._ticked
+
+    @property
+    def excluded(self) -> list[str]:
+        return [e.name for e, item in self._rows() if item.checkState(0) != qt.Qt.Checked]
+
+    @property
+    def sides(self) -> dict[str, str | None]:
+        """Those that the user has changed."""
+        shown = [(entry, item.text(_SIDE) or None) for entry, item in self._rows()]
+        return {entry.name: side for entry, side in shown if side != entry.subject.side}
+
+    def show(self, entries: Sequence[Entry]) -> None:
+        """A subject that stays keeps its tick and its side."""
+        excluded, sides = set(self.excluded), self.sides
+        self._entries = ()
+        self._tree.clear()
+        for entry in entries:
+            item = qt.QTreeWidgetItem()
+            describe(item, [entry.name, sides.get(entry.name, entry.subject.side) or "", ""], False)
+            item.setCheckState(0, qt.Qt.Unchecked if entry.name in excluded else qt.Qt.Checked)
+            self._tree.addTopLevelItem(item)
+        self._entries, self._ticked = entries, None
+        for column in (0, _SIDE):
+            self._tree.resizeColumnToContents(column)
+
+    def turnSide(self) -> None:
+        item = self._tree.currentItem()
+        if item is not None and self._tree.currentColumn() == _SIDE:
+            item.setText(_SIDE, _NEXT_SIDE[item.text(_SIDE)])
+
+    def report(self, problems: Iterable[Problem], usual: str = "") -> None:
+        """Show each problem beside its subject, and `usual` beside the other ticked ones."""
+        found: dict[str, list[str]] = {}
+        for problem in problems:
+            found.setdefault(problem.subject, []).append(
+                f"{problem.cause} {problem.remedy}".strip()
+            )
+        excluded = set(self.excluded)
+        for entry, item in self._rows():
+            keys = [entry.name, *map(str, entry.subject.files)]
+            trouble = " ".join(text for key in keys for text in found.get(key, ()))
+            status = "" if entry.name in excluded else trouble or usual
+            describe(item, [entry.name, item.text(_SIDE), status], bool(trouble))
+
+    @contextmanager
+    def showingProblems(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.report(error.problems)
+            raise
+
+    def _forgetCount(self, *signalled: object) -> None:
+        self._ticked = None
+
+    def _rows(self) -> list[tuple[Entry, Widget]]:
+        return [(entry, self._tree.topLevelItem(row)) for row, entry in enumerate(self._entries)]

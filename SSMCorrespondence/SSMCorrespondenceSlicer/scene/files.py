@@ -1,0 +1,135 @@
+"""Nodes to files and back, by Slicer's own storage nodes.
+
+No storage node stays attached, so saving the scene can never write over a user's file.
+"""
+
+import tempfile
+from pathlib import Path
+
+import slicer
+from slicer.i18n import tr as _
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
+
+from SSMCorrespondenceLib.errors import InputError
+
+from .. import desktop
+from .results import Node, removeNode
+
+_VOLUME = "vtkMRMLVolumeArchetypeStorageNode"
+_FORMATS = {
+    "vtkMRMLSegmentationNode": ("vtkMRMLSegmentationStorageNode", ".seg.nrrd"),
+    "vtkMRMLLabelMapVolumeNode": (_VOLUME, ".nrrd"),
+    "vtkMRMLScalarVolumeNode": (_VOLUME, ".nrrd"),
+    "vtkMRMLModelNode": ("vtkMRMLModelStorageNode", ".vtp"),
+    "vtkMRMLMarkupsNode": ("vtkMRMLMarkupsJsonStorageNode", ".mrk.json"),
+}
+
+
+def exportNode(node: Node, stem: Path) -> Path:
+    """Write `node` as it is seen, parent transforms applied, to `stem` plus a fitting suffix."""
+    path = stem.with_name(stem.name + _format(node)[1])
+    if _isEmpty(node):
+        # Slicer would write nothing. This way it is reported, or skipped, like any bad file.
+        path.touch()
+    else:
+        _write(node, path)
+    return path
+
+
+def nodeBytes(node: Node, suffix: str) -> bytes:
+    """The content of a file of this kind that holds `node` as it is seen."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "node" + suffix)
+        _write(node, path)
+        return path.read_bytes()
+
+
+def _write(node: Node, path: Path) -> None:
+    """Write a copy of `node` in world coordinates, in the format of the path's suffix."""
+    scene = slicer.vtkMRMLScene()
+    scene.AddNode(slicer.vtkMRMLSelectionNode())  # Markups look there for their unit.
+    copy = scene.AddNode(node.CreateNodeInstance())
+    copy.CopyContent(node)
+    copy.SetName(node.GetName())
+    if copy.IsA("vtkMRMLSegmentationNode"):
+        _makeLabelsTheSource(copy.GetSegmentation())
+    parent = node.GetParentTransformNode()
+    if parent and parent.IsTransformToWorldLinear():
+        parent.GetMatrixTransformToWorld(matrix := vtkMatrix4x4())
+        copy.ApplyTransformMatrix(matrix)
+    elif parent:
+        parent.GetTransformToWorld(warp := vtkGeneralTransform())
+        copy.ApplyTransform(warp)
+    storage = scene.AddNode(getattr(slicer, _format(node)[0])())
+    storage.SetFileName(str(path))
+    if copy.IsA("vtkMRMLSegmentationNode"):
+        storage.SetCropToMinimumExtent(True)
+    if not (storage.WriteData(copy) and path.exists()):
+        cause = _("Slicer could not write it. {details}")
+        details = storage.GetUserMessages().GetAllMessagesAsString().strip()
+        remedy = _("Check that {folder} has room and can be written.")
+        raise InputError(
+            node.GetName(), cause.format(details=details).strip(), remedy.format(folder=path.parent)
+        )
+
+
+def readNode(path: Path, asScan: bool = False) -> Node | None:
+    """A new node of the scene with the file's content, or None if Slicer cannot read it."""
+    name = path.name.lower()
+    if not path.is_file():
+        return None
+    if name.endswith(".mrk.json"):
+        node = _readMarkups(path)
+    else:
+        kinds = ["vtkMRMLModelNode", "vtkMRMLLabelMapVolumeNode"]
+        if asScan or name.endswith(".seg.nrrd"):
+            kinds = ["vtkMRMLScalarVolumeNode" if asScan else "vtkMRMLSegmentationNode"]
+        node = next(filter(None, (_read(path, kind) for kind in kinds)), None)
+    if node:
+        node.SetName(path.name)
+        node.CreateDefaultDisplayNodes()
+    return node
+
+
+def _read(path: Path, kind: str) -> Node | None:
+    storage = getattr(slicer, _FORMATS[kind][0])()
+    if not storage.SupportedFileType(str(path)):
+        return None
+    node = slicer.mrmlScene.AddNewNodeByClass(kind)
+    storage.SetFileName(str(path))
+    if storage.IsA(_VOLUME):
+        storage.SetSingleFile(True)  # Numbered subjects are not the slices of one series.
+    if storage.ReadData(node):
+        return node
+    removeNode(node)
+    return None
+
+
+def _readMarkups(path: Path) -> Node | None:
+    identifier = desktop.applicationLogic().GetModuleLogic("Markups").LoadMarkups(str(path))
+    node = identifier and slicer.mrmlScene.GetNodeByID(identifier)
+    if node:
+        slicer.mrmlScene.RemoveNode(node.GetStorageNode())
+    return node
+
+
+def _format(node: Node) -> tuple[str, str]:
+    """The class of its storage node, and its suffix."""
+    for kind, found in _FORMATS.items():
+        if node.IsA(kind):
+            return found
+    cause = _("A node of the kind {kind} cannot be an input.").format(kind=node.GetNodeTagName())
+    raise InputError(node.GetName(), cause, _("Give a segmentation, label map, model or curve."))
+
+
+def _isEmpty(node: Node) -> bool:
+    node.GetBounds(bounds := [0.0] * 6)
+    return bounds[0] > bounds[1]
+
+
+def _makeLabelsTheSource(segmentation: Node) -> None:
+    """Only label maps go in a .seg.nrrd; segments made from models start as surfaces."""
+    labels = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
+    segmentation.CreateRepresentation(labels)
+    segmentation.SetSourceRepresentationName(labels)

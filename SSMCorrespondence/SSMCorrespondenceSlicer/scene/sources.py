@@ -1,0 +1,114 @@
+"""Where a model's subjects came from: nodes of the scene, or files."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.shapes import Cells, Contour, Surface
+
+from ..inputs import Entry
+from . import files, meshes
+from .results import Node, Results
+
+_PATHS = "SSMCorrespondence.Paths"
+
+
+def link(results: Results, entries: Sequence[Entry]) -> None:
+    """Remember what the model file does not: input nodes, scans, and files of many outlines."""
+    byName, paths = {entry.name: entry for entry in entries}, {}
+    for number, name in enumerate(results.model.names):
+        subject, given = byName[name].subject, byName[name].given
+        for role, node in {"input": given.node, "scan": given.image}.items() if given else ():
+            results.store.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
+        paths[name] = {"scan": subject.image, "files": subject.files}
+    results.store.SetAttribute(_PATHS, json.dumps(paths, default=str))
+
+
+def coveringInputs(results: Results) -> list[Node]:
+    """The input nodes that draw themselves. The mean stands among them, so they may cover it."""
+    nodes = (_input(results, number) for number in range(len(results.model.members)))
+    return [node for node in nodes if node and not node.IsA("vtkMRMLVolumeNode")]
+
+
+def inputsAreHidden(results: Results) -> bool:
+    return not any(node.GetDisplayVisibility() for node in coveringInputs(results))
+
+
+def showSources(results: Results, number: int) -> list[Node]:
+    """The nodes of what a subject was made from; none if that is no longer at hand."""
+    given, member = _input(results, number), results.model.members[number]
+    if given and given.IsA("vtkMRMLVolumeNode"):
+        return [given]
+    # A copy can be shown and styled while the input stays as it is.
+    found = [_copy(given)] if given else []
+    for path in () if given else map(Path, _paths(results, number).get("files") or member.files):
+        found += [node] if (node := files.readNode(path)) else _readOurselves(path, member.name)
+    for count, node in enumerate(found):
+        results.adopt(f"stage.source.{count}", node)
+        if node.IsA("vtkMRMLModelNode"):
+            display = node.GetDisplayNode()
+            display.SetColor(*meshes.WHITE)
+            display.SetOpacity(0.35 if node.GetMesh().GetMaxCellSize() > 2 else 1)
+            display.SetVisibility2D(True)
+    return found
+
+
+def scan(results: Results, number: int) -> Node | None:
+    """The image that was given for a subject, or else the one that it was segmented on."""
+    given = _input(results, number)
+    if node := results.store.GetNodeReference(f"scan.{number}"):
+        return node
+    if path := _paths(results, number).get("scan"):
+        node = files.readNode(Path(path), asScan=True)
+        return node and results.adopt("stage.scan", node)
+    role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+    node = given and given.GetNodeReference(role)
+    return None if node and node.IsA("vtkMRMLLabelMapVolumeNode") else node
+
+
+def _input(results: Results, number: int) -> Node | None:
+    return results.store.GetNodeReference(f"input.{number}")
+
+
+def _paths(results: Results, number: int) -> dict[str, Any]:
+    return json.loads(results.store.GetAttribute(_PATHS) or "{}").get(
+        results.model.names[number], {}
+    )
+
+
+def _copy(node: Node) -> Node:
+    name = _("{name} (copy)").format(name=node.GetName())
+    copy = slicer.mrmlScene.AddNewNodeByClass(node.GetClassName(), name)
+    copy.CopyContent(node)
+    copy.SetAndObserveTransformNodeID(node.GetTransformNodeID())
+    copy.CreateDefaultDisplayNodes()
+    return copy
+
+
+def _readOurselves(path: Path, name: str) -> list[Node]:
+    """Meshes and outlines in the formats that Slicer does not know."""
+    from SSMCorrespondenceLib.io.structures import read_structures
+
+    nodes = []
+    with suppress(InputError):
+        cohort = read_cohort(path)
+        own = [each for each in cohort if each.name == name or len(cohort) == 1]
+        for structure in (each for subject in own for each in read_structures(subject)):
+            if isinstance(structure, Surface):
+                cells = Cells(structure.triangles)
+            elif isinstance(structure, Contour):
+                cells = Cells.chain(len(structure.vertices), bool(structure.closed))
+            else:
+                continue
+            node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", path.name)
+            node.SetAndObservePolyData(meshes.shapesMesh(structure.vertices[None], cells))
+            node.CreateDefaultDisplayNodes()
+            nodes.append(node)
+    return nodes

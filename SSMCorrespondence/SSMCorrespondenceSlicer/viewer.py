@@ -1,0 +1,141 @@
+"""Showing and saving the scene's model. All state is in the scene, so any instance will do."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.atomic import atomic_file
+from SSMCorrespondenceLib.model import ShapeModel, load_model
+
+from .scene import figures, files, shape, sources, subjects, views
+from .scene.results import Node, Results
+
+PathName = str | PathLike[str]
+
+
+class Viewer:
+    """Modes count from 1, and coefficients are standard deviations."""
+
+    @property
+    def results(self) -> Results:
+        results = Results.current()
+        if results is None:
+            raise InputError(_("The scene"), _("It has no shape model."), _("Build or open one."))
+        return results
+
+    @property
+    def model(self) -> ShapeModel:
+        """The library's model. Its arrays are LPS, while nodes are RAS."""
+        return self.results.model
+
+    def showModel(self, model: ShapeModel) -> Node:
+        """Put a model in the place of the scene's, with its figures. Returns the mean's node."""
+        results = Results.replace(model)
+        results.remember(**shape.STARTING_STATE)
+        figures.addAll(results)
+        return self.showShape()
+
+    def openModel(self, path: PathName) -> ShapeModel:
+        """Show a .ssm file, or the model in a result folder."""
+        self.showModel(load_model(path))
+        return self.model
+
+    def saveModel(self, path: PathName, overwrite: bool = False) -> None:
+        self.model.save(path, overwrite=overwrite)
+
+    def showShape(self, coefficients: Sequence[float] = ()) -> Node:
+        """The shape at these coefficients of the first modes; the mean without any."""
+        results, values = self.results, [float(value) for value in coefficients]
+        if not np.isfinite(results.model.instance(values)).all():
+            raise InputError("coefficients", _("One is not finite."), _("Give plain numbers."))
+        results.remember(coefficients=values)
+        return shape.draw(results, shape.SHAPE)
+
+    def showRandomShape(self, seed: int | None = None) -> Node:
+        return self.showShape(self.model.coefficients(self.model.sample(seed=seed)).tolist())
+
+    def showSideBySide(self, mode: int = 1) -> Node:
+        """One node that holds the mode at -3, 0 and +3."""
+        self._choose(mode)
+        return shape.draw(self.results, shape.SIDE_BY_SIDE)
+
+    def play(self, mode: int = 1) -> Node:
+        """Swing the mode as a sequence, until something else is shown. Returns its browser."""
+        self._choose(mode)
+        shape.draw(self.results, shape.PLAYING)
+        return self.results.find("stage.browser")
+
+    def restyle(
+        self, colours: bool | None = None, arrows: bool | None = None, mode: int | None = None
+    ) -> None:
+        """Turn the displacement colours or the arrows on or off, or change the mode on show."""
+        results = self.results
+        if mode is not None:
+            self._choose(mode)
+        style = {"colours": colours, "arrows": arrows}
+        results.remember(**{name: bool(on) for name, on in style.items() if on is not None})
+        if results.state["view"] in shape.VIEWS:
+            shape.draw(results, results.state["view"])
+
+    def hideInputs(self, hidden: bool = True) -> None:
+        """Hide or show the nodes that the model was built from, which may cover it."""
+        for node in sources.coveringInputs(self.results):
+            node.SetDisplayVisibility(not hidden)
+
+    def showGrid(self) -> Node:
+        """All subjects, worst first, under one correspondence colouring."""
+        return subjects.showGrid(self.results)
+
+    def showSubject(self, name: str) -> Node:
+        """One subject's corresponding mesh, over its source."""
+        return subjects.showSubject(self.results, name)
+
+    def showPlot(self, figure: str) -> Node:
+        """Of "scores", "generalisation", "specificity", "compactness" or "convergence"."""
+        chart = self._figure("chart", figure)
+        views.showFigures(self._figure("table", figure), chart)
+        return chart
+
+    def showTable(self, figure: str) -> Node:
+        """Of any plot, or of "subjects"."""
+        table = self._figure("table", figure)
+        views.showFigures(table)
+        return table
+
+    def exportShape(self, path: PathName, overwrite: bool = False) -> None:
+        """Write what is on screen as a .vtk, .vtp, .ply or .stl file, in LPS."""
+        results, path = self.results, Path(path)
+        suffixes = [".vtk", ".vtp", *[".ply", ".stl"] * bool(len(results.model.cells.triangles))]
+        if path.suffix.lower() not in suffixes:
+            remedy = _("End its name with one of: {suffixes}.").format(suffixes=", ".join(suffixes))
+            raise InputError(path, _("This shape cannot be saved in that format."), remedy)
+        node = results.find("stage.grid") or results.find("stage.subject") or results.find("shape")
+        content = files.nodeBytes(node or self.showShape(), path.suffix.lower())
+        with atomic_file(path, overwrite=overwrite) as stream:
+            stream.write(content)
+
+    def exportResults(self, folder: PathName, overwrite: bool = False) -> None:
+        """Write the folder that the command line writes, less the report."""
+        from SSMCorrespondenceLib.present.results import write_results
+
+        write_results(self.model, folder, overwrite, report=False)
+
+    def _choose(self, mode: int) -> None:
+        rank = self.model.rank
+        if mode not in range(1, rank + 1):
+            cause = _("The model has {rank} modes.").format(rank=rank)
+            raise InputError(f"mode {mode}", cause, _("Choose one of them, counting from 1."))
+        self.results.remember(mode=int(mode))
+
+    def _figure(self, kind: str, figure: str) -> Any:
+        results = self.results
+        if node := results.find(f"{kind}.{figure}"):
+            return node
+        known = [key for key in figures.available(results) if results.find(f"{kind}.{key}")]
+        remedy = _("Give one of: {names}.").format(names=", ".join(known))
+        raise InputError(figure, _("The model has no such figure."), remedy)

@@ -1,0 +1,67 @@
+"""The batch line, and the examples of the docs, run as they are written."""
+
+import inspect
+import json
+import re
+import runpy
+import shlex
+import shutil
+import sys
+
+import pytest
+from support.slicer_host import ENTRY, ROOT
+
+MANUAL = (ROOT / "docs" / "slicer.md").read_text("utf-8")
+
+
+@pytest.fixture
+def batch(host, monkeypatch, cohort, tmp_path):
+    """Runs the entry file as Slicer's --python-script does, and returns the exit status."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(cohort, "segmentations")
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", [str(ENTRY), *arguments])
+        runpy.run_path(str(ENTRY), run_name="__main__")
+        return host.user.exits.pop()
+
+    return run
+
+
+def test_the_documented_line_builds_and_saves_a_scene(host, logic, batch, tmp_path, capsys):
+    (line,) = re.findall(r"```sh\n(Slicer .*?)```", MANUAL, re.S)
+    words = shlex.split(line.replace("\\\n", ""))
+    script, *arguments = words[words.index("--python-script") + 1 :]
+    assert ROOT / script == ENTRY
+    assert batch(*arguments) == 0
+    assert "Built a model of 4 subjects" in capsys.readouterr().out
+    assert (tmp_path / "result" / "points" / "case 0.particles").exists()
+    host.scene.Clear()
+    host.loadScene(tmp_path / "result.mrb")
+    assert logic.showShape([1]).GetPolyData().GetNumberOfPoints() == 256
+    logic.showSubject("case 0")
+    assert logic.results.state["sourceShown"]
+    assert batch(*arguments) == 1
+    assert "result.mrb: It already exists" in capsys.readouterr().err
+
+
+def test_failures_have_the_commands_status(batch, capsys):
+    assert batch("build", "absent", "--out", "result", "--progress", "json") == 1
+    event = json.loads(capsys.readouterr().out.splitlines()[-1])
+    assert event["problems"][0]["subject"] == "absent"
+    assert batch("build", "segmentations", "--no-such-flag") == 2
+    assert batch() == 2
+
+
+def test_the_logics_docstring_is_a_script(host):
+    script = inspect.getdoc(host.module.SSMCorrespondenceLogic).partition("\n\n")[2]
+    exec(script, names := {})
+    assert names["logic"].results.find("stage.browser").GetPlaybackActive()
+
+
+def test_the_manuals_examples_run(host, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"```python\n(.*?)```", MANUAL, re.S)
+    exec("\n".join(examples), names := {})
+    assert names["model"].rank == 2
+    assert {"hippocampus.ssm", "shape.vtk", "report"} <= {path.name for path in tmp_path.iterdir()}

@@ -1,0 +1,200 @@
+"""Nodes and amended lists reach the child process intact, and the inputs stay as they were."""
+
+import numpy as np
+import pytest
+import slicer
+import vtk
+from support.slicer_host import specimens
+from support.slicer_host.specimens import CENTRE, TO_RAS, labelNode, offEllipsoid, radii, voxels
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.structures import read_structures
+
+SIZES = radii(4)
+
+
+def add(kind, name):
+    return slicer.mrmlScene.AddNewNodeByClass(f"vtkMRML{kind}Node", name)
+
+
+def segmentation(name, size):
+    """Two segments that overlap, and so lie in two layers."""
+    node = add("Segmentation", name)
+    for segment, its in (("Oedema", size * 1.3), ("Core, solid", size)):
+        labels = labelNode(segment, voxels(its))
+        image = slicer.vtkSlicerSegmentationsModuleLogic.CreateOrientedImageDataFromVolumeNode(
+            labels
+        )
+        image.UnRegister(None)
+        node.AddSegmentFromBinaryLabelmapRepresentation(image, segment)
+        slicer.mrmlScene.RemoveNode(labels)
+    assert node.GetSegmentation().GetNumberOfLayers() == 2
+    return node
+
+
+def meshNode(name, size):
+    from SSMCorrespondenceSlicer.scene.meshes import shapesMesh
+
+    vertices, triangles = specimens.sphere(400)
+    node = add("Model", name)
+    node.SetAndObservePolyData(
+        shapesMesh(vertices[None] * size + CENTRE, specimens.Cells(triangles))
+    )
+    node.CreateDefaultDisplayNodes()
+    return node
+
+
+def markups(kind, name, points):
+    node = add(f"Markups{kind}", name)
+    slicer.util.updateMarkupsControlPointsFromArray(node, np.asarray(points, float) * TO_RAS)
+    return node
+
+
+def curveNode(name, size):
+    angles = np.arange(12) * np.pi / 6
+    return markups(
+        "ClosedCurve", name, np.c_[np.cos(angles), np.sin(angles), 0 * angles] * size + CENTRE
+    )
+
+
+def shift(node, lps, warped=False):
+    transform = vtk.vtkTransform()
+    transform.Translate(np.multiply(lps, TO_RAS))
+    if warped:
+        corners, moved = vtk.vtkPoints(), vtk.vtkPoints()
+        for corner in np.vstack([np.eye(3), -np.eye(3)]) * 100:
+            corners.InsertNextPoint(corner)
+        transform.TransformPoints(corners, moved)
+        transform = vtk.vtkThinPlateSplineTransform()
+        transform.SetBasisToR()
+        transform.SetSourceLandmarks(corners)
+        transform.SetTargetLandmarks(moved)
+    parent = add("Transform", "shift")
+    parent.SetAndObserveTransformToParent(transform)
+    node.SetAndObserveTransformNodeID(parent.GetID())
+    return parent
+
+
+@pytest.fixture
+def handOver(host):
+    """The cohort that the child process would read."""
+    from SSMCorrespondenceSlicer.handover import Handover
+    from SSMCorrespondenceSlicer.job import Job
+
+    def read(inputs, labels=()):
+        def work(job):
+            words = yield from Handover(host.module.Inputs.of(inputs)).export(job)
+            return [(each, read_structures(each, labels)) for each in read_cohort(words)]
+
+        return Job(work).wait()
+
+    return read
+
+
+def centreOf(structure):
+    if hasattr(structure, "vertices"):
+        return structure.vertices.mean(0)
+    return (structure.to_physical @ [*np.argwhere(structure.voxels).mean(0), 1])[:3]
+
+
+@pytest.mark.parametrize("warped", [False, True], ids=["linear", "non-linear"])
+@pytest.mark.parametrize(
+    "make", [segmentation, lambda name, size: labelNode(name, voxels(size)), meshNode, curveNode]
+)
+def test_parent_transforms_are_honoured_and_inputs_untouched(host, handOver, make, warped):
+    node = make("a/b", SIZES[0])
+    shift(shift(node, [3, 0, 0], warped), [0, -4, 2])
+    state = lambda: (node.GetMTime(), node.GetStorageNode(), len(specimens.sceneNodes()))  # noqa: E731
+    before, bounds, after = state(), np.zeros(6), np.zeros(6)
+    node.GetBounds(bounds)
+    ((subject, (structure,)),) = handOver(node)
+    assert subject.name == "a_b"
+    np.testing.assert_allclose(centreOf(structure) - CENTRE, [3, -4, 2], atol=0.1)
+    node.GetBounds(after)
+    assert (state(), after.tolist()) == (before, bounds.tolist())
+
+
+def test_a_segment_made_from_a_model_is_read_as_labels(handOver):
+    node = add("Segmentation", "surfaces")
+    node.SetSourceRepresentationToClosedSurface()
+    node.AddSegmentFromClosedSurfaceRepresentation(meshNode("m", SIZES[0]).GetPolyData(), "Bone")
+    ((_, (mask,)),) = handOver(node, ["Bone"])
+    np.testing.assert_allclose(centreOf(mask), CENTRE, atol=0.2)
+    assert node.GetSegmentation().GetSourceRepresentationName() == "Closed surface"
+
+
+def test_a_curve_is_taken_as_drawn(handOver):
+    ((_, (contour,)),) = handOver(curveNode("c", SIZES[0]))
+    assert contour.closed
+    assert len(contour.vertices) > 50
+    assert offEllipsoid(contour.vertices, SIZES[0]) < 0.05
+
+
+def test_a_table_describes_nodes_and_point_lists_match_by_name(host, handOver, tmp_path):
+    nodes = [meshNode(name, SIZES[0]) for name in ("case1", "case10", "case1_b")]
+    lists = [
+        markups("Fiducial", f"{n.GetName()} marks", np.eye(3) * k) for k, n in enumerate(nodes, 1)
+    ]
+    table = tmp_path / "facts.csv"
+    table.write_text("subject;side;note\ncase10;left;=1+1\ncase1;R;a,b\ncase1_b;;\n")
+    inputs = host.module.Inputs([*nodes, table], sides={"case1_b": "L"}, landmarks=lists[::-1])
+    subjects = [subject for subject, _ in handOver(inputs)]
+    assert [(each.side, each.covariates["note"]) for each in subjects] == [
+        ("R", "a,b"),
+        ("L", "=1+1"),
+        ("L", ""),
+    ]
+    np.testing.assert_allclose(
+        [each.landmarks for each in subjects], [np.eye(3) * k for k in (1, 2, 3)]
+    )
+    with pytest.raises(InputError, match="case1: 0 point lists"):
+        handOver(host.module.Inputs(nodes, landmarks=lists[1:]))
+
+
+def test_one_outline_of_a_long_table_can_be_left_out(host, handOver, tmp_path):
+    rows = [f"{name},{x},{x * x}" for name in "abc" for x in range(4)]
+    (table := tmp_path / "outlines.csv").write_text("\n".join(["subject,x,y", *rows]))
+    found = handOver(host.module.Inputs([table], exclude=["b"]))
+    assert [subject.name for subject, _ in found] == ["a", "c"]
+    np.testing.assert_allclose(found[1][1][0].vertices, [[x, x * x, 0] for x in range(4)])
+    with pytest.raises(InputError, match="B: No subject has this name"):
+        handOver(host.module.Inputs([table], exclude=["B"]))
+
+
+def test_a_model_of_layered_segments_lies_on_them(host, logic):
+    nodes = [segmentation("Segmentation", size) for size in SIZES]
+    shift(nodes[1], [30, 0, 0])
+    model = logic.build(nodes, labels=["Core, solid"], points=128)
+    assert len(set(model.names)) == 4
+    for number, (member, size) in enumerate(zip(model.members, SIZES, strict=True)):
+        assert offEllipsoid(member.points, size, np.add(CENTRE, [30 * (number == 1), 0, 0])) < 0.4
+    logic.showSubject(model.names[1])
+    assert (
+        logic.results.find("stage.source.0").GetTransformNodeID() == nodes[1].GetTransformNodeID()
+    )
+    logic.results.removeAll()
+    assert all(node.GetScene() for node in nodes)
+
+
+def test_curves_drawn_in_3d_come_back_where_they_were(logic):
+    nodes = [curveNode(f"curve {n}", size) for n, size in enumerate(SIZES)]
+    model = logic.build(nodes, points=32)
+    assert logic.showShape([1]).GetPolyData().GetNumberOfLines() == 32
+    assert offEllipsoid(model.members[2].points, SIZES[2]) < 0.05
+    logic.showSubject("curve 2")
+    assert logic.results.state["sourceShown"]
+
+
+def test_problems_name_the_nodes_and_not_their_temporary_files(logic):
+    nodes = [labelNode(f"case {n}", voxels(size) * (n % 2)) for n, size in enumerate(SIZES)]
+    problems = logic.check(nodes)
+    assert [problem.subject for problem in problems] == ["case 0", "case 2"]
+    assert all("no labelled voxels" in problem.cause for problem in problems)
+
+
+def test_nodes_without_content_are_all_named(logic):
+    nodes = [add(kind, kind) for kind in ("Segmentation", "LabelMapVolume", "Model")]
+    assert [problem.subject for problem in logic.check(nodes)] == [n.GetName() for n in nodes]
+    with pytest.raises(InputError, match="kind Table cannot be an input"):
+        logic.build([*nodes, add("Table", "table")])

@@ -1,0 +1,113 @@
+"""Stand-ins for what only the desktop application has. They do as little as they can."""
+
+import sys
+import types
+import unittest
+
+import slicer
+import vtk
+from PyQt5 import QtWidgets
+
+from . import pythonqt
+
+
+class User:
+    """Answers dialogs, and remembers what the module asked of the desktop."""
+
+    def __init__(self):
+        self.reset()
+
+    def reset(self):
+        self.answers, self.asked, self.opened, self.exits = [], [], [], []
+
+    def answer(self, *question):
+        self.asked.append(question)
+        return self.answers.pop(0)
+
+    def choose(self, parent, *question):
+        assert all(isinstance(each, str) for each in question)
+        return str(self.answer(*question))
+
+    def pip_ensure(self, requirements, requester):
+        if not self.answer(*requirements):
+            raise RuntimeError("User declined package installation")
+
+
+class ScriptedLoadableModule:
+    def __init__(self, parent):
+        self.parent = parent
+
+
+class ScriptedLoadableModuleWidget:
+    def __init__(self, parent):
+        self.parent, self.layout = parent, parent.layout()
+
+    def setup(self):
+        pass
+
+
+class ScriptedLoadableModuleLogic:
+    pass
+
+
+class ScriptedLoadableModuleTest(unittest.TestCase):
+    def delayDisplay(self, message):
+        pass
+
+    def runTest(self):
+        for name in [name for name in vars(type(self)) if name.startswith("test")]:
+            self.setUp()
+            getattr(self, name)()
+
+
+def keepHierarchy(scene):
+    """Give nodes their subject-hierarchy items, as qSlicerSubjectHierarchyPluginLogic does."""
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def added(caller, event, node):
+        listed = node.IsA("vtkMRMLStorableNode") and not node.GetHideFromEditors()
+        if listed and not scene.IsBatchProcessing():
+            hierarchy = scene.GetSubjectHierarchyNode()
+            hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def leaving(caller, event, node):
+        if not (scene.IsClosing() or node.IsA("vtkMRMLSubjectHierarchyNode")):
+            hierarchy = scene.GetSubjectHierarchyNode()
+            if item := hierarchy.GetItemByDataNode(node):
+                hierarchy.RemoveItem(item, False, False)
+
+    scene.AddObserver(scene.NodeAddedEvent, added)
+    scene.AddObserver(scene.NodeAboutToBeRemovedEvent, leaving)
+
+
+def install(qtApplication, applicationLogic, cache):
+    """Make `qt`, `slicer.app` and the rest importable, and return the user."""
+    user = User()
+    sys.modules.update(pythonqt.modules())
+    qt = sys.modules["qt"]
+    qt.QFileDialog = types.SimpleNamespace(
+        getExistingDirectory=user.choose, getOpenFileName=user.choose, getSaveFileName=user.choose
+    )
+    qt.QDesktopServices = types.SimpleNamespace(
+        openUrl=lambda url: user.opened.append(url.toLocalFile())
+    )
+    slicer.app = types.SimpleNamespace(
+        applicationLogic=lambda: applicationLogic,
+        cachePath=str(cache),
+        processEvents=QtWidgets.QApplication.processEvents,
+        connect=pythonqt.wrap(qtApplication).connect,
+        topLevelWidgets=list,
+        commandOptions=types.SimpleNamespace,
+        exit=lambda status: user.exits.append(status),
+    )
+    slicer.util.confirmOkCancelDisplay = user.answer
+    bases = {name: each for name, each in globals().items() if name.startswith("ScriptedLoadable")}
+    for name, members in {
+        "i18n": {"tr": lambda text: text, "translate": lambda context, text: text},
+        "packaging": {"pip_ensure": user.pip_ensure},
+        "ScriptedLoadableModule": bases,
+    }.items():
+        module = sys.modules[f"slicer.{name}"] = types.ModuleType(f"slicer.{name}")
+        vars(module).update(members)
+    return user
