@@ -54,6 +54,8 @@ def read_cohort(
     found = {path: own for path, own in found.items() if path.resolve() not in listed}
     subjects = [subject for own in found.values() for subject in own]
     if not subjects:
+        for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
+            read_table(path).column("file")
         remedy = "Give label volumes, meshes or outlines, or a table with a file column."
         raise InputError(listing(list(entries)) or "inputs", "No shapes were given.", remedy)
     names = unique_names([each.name for each in subjects], [each.files[0] for each in subjects])
@@ -89,6 +91,7 @@ def _subjects(path: Path, its: Role) -> list[Subject]:
     if ending == ".tps":
         return _outline_subjects(read_tps(path), path)
     if its is Role.OTHER and ending in (".csv", ".tsv"):
+        # Neither points nor a known table: say which column it lacks.
         read_table(path).column("file")
     if not ending and not path.exists():
         raise InputError(
@@ -98,7 +101,7 @@ def _subjects(path: Path, its: Role) -> list[Subject]:
         # A bad file is reported later, together with all the others.
         with suppress(InputError):
             if len(curves := read_curves(path)) > 1:
-                named = [
+                named: Outlines = [
                     (name or f"{formats.stem(path)}_{number}", (contour,))
                     for number, (name, contour) in enumerate(curves, 1)
                 ]
@@ -149,7 +152,8 @@ def _matching_files(
 
 
 def _with_landmarks(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
-    marked, problems = [], []
+    marked = []
+    problems: list[Problem] = []
     paths = _matching_files(subjects, folder, "landmark", formats.LANDMARKS)
     for subject, path in zip(subjects, paths, strict=True):
         try:

@@ -46,7 +46,7 @@ def role(path: Path) -> Role:
         return Role.UNREADABLE
     if table.find("file"):
         return Role.FILE_TABLE
-    if table.find("x") and table.find("y"):
+    if sum(bool(table.find(name)) for name in ("x", "y", "point")) >= 2:
         return Role.LONG_TABLE if table.find("subject") else Role.OUTLINE
     if table.find("subject"):
         return Role.COVARIATE_TABLE
@@ -75,12 +75,15 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
     roles = {path: role(path) for path in entries if not path.is_dir()}
     found = set(roles.values())
     tables = [path for path in roles if roles[path] is Role.FILE_TABLE]
+    # Other tables with a subject column are as likely to be results as covariates.
+    named = [path for path in roles if path.name.lower() in ("subjects.csv", "subjects.tsv")]
+    tables = [path for path in tables if path in named] or tables
     if len(tables) > 1:
         cause = f"It holds several tables of files: {listing([path.name for path in tables])}."
         raise InputError(folder, cause, "Give the one to use as the input.")
     kinds = (Role.SOLID, Role.LONG_TABLE, Role.OUTLINE, Role.PICTURE)
     kind = next((kind for kind in kinds if kind in found), None)
-    if kind is None and not tables:
+    if kind is None and not tables and not named:
         remedy = "Give a folder of label volumes, meshes or outlines, or a table of files."
         if inner := [path.name for path in entries if path not in roles]:
             remedy += f" The folders inside it are not searched: {listing(inner)}."
@@ -89,6 +92,8 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
     return [
         (path, Role.OUTLINE if its is Role.UNREADABLE else its)
         for path, its in roles.items()
-        if its in (kind, Role.FILE_TABLE, Role.COVARIATE_TABLE)
+        if its is kind
+        or path in tables
+        or path in named
         or (its is Role.UNREADABLE and kind is Role.OUTLINE and formats.extension(path) in endings)
     ]

@@ -26,6 +26,11 @@ def damaged(path: Path, detail: str = "") -> InputError:
     return InputError(path, cause, "Copy or export it again.")
 
 
+def not_finite(path: Path) -> InputError:
+    cause = "Some of its coordinates are not finite."
+    return InputError(path, cause, "Remove or correct those points, or export it again.")
+
+
 def check_file(path: Path, most_bytes: float = float("inf")) -> None:
     """Raise unless `path` is a file that can be read and holds 1 to `most_bytes` bytes."""
     try:
@@ -47,6 +52,12 @@ def check_file(path: Path, most_bytes: float = float("inf")) -> None:
 def first_bytes(path: Path, count: int = _HEADER_BYTES) -> bytes:
     with path.open("rb") as stream:
         return stream.read(count)
+
+
+def last_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as stream:
+        stream.seek(max(0, path.stat().st_size - count))
+        return stream.read()
 
 
 def read_text(path: Path) -> str:
@@ -76,6 +87,13 @@ def companions(path: Path) -> tuple[Path, ...]:
         first, last, step = map(int, series.group(2, 3, 4))
         names = [series[1] % number for number in range(first, last + 1, step)]
     return tuple(path.parent / name for name in names)
+
+
+def check_companions(path: Path) -> None:
+    for companion in companions(path):
+        if not companion.is_file():
+            cause = f"Part of its data is in {companion.name}, which is missing."
+            raise InputError(path, cause, "Keep the files together, under their own names.")
 
 
 @contextmanager

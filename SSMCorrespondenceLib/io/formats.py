@@ -10,10 +10,10 @@ MGH = (".mgz", ".mgh")
 VOLUMES = (*NIFTI, *NRRD, *METAIMAGE, *GIPL, *MGH)
 PICTURES = (".png", ".tif", ".tiff")
 
-VTK_MESHES = (".vtk", ".vtp", ".vtu", ".stl", ".ply", ".obj")
+VTK_MESHES = (".vtk", ".vtp", ".vtu", ".stl", ".obj")
 FREESURFER = (".pial", ".white", ".smoothwm", ".inflated", ".orig", ".surf")
 GIFTI = (".surf.gii", ".gii")
-MESHES = (*VTK_MESHES, ".off", ".meta", ".pts", *GIFTI, *FREESURFER)
+MESHES = (*VTK_MESHES, ".ply", ".off", ".meta", ".pts", *GIFTI, *FREESURFER)
 
 TEXT = (".csv", ".tsv", ".txt", ".xy", ".xyz")
 MARKUPS = (".mrk.json", ".json")

@@ -16,6 +16,7 @@ _ROUNDING = 0.05
 # Neighbours in a scan nearly always differ; in a parcellation they mostly agree.
 _FEW_LABELS = 24
 _MOST_SINGLE_VOXEL_RUNS = 0.6
+_ENOUGH_RUNS = 2_000_000
 
 
 def whole_numbers(values: Array) -> Array:
@@ -42,8 +43,8 @@ def survey(voxels: Array, path: Path) -> dict[int, Box]:
         values = whole_numbers(stored)
         if values is not stored and (np.abs(stored - values) > _ROUNDING).any():
             raise _not_labels(path, "Its values are not whole numbers")
-        runs += np.count_nonzero(values)
-        single += np.count_nonzero(values[lengths == 1])
+        runs += int(np.count_nonzero(values))
+        single += int(np.count_nonzero(values[lengths == 1]))
         order = np.argsort(values, kind="stable")
         present, firsts = np.unique(values[order], return_index=True)
         # Ends are negated, so that one minimum gives both corners.
@@ -53,8 +54,9 @@ def survey(voxels: Array, path: Path) -> dict[int, Box]:
             found.setdefault(int(value), []).append(box)
         if len(found) > MOST_LABELS:
             raise _not_labels(path, f"It has more than {MOST_LABELS:,} different values")
-    if len(found) > _FEW_LABELS and single > _MOST_SINGLE_VOXEL_RUNS * runs:
-        raise _not_labels(path, f"Its {len(found):,} values change from voxel to voxel")
+        decided = runs > _ENOUGH_RUNS or k == depth - 1
+        if decided and len(found) > _FEW_LABELS and single > _MOST_SINGLE_VOXEL_RUNS * runs:
+            raise _not_labels(path, "Its values change from voxel to voxel")
     boxes = {value: np.min(found[value], axis=0) for value in sorted(found)}
     return {value: (box[:3], -box[3:]) for value, box in boxes.items()}
 

@@ -14,6 +14,7 @@ from .files import damaged
 from .formats import PICTURES, extension
 from .label_survey import Box, survey, whole_numbers
 from .names import listing, natural_order
+from .pictures import paper_value
 from .volumes import Volume, matrix_in_lps, read_layers
 
 
@@ -37,7 +38,8 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
     if not known and len(layers) > 1:
         cause = f"It holds {len(layers)} values per voxel, and names no segments."
         raise InputError(path, cause, "Save it as a label volume or a Slicer .seg.nrrd.")
-    background = _background(path, layers[0].voxels)
+    is_picture = extension(path) in PICTURES and layers[0].voxels.shape[2] == 1
+    background = round(paper_value(layers[0].voxels)) if is_picture else 0
     known = known or [_Label(0, value, "", box) for value, box in boxes[0].items()]
     present = [label for label in known if label.box and label.value != background]
     if not present:
@@ -53,18 +55,6 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
     if not separate:
         groups = [[label for group in groups for label in group]]
     return tuple(_mask(layers, group, header) for group in groups)
-
-
-def _background(path: Path, voxels: Array) -> int:
-    """0, except in a picture whose whole border has another value: a silhouette on white."""
-    if extension(path) not in PICTURES or voxels.shape[2] > 1:
-        return 0
-    border = np.concatenate([voxels[[0, -1]].ravel(), voxels[:, [0, -1]].ravel()])
-    return (
-        int(np.median(whole_numbers(border)))
-        if np.count_nonzero(border) > len(border) / 2 and len(np.unique(voxels)) > 1
-        else 0
-    )
 
 
 def _segments(path: Path, header: Mapping[str, str], boxes: list[dict[int, Box]]) -> list[_Label]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..shapes import Array, Contour, frozen
-from .files import damaged, read_text
+from .files import damaged, not_finite, read_text
 from .formats import MARKUPS, extension
 from .frames import ras_to_lps
 from .numbers import parse_coordinates
@@ -96,7 +96,7 @@ def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
             unplaced.append(str(point.get("label") or number))
     points = np.array(positions, dtype=float).reshape(len(positions), 3)
     if not np.isfinite(points).all():
-        raise InputError(path, "Some coordinates are not finite.", "Place those points again.")
+        raise not_finite(path)
     unit = markup.get("coordinateUnits") or "mm"
     unit = unit if isinstance(unit, str) else unit[0]
     if unit not in _MILLIMETRES:
@@ -109,8 +109,8 @@ def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
 def _read_fcsv(path: Path) -> _Markup:
     """As in Slicer, the columns are fixed, and a file without a version is Slicer 3's, in RAS."""
     text = read_text(path)
-    settings = re.findall(r'^[ "]*#([^=\n]*)= *([\w.]*)', text, re.M)
-    header = {name.strip().lower(): value for name, value in settings}
+    settings = re.findall(r'^[ "]*#([^=\n]*)=[^\S\n]*([\w.]*)', text, re.M)
+    header = {" ".join(name.lower().split()): value for name, value in settings}
     versioned = "markups fiducial file version" in header
     body = re.sub(r'^[ "]*#.*', "", text, flags=re.M)
     first = body.strip().partition("\n")[0]

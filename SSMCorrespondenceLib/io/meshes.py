@@ -8,12 +8,14 @@ import numpy as np
 from ..errors import InputError
 from ..shapes import Surface
 from . import formats
-from .files import check_file, damaged
+from .files import check_file, companions, damaged, last_bytes, not_finite
 from .freesurfer import read_freesurfer, read_gifti
+from .ply import read_ply
 from .text_meshes import read_meta, read_off, read_pts
 
 MOST_MESH_BYTES = 1_000_000_000
 _READERS = {
+    ".ply": read_ply,
     ".off": read_off,
     ".meta": read_meta,
     ".pts": read_pts,
@@ -39,7 +41,16 @@ def read_mesh(path: str | os.PathLike[str]) -> Surface:
         raise InputError(path, "It has no faces.", "Export a surface, not bare points or lines.")
     if surface.triangles.min() < 0 or surface.triangles.max() >= len(surface.vertices):
         raise damaged(path, "some faces use vertices that it does not have")
-    if count := np.count_nonzero(~np.isfinite(surface.vertices).all(1)):
-        cause = f"The coordinates of {count:,} of its vertices are not finite."
-        raise InputError(path, cause, "Remove those vertices, or export the mesh again.")
+    if not np.isfinite(surface.vertices).all():
+        raise not_finite(path)
+    if ending in (".obj", ".pts"):
+        _check_last_face(surface, (path, *companions(path))[-1])
     return surface
+
+
+def _check_last_face(surface: Surface, path: Path) -> None:
+    """Where a format does not count its faces, a cut leaves half a line and spare vertices."""
+    in_use = np.count_nonzero(np.bincount(surface.triangles.ravel()))
+    if in_use < len(surface.vertices) and last_bytes(path, 1) not in b"\r\n":
+        cause = "The file looks truncated: it stops in mid-line, and some vertices have no face."
+        raise InputError(path, cause, "Export it again or, if it is whole, end its last line.")

@@ -4,20 +4,20 @@ import csv
 import re
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import InputError
 from ..shapes import Array
-from .files import check_file, first_bytes, read_text
+from .files import check_file, damaged, first_bytes, read_text
 from .numbers import is_number, parse_coordinates
 from .tables import Row, peek, read_table
 
 _LAYOUT = "Give x y or x y z on each line, or name the columns x, y and z in a header."
+# A spreadsheet's #N/A or #DIV/0! is a bad cell, not a comment.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")
 
 
 def split_point(line: str) -> list[str]:
     """The cells of a line such as `1.5 2`, `1.5, 2`, `1,5;2` or `1,5 2`."""
-    line = line.partition("#")[0].strip()
+    line = _COMMENT.sub("", line).strip()
     if ";" in line or "\t" in line or "|" in line:
         cells = re.split(r"[;\t|]", line)
     elif "," in line and not re.search(r'\d"? +"?[-+−.]?\d', line):
@@ -39,6 +39,9 @@ def read_points(path: Path) -> tuple[Array, tuple[str, ...]]:
     _, start = peek(path, first_bytes(path))
     if start.find("x") and start.find("y"):
         table = read_table(path)
+        if table.find("subject") and len(set(table.column("subject"))) > 1:
+            cause = "It holds the points of several subjects."
+            raise InputError(path, cause, "Give it as an input of its own, or split it.")
         named = table.find("label") or table.find("name")
         return table.coordinates(), table.column(named) if named else ("",) * len(table.rows)
 
@@ -51,7 +54,7 @@ def read_points(path: Path) -> tuple[Array, tuple[str, ...]]:
             raise InputError(path, cause, _LAYOUT)
     firsts = [cells[0] for _, cells in rows]
     counting = len(rows) > 2 and any(
-        firsts == [str(number) for number in np.arange(len(rows)) + first] for first in (0, 1)
+        firsts == [str(number) for number in range(first, first + len(rows))] for first in (0, 1)
     )
     if counting and width == 3:
         raise InputError(path, "The first column may be x or the points' numbers.", _LAYOUT)
@@ -69,13 +72,18 @@ def _point_rows(path: Path) -> list[Row]:
         rows = [(number, cells) for number, line in lines if (cells := split_point(line))]
     except csv.Error as error:
         raise InputError(path, "It is not a list of points.", _LAYOUT) from error
-    for first, (_, cells) in enumerate(rows):
-        if sum(map(is_number, cells)) >= max(2, len(cells) - 1) or (
-            cells[1:] and is_number(cells[0])
-        ):
-            above, points = rows[first - 1][1] if first else [], rows[first:]
-            if len(above) == 1 and above[0].isdecimal() and int(above[0]) != len(points):
-                cause = f"It announces {above[0]} points, but holds {len(points)}."
-                raise InputError(path, cause, "Copy or export it again.")
-            return points
-    raise InputError(path, "It holds no points.", _LAYOUT)
+    numbers = (sum(map(is_number, cells)) for _, cells in rows)
+    first = next(
+        (at for at, count in enumerate(numbers) if count >= max(2, len(rows[at][1]) - 1)), None
+    )
+    if first is None:
+        raise InputError(path, "It holds no points.", _LAYOUT)
+    points = rows[first:]
+    for line, cells in rows[:first]:
+        if len(cells) == 1 and cells[0].isdecimal():
+            if int(cells[0]) != len(points):
+                raise damaged(path, f"it announces {cells[0]} points, but holds {len(points)}")
+        elif len(cells) <= len(points[0][1]) and any(map(is_number, cells)):
+            cause = f"Line {line} may be a title or a point with a bad value."
+            raise InputError(path, cause, "Correct the point, or put # before the title.")
+    return points

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Problem
 from ..shapes import Contour, Structure, Subject
 from . import formats
 from .files import check_file, companions
@@ -25,11 +25,12 @@ def read_structures(
     stored. Every bad file is named in one InputError.
     """
     if subject.structures:
+        _check_outlines(subject.structures, subject.name)
         return subject.structures
     if not subject.files:
         raise InputError(subject.name, "It has no shape.", "Give it files or structures.")
     structures: list[Structure] = []
-    problems = []
+    problems: list[Problem] = []
     for path in subject.files:
         try:
             structures += _read_file(Path(path), labels, separate)
@@ -59,7 +60,8 @@ def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Seque
     if ending in formats.MESHES:
         return (read_mesh(path),)
     if ending in formats.OUTLINES:
-        return [_checked(contour, path) for contour in read_contours(path)]
+        _check_outlines(contours := read_contours(path), path)
+        return contours
     remedy = (
         "Save it as a label volume (.nii.gz, .nrrd, .mha), a mesh (.vtk, .vtp, .stl, .ply, .obj), "
         "or an outline or table (.csv)."
@@ -67,7 +69,8 @@ def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Seque
     raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
 
 
-def _checked(contour: Contour, path: Path) -> Contour:
-    if len(np.unique(contour.vertices, axis=0)) < 3:
-        raise InputError(path, "An outline has fewer than three points.", "Trace it again.")
-    return contour
+def _check_outlines(structures: Sequence[Structure], source: object) -> None:
+    for contour in (each for each in structures if isinstance(each, Contour)):
+        if len(np.unique(contour.vertices, axis=0)) < 3:
+            cause = "An outline has fewer than three different points."
+            raise InputError(source, cause, "Trace it again, or leave it out.")

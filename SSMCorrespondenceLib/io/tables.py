@@ -20,7 +20,7 @@ from .numbers import parse_coordinates, parse_numbers
 Row = tuple[int, list[str]]
 """A line number and the cells that start on that line."""
 
-_KEY_COLUMNS = {"file", "subject", "x"}
+_KEY_COLUMNS = ({"file"}, {"subject"}, {"x", "y"})
 _SAMPLE_ROWS = 100
 
 
@@ -122,11 +122,15 @@ def find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
         if not (rows := list(islice(split_rows(text, separator, path), _SAMPLE_ROWS))):
             continue
         filled = [sum(map(bool, cells)) for _, cells in rows]
-        keyed = [not _KEY_COLUMNS.isdisjoint(map(_key, cells)) for _, cells in rows]
-        # A title fills fewer cells than the rows below it, even if it starts with "Subject".
-        usual = sorted(filled)[len(filled) // 2]
-        at = max(range(len(rows)), key=lambda row: (filled[row] >= usual, keyed[row], -row))
-        at = at if keyed[at] or not any(keyed) else keyed.index(True)
+        names = [set(map(_key, cells)) for _, cells in rows]
+        keyed = [any(key <= own for key in _KEY_COLUMNS) for own in names]
+        # A title fills fewer cells than the header and the rows, even if it reads "Subject".
+        candidates = [row for row in range(len(rows)) if keyed[row] or not any(keyed)]
+        fullest = max(filled[row] for row in candidates)
+        enough = min(fullest, max(sorted(filled)[len(rows) // 2], 2))
+        # Row numbers may stand in a column without a name.
+        enough -= enough > 2
+        at = next(row for row in candidates if filled[row] >= enough)
         line, header = rows[at]
         agreeing = sum(len(cells) == len(header) for _, cells in rows[at:])
         fit = (keyed[at] and separator != " ", filled[at] > 1, agreeing)

@@ -1,28 +1,18 @@
 """Mesh formats that VTK does not read: OFF, MetaIO's .meta, and .pts with .fce."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
 from ..shapes import Array, Surface
-from .files import companions, damaged, read_text
+from .files import check_companions, companions, read_text
 from .point_lists import read_points
+from .polygons import parsing, polygon_surface
 
 _META_CORNERS = {"TRI": 3, "QAD": 4, "QUAD": 4}
-
-
-@contextmanager
-def _parsing(path: Path, expected: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (ValueError, LookupError, OverflowError) as error:
-        raise damaged(path, f"it does not list {expected}") from error
 
 
 def _rows(text: str) -> list[list[str]]:
@@ -34,31 +24,20 @@ def _block(rows: Sequence[Sequence[str]], count: int, width: int, kind: type) ->
     return np.array([row[:width] for row in rows], dtype=kind).reshape(count, width)
 
 
-def _surface(vertices: Array, faces: Sequence[Array]) -> Surface:
-    """`faces` are (F, corners) blocks. Polygons may be concave, so VTK splits them."""
-    if all(block.shape[1] == 3 for block in faces):
-        return Surface(vertices, np.vstack([np.empty((0, 3), int), *faces]))
-    from .vtk_meshes import triangulate_polygons
-
-    if any(block.min() < 0 or block.max() >= len(vertices) for block in faces):
-        raise IndexError
-    return Surface(vertices, triangulate_polygons(vertices, faces))
-
-
 def read_off(path: Path) -> Surface:
     """Colours and normals after a vertex or face are ignored."""
     text = re.sub(r"^\s*(ST)?C?N?OFF", "", read_text(path), count=1, flags=re.M | re.I)
-    with _parsing(path, "the vertices and faces that it announces"):
+    with parsing(path, "the vertices and faces that it announces"):
         header, *rows = _rows(text)
         vertex_count, face_count = int(header[0]), int(header[1])
         vertices = _block(rows[:vertex_count], vertex_count, 3, float)
         faces = rows[vertex_count : vertex_count + face_count]
         sizes = _block(faces, face_count, 1, int).ravel()
         blocks = []
-        for size in np.unique(sizes[sizes >= 3]):
+        for size in np.unique(sizes):
             alike = [faces[index] for index in np.flatnonzero(sizes == size)]
             blocks.append(_block(alike, len(alike), size + 1, int)[:, 1:])
-        return _surface(vertices, blocks)
+        return polygon_surface(vertices, blocks)
 
 
 def read_meta(path: Path) -> Surface:
@@ -73,7 +52,7 @@ def read_meta(path: Path) -> Surface:
     _, *parts = re.split(r"^[ \t]*(\w+)[ \t]*=(.*)", text, flags=re.M)
     fields: dict[str, str] = {}
     points, faces = None, []
-    with _parsing(path, "the points and cells that it announces"):
+    with parsing(path, "the points and cells that it announces"):
         for key, value, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
             fields[key] = value.strip()
             if key == "Points":
@@ -90,17 +69,15 @@ def read_meta(path: Path) -> Surface:
         indices = [np.searchsorted(points[:, 0], block) for block in faces]
         if any((points[at, 0] != block).any() for at, block in zip(indices, faces, strict=True)):
             raise LookupError
-        return _surface(points[:, 1:], indices)
+        return polygon_surface(points[:, 1:], indices)
 
 
 def read_pts(path: Path) -> Surface:
     """Points in .pts, and triangles in the .fce beside it, counted from 0 or else from 1."""
     (faces_path,) = companions(path)
-    if not faces_path.is_file():
-        cause = f"Its triangles are in {faces_path.name}, which is missing."
-        raise InputError(path, cause, "Keep the two files together, under the same name.")
+    check_companions(path)
     vertices, _ = read_points(path)
-    with _parsing(faces_path, "three point numbers on each line"):
+    with parsing(faces_path, "three point numbers on each line"):
         rows = _rows(re.sub("[,;]", " ", read_text(faces_path)))
         numbers = np.array(rows, dtype=float).reshape(len(rows), 3)
         if not (np.abs(numbers) < 2**31).all() or (numbers % 1).any():

@@ -3,7 +3,8 @@
 import math
 import os
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,9 +16,10 @@ from ..errors import InputError, require
 from ..shapes import Array
 from ..shapes.arrays import freeze
 from . import formats
-from .files import check_file, companions, damaged, foreign_reader, native_complaints
+from .files import check_companions, check_file, damaged, foreign_reader, native_complaints
 from .frames import ras_to_lps
-from .voxel_streams import open_voxels, read_values, stream_voxels
+from .pictures import merge_channels
+from .voxel_streams import nifti_grid, open_voxels, read_values, stream_voxels, verify_checksum
 
 MOST_VOXELS = 1024 * 1024 * 2048
 _ITK_READERS = {
@@ -58,12 +60,10 @@ def read_volume(path: str | os.PathLike[str]) -> Volume:
 def read_layers(path: Path) -> tuple[tuple[Volume, ...], Mapping[str, str]]:
     """A volume for each value that a voxel holds, and the fields of the file's header."""
     check_file(path)
-    try:
-        read = _read_mgh if formats.extension(path) in formats.MGH else _read_itk
+    check_companions(path)
+    read = _read_mgh if formats.extension(path) in formats.MGH else _read_itk
+    with _explained_failures(path):
         voxels, to_physical, header = read(path)
-    except MemoryError as error:
-        cause = "There is not enough memory to read it."
-        raise InputError(path, cause, "Crop it, or run fewer jobs at once.") from error
     if not np.isfinite(to_physical).all() or np.linalg.matrix_rank(to_physical[:3, :3]) < 3:
         cause = "Its origin, spacing or directions are zero or not finite."
         raise InputError(path, cause, "Correct the header, or export it again.")
@@ -72,8 +72,25 @@ def read_layers(path: Path) -> tuple[tuple[Volume, ...], Mapping[str, str]]:
         axes = [*np.roll(range(3), 2 - voxels.shape.index(1)), 3]
         voxels, to_physical = voxels.transpose(axes), to_physical[:, axes]
     if formats.extension(path) in formats.PICTURES and voxels.shape[3] > 1:
-        voxels = _merge_channels(voxels)
+        voxels = merge_channels(voxels)
     return tuple(Volume(layer, to_physical) for layer in np.moveaxis(voxels, 3, 0)), header
+
+
+@contextmanager
+def _explained_failures(path: Path) -> Iterator[None]:
+    try:
+        with native_complaints() as complaints:
+            yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and "allocate" not in str(error):
+            raise damaged(path) from error
+        cause = "There is not enough memory to read it."
+        raise InputError(path, cause, "Crop it, or run fewer jobs at once.") from error
+    except (EOFError, OSError, zlib.error) as error:
+        raise damaged(path, "its voxels cannot all be read") from error
+    # The TIFF library only prints that the end of a file is missing.
+    if any("IO error" in line for line in complaints):
+        raise damaged(path)
 
 
 def _check_size(path: Path, size: Sequence[int], layers: int = 1) -> None:
@@ -96,34 +113,28 @@ def _read_itk(path: Path) -> tuple[Array, Array, dict[str, str]]:
     reader = SimpleITK.ImageFileReader()
     reader.SetFileName(str(path))
     reader.SetImageIO(next((name for key, name in _ITK_READERS.items() if ending in key), ""))
-    for companion in companions(path):
-        if not companion.is_file():
-            cause = f"Its voxels are in {companion.name}, which is missing."
-            raise InputError(path, cause, "Keep the two files together, under their own names.")
     try:
-        with native_complaints() as complaints:
-            reader.ReadImageInformation()
-            _check_size(path, reader.GetSize(), reader.GetNumberOfComponents())
-            size = (*reader.GetSize(), 1, 1)[:3]
-            if ending in formats.NIFTI + formats.GIPL and reader.GetNumberOfComponents() == 1:
-                voxels = stream_voxels(path, math.prod(size))
-            else:
-                image = reader.Execute()
-                # SimpleITK's view does not keep its image alive; this array's base does.
-                interface = SimpleITK.GetArrayViewFromImage(image).__array_interface__
-                voxels = np.asarray(SimpleNamespace(__array_interface__=interface, image=image))
-    except RuntimeError as error:
-        if "orthonormal" in str(error):
-            cause = "Its voxel axes are not at right angles."
-            raise InputError(path, cause, "Resample it on a rectangular grid.") from error
-        raise (MemoryError() if "allocate" in str(error) else damaged(path)) from error
-    except (EOFError, OSError, zlib.error) as error:
-        raise damaged(path, "its voxels cannot all be read") from error
-    # MetaIO reports data that it cannot unpack only by printing.
-    if ending in formats.METAIMAGE and any("fail" in line.lower() for line in complaints):
-        raise damaged(path, "its voxels cannot all be read")
-    header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
-    return voxels.reshape(*size[::-1], -1).transpose(2, 1, 0, 3), _itk_matrix(reader), header
+        reader.ReadImageInformation()
+        size, layers = reader.GetSize(), reader.GetNumberOfComponents()
+        to_physical = _itk_matrix(reader)
+        header = {key: reader.GetMetaData(key) for key in reader.GetMetaDataKeys()}
+    except RuntimeError:
+        if ending not in formats.NIFTI:
+            raise
+        size, to_ras = nifti_grid(path)
+        to_physical, layers, header = matrix_in_lps(to_ras), 1, {}
+    _check_size(path, size, layers)
+    if ending in formats.NIFTI + formats.GIPL and layers == 1:
+        voxels = stream_voxels(path, math.prod(size))
+    else:
+        if ending in formats.NRRD + formats.METAIMAGE:
+            verify_checksum(path)
+        image = reader.Execute()
+        # SimpleITK's view does not keep its image alive; this array's base does.
+        interface = SimpleITK.GetArrayViewFromImage(image).__array_interface__
+        voxels = np.asarray(SimpleNamespace(__array_interface__=interface, image=image))
+    width, height, depth = (*size, 1, 1)[:3]
+    return voxels.reshape(depth, height, width, layers).transpose(2, 1, 0, 3), to_physical, header
 
 
 def _itk_matrix(reader: Any) -> Array:
@@ -144,21 +155,11 @@ def matrix_in_lps(to_ras: Array) -> Array:
 def _read_mgh(path: Path) -> tuple[Array, Array, dict[str, str]]:
     mgh = require("nibabel.freesurfer.mghformat", "Reading FreeSurfer volumes")
     with foreign_reader(path), open_voxels(path) as stream:
-        header = mgh.MGHHeader(stream.read(mgh.header_dtype.itemsize))
+        header = mgh.MGHHeader(stream.read(mgh.header_dtype.itemsize), check=False)
+        if header["version"] != 1:
+            raise damaged(path)
         size = [int(side) for side in header["dims"]]
         _check_size(path, size)
         stream.seek(header.get_data_offset())
         voxels = read_values(stream, header.get_data_dtype(), math.prod(size))
         return voxels.reshape(size, order="F"), matrix_in_lps(header.get_affine()), {}
-
-
-def _merge_channels(channels: Array) -> Array:
-    """One value per pixel of a picture: its grey, or its colour as 0xRRGGBB; 0 if transparent."""
-    has_alpha = channels.shape[3] in (2, 4)
-    colour = channels[..., :-1] if has_alpha else channels
-    values = colour[..., :1]
-    if (colour != values).any():
-        values = colour.astype(np.int64) @ 256 ** np.arange(colour.shape[3])[::-1, None]
-    if has_alpha and not (opaque := channels[..., -1:] > channels[..., -1].max() // 2).all():
-        values = np.where(opaque, np.maximum(values, 1), 0)
-    return values

@@ -1,4 +1,4 @@
-"""Mesh formats that VTK reads: legacy and XML VTK, STL, PLY and OBJ."""
+"""Mesh formats that VTK reads: legacy and XML VTK, STL and OBJ."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,11 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
 from ..errors import InputError
 from ..shapes import Array, Surface
-from .files import damaged, first_bytes, native_complaints
+from .files import damaged, first_bytes, last_bytes, native_complaints, not_finite
 from .formats import extension
 from .frames import ras_to_lps
 
+MOST_ELEMENTS = 50_000_000
 _READERS = {
     ".vtk": ("vtkIOLegacy", "vtkPolyDataReader"),
     ".vtk grid": ("vtkIOLegacy", "vtkUnstructuredGridReader"),
@@ -25,7 +26,6 @@ _READERS = {
     ".vtu": ("vtkIOXML", "vtkXMLUnstructuredGridReader"),
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
     ".obj": ("vtkIOGeometry", "vtkOBJReader"),
-    ".ply": ("vtkIOPLY", "vtkPLYReader"),
 }
 
 
@@ -34,9 +34,16 @@ def read_vtk_mesh(path: Path) -> Surface:
     kind = extension(path)
     if kind == ".vtk":
         kind = _legacy_kind(path)
+    elif kind == ".stl" and _is_unfinished_text_stl(path):
+        raise damaged(path, "it stops before endsolid")
+    _check_counts(path)
     module, name = _READERS[kind]
     reader = getattr(import_module(f"vtkmodules.{module}"), name)()
-    reader.SetFileName(str(path))
+    if kind.startswith(".vtk") and re.search(rb"(?mi)^ASCII", first_bytes(path, 512)):
+        reader.ReadFromInputStringOn()
+        reader.SetInputString(_text_geometry(path))
+    else:
+        reader.SetFileName(str(path))
     with _no_errors(path):
         reader.Update()
     mesh = reader.GetOutput()
@@ -75,6 +82,30 @@ def _legacy_kind(path: Path) -> str:
     return ".vtk grid" if dataset == "UNSTRUCTURED_GRID" else ".vtk"
 
 
+def _check_counts(path: Path) -> None:
+    """VTK reserves what a header announces, and ends the process if it cannot."""
+    counts = rb'(?:\nPOINTS |NumberOf(?:Points|Cells|Polys|Strips|Lines|Verts)=")(\d{1,30})'
+    if (count := max(map(int, re.findall(counts, first_bytes(path))), default=0)) > MOST_ELEMENTS:
+        cause = f"It has {count:,} vertices or faces, and the limit is {MOST_ELEMENTS:,}."
+        raise InputError(path, cause, "Save it with fewer points.")
+
+
+def _text_geometry(path: Path) -> str:
+    """A text file up to its point and cell data. VTK cannot read back the NaN that it writes."""
+    text = path.read_text("ascii", "ignore")
+    geometry = text.partition("\nPOINT_DATA")[0].partition("\nCELL_DATA")[0] + "\n"
+    points = geometry.partition("\nPOINTS")[2].partition("\nMETADATA")[0].lower()
+    if "nan" in points or "inf" in points:
+        raise not_finite(path)
+    return geometry
+
+
+def _is_unfinished_text_stl(path: Path) -> bool:
+    start = first_bytes(path, 1024).lower()
+    is_text = start.lstrip().startswith(b"solid") and b"facet" in start and b"\0" not in start
+    return is_text and b"endsolid" not in last_bytes(path, 1024).lower()
+
+
 @contextmanager
 def _no_errors(path: Path) -> Iterator[None]:
     """VTK's readers report a bad file to the output window, and return what they have so far."""
@@ -85,9 +116,10 @@ def _no_errors(path: Path) -> Iterator[None]:
             yield
         finally:
             vtkOutputWindow.SetInstance(previous)
-    if re.search(
-        "error|premature|unexpected", str(window.GetOutput()).replace(str(path), ""), re.I
-    ):
+    report = str(window.GetOutput()).replace(str(path), "")
+    if "non-finite" in report:
+        raise not_finite(path)
+    if re.search("error|premature|unexpected", report, re.I):
         raise damaged(path)
 
 
@@ -96,11 +128,7 @@ def _is_ras(reader: Any, kind: str) -> bool:
         tag = reader.GetOutput().GetFieldData().GetAbstractArray("SPACE")
         usable = tag is not None and tag.IsA("vtkStringArray") and tag.GetNumberOfValues()
         return bool(usable) and "RAS" in str(tag.GetValue(0))
-    if kind == ".ply":
-        comments = reader.GetComments()
-        header = [comments.GetValue(index) for index in range(comments.GetNumberOfValues())]
-    else:
-        header = reader.GetComment() if kind == ".obj" else reader.GetHeader()
+    header = reader.GetComment() if kind == ".obj" else reader.GetHeader()
     return "SPACE=RAS" in str(header)
 
 

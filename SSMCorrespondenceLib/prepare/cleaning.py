@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.connectivity import side_ends
+from ..geometry.connectivity import following, side_ends, twin_sides
 from ..geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
 from ..shapes import Array, Surface
 from . import half_edges
@@ -66,15 +66,12 @@ def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
     Closed sheets that merely touch are left apart.
     """
     tails, heads = side_ends(triangles)
-    sides = vertices.take(heads, axis=0) - vertices.take(tails, axis=0)
-    short = np.flatnonzero(~sides.any(1))
-    order, starts, sizes = half_edges.by_edge(triangles)
-    border = order[starts[sizes == 1]]
+    short = np.flatnonzero(vertices[:, 0].take(heads) == vertices[:, 0].take(tails))
+    short = short[(vertices[heads[short]] == vertices[tails[short]]).all(1)]
     links = [np.column_stack([tails[short], heads[short]])]
-    if len(border):
+    if len(seam := half_edges.border_vertices(triangles)):
         from scipy.spatial import KDTree
 
-        seam = np.flatnonzero(_used(np.append(tails[border], heads[border]), len(vertices)))
         seam = seam[np.lexsort(vertices[seam].T)]
         repeated = np.append(False, ~np.diff(vertices[seam], axis=0).any(1))
         links.append(np.column_stack([seam[repeated], np.roll(seam, 1)[repeated]]))
@@ -89,6 +86,10 @@ def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
 
 def _without_repeats(triangles: Array) -> Array:
     """The first of the triangles on the same three vertices, however they are wound."""
+    # One sort of checksums, which wrap round, shows that most meshes have none.
+    marks = np.random.default_rng(0).integers(2**62, size=triangles.max(initial=0) + 1)
+    if np.diff(np.sort(sum(marks.take(corner) for corner in triangles.T))).all():
+        return triangles
     low, middle, high = np.sort(triangles, axis=1).T
     edges = low * (high.max(initial=0) + 1) + middle
     order = np.lexsort((high, edges))
@@ -96,7 +97,7 @@ def _without_repeats(triangles: Array) -> Array:
     return np.delete(triangles, repeats, axis=0)
 
 
-def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, tuple[int, int, int]]:
+def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, Array]:
     """The mesh, and the numbers of crowded edges, split vertices and turned triangles."""
     normals = area_vectors(vertices, triangles)
     areas = lengths(normals)
@@ -114,7 +115,7 @@ def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, tup
     origins = np.empty(fans.max() + 1, np.intp)
     origins[fans] = triangles
     order = np.argsort(origins, kind="stable")
-    counts = crowded, np.count_nonzero(np.bincount(origins) > 1), np.count_nonzero(turned)
+    counts = np.array([crowded, np.count_nonzero(np.bincount(origins) > 1), turned.sum()])
     return vertices[origins[order]], np.argsort(order)[fans], counts
 
 
@@ -132,34 +133,30 @@ def _faces_inward(
 
 
 def _mend_flat_triangles(vertices: Array, triangles: Array, least: float) -> tuple[Array, int]:
-    """Remove triangles whose corners are in line, without opening a hole.
+    """Remove some of the triangles whose corners are in line, and say how many.
 
-    The neighbour across the long side is split at the middle corner instead. The caller repeats
-    this until none is removed; each step lowers the number of flat triangles.
+    Where it can be, the neighbour across the long side is split at the middle corner, so that no
+    hole opens. Only when that helps no more are the rest dropped.
     """
     areas = triangle_areas(vertices, triangles)
-    is_flat = areas <= least
-    if not is_flat.any():
+    if not len(flat := np.flatnonzero(areas <= least)):
         return triangles, 0
-    flat = np.flatnonzero(is_flat)
     corners = vertices[triangles[flat]]
-    longest = lengths(corners - corners[:, [1, 2, 0]]).argmax(1)
-    twins, _ = half_edges.pair_up(triangles, areas)
-    order, starts, _ = half_edges.by_edge(triangles)
-    edges = set(map(frozenset, np.column_stack(side_ends(triangles))[order[starts]].tolist()))
-    triangles, busy, dropped, mended = triangles.copy(), is_flat.copy(), [], 0
-    for own, side in zip(flat, longest, strict=True):
-        start, end, middle = np.roll(triangles[own], -side)
-        if (twin := twins[3 * own + side]) < 0:
-            dropped.append(own)
-            continue
-        other = twin // 3
-        apex = triangles[other, (twin + 2) % 3]
-        halves = np.array([[middle, start, apex], [end, middle, apex]])
-        if busy[other] or (diagonal := frozenset((middle, apex))) in edges:
-            continue
-        if triangle_areas(vertices, halves).min() > least:
-            triangles[[own, other]], busy[other] = halves, True
-            edges.add(diagonal)
-            mended += 1
-    return np.delete(triangles, dropped, axis=0), mended + len(dropped)
+    longest = 3 * flat + lengths(corners - corners[:, [1, 2, 0]]).argmax(1)
+    across = twin_sides(triangles)[longest]
+    tails, heads = side_ends(triangles)
+    middle, apex = heads[following(longest)], heads[following(across)]
+    halves = np.column_stack([middle, tails[longest], apex, heads[longest], middle, apex])
+    smaller = triangle_areas(vertices, halves.reshape(-1, 3)).reshape(-1, 2).min(1)
+    diagonals = half_edges.edge_keys(middle, apex)
+    usable = (
+        (across >= 0) & (smaller > least) & ~np.isin(diagonals, half_edges.edge_keys(tails, heads))
+    )
+    chosen = np.flatnonzero(usable)
+    for taken_once in (across // 3, diagonals):
+        chosen = chosen[np.unique(taken_once[chosen], return_index=True)[1]]
+    if not len(chosen):
+        return np.delete(triangles, flat, axis=0), len(flat)
+    triangles = triangles.copy()
+    triangles[flat[chosen]], triangles[across[chosen] // 3] = np.hsplit(halves[chosen], 2)
+    return triangles, len(chosen)

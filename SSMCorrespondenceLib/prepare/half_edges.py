@@ -16,17 +16,27 @@ from ..shapes import Array
 
 def components(count: int, firsts: Array, seconds: Array) -> Array:
     """(count,) the number of each item's group, where the given pairs are joined."""
-    links = coo_array((np.ones(len(firsts), bool), (firsts, seconds)), shape=(count, count))
+    links = coo_array((np.ones(len(firsts)), (firsts, seconds)), shape=(count, count))
     return connected_components(links, directed=False)[1].astype(np.intp)
 
 
-def by_edge(triangles: Array) -> tuple[Array, Array, Array]:
+def edge_keys(tails: Array, heads: Array) -> Array:
+    """One number for each edge, the same in both directions."""
+    return np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
+
+
+def _by_edge(triangles: Array) -> tuple[Array, Array, Array]:
     """The half-edges sorted by edge, where each edge starts in that order, and how many it has."""
-    tails, heads = side_ends(triangles)
-    keys = np.minimum(tails, heads) * (triangles.max() + 1) + np.maximum(tails, heads)
+    keys = edge_keys(*side_ends(triangles))
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return order, starts, np.diff(starts, append=len(keys))
+
+
+def border_vertices(triangles: Array) -> Array:
+    """The vertices on edges that only one triangle has."""
+    keys, counts = np.unique(edge_keys(*side_ends(triangles)), return_counts=True)
+    return np.unique(np.divmod(keys[counts == 1], 1 << 32))
 
 
 def _joined(twins: Array) -> tuple[Array, Array]:
@@ -47,7 +57,7 @@ def pair_up(triangles: Array, areas: Array) -> tuple[Array, int]:
     At such an edge the largest sheets are joined first, so a fin or an inner wall comes loose
     and the surface around it stays whole.
     """
-    order, starts, sizes = by_edge(triangles)
+    order, starts, sizes = _by_edge(triangles)
     twins = np.full(triangles.size, -1)
     firsts, seconds = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
     twins[firsts], twins[seconds] = seconds, firsts
