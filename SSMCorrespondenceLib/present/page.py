@@ -25,7 +25,7 @@ from ..errors import require
 from ..io.atomic import atomic_file
 from .words import figure
 
-_SCRIPTS = ("charts.js", "shape.js", "page.js")
+_SCRIPTS = ("charts.js", "shape_traces.js", "shape.js", "page.js")
 
 
 @dataclass(frozen=True)

@@ -22,13 +22,18 @@ const TEMPLATE = {
 
 /** Draw or update a plot. Its buttons are listed, so that none of plotly's can upload it. */
 function plot(element, data, layout, resetButton = "resetScale2d") {
-  return Plotly.react(element, data, { template: TEMPLATE, ...layout }, {
-    responsive: true,
-    displaylogo: false,
-    scrollZoom: false,
-    modeBarButtons: [[...[resetButton].flat(), "toImage"]],
-    toImageButtonOptions: { scale: 3, filename: "figure" },
-  });
+  return Plotly.react(
+    element,
+    data,
+    { template: TEMPLATE, ...layout },
+    {
+      responsive: true,
+      displaylogo: false,
+      scrollZoom: false,
+      modeBarButtons: [[...[resetButton].flat(), "toImage"]],
+      toImageButtonOptions: { scale: 3, filename: "figure" },
+    },
+  );
 }
 
 /** A new element at the end of `parent`. Text only ever enters through `textContent`. */
@@ -71,7 +76,12 @@ function drawGallery(figure, body, { names, outlines, nodes, colours, bounds: [l
     }
     addShape(svg, "path", { d });
     colours.forEach((fill, node) => {
-      addShape(svg, "circle", { cx: marks[2 * node], cy: -marks[2 * node + 1], r: size / 36, fill });
+      addShape(svg, "circle", {
+        cx: marks[2 * node],
+        cy: -marks[2 * node + 1],
+        r: size / 36,
+        fill,
+      });
     });
     add(tile, "span", { textContent: name });
   });

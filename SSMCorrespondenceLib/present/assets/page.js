@@ -12,14 +12,19 @@ function makeSortable(figure, body) {
   headings.forEach((heading, column) => {
     const numeric = table.querySelector(`td[data-value]:nth-child(${column + 1})`) !== null;
     heading.classList.toggle("numeric", numeric);
-    const value = (row) => (row.cells[column].textContent ? +row.cells[column].dataset.value : -Number.MAX_VALUE);
+    const value = (row) =>
+      row.cells[column].textContent ? +row.cells[column].dataset.value : -Number.MAX_VALUE;
     const text = (row) => row.cells[column].textContent;
-    const compare = numeric ? (a, b) => value(a) - value(b) : (a, b) => collator.compare(text(a), text(b));
+    const compare = numeric
+      ? (a, b) => value(a) - value(b)
+      : (a, b) => collator.compare(text(a), text(b));
     heading.addEventListener("click", () => {
       const rising = heading.ariaSort ? heading.ariaSort === "descending" : !numeric;
       for (const other of headings) other.ariaSort = null;
       heading.ariaSort = rising ? "ascending" : "descending";
-      const rows = [...table.tBodies[0].rows].sort((a, b) => (rising ? compare(a, b) : compare(b, a)));
+      const rows = [...table.tBodies[0].rows].sort((a, b) =>
+        rising ? compare(a, b) : compare(b, a),
+      );
       table.tBodies[0].append(...rows);
     });
   });

@@ -1,0 +1,91 @@
+const SIGNED = [
+  [0, "#1a5fa8"],
+  [0.25, "#74add6"],
+  [0.5, "#efece6"],
+  [0.75, "#ee9470"],
+  [1, "#b5202e"],
+];
+const RISING = [
+  [0, "#efece6"],
+  [0.35, "#f5c366"],
+  [0.7, "#d9582b"],
+  [1, "#6e1030"],
+];
+const UNKNOWN = "#aeb6c0";
+const BONE = "#e6dfd0";
+
+/** The shape at the sliders' values, and how far each point has moved outwards. */
+function deform({ points, normals, sliders }, values) {
+  const moved = Float32Array.from(points);
+  sliders.forEach(({ step }, index) => {
+    if (values[index]) step.forEach((length, at) => (moved[at] += values[index] * length));
+  });
+  const outward = new Float32Array(points.length / 3);
+  moved.forEach((place, at) => (outward[Math.floor(at / 3)] += (place - points[at]) * normals[at]));
+  const [x, y, z] = [0, 1, 2].map((axis) => outward.map((_, point) => moved[3 * point + axis]));
+  return { x, y, z, outward };
+}
+
+function colourScale({ signed, limits: [cmin, cmax], unit }) {
+  const colorbar = {
+    title: { text: unit },
+    thickness: 12,
+    len: 0.6,
+    outlinewidth: 0,
+    xref: "container",
+    x: 0,
+    xanchor: "left",
+  };
+  return { colorscale: signed ? SIGNED : RISING, cmin, cmax, colorbar, showscale: true };
+}
+
+function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values) {
+  const mesh = {
+    type: "mesh3d",
+    x,
+    y,
+    z,
+    i,
+    j,
+    k,
+    hoverinfo: "skip",
+    // Plotly's default thresholds would leave the small triangles of a scaled scene unlit.
+    lighting: {
+      ambient: 0.42,
+      diffuse: 0.6,
+      specular: 0.12,
+      roughness: 0.6,
+      fresnel: 0.1,
+      vertexnormalsepsilon: 0,
+      facenormalsepsilon: 0,
+    },
+    // In clip space, so the lamp stays just above and left of the eye.
+    lightposition: { x: -40, y: 110, z: 0 },
+  };
+  if (!colouring) return [{ ...mesh, color: BONE }];
+  const known = (_, at) => !isNaN(values[i[at]] + values[j[at]] + values[k[at]]);
+  const part = (test) => ({ ...mesh, i: i.filter(test), j: j.filter(test), k: k.filter(test) });
+  const intensity = values.map((value) => (isNaN(value) ? colouring.limits[0] : value));
+  const parts = [
+    { ...part(known), intensity, ...colourScale(colouring) },
+    { ...part((_, at) => !known(_, at)), color: UNKNOWN },
+  ];
+  return parts.filter((each) => each.i.length);
+}
+
+function curveTraces(spec, shape, colouring, values) {
+  const base = { type: spec.flat ? "scatter" : "scatter3d", hoverinfo: "skip" };
+  const traced = (positions, line) => {
+    const along = (axis) => Array.from(spec.path, (point) => positions[axis][point] ?? null);
+    return { ...base, mode: "lines", x: along("x"), y: along("y"), z: along("z"), line };
+  };
+  const width = spec.flat ? 1.5 : 4;
+  const size = (spec.flat ? 8 : 4) * (shape.x.length > 200 ? 0.7 : 1);
+  const tint = colouring ? { color: values, ...colourScale(colouring) } : { color: "#566474" };
+  const marker = { size, line: { color: "#566474", width: 0.6 }, ...tint };
+  return [
+    traced(deform(spec, []), { color: UNKNOWN, width, dash: "dot" }),
+    traced(shape, { color: "#1c2733", width }),
+    { ...base, mode: "markers", x: shape.x, y: shape.y, z: shape.z, marker },
+  ];
+}
