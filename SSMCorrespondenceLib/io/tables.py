@@ -131,9 +131,12 @@ def find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
         # Row numbers may stand in a column without a name.
         enough -= enough > 2
         at = next(row for row in candidates if filled[row] >= enough)
+        if separator == " " and not {"x", "y"} <= names[at]:
+            # Spaces part only coordinates: any title would pass for a header.
+            continue
         line, header = rows[at]
         agreeing = sum(len(cells) == len(header) for _, cells in rows[at:])
-        fit = (keyed[at] and separator != " ", filled[at] > 1, agreeing)
+        fit = (keyed[at], filled[at] > 1, agreeing)
         if best_fit is None or fit > best_fit:
             best, best_fit = (separator, line, header), fit
     if best is None:

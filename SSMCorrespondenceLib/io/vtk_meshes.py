@@ -119,7 +119,8 @@ def _no_errors(path: Path) -> Iterator[None]:
     report = str(window.GetOutput()).replace(str(path), "")
     if "non-finite" in report:
         raise not_finite(path)
-    if re.search("error|premature|unexpected", report, re.I):
+    # Other warnings are harmless, such as that about the colours in an OBJ file.
+    if re.search("error|premature|unexpected EOF", report, re.I):
         raise damaged(path)
 
 

@@ -29,12 +29,13 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
     if not len(triangles):
         return Surface(np.empty((0, 3)), np.empty((0, 3))), repairs
     used = _used(triangles, len(vertices))
-    size = float(np.linalg.norm(np.ptp(vertices[used], axis=0)))
+    size = float(np.linalg.norm([np.ptp(axis[used]) for axis in vertices.T]))
     triangles = _weld(vertices, triangles, _SAME_PLACE * size)
     welded = _used(triangles, len(vertices))
     note(used.sum() - welded.sum(), "Merged {}.", "duplicate vertex", "duplicate vertices")
 
-    proper = triangles[(triangles != triangles[:, [1, 2, 0]]).all(1)]
+    first, second, third = triangles.T
+    proper = triangles.compress((first != second) & (second != third) & (third != first), axis=0)
     distinct = _without_repeats(proper)
     note(len(triangles) - len(proper), "Removed {}.", "collapsed triangle", "collapsed triangles")
     note(len(proper) - len(distinct), "Removed {}.", "duplicate triangle", "duplicate triangles")
@@ -127,7 +128,9 @@ def _faces_inward(
     centres = sum(vertices.take(corner, axis=0) for corner in triangles.T) / 3
     area = np.maximum(np.bincount(piece, areas), np.finfo(float).tiny)
     centroids = sum_at_corners(centres * areas[:, None], owners, count) / area[:, None]
-    flux = np.bincount(piece, np.einsum("ij,ij->i", centres - centroids[piece], normals))
+    flux = np.bincount(
+        piece, np.einsum("ij,ij->i", centres - centroids.take(piece, axis=0), normals)
+    )
     flat = np.abs(flux) <= _SAME_PLACE * area**1.5
     return np.where(flat, np.bincount(piece, areas * turned) > area / 2, flux < 0)
 

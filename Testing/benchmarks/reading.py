@@ -20,7 +20,13 @@ from SSMCorrespondenceLib.shapes import Subject, Surface
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 VOLUMES = [("a.nii.gz", "u1"), ("a.nii.gz", "i2"), ("a.nii.gz", "f4")]
-VOLUMES += [("z.nrrd", "u1"), ("z.nrrd", "i2"), ("z.nrrd", "f4"), ("z.mha", "i2")]
+VOLUMES += [
+    ("z.nrrd", "u1"),
+    ("z.nrrd", "i2"),
+    ("z.nrrd", "f4"),
+    ("z.mha", "i2"),
+    ("a.nii.gz", "f8"),
+]
 
 
 def seconds(work, *arguments, **choices):

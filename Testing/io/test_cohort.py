@@ -33,7 +33,8 @@ def test_a_folder_of_outlines_keeps_an_empty_one_for_the_checks(tmp_path):
     files(tmp_path, "a.txt", "b.csv", text=TRIANGLE)
     files(tmp_path, "a.png", "notes.txt")
     written(tmp_path / "c.txt", "")
-    assert names(tmp_path) == ["a", "b", "c"]
+    written(tmp_path / "d.txt", f"Subject Ann\n{TRIANGLE}")
+    assert names(tmp_path) == ["a", "b", "c", "d"]
 
 
 def test_inputs_keep_their_order_and_count_once(tmp_path):

@@ -84,6 +84,19 @@ def test_concave_polygons_are_split_inside_themselves(tmp_path, name):
     assert area(surface) == pytest.approx(4)
 
 
+def test_obj_with_colours_textures_and_groups(tmp_path):
+    text = "mtllib gone.mtl\no ell\n" + lines(["v", *vertex, 0.5, 0.5, 0.5] for vertex in ELL)
+    text += "vt 0 0 0\nvn 0 0 1\nusemtl bone\ns off\n"
+    text += lines(["f", *(f"{corner + 1}/1/1" for corner in face)] for face in ELL_FACES)
+    assert area(read_mesh(written(tmp_path / "a.obj", text))) == pytest.approx(4)
+
+
+def test_a_binary_stl_may_start_like_a_text_one(tmp_path):
+    data = (path := write_mesh(tmp_path / "binary.stl", EGG)).read_bytes()
+    path.write_bytes(b"solid, one facet after another".ljust(80) + data[80:])
+    assert_same(read_mesh(path), EGG)
+
+
 def test_strips(tmp_path):
     stripper = vtkStripper()
     stripper.SetInputData(polydata(EGG.vertices, EGG.triangles))

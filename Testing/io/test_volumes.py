@@ -219,11 +219,11 @@ def test_silhouettes_on_white_black_or_nothing(tmp_path, ink, paper):
 
 def test_segments_by_name_in_layers(tmp_path):
     ball = np.roll(two_labels() == 1, 2, axis=0)
-    header = segment(0, "Tibia", 0, 1) | segment(1, "Femur", 0, 2)
+    header = segment(0, "Tibia", 0, 1) | segment(1, "Fémur", 0, 2)
     header |= segment(2, "Lesion", 1, 1) | segment(3, "Empty", 1, 2)
     voxels = np.stack([two_labels(), ball], -1)
     path = write_volume(tmp_path / "a.seg.nrrd", voxels, header=header, layers=True)
-    assert_is(*read(path, labels=["lesion", "Femur"]), ball | (two_labels() == 2))
+    assert_is(*read(path, labels=["lesion", "Fémur"]), ball | (two_labels() == 2))
     by_name = [two_labels() == 2, ball, two_labels() == 1]
     for mask, expected in zip(read(path, separate=True), by_name, strict=True):
         assert_is(mask, expected)
