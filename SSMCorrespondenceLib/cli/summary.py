@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..model import ShapeModel
 from ..present.results import Results
-from ..present.words import counted
+from ..wording import counted
 from .console import Console
 
 _MOST_LISTED = 8

@@ -84,7 +84,10 @@ def convergence_chart(model: ShapeModel) -> Figure:
         Series(f"Level {number}", np.flatnonzero(levels == level) + 1, costs[levels == level])
         for number, level in enumerate(dict.fromkeys(levels.tolist()), 1)
     ]
-    caption = "The cost as points slide into correspondence, from coarse moves to fine ones."
+    caption = (
+        "The cost as points slide into correspondence. Each level allows finer moves; compare "
+        "costs within a level only."
+    )
     return line_chart("Convergence", series, "Iteration", "Cost", caption)
 
 

@@ -10,11 +10,11 @@ from ..analyse.evaluation import Evaluation, evaluate
 from ..analyse.outliers import FEWEST_SUBJECTS, outlier_limit
 from ..analyse.verdicts import Verdict, judge
 from ..model import ShapeModel
+from ..wording import counted
 from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
 from .outline_figures import outline_figures
 from .page import Badge, Number, Page, Section, Table
 from .tables import keys_of
-from .words import counted
 
 _MEASURES = {
     "distance_mm": ("Distance, mm", "#.2g"),

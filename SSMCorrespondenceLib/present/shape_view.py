@@ -71,7 +71,8 @@ def shape_view(
         "sliders": [vars(each) | {"step": each.step.ravel()} for each in sliders],
         "colourings": [_colouring(each) for each in colourings],
     }
-    return Figure("shape", spec, title, caption, wide)
+    hint = "" if spec["flat"] else "Drag the shape to turn it. "
+    return Figure("shape", spec, title, hint + caption, wide)
 
 
 def line_path(cells: Cells) -> Array:

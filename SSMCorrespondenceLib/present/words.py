@@ -2,13 +2,9 @@
 
 import math
 
+from ..wording import counted
 
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "mode"), counted(1024, "point")
-    ('1 mode', '1,024 points')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+__all__ = ["counted", "figure"]
 
 
 def figure(value: float) -> str:
