@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -176,13 +177,13 @@ def _launch(arguments: Sequence[str], out: Any, err: Any) -> subprocess.Popen[by
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     """End the whole family: PythonSlicer is a launcher, whose interpreter starts the workers."""
-    if process.poll() is not None:
-        return
-    if sys.platform == "win32":
+    if sys.platform != "win32":
+        # Workers may outlive an interpreter that crashed. If all have ended, the group is gone.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:
         command = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
         subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
-    else:
-        os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 

@@ -45,8 +45,8 @@ def main():
     save("explore", host, widget, host.threeD.pixels())
     explore.ui.arrowsBox.click()
     explore.ui.sideBySideButton.click()
-    panel["Inputs"].setOpen(True)
-    panel["Files"].setOpen(False)
+    for name, section in panel.items():
+        section.setOpen(name in ("Inputs", "Explore"))
     save("modes", host, widget, host.threeD.pixels())
     for name, section in panel.items():
         section.setOpen(name in ("Check", "Evaluate", "Files"))

@@ -1,5 +1,7 @@
 """Nodes and amended lists reach the child process intact, and the inputs stay as they were."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slicer
@@ -198,3 +200,48 @@ def test_nodes_without_content_are_all_named(logic):
     assert [problem.subject for problem in logic.check(nodes)] == [n.GetName() for n in nodes]
     with pytest.raises(InputError, match="kind Table cannot be an input"):
         logic.build([*nodes, add("Table", "table")])
+
+
+def test_inputs_are_hidden_only_when_asked(host, panel, logic):
+    from SSMCorrespondenceSlicer.scene import sources
+
+    nodes = [meshNode(f"case {n}", size * 1.5) for n, size in enumerate(SIZES)]
+    logic.showModel(specimens.ellipsoids(4))
+    sources.link(logic.results, host.module.Inputs(nodes).included())
+    host.settle()
+    covered, box = specimens.drawn(host.threeD.pixels()).sum(), panel["Explore"].ui.hideBox
+    assert box.visible
+    assert not box.checked
+    box.click()
+    assert specimens.drawn(host.threeD.pixels()).sum() < 0.6 * covered
+    box.click()
+    assert all(node.GetDisplayVisibility() for node in nodes)
+
+
+@pytest.mark.parametrize("suffix", [".seg.nrrd", ".vtp", ".mrk.json", ".off", ".csv"])
+def test_each_kind_of_source_is_shown_with_its_scan(host, logic, cohort, tmp_path, suffix):
+    from SSMCorrespondenceSlicer.scene import files, sources
+
+    path = tmp_path / f"case 0{suffix}"
+    if make := {".seg.nrrd": segmentation, ".vtp": meshNode, ".mrk.json": curveNode}.get(suffix):
+        files.exportNode(make("source", SIZES[0]), tmp_path / "case 0")
+    else:
+        corners = CENTRE + np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+        head, tail = ("OFF\n4 2 0", "3 0 1 2\n3 0 3 1") if suffix == ".off" else ("x y z", "")
+        np.savetxt(path, corners, header=head, footer=tail, comments="")
+        path.write_text(path.read_text().replace(" ", "," if suffix == ".csv" else " "))
+    (table := tmp_path / "t.csv").write_text(
+        f"file,image\n{path},{cohort / 'case 0.nii.gz'}", "utf-8"
+    )
+    model = specimens.ellipsoids()
+    logic.showModel(replace(model, members=model.members[:1]))
+    sources.link(logic.results, host.module.Inputs([table]).included())
+    before = set(specimens.sceneNodes())
+    logic.showSubject("case 0")
+    source, bounds = logic.results.find("stage.source.0"), np.zeros(6)
+    source.GetRASBounds(bounds)
+    np.testing.assert_allclose(bounds.reshape(3, 2).mean(1) * TO_RAS, CENTRE, atol=0.1)
+    assert not source.GetStorageNode()
+    assert host.slices[0].logic.GetBackgroundLayer().GetVolumeNode().GetName() == "case 0.nii.gz"
+    logic.showShape()
+    assert set(specimens.sceneNodes()) == before

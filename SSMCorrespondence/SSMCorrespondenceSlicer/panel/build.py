@@ -20,7 +20,7 @@ class BuildSection(Section):
     def setup(self) -> None:
         self._inputs = self.panel.section(InputsSection)
         self._tip = self.ui.buildButton.toolTip
-        self.options = OptionsForm(self.ui.optionsForm, without=self._inputs.structure())
+        self.options = OptionsForm(self.ui.advancedFrame.layout(), without=self._inputs.structure())
         self.on(self.ui.buildButton.clicked, self._build)
 
     def refresh(self, results: Results | None) -> None:
@@ -44,7 +44,7 @@ class BuildSection(Section):
             Problem(each.name, " ".join(each.reasons), "") for each in verdicts if each.flagged
         ]
         self._inputs.subjects.report([*skipped, *flagged], _("Good"))
-        notes = [model.record.get("reason", "")]
+        notes = [_("Built."), model.record.get("reason", "")]
         if skipped:
             notes.append(_("Left out: {count}; the list says why.").format(count=len(skipped)))
         if flagged:

@@ -23,13 +23,15 @@ class CheckSection(Section):
             item = qt.QTreeWidgetItem()
             describe(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
             self.ui.verdictList.addTopLevelItem(item)
+        if judged:
+            self.ui.verdictList.setCurrentItem(self.ui.verdictList.topLevelItem(0))
         self.ui.verdictList.resizeColumnToContents(0)
         self.body.setEnabled(bool(judged))
         if any(verdict.flagged for verdict in judged):
             self.setOpen(True)
 
     def _showSubject(self) -> None:
-        item = self.ui.verdictList.currentItem() or self.ui.verdictList.topLevelItem(0)
+        item = self.ui.verdictList.currentItem()
         self.logic.showSubject(item.text(0))
         if self.logic.results.state["sourceShown"]:
             self.tell(f"{item.text(0)}: {item.text(1)}")

@@ -81,7 +81,7 @@ class ExploreSection(Section):
 
     def _addRow(self, mode: int) -> None:
         widget, row = loadDesign("Mode")
-        self.ui.modesLayout.addWidget(widget)
+        self.ui.modesBox.layout().addWidget(widget)
         self.on(row.slider.valueChanged, lambda: self._move(mode, row.slider.value / _TICKS_PER_SD))
         self.on(row.spinBox.valueChanged, lambda: self._move(mode, row.spinBox.value))
         self.rows.append((widget, row))

@@ -25,15 +25,9 @@ class OptionsForm:
             control = self.controls[option.name]
             control.setToolTip(f"<p>{html.escape(option.metadata['about'])}</p>")
             form.addRow(option.name.replace("_", " ").capitalize() + ":", control)
-        self.show({})
 
     def values(self) -> dict[str, Any]:
         return {option.name: _read(option, self.controls[option.name]) for option in self._fields}
-
-    def show(self, values: dict[str, Any]) -> None:
-        """Set the controls to `values`, and the rest to their defaults."""
-        for option in self._fields:
-            _write(option, self.controls[option.name], values.get(option.name, option.default))
 
 
 def _kind(option: Field[Any]) -> Any:
@@ -47,14 +41,20 @@ def _control(option: Field[Any]) -> Widget:
     if kind == "choice":
         box = qt.QComboBox()
         box.addItems([_("automatic")] * automatic + list(option.metadata["choices"]))
+        box.setCurrentIndex(max(box.findText(str(option.default)), 0))
         return box
     if kind in (int, float):
         low, high = option.metadata.get("limits", (0, _LARGEST_SPIN))
         spin = qt.QSpinBox() if kind is int else qt.QDoubleSpinBox()
         spin.setRange(low - automatic, min(high, _LARGEST_SPIN))
         spin.setSpecialValueText(_("automatic") * automatic)
+        spin.setValue(spin.minimum if automatic else option.default)
         return spin
-    return qt.QCheckBox() if kind is bool else qt.QLineEdit()
+    if kind is bool:
+        tick = qt.QCheckBox()
+        tick.setChecked(option.default)
+        return tick
+    return qt.QLineEdit()
 
 
 def _read(option: Field[Any], control: Widget) -> Any:
@@ -64,15 +64,3 @@ def _read(option: Field[Any], control: Widget) -> Any:
     if kind in (int, float):
         return None if automatic and control.value == control.minimum else control.value
     return control.checked if kind is bool else control.text.strip() or option.default
-
-
-def _write(option: Field[Any], control: Widget, value: Any) -> None:
-    kind = _kind(option)
-    if kind == "choice":
-        control.setCurrentIndex(max(control.findText(str(value)), 0))
-    elif kind in (int, float):
-        control.setValue(control.minimum if value is None else min(value, control.maximum))
-    elif kind is bool:
-        control.setChecked(value)
-    else:
-        control.setText(value or "")

@@ -24,7 +24,6 @@ def addAll(results: Results) -> None:
     model = results.model
     if not model.members:
         return
-    _addSubjects(results)
     if model.rank:
         _addScores(results)
     for name, curve in evaluate(model).curves.items():
@@ -35,6 +34,7 @@ def addAll(results: Results) -> None:
         columns = {iteration: np.arange(1, len(costs) + 1), cost: np.array(costs, float)}
         addTable(results, "convergence", _("Convergence"), columns)
         addSeries(results, "convergence", iteration, cost).SetMarkerStyle(_Series.MarkerStyleNone)
+    _addSubjects(results)
 
 
 def available(results: Results) -> dict[str, str]:

@@ -12,6 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io import formats
 
 from .. import desktop
 from .results import Node, removeNode
@@ -76,16 +77,17 @@ def _write(node: Node, path: Path) -> None:
 
 def readNode(path: Path, asScan: bool = False) -> Node | None:
     """A new node of the scene with the file's content, or None if Slicer cannot read it."""
-    name = path.name.lower()
+    ending, node = formats.extension(path), None
     if not path.is_file():
         return None
-    if name.endswith(".mrk.json"):
+    if ending == ".mrk.json":
         node = _readMarkups(path)
-    else:
-        kinds = ["vtkMRMLModelNode", "vtkMRMLLabelMapVolumeNode"]
-        if asScan or name.endswith(".seg.nrrd"):
-            kinds = ["vtkMRMLScalarVolumeNode" if asScan else "vtkMRMLSegmentationNode"]
-        node = next(filter(None, (_read(path, kind) for kind in kinds)), None)
+    elif ending in formats.VTK_MESHES:
+        node = _read(path, "vtkMRMLModelNode")
+    elif ending.startswith(".seg."):
+        node = _read(path, "vtkMRMLSegmentationNode")
+    elif ending in formats.VOLUMES + formats.PICTURES:
+        node = _read(path, "vtkMRMLScalarVolumeNode" if asScan else "vtkMRMLLabelMapVolumeNode")
     if node:
         node.SetName(path.name)
         node.CreateDefaultDisplayNodes()
@@ -94,8 +96,6 @@ def readNode(path: Path, asScan: bool = False) -> Node | None:
 
 def _read(path: Path, kind: str) -> Node | None:
     storage = getattr(slicer, _FORMATS[kind][0])()
-    if not storage.SupportedFileType(str(path)):
-        return None
     node = slicer.mrmlScene.AddNewNodeByClass(kind)
     storage.SetFileName(str(path))
     if storage.IsA(_VOLUME):

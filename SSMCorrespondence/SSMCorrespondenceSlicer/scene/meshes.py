@@ -20,6 +20,9 @@ Colour = tuple[float, float, float]
 INK: Colour = (0.1, 0.1, 0.15)
 WHITE: Colour = (1.0, 1.0, 1.0)
 
+# In Slicer's text scale, at which 1 lets about this many letters fit across a square view.
+_SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 190
+
 
 def shapesMesh(shapes: Array, cells: Cells, **pointData: Array) -> vtkPolyData:
     """One mesh of (S, N, 3) shapes that share `cells`, with named (S * N, ...) point arrays."""
@@ -88,10 +91,20 @@ def showCaptions(
         node.SetLocked(True)
     display = node.GetDisplayNode()
     display.SetGlyphScale(0.01)
-    display.SetTextScale(min(4.0, 11 / len(texts) ** 0.5))
+    display.SetTextScale(_textScale(places, texts))
     display.SetSelectedColor(*INK)
     display.SetVisibility2D(False)
     display.GetTextProperty().ShadowOff()
+
+
+def _textScale(places: Array, texts: Sequence[str]) -> float:
+    """The size at which captions just clear each other when all are in view, if legible."""
+    if len(places) < 2:
+        return _LARGEST_TEXT
+    gap = np.linalg.norm(places[1] - places[0])
+    shareOfView = gap / (np.ptp(places, axis=0).max() + gap)
+    fitting = _TEXT_ACROSS_VIEW * shareOfView / max(map(len, texts))
+    return float(np.clip(fitting, _SMALLEST_TEXT, _LARGEST_TEXT))
 
 
 def _cloud(points: Array) -> vtkPolyData:

@@ -22,6 +22,8 @@ from . import application, pythonqt, views
 ROOT = Path(__file__).parents[3]
 ENTRY = ROOT / "SSMCorrespondence" / "SSMCorrespondence.py"
 
+# The desktop's default table for label maps is a file, which slicer-core leaves out.
+_LABEL_COLOURS = "0 none 0 0 0 0\n1 one 60 130 200 255\n2 two 90 170 120 255\n"
 _LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
     "Cameras": slicer.vtkSlicerCamerasModuleLogic,
@@ -68,6 +70,7 @@ class Host:
         self.application.SetShareDirectory(".")
         self.application.SetTemporaryPath(str(self.folder))
         (self.folder / "ColorFiles").mkdir()
+        (self.folder / "ColorFiles" / "GenericColors.txt").write_text(_LABEL_COLOURS)
         self.application.SetSliceLogics(vtk.vtkCollection())
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene)
         self.logics = {name: kind() for name, kind in _LOGICS.items()}

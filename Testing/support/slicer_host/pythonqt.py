@@ -42,6 +42,10 @@ class Wrapper:
     def connect(self, signature, slot):
         getattr(self, signature.partition("(")[0]).connect(slot)
 
+    def __bool__(self):
+        """An empty layout is false, which hides it from `slicer.util.childWidgetVariables`."""
+        return not (isinstance(self.real, QtWidgets.QLayout) and self.real.isEmpty())
+
     def __eq__(self, other):
         return self.real is unwrap(other)
 
