@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shutil
 import sys
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -33,7 +34,11 @@ class Console:
                 tqdm = require("tqdm", "The progress bar").tqdm
                 # Its monitor thread would make forking workers unsafe.
                 tqdm.monitor_interval = 0
-                self._bar = tqdm(desc=stage, total=total, leave=False, bar_format=_BAR, miniters=1)
+                # Left to itself, tqdm draws nothing on a terminal that does not report its size.
+                columns, rows = shutil.get_terminal_size()
+                size = {"ncols": min(columns - 1, 100), "nrows": rows}
+                look = {"leave": False, "bar_format": _BAR, "miniters": 1, **size}
+                self._bar = tqdm(desc=stage, total=total, **look)
             else:
                 print(f"{stage}...", file=sys.stderr, flush=True)
         if self._bar is not None:
