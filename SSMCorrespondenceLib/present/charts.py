@@ -44,16 +44,17 @@ def line_chart(
             traces.append({**band, **look, **hidden})
         mode = "lines+markers" if len(x) <= 40 and not each.dashed else "lines"
         line = {"color": colour, "width": 2, "dash": "dash" if each.dashed else "solid"}
-        traces.append(trace | {"mode": mode, "line": line})
+        traces.append({**trace, "mode": mode, "line": line})
     return _chart(title, caption, traces, x_title, y_title, len(series) > 1)
 
 
 def scatter_chart(
     title: str, series: Sequence[Series], x_title: str, y_title: str, caption: str = ""
 ) -> Figure:
-    traces = [_trace(each, index) | {"mode": "markers"} for index, each in enumerate(series)]
+    traces = [_trace(each, index) for index, each in enumerate(series)]
     size = 10 if sum(len(trace["x"]) for trace in traces) < 200 else 6
     for trace in traces:
+        trace["mode"] = "markers"
         trace["marker"] |= {"size": size, "opacity": 0.85, "line": {"color": "#fff", "width": 1}}
     return _chart(title, caption, traces, x_title, y_title, len(series) > 1)
 
