@@ -29,9 +29,12 @@ class Viewpoint:
 
     @classmethod
     def facing(cls, points: Array) -> Viewpoint:
-        """The anatomical view (left, front or below) that sees (N, 3) points broadside on."""
+        """The anatomical view (left, front or below) in which (N, 3) points look largest."""
         left, back, top = np.eye(3)
-        return (cls(back, top), cls(left, top), cls(left, -back))[points.std(0).argmin()]
+        views = cls(back, top), cls(left, top), cls(left, -back)
+        spread = np.cov(points.T)
+        areas = [np.linalg.det(spread[np.ix_(seen, seen)]) for seen in ((1, 2), (0, 2), (0, 1))]
+        return views[np.argmax(areas)]
 
     @property
     def towards_viewer(self) -> Array:
@@ -120,4 +123,4 @@ def correspondence_colours(mean: Array) -> Array:
     extents = np.ptp(along, axis=0)
     fractions = (along - along.min(0)) / np.maximum(extents, extents[0] * 1e-3)
     bands = 1 - 0.35 * np.cos(fractions[:, :1] * 5 * np.pi) ** 2
-    return np.round(255 * (0.25 + 0.75 * fractions) * bands).astype(np.uint8)
+    return np.round(255 * (0.35 + 0.65 * fractions) * bands).astype(np.uint8)

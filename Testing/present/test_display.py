@@ -46,6 +46,9 @@ def test_views_are_from_the_left_the_front_or_below():
     cloud = np.random.default_rng(0).standard_normal((50, 3))
     towards = [Viewpoint.facing(cloud * (1 - flat)).towards_viewer for flat in np.eye(3)]
     np.testing.assert_allclose(towards, np.diag([1, -1, -1]))
+    # This plate is narrowest from left to right, but is edge-on from there.
+    tilted = cloud[:, :2] @ [[1, 0, 0], [0, 4, 2]]
+    assert Viewpoint.facing(tilted).towards_viewer.tolist() == [0, 0, -1]
 
 
 def test_corresponding_points_have_colours_of_their_own():
