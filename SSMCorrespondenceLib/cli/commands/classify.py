@@ -1,0 +1,48 @@
+"""Train a classifier on shape, and measure it by cross-validation.
+
+Writes its accuracy on held-out subjects, a permutation p-value, the shapes
+along the discriminating direction, and the classifier for `predict`.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_model, add_output, positive
+from ..console import Console
+from ..study_arguments import add_study, study_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="The column to predict.")
+    about = "Logistic regression, linear discriminant analysis or a linear SVM. Default: logistic."
+    parser.add_argument(
+        "--method", choices=("logistic", "lda", "svm"), default="logistic", help=about
+    )
+    about = "A number of folds, or loo to leave one out. Default: loo up to 100 subjects, then 10."
+    parser.add_argument("--folds", type=_folds, metavar="N", help=about)
+    add_study(parser, permutations=1000)
+    add_output(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...analyse.classification import classify
+    from ...model import load_model
+    from ...present.classification_results import write_classification
+
+    out, overwrite = arguments.out, arguments.overwrite
+    check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    result = classify(
+        load_model(arguments.model),
+        arguments.target,
+        method=arguments.method,
+        folds=arguments.folds,
+        progress=console.progress,
+        **study_from(arguments),
+    )
+    summary = write_classification(result, out, overwrite, arguments.report)
+    tell(console, summary, out, arguments.report)
+
+
+def _folds(text: str) -> int | str:
+    return "loo" if text.lower() == "loo" else positive(text)

@@ -1,0 +1,48 @@
+"""Make a model of points that are already in correspondence.
+
+Takes a ShapeWorks project, particles, meshes with the same triangles (such as
+SPHARM-PDM's), landmark files or TPS, and writes the same folder as `build`.
+"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from ...options import Options
+from ..analysis_folder import check_apart
+from ..arguments import add_options, add_output, options_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = "A .swproj; files or folders of corresponding points; tables of them or of covariates."
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
+    about = "Join the points in their order, as an outline."
+    parser.add_argument("--outline", choices=("open", "closed"), help=about)
+    add_output(parser)
+    add_options(parser, without={each.name for each in fields(Options)} - {"alignment", "mirror"})
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.names import listing
+    from ...pipeline.importing import import_points
+    from ...present.results import write_results
+    from ...present.stopwatch import Stopwatch
+    from ..summary import tell_results
+
+    options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
+    check_apart(out, arguments.inputs, overwrite)
+    clock = Stopwatch(console.progress)
+    model = import_points(
+        arguments.inputs,
+        alignment=options.alignment,
+        mirror=options.mirror,
+        outline=arguments.outline,
+        progress=clock,
+    )
+    inputs = arguments.inputs
+    results = write_results(model, out, overwrite, arguments.report, inputs=inputs, stopwatch=clock)
+    console.message(model.record["reason"])
+    if mirrored := [each.name for each in model.members if each.mirrored]:
+        console.message(f"Mirrored, as they are of the other side: {listing(mirrored)}.")
+    tell_results(console, model, results, out)

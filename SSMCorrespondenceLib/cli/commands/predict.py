@@ -1,0 +1,33 @@
+"""Predict the class of new subjects with a saved classifier.
+
+First bring the subjects into correspondence with `fit`, using the model that
+the classifier was trained on.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_output
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = "A classifier.ssmc, or the result folder of `classify` that holds it."
+    parser.add_argument("classifier", type=Path, metavar="CLASSIFIER", help=about)
+    about = "The points folder that `fit` or `build` wrote, or .particles files from it."
+    parser.add_argument("points", nargs="+", type=Path, metavar="POINTS", help=about)
+    add_output(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...analyse.classifier import load_classifier
+    from ...analyse.prediction import predict
+    from ...present.classification_results import write_predictions
+
+    out, overwrite = arguments.out, arguments.overwrite
+    check_apart(out, [arguments.classifier, *arguments.points], overwrite)
+    classifier = load_classifier(arguments.classifier)
+    found = predict(classifier, arguments.points, console.progress)
+    summary = write_predictions(classifier, found, out, overwrite, arguments.report)
+    tell(console, summary, out, arguments.report)

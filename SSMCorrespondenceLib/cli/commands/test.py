@@ -1,0 +1,48 @@
+"""Test whether shape differs between groups, or changes with a variable.
+
+Runs a permutation test, adjusted for any covariates, and writes maps of the
+effect in mm and of p-values corrected across the shape.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_model, add_output
+from ..console import Console
+from ..study_arguments import add_study, study_from
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    about = "The column to test: groups, or a continuous variable."
+    parser.add_argument("--effect", required=True, metavar="COLUMN", help=about)
+    about = "A column to adjust for; repeat it for each."
+    parser.add_argument("--adjust", action="append", default=[], metavar="COLUMN", help=about)
+    about = "Read this column's few whole numbers as a scale, not as groups."
+    parser.add_argument("--continuous", action="append", default=[], metavar="COLUMN", help=about)
+    about = "With repeated measures, compare within or between blocks. Default: where it varies."
+    parser.add_argument(
+        "--compare", choices=("auto", "within", "between"), default="auto", help=about
+    )
+    add_study(parser, permutations=5000)
+    add_output(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...analyse.effects import analyse_effect
+    from ...model import load_model
+    from ...present.effect_results import write_effect
+
+    out, overwrite = arguments.out, arguments.overwrite
+    check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    effect = analyse_effect(
+        load_model(arguments.model),
+        arguments.effect,
+        adjust=arguments.adjust,
+        continuous=arguments.continuous,
+        compare=arguments.compare,
+        progress=console.progress,
+        **study_from(arguments),
+    )
+    summary = write_effect(effect, out, overwrite, arguments.report)
+    tell(console, summary, out, arguments.report)

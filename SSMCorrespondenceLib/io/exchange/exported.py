@@ -1,0 +1,44 @@
+"""What every format is told about a subject."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...shapes import Array
+from ..table_writer import write_table
+
+
+@dataclass(frozen=True, eq=False)
+class Exported:
+    """One subject in correspondence, in LPS mm.
+
+    Attributes:
+        name: safe as a file name.
+        local: (N, 3) on the subject as it was given.
+        rigid: (4, 4) turns, moves and perhaps reflects `local` columns (x, y, z, 1).
+        scale: follows `rigid`, and gives `world`.
+        mirrored: whether `rigid` reflects.
+        covariates: its cells, under the same columns for every subject.
+    """
+
+    name: str
+    local: Array
+    rigid: Array
+    scale: float
+    mirrored: bool
+    covariates: Mapping[str, str]
+
+    @property
+    def world(self) -> Array:
+        """(N, 3) in the model's frame."""
+        return (self.local @ self.rigid[:3, :3].T + self.rigid[:3, 3]) * self.scale
+
+    @property
+    def same_side(self) -> Array:
+        """(N, 3) at its own size, and reflected if need be, for tools that align by themselves."""
+        return self.local * [-1 if self.mirrored else 1, 1, 1]
+
+
+def write_covariates(path: Path, subjects: Sequence[Exported]) -> None:
+    rows = ([each.name, *each.covariates.values()] for each in subjects)
+    write_table(path, ["subject", *subjects[0].covariates], rows)

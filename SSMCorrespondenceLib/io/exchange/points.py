@@ -1,0 +1,137 @@
+"""Reading points that are already in correspondence. Their order is never guessed at."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError, Problem
+from ...progress import Progress, silent
+from ...shapes import Array, Cells, Contour, Subject
+from .. import formats
+from ..files import damaged, not_finite, read_text
+from ..markups import read_curves, read_landmarks
+from ..outlines import _tps_specimens, read_tps
+from .sources import PARTICLES
+
+
+class PointSet(NamedTuple):
+    """`points` (N, 3) in LPS mm, with the `cells` and `labels` that their file gives, if any."""
+
+    points: Array
+    cells: Cells = Cells()
+    labels: tuple[str, ...] = ()
+
+
+def read_point_sets(subjects: Sequence[Subject], progress: Progress = silent) -> list[PointSet]:
+    """Each subject's points, its several files one after another. All must be laid out alike."""
+    found: list[PointSet] = []
+    problems: list[Problem] = []
+    tps_landmarks = cache(_tps_landmarks)
+    taken: Counter[Path] = Counter()
+    for done, subject in enumerate(subjects, 1):
+        try:
+            parts = [
+                _from_contour(each) for each in subject.structures if isinstance(each, Contour)
+            ]
+            file = subject.files[0]
+            if parts and formats.extension(file) == ".tps":
+                parts[:0] = tps_landmarks(file)[taken[file]]
+                taken[file] += 1
+            found.append(_joined(parts or [_read(each) for each in subject.files]))
+        except InputError as error:
+            problems += error.problems
+        progress("Reading", done, len(subjects))
+    if problems := problems or _disagreements(subjects, found):
+        raise InputError.of(dict.fromkeys(problems))
+    return found
+
+
+def _read(path: Path) -> PointSet:
+    ending = formats.extension(path)
+    if path.suffix.lower() in PARTICLES:
+        return PointSet(_read_particles(path))
+    if ending in formats.MESHES:
+        from ..meshes import read_mesh
+
+        surface = read_mesh(path)
+        return PointSet(surface.vertices, Cells(surface.triangles))
+    if ending in formats.MARKUPS and (curves := read_curves(path)):
+        return _joined([_from_contour(contour) for _, contour in curves])
+    if ending in formats.LANDMARKS:
+        points, labels = read_landmarks(path)
+        return PointSet(points, labels=labels)
+    remedy = "Give particles, meshes or landmarks. For raw shapes, use `build` or `fit`."
+    raise InputError(path, "It does not hold corresponding points.", remedy)
+
+
+def _read_particles(path: Path) -> Array:
+    rows = [cells for line in read_text(path).splitlines() if (cells := line.split())]
+    try:
+        points = np.array(rows, float).reshape(len(rows), 3)
+    except ValueError as error:
+        raise damaged(path, "not every line is x y z") from error
+    if not np.isfinite(points).all():
+        raise not_finite(path)
+    return points
+
+
+def _tps_landmarks(path: Path) -> list[list[PointSet]]:
+    """For each specimen, the fixed landmarks that `read_tps` leaves out beside curves."""
+    found = []
+    for (name, _), specimen in zip(read_tps(path), _tps_specimens(path), strict=True):
+        marks = specimen.blocks[0].vertices
+        if (marks == [-1, -1, 0]).all(1).any():
+            cause = f"Specimen {name} has a landmark at -1 -1, which marks it as missing."
+            raise InputError(path, cause, "Place or estimate it, or remove the specimen.")
+        scale = float(specimen.keywords.get("SCALE", "1").replace(",", "."))
+        found.append([PointSet(marks * scale)] if len(specimen.blocks) > 1 and len(marks) else [])
+    return found
+
+
+def _from_contour(contour: Contour) -> PointSet:
+    if contour.closed is None:
+        return PointSet(contour.vertices)
+    return PointSet(contour.vertices, Cells.chain(len(contour.vertices), contour.closed))
+
+
+def _joined(parts: Sequence[PointSet]) -> PointSet:
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.points) for part in parts[:-1])])
+    placed = list(zip(parts, starts, strict=True))
+    cells = Cells(
+        np.vstack([part.cells.triangles + start for part, start in placed]),
+        np.vstack([part.cells.lines + start for part, start in placed]),
+    )
+    return PointSet(np.vstack([part.points for part in parts]), cells)
+
+
+def _disagreements(subjects: Sequence[Subject], found: Sequence[PointSet]) -> list[Problem]:
+    # Winding and the order of the triangles play no part.
+    layouts = [
+        (len(each.points), hash(np.sort(np.sort(each.cells.triangles), axis=0).tobytes()))
+        for each in found
+    ]
+    if not layouts:
+        return []
+    at = layouts.index(Counter(layouts).most_common(1)[0][0])
+    usual, other = found[at], subjects[at].name
+    remedy = "Every subject needs the same points in the same order; `build` finds such points."
+    problems = []
+    for subject, each, layout in zip(subjects, found, layouts, strict=True):
+        if len(each.points) != len(usual.points):
+            cause = f"It has {len(each.points):,} points, but {other} has {len(usual.points):,}."
+        elif layout != layouts[at]:
+            cause = f"Its triangles differ from those of {other}."
+        elif each.labels != usual.labels and sorted(each.labels) == sorted(usual.labels):
+            cause = f"Its landmarks have the labels of {other}'s, but in another order."
+        elif len(each.points) < 3 or not np.ptp(each.points, axis=0).any():
+            cause = "It has fewer than three points, or they all coincide."
+        else:
+            continue
+        problems.append(Problem(subject.name, cause, remedy))
+    return problems

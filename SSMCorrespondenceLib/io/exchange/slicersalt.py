@@ -1,0 +1,47 @@
+"""Aligned meshes, and the tables that SlicerSALT's analysis modules open them by."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...shapes import Cells
+from ..mesh_writer import write_mesh
+from ..names import safe_name
+from ..table_writer import write_table
+from ..variables import Variable
+from .exported import Exported
+
+_HEADER = ("VTK Files", "Group")
+
+
+def write_slicersalt(
+    folder: Path,
+    home: Path,
+    subjects: Sequence[Exported],
+    cells: Cells,
+    variables: Sequence[Variable],
+) -> list[str]:
+    """Write into `folder` tables that name the meshes as they will be in `home`.
+
+    The modules take absolute paths, and numbers alone. Returns sentences that give each code.
+    """
+    names = [f"meshes/{each.name}.vtk" for each in subjects]
+    for name, each in zip(names, subjects, strict=True):
+        write_mesh(folder / name, each.world, cells)
+    write_mesh(folder / "template.vtk", np.mean([each.world for each in subjects], axis=0), cells)
+    files = [(home.resolve() / name).as_posix() for name in names]
+    write_table(folder / "population.csv", _HEADER, ([file, 0] for file in files))
+    sentences, header = [], ["file"]
+    for variable in variables:
+        header += [f"{variable.name}_{group}" for group in variable.groups[1:]] or [variable.name]
+        if variable.groups:
+            table = f"{safe_name(f'groups_{variable.name}')}.csv"
+            write_table(folder / table, _HEADER, zip(files, variable.values, strict=True))
+            codes = ", ".join(f"{code} is {group}" for code, group in enumerate(variable.groups))
+            sentences.append(f"In {table}, {codes}.")
+    if variables:
+        numbers = np.hstack([variable.columns for variable in variables]).tolist()
+        rows = ([file, *row] for file, row in zip(files, numbers, strict=True))
+        write_table(folder / "covariates.csv", header, rows)
+    return sentences

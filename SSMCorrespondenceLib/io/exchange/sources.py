@@ -1,0 +1,67 @@
+"""Which files hold the corresponding points that some inputs stand for, and whose they are."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from ...errors import InputError
+from ...shapes import Subject
+from ..cohort import PathLike, read_cohort
+from ..discovery import Role, role, visible_entries
+from ..names import listing, unique_names
+from ..subject_tables import join_covariates
+from ..tables import read_table
+from .shapeworks import read_project
+
+PARTICLES = (".particles", ".lpts", ".wpts")
+# These tools write several files for each subject. The first kind that a folder holds is taken.
+_KINDS = (
+    *(".swproj", "_local.particles", ".lpts", "_world.particles", ".wpts", ".particles"),
+    *("spharm.vtk", "spharm_ellalign.vtk", "spharm_procalign.vtk"),
+)
+_TOOL_SUFFIX = re.compile(r"_(local|world)$|(_pp)?(_surf)?_?SPHARM(_ellalign|_procalign)?$")
+
+
+def find_sources(inputs: PathLike | Iterable[PathLike]) -> tuple[list[Subject], list[str]]:
+    """The subjects with their covariates, and sentences on any that a project leaves out."""
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = [file for path in given for file in _chosen(Path(path).expanduser())]
+    for path in (path for path in paths if path.suffix.lower() == ".xlsx"):
+        remedy = "Save a ShapeWorks project as .swproj, and any other table as CSV."
+        raise InputError(path, "Excel workbooks are not read.", remedy)
+    projects = [path for path in paths if path.suffix.lower() == ".swproj"]
+    tables = [path for path in paths if role(path) is Role.COVARIATE_TABLE]
+    others = [path for path in paths if path not in {*projects, *tables}]
+    subjects, notes = [], []
+    for path in projects:
+        listed, excluded = read_project(path)
+        subjects += listed
+        if excluded:
+            notes.append(f"Left out, as {path.name} excludes them: {listing(excluded)}.")
+    if others or not projects:
+        subjects += read_cohort(others or tables)
+    if not subjects:
+        raise InputError(listing(projects), "It lists no subjects.", "Give another project.")
+    plain = [_TOOL_SUFFIX.sub("", each.name) or each.name for each in subjects]
+    names = unique_names(plain, [each.files[0] for each in subjects])
+    subjects = [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
+    for path in tables:
+        subjects = join_covariates(subjects, read_table(path))
+    return subjects, notes
+
+
+def _chosen(path: Path) -> list[Path]:
+    """The one kind of file to take from a tool's folder; any other path as it is."""
+    if not path.is_dir():
+        return [path]
+    entries = visible_entries(path)
+    for kind in _KINDS:
+        if files := [each for each in entries if each.name.lower().endswith(kind)]:
+            if kind == ".swproj" and len(files) > 1:
+                cause = f"It holds several projects: {listing([each.name for each in files])}."
+                raise InputError(path, cause, "Give the one to use as the input.")
+            return files + [each for each in entries if each.name.lower() == "subjects.csv"]
+    # A result folder of `build` or `fit` stands for its points.
+    return _chosen(path / "points") if any(path.glob("points/*.particles")) else [path]

@@ -1,0 +1,19 @@
+"""Whether corresponding points describe the other side of the body."""
+
+import numpy as np
+
+from ..geometry.similarity import Similarity
+from ..shapes import Array
+
+# A nearly flat shape fits about as well either way, and is then left as it is.
+_CLEARLY_CLOSER = 0.7
+
+
+def is_reflection(points: Array, reference: Array) -> bool:
+    """Whether (N, 3) `points` fit a corresponding `reference` clearly better when reflected."""
+    as_given, reflected = (
+        np.linalg.norm(Similarity.between(points, reference, mirrored=each)(points) - reference)
+        for each in (False, True)
+    )
+    rounding = 1e-6 * np.linalg.norm(reference - reference.mean(0))
+    return bool(reflected + rounding < _CLEARLY_CLOSER * as_given)

@@ -1,0 +1,62 @@
+"""A model of points that another tool, or a person, has already put in correspondence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ..errors import InputError
+from ..geometry.measures import enclosed_volume
+from ..io.cohort import PathLike
+from ..io.exchange.points import read_point_sets
+from ..io.exchange.sources import find_sources
+from ..io.structures import file_hashes
+from ..model import Member, ShapeModel
+from ..model.handedness import is_reflection
+from ..options import Options
+from ..progress import Progress, silent
+from ..shapes import Cells
+
+
+def import_points(
+    inputs: PathLike | Iterable[PathLike],
+    *,
+    alignment: str = "similarity",
+    mirror: str = "auto",
+    outline: str | None = None,
+    progress: Progress = silent,
+) -> ShapeModel:
+    """Align the points as they are, and find their modes. No point is moved along its shape.
+
+    `inputs` are ShapeWorks projects, particles, meshes with the same triangles, landmark files,
+    TPS files, folders of those, and tables that list them or give their covariates.
+    `outline`, "open" or "closed", joins the points in order. `mirror="auto"` reflects the
+    subjects of the rarer side into the model.
+    """
+    options = Options(alignment=alignment, mirror=mirror)
+    if outline not in (None, "open", "closed"):
+        raise InputError("outline", f"{outline!r} is not a known choice.", "Use open or closed.")
+    subjects, notes = find_sources(inputs)
+    if len(subjects) < 2:
+        raise InputError("inputs", "A model needs at least two subjects.", "Give more of them.")
+    found = read_point_sets(subjects, progress)
+
+    mirrored = [mirror == "auto" and is_reflection(each.points, found[0].points) for each in found]
+    if 2 * sum(mirrored) > len(mirrored):
+        mirrored = [not each for each in mirrored]
+    points, cells, _ = found[mirrored.index(False)]
+    if outline:
+        cells = Cells.chain(len(points), outline == "closed")
+    elif len(cells.triangles) and enclosed_volume(points, cells.triangles) < 0:
+        cells = cells.mirrored()
+
+    # Many subjects may share one file, which is then hashed once.
+    hashes = {key: file_hashes(each) for key, each in {s.files: s for s in subjects}.items()}
+    members = [
+        Member(subject.name, each.points, flip, hashes[subject.files], subject.covariates)
+        for subject, each, flip in zip(subjects, found, mirrored, strict=True)
+    ]
+    record = {
+        "options": {"alignment": options.alignment, "mirror": options.mirror},
+        "reason": " ".join(["The points were imported, already in correspondence.", *notes]),
+    }
+    return ShapeModel.from_members(members, cells, alignment, record=record)
