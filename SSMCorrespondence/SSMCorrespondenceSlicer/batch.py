@@ -4,12 +4,14 @@ import sys
 import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import slicer
 
 from SSMCorrespondenceLib.cli.console import Console, JsonConsole
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.model import load_model
 
 from . import desktop
 from .job import CommandFailed, Job
@@ -85,7 +87,13 @@ def _checkScene(path: Path, overwrite: bool) -> None:
 def _saveScene(out: Path | None, path: Path) -> None:
     if not (out and (out / "model.ssm").is_file()):
         raise InputError(path, "The command wrote no model to show.", "Leave out --save-scene.")
-    Logic().openModel(out)
+    model = load_model(out)
+    # The scene will be opened from another folder, and must still find each subject's source.
+    members = tuple(
+        replace(each, files={str(Path(file).absolute()): sha for file, sha in each.files.items()})
+        for each in model.members
+    )
+    Logic().showModel(replace(model, members=members))
     path.parent.mkdir(parents=True, exist_ok=True)
     if not slicer.mrmlScene.WriteToMRB(str(path.absolute())):
         remedy = f"Check that its folder can be written. The results are safe in {out}."

@@ -9,7 +9,7 @@ from PyQt5 import QtGui
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import slicer_host
 
-PANEL_WIDTH, SIZE = 460, (760, 680)
+PANEL_WIDTH, SIZE = 460, (920, 730)
 
 
 def save(name, host, widget, view):

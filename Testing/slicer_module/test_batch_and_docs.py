@@ -7,6 +7,7 @@ import runpy
 import shlex
 import shutil
 import sys
+from contextlib import chdir
 
 import pytest
 from support.slicer_host import ENTRY, ROOT
@@ -39,7 +40,8 @@ def test_the_documented_line_builds_and_saves_a_scene(host, logic, batch, tmp_pa
     host.scene.Clear()
     host.loadScene(tmp_path / "result.mrb")
     assert logic.showShape([1]).GetPolyData().GetNumberOfPoints() == 256
-    logic.showSubject("case 0")
+    with chdir(tmp_path.parent):
+        logic.showSubject("case 0")
     assert logic.results.state["sourceShown"]
     assert batch(*arguments) == 1
     assert "result.mrb: It already exists" in capsys.readouterr().err

@@ -4,7 +4,7 @@ import qt
 from slicer.i18n import tr as _
 
 from ..scene.results import Results
-from ..scene.subjects import verdicts
+from ..scene.subjects import SUBJECT, verdicts
 from .section import Section, describe
 
 
@@ -13,8 +13,10 @@ class CheckSection(Section):
 
     def setup(self) -> None:
         self.on(self.ui.gridButton.clicked, self.logic.showGrid)
-        self.on(self.ui.subjectButton.clicked, self._showSubject)
+        self.on(self.ui.subjectButton.clicked, lambda: self._showSubject(again=True))
+        # A click on the selected row changes no selection, and an arrow key is no click.
         self.on(self.ui.verdictList.itemSelectionChanged, self._showSubject)
+        self.on(self.ui.verdictList.itemClicked, self._showSubject)
 
     def modelChanged(self, results: Results | None) -> None:
         self.ui.verdictList.clear()
@@ -30,9 +32,11 @@ class CheckSection(Section):
         if any(verdict.flagged for verdict in judged):
             self.setOpen(True)
 
-    def _showSubject(self) -> None:
+    def _showSubject(self, again: bool = False) -> None:
         item = self.ui.verdictList.currentItem()
-        self.logic.showSubject(item.text(0))
+        state = self.logic.results.state
+        if again or (state["view"], state.get("subject")) != (SUBJECT, item.text(0)):
+            self.logic.showSubject(item.text(0))
         if self.logic.results.state["sourceShown"]:
             self.tell(f"{item.text(0)}: {item.text(1)}")
         else:

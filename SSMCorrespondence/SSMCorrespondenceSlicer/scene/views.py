@@ -30,7 +30,7 @@ def showSlices(points: Array, image: Node | None, labels: Node | None) -> None:
     for layers in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode"):
         layers.SetBackgroundVolumeID(image and image.GetID())
         layers.SetLabelVolumeID(labels and labels.GetID())
-        layers.SetLabelOpacity(0.4 if image else 1)
+        layers.SetLabelOpacity(0.4)
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         width, height, depth = view.GetFieldOfView()
         zoom = size.max() * _MARGIN**2 / min(width, height)
