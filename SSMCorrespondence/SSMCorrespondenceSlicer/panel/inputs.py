@@ -134,7 +134,7 @@ class InputsSection(Section):
         self.run(self.logic.startCheck(self.inputs(), **self.structure()), self._checked)
 
     def _checked(self, job: Job) -> None:
-        with self.subjects.showingProblems():
+        with self.subjects.showingProblems(_("Ready")):
             job.result()
         self.subjects.report((), _("Ready"))
         self.tell("\n".join(job.messages))

@@ -68,17 +68,19 @@ class SubjectList:
             )
         excluded = set(self.excluded)
         for entry, item in self._rows():
-            keys = [entry.name, *map(str, entry.subject.files)]
-            trouble = " ".join(text for key in keys for text in found.get(key, ()))
+            trouble = " ".join(text for key in _keys(entry) for text in found.get(key, ()))
             status = "" if entry.name in excluded else trouble or usual
             describe(item, [entry.name, item.text(_SIDE), status], bool(trouble))
 
     @contextmanager
-    def showingProblems(self) -> Iterator[None]:
+    def showingProblems(self, usual: str = "") -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.report(error.problems)
+            # A problem with the whole job says nothing good about any subject.
+            known = {key for entry in self._entries for key in _keys(entry)}
+            ownProblems = all(problem.subject in known for problem in error.problems)
+            self.report(error.problems, usual if ownProblems else "")
             raise
 
     def _forgetCount(self, *signalled: object) -> None:
@@ -86,3 +88,8 @@ class SubjectList:
 
     def _rows(self) -> list[tuple[Entry, Widget]]:
         return [(entry, self._tree.topLevelItem(row)) for row, entry in enumerate(self._entries)]
+
+
+def _keys(entry: Entry) -> list[str]:
+    """What a problem may call this subject."""
+    return [entry.name, *map(str, entry.subject.files)]
