@@ -7,6 +7,7 @@ within blocks, or to the blocks' means.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +47,23 @@ class Design:
         return _without(rows, self.nuisance)
 
     @property
+    def basis(self) -> Array:
+        """(R, K + Q) orthonormal columns, the effect's first."""
+        return np.hstack([np.linalg.qr(self.effect)[0], self.nuisance])
+
+    @property
+    def influence(self) -> Array:
+        """(R,) weights of squared residuals that give the variance which bears on the effect.
+
+        They are those of the HC2 sandwich estimator, and are all equal in a balanced design.
+        """
+        squares = self.basis**2
+        leverage = squares.sum(1)
+        if self.stratum == "within":
+            leverage += 1 / np.bincount(self.blocks)[self.blocks]
+        return squares[:, : self.effect.shape[1]].mean(1) / np.maximum(1 - leverage, _ROUNDING)
+
+    @cached_property
     def flips_blocks(self) -> bool:
         informative = (
             set(self.blocks[np.abs(self.effect).max(1) > _ROUNDING])

@@ -15,7 +15,7 @@ from ..model.pca import principal_components
 from ..progress import Progress, silent
 from ..shapes import Array, Cells
 from .design import Design, design_for
-from .permutation import TIE, check_draws, f_statistics, false_discovery_rates, tail_shares
+from .permutation import TIE, check_draws, f_ratios, false_discovery_rates, tail_shares
 from .study import Study, plan_study
 
 
@@ -28,11 +28,13 @@ class Effect:
         slopes: (K, N, 3) adjusted change from the first group to each other one, or per unit.
         normals: (N, 3) along which points were tested; None if all directions were.
         p_global: for any effect on shape; joins `p_procrustes` and the least `p_fwe`.
-        p_procrustes: of Goodall's F over all coordinates.
+        p_procrustes: for the whole shape, over all coordinates.
         p_size: for the subjects' size before alignment.
         p_floor: the least that `p_procrustes` could have been.
-        null_f: (permutations + 1,) Goodall's F; the first is the observed one.
-        f_map, p_uncorrected, p_fwe, p_fdr: (N,) at each point.
+        partial_r2: the effect's share of the variation that the covariates leave.
+        null_whole, null_peak: (permutations + 1,) the statistic of the whole shape, and the
+            largest of any point; the first is the observed one.
+        r2_map, p_uncorrected, p_fwe, p_fdr: (N,) at each point.
     """
 
     study: Study
@@ -46,8 +48,10 @@ class Effect:
     p_procrustes: float
     p_size: float
     p_floor: float
-    null_f: Array
-    f_map: Array
+    partial_r2: float
+    null_whole: Array
+    null_peak: Array
+    r2_map: Array
     p_uncorrected: Array
     p_fwe: Array
     p_fdr: Array
@@ -80,9 +84,15 @@ class Effect:
         """The (N, 3) shape that is expected at a value of a continuous variable."""
         return self.mean + (value - self.study.variable.values.mean()) * self.slopes[0]
 
-    def explained(self, f: Array) -> Array:
-        """Partial R²: the effect's share of what the covariates leave, from its F."""
-        return f / (f + self.design.degrees / len(self.slopes))
+    @property
+    def permutations(self) -> int:
+        return len(self.null_whole) - 1
+
+    @property
+    def f(self) -> float:
+        """Goodall's F, the classical ratio over all coordinates."""
+        left = max(1 - self.partial_r2, np.finfo(float).eps)
+        return float(self.partial_r2 / left * self.design.degrees / len(self.slopes))
 
 
 def analyse_effect(
@@ -106,7 +116,7 @@ def analyse_effect(
     shapes = model.aligned[study.chosen]
     mean = shapes.mean(0)
     offsets = shapes - mean
-    whole = compact_rows(offsets)
+    whole = _compact_rows(offsets)
     design = design_for(study, whole, compare)
 
     # Sliding along a surface is no change of shape. Landmarks and space curves have no one normal.
@@ -116,19 +126,19 @@ def analyse_effect(
     sizes = np.array([rms_radius(model.members[index].points) for index in study.chosen])
     responses = [whole[:, None], np.log(sizes)[:, None, None], local]
 
-    batches = f_statistics(design, responses, permutations, seed, progress)
-    overall, size, (f_map,) = next(batches)
+    batches = f_ratios(design, responses, permutations, seed, progress)
+    overall, size, (observed,) = next(batches)
     summaries, exceeded = (
-        [np.array([[overall.item(), size.item(), f_map.max()]])],
+        [np.array([[overall.item(), size.item(), observed.max()]])],
         np.ones(len(mean)),
     )
     for overall, size, maps in batches:
         summaries.append(np.column_stack([overall, size, maps.max(1)]))
-        exceeded += (maps >= f_map * TIE).sum(0)
-    null_f, null_size, null_peak = np.vstack(summaries).T
+        exceeded += (maps >= observed * TIE).sum(0)
+    null_whole, null_size, null_peak = np.vstack(summaries).T
     # A broad change shows in the overall F, and a small patch in the peak. The better of the two
     # p-values is itself judged against the permutations, so looking twice costs no validity.
-    p_overall = tail_shares(null_f, null_f)
+    p_overall = tail_shares(null_whole, null_whole)
     better = np.minimum(p_overall, tail_shares(null_peak, null_peak))
     p_uncorrected = exceeded / (permutations + 1)
     slopes = np.linalg.pinv(design.effect) @ design.residuals(offsets.reshape(len(shapes), -1))
@@ -144,15 +154,25 @@ def analyse_effect(
         p_procrustes=float(p_overall[0]),
         p_size=float(tail_shares(null_size, null_size[0])),
         p_floor=float(p_overall.min()),
-        null_f=null_f,
-        f_map=f_map,
+        partial_r2=float(_explained(design, whole[:, None])[0]),
+        null_whole=null_whole,
+        null_peak=null_peak,
+        r2_map=_explained(design, local),
         p_uncorrected=p_uncorrected,
-        p_fwe=tail_shares(null_peak, f_map),
+        p_fwe=tail_shares(null_peak, observed),
         p_fdr=false_discovery_rates(p_uncorrected),
     )
 
 
-def compact_rows(shapes: Array) -> Array:
+def _explained(design: Design, response: Array) -> Array:
+    """(T,) partial R² of an (S, T, D) response, pooled over D."""
+    rows = design.residuals(response.reshape(len(response), -1))
+    fits = design.basis[:, : design.effect.shape[1]].T @ rows
+    part, total = ((each**2).sum(0).reshape(response.shape[1:]).sum(1) for each in (fits, rows))
+    return part / np.maximum(total, np.finfo(float).tiny)
+
+
+def _compact_rows(shapes: Array) -> Array:
     """(S, M) centred rows as far apart as the (S, N, 3) shapes are, in fewer than S columns."""
     mean, modes, _ = principal_components(shapes)
     return np.tensordot(shapes - mean, modes, ((1, 2), (1, 2)))

@@ -14,6 +14,9 @@ from .design import Design
 
 MOST_PERMUTATIONS = 1_000_000
 _BATCH_VALUES = 1_000_000
+# A variance from fewer rows is often far too small, which would cost most of the test's power.
+# It is then never taken to be below the pooled variance.
+_FEWEST_DECISIVE_ROWS = 12
 # A rearrangement that only relabels the data gives the same statistic, to within rounding.
 TIE = 1 - 1e-9
 
@@ -26,48 +29,57 @@ def check_draws(permutations: Any, seed: Any, fewest: int) -> None:
             raise InputError(name, f"{value} is out of range.", remedy)
 
 
-def f_statistics(
+def f_ratios(
     design: Design, responses: list[Array], permutations: int, seed: int, progress: Progress
 ) -> Iterator[list[Array]]:
     """Batches of (B, T) statistics for each (S, T, D) response; the first is the data as it is.
 
-    Each of the T statistics pools its sums of squares over D columns. Rearranging the residuals
-    of the nuisance model and fitting again is the same as rearranging an orthonormal basis of
-    the design, so a batch is one matrix product.
+    Each of the T statistics is an F ratio whose sums of squares are pooled over D columns. Its
+    denominator is the variance of the rows that decide the effect, as in Welch's test: with the
+    pooled variance, a small group would seem shifted whenever it is more varied.
+
+    Rearranging the residuals of the nuisance model and fitting again is the same as rearranging
+    an orthonormal basis of the design, so a batch is a few matrix products.
     """
     rows = design.residuals(np.hstack([each.reshape(len(each), -1) for each in responses]))
     ends = np.cumsum([each[0].size for each in responses])[:-1]
 
-    def pooled(squares: Array) -> list[Array]:
+    def pooled(squares: Array) -> Array:
         parts = zip(np.split(squares, ends, axis=1), responses, strict=True)
-        return [part.reshape(len(part), *each.shape[1:]).sum(2) for part, each in parts]
+        return np.hstack([part.reshape(len(part), *each.shape[1:]).sum(2) for part, each in parts])
 
-    totals = pooled((rows**2).sum(0, keepdims=True))
+    squares = pooled(rows**2)
+    totals = squares.sum(0)
     # What varies only by rounding, as size does among shapes of equal size, shows no effect.
-    floors = [1e-16 * (each**2).sum((0, 2)).max() + np.finfo(float).tiny for each in responses]
-    count = design.effect.shape[1]
-    basis = np.hstack([np.linalg.qr(design.effect)[0], design.nuisance])
+    scales = [np.full(each.shape[1], (each**2).sum((0, 2)).max()) for each in responses]
+    floors = 1e-16 * np.concatenate(scales) + np.finfo(float).tiny
+    count, basis, influence = design.effect.shape[1], design.basis, design.influence[:, None]
+    overlap = basis.T @ (influence * basis)
+    rests_on_few = influence.sum() ** 2 < _FEWEST_DECISIVE_ROWS * (influence**2).sum()
+    columns = np.hstack([basis, influence * basis, influence])
 
-    def statistics(bases: Array) -> list[Array]:
-        fitted = bases.transpose(2, 0, 1).reshape(-1, len(rows)) @ rows
-        squares = np.square(fitted, out=fitted).reshape(basis.shape[1], len(bases), -1)
-        sums = zip(
-            pooled(squares[:count].sum(0)), pooled(squares.sum(0)), totals, floors, strict=True
-        )
-        return [
-            (total > floor)
-            * effect
-            / np.maximum(total - model, 1e-12 * total + floor)
-            * (design.degrees / count)
-            for effect, model, total, floor in sums
-        ]
+    def statistics(batch: Array) -> list[Array]:
+        products = batch[..., :-1].transpose(2, 0, 1).reshape(-1, len(rows)) @ rows
+        fits, crossed = products.reshape(2, basis.shape[1], len(batch), -1)
 
-    yield statistics(basis[None])
+        def inner(first: Array, second: Array) -> Array:
+            return pooled(np.einsum("jbc,jbc->bc", first, second))
+
+        # The weighted squares of (rows - basis @ fits), multiplied out.
+        variance = np.abs(batch[..., -1]) @ squares
+        variance += inner(fits, np.tensordot(overlap, fits, 1) - 2 * crossed)
+        if rests_on_few:
+            variance = np.maximum(variance, (totals - inner(fits, fits)) / design.degrees)
+        variance = np.maximum(variance, 1e-9 * totals + floors)
+        ratios = inner(fits[:count], fits[:count]) * (totals > floors) / (count * variance)
+        return np.split(ratios, np.cumsum([each.shape[1] for each in responses])[:-1], axis=1)
+
+    yield statistics(columns[None])
     random = np.random.default_rng(seed)
-    batch = max(16, _BATCH_VALUES // (basis.shape[1] * max(rows.shape)))
-    for done in range(0, permutations, batch):
+    size = max(32, _BATCH_VALUES // (columns.shape[1] * max(rows.shape)))
+    for done in range(0, permutations, size):
         progress("Permuting", done, permutations)
-        yield statistics(design.rearranged(basis, min(batch, permutations - done), random))
+        yield statistics(design.rearranged(columns, min(size, permutations - done), random))
     progress("Permuting", permutations, permutations)
 
 

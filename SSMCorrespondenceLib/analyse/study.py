@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -17,11 +16,10 @@ from ..io.variables import Variable, as_groups, as_numbers, group_key, holds_gro
 from ..model import ShapeModel
 from ..shapes import Array
 from ..wording import counted
-from .covariates import matched_rows, saved_covariates
+from .blocks import block_column
+from .covariates import matched_rows, saved_covariates, spelling
 
 FEWEST_IN_GROUP = 3
-_WHO = "patient|participant|person|individual|ind|animal|mouse|donor|case|specimen|subject|subj|pat"
-_IDENTIFIER = re.compile(rf"({_WHO})([\W_]*(id|no|nr|number|code|name))?|id|pid|ptid|rid|mrn", re.I)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,15 +74,15 @@ def plan_study(
     elif not saved.columns:
         remedy = "Give --table, a CSV file with a subject or file column."
         raise InputError("model", "No covariates were saved with it.", remedy)
-    used = [_spelling(rows, name) for name in (column, *adjust)]
+    used = [spelling(rows, name) for name in (column, *adjust)]
     if len(set(used)) < len(used):
         raise InputError(listing(used), "A column is given twice.", "Give each column once.")
-    forced = {_spelling(rows, name): True for name in (*categorical, *used[: bool(groups)])}
-    forced |= {_spelling(rows, name): False for name in continuous}
+    forced = {spelling(rows, name): True for name in (*categorical, *used[: bool(groups)])}
+    forced |= {spelling(rows, name): False for name in continuous}
     cells = {name: rows.column(name) for name in used}
     marker = None
     if block is not None or not independent:
-        marker = _block_column([rows, saved], block, used, notes)
+        marker = block_column([rows, saved], block, used, notes)
 
     left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
     needed = [*cells.items(), *([marker] if marker else [])]
@@ -129,43 +127,6 @@ def plan_study(
     )
     _check_group_sizes(study)
     return study
-
-
-def _spelling(table: Table, name: str) -> str:
-    """The column's own name. `Table.column` explains one that is not there."""
-    table.column(name)
-    return table.find(name) or name
-
-
-def _block_column(
-    tables: Sequence[Table], block: str | None, used: Sequence[str], notes: list[str]
-) -> tuple[str, tuple[str, ...]] | None:
-    """The name and cells of the column that was asked for, or else of an evident identifier."""
-    if block is not None:
-        table = next((table for table in tables if table.find(block)), tables[0])
-        if (name := _spelling(table, block)) in used:
-            raise InputError(name, "It is both the block and a variable.", "Give it only once.")
-        return name, table.column(name)
-    suspects = []
-    for table in tables:
-        for name in (name for name in table.columns if name not in used):
-            cells = table.column(name)
-            filled = [
-                cell for cell, gap in zip(cells, missing_cells(cells), strict=True) if not gap
-            ]
-            distinct = len(set(map(group_key, filled)))
-            # With two values, a column named "patient" says yes or no.
-            if not 2 < distinct < len(filled):
-                continue
-            if _IDENTIFIER.fullmatch(name):
-                return name, cells
-            if distinct >= max(5, len(cells) / 4) and not any(map(is_number, filled)):
-                suspects.append(name)
-    for name in dict.fromkeys(suspects):
-        notes.append(
-            f'Some subjects share their "{name}". If they are related, give it as --block.'
-        )
-    return None
 
 
 def _not_in_groups(

@@ -77,7 +77,12 @@ def _performance(result: Classification) -> Section:
         Table(header, rows, "Each class against the rest"),
     ]
     if len(result.null):
-        blocks.insert(2, null_chart(result.null, result.balanced_accuracy, "Balanced accuracy"))
+        blocks.insert(
+            2,
+            null_chart(
+                "Against chance", result.null, result.balanced_accuracy, "Balanced accuracy"
+            ),
+        )
     text = (
         f"Every figure is for subjects that were held out, by {validation(result)}. Each fold "
         f"found its own modes, and chose {np.median(result.fold_modes):.0f} of them at the median "
@@ -124,6 +129,6 @@ def _subjects(result: Classification) -> Section:
     table = Table(
         ["Subject", "True", "Predicted", "Score for true class"], rows, "Worst first", wide=False
     )
-    blocks = [with_layout(chart, xaxis={"zeroline": True}, yaxis={"zeroline": not two}), table]
+    chart = with_layout(chart, xaxis={"zeroline": True}, yaxis={"zeroline": not two})
     text = "A score above zero favours that class over all the others together."
-    return Section("Subjects", text, [*blocks, *left_out_tables(study)])
+    return Section("Subjects", text, [chart, table, *left_out_tables(study)])

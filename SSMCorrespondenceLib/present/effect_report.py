@@ -25,7 +25,7 @@ def effect_page(effect: Effect) -> Page:
     facts = {
         "Subjects": len(effect.study.names),
         "Global p": p_text(effect.p_global),
-        "Variation explained": f"{effect.explained(effect.null_f[0]):.1%}",
+        "Variation explained": f"{effect.partial_r2:.1%}",
         "Significant points": f"{(effect.p_fwe <= ALPHA).sum():,} of {len(effect.mean):,}",
         "Largest change": f"{figure(np.abs(effect.effect_mm).max())} mm",
     }
@@ -45,13 +45,16 @@ def _where(effect: Effect) -> Section:
         for title, values in pairs:
             label = f"{name}, {title}" if len(pairs) > 1 else f"{name}, change"
             significant.append(Colouring(label, values * shown, "mm", signed, limits))
-        strongest = (0, float(np.log10(len(effect.null_f))))
+        strongest = (0, float(np.log10(effect.permutations + 1)))
         significant.append(
             Colouring(f"{name}, p-value", -np.log10(p_values), "−log10 p", limits=strongest)
         )
     caption = "Red moves outwards, and blue inwards." if signed else "How far each point moves."
     views = {
-        "Estimated change": (changes, f"{pairs[0][0]}. {caption}" if len(pairs) == 1 else caption),
+        "Estimated change": (
+            changes,
+            f"Shown for {pairs[0][0]}. {caption}" if len(pairs) == 1 else caption,
+        ),
         "Where it is significant": (significant, "Grey is not significant at the 5% level."),
     }
     text = (
@@ -82,7 +85,7 @@ def _how(effect: Effect) -> Section:
             step,
             unit="×",
             low=-1,
-            high=4,
+            high=3,
             start=float(name == variable.groups[1]),
         )
         for name, step in zip(variable.groups[1:], effect.slopes, strict=True)
@@ -111,13 +114,14 @@ def _evidence(effect: Effect) -> Section:
         ["p of the whole shape (Procrustes ANOVA)", p_text(effect.p_procrustes)],
         ["p of the strongest point (family-wise)", p_text(effect.p_fwe.min())],
         ["p of overall size", p_text(effect.p_size)],
-        [f"Goodall's F ({len(effect.slopes)}, {design.degrees})", figure(effect.null_f[0])],
+        [f"Goodall's F ({len(effect.slopes)}, {design.degrees})", figure(effect.f)],
         ["Adjusted for", ", ".join(each.name for each in study.adjust) or "nothing"],
         *([f"Subjects in {name}", f"{size:,}"] for name, size in group_sizes(study).items()),
-        ["Permutations", f"{len(effect.null_f) - 1:,}, with seed {effect.seed}"],
+        ["Permutations", f"{effect.permutations:,}, with seed {effect.seed}"],
     ]
     measured = "in all directions" if effect.normals is None else "along the mean's outward normal"
     text = f"{_REARRANGED[design.stratum]} Each point was tested {measured}."
-    chart = null_chart(effect.null_f[1:], effect.null_f[0], "Goodall's F")
+    nulls = {"The whole shape": effect.null_whole, "The strongest point": effect.null_peak}
+    charts = [null_chart(title, each[1:], each[0], "F ratio") for title, each in nulls.items()]
     table = Table(["Figure", "Value"], rows, "The test", wide=False)
-    return Section("Evidence", text, [chart, table, *left_out_tables(study)])
+    return Section("Evidence", text, [*charts, table, *left_out_tables(study)])

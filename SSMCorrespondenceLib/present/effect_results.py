@@ -32,16 +32,16 @@ def write_effect(
         "p_global": effect.p_global,
         "p_procrustes": effect.p_procrustes,
         "p_size": effect.p_size,
-        "f": effect.null_f[0],
+        "f": effect.f,
         "degrees_of_freedom": [len(effect.slopes), effect.design.degrees],
-        "partial_r2": effect.explained(effect.null_f[0]),
+        "partial_r2": effect.partial_r2,
         "points": len(effect.mean),
         "points_fwe": (effect.p_fwe <= ALPHA).sum(),
         "points_fdr": (effect.p_fdr <= ALPHA).sum(),
         "largest_effect_mm": np.abs(effect.effect_mm).max(),
         "contrasts": dict(zip(_numbered("effect_mm", effect), step_titles(effect), strict=True)),
         "compared": effect.design.stratum,
-        "permutations": len(effect.null_f) - 1,
+        "permutations": effect.permutations,
         "seed": effect.seed,
         **study_values(study),
     }
@@ -64,8 +64,7 @@ def _maps(effect: Effect) -> dict[str, Array]:
         "p_fwe": effect.p_fwe,
         "p_fdr": effect.p_fdr,
         "p_uncorrected": effect.p_uncorrected,
-        "f": effect.f_map,
-        "partial_r2": effect.explained(effect.f_map),
+        "partial_r2": effect.r2_map,
     }
 
 

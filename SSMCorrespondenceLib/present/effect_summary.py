@@ -29,7 +29,7 @@ def effect_summary(effect: Effect) -> list[str]:
     sizes = ", ".join(f"{group}: {size:,}" for group, size in group_sizes(study).items())
     sentences = [
         f"Shape {verb} with {name}{f', adjusted for {adjusted}' if adjusted else ''}: "
-        f"p = {p_text(effect.p_global)}, from {len(effect.null_f) - 1:,} permutations of "
+        f"p = {p_text(effect.p_global)}, from {effect.permutations:,} permutations of "
         f"{counted(len(study.names), 'subject')}{f' ({sizes})' if sizes else ''}.",
         f"At the 5% level, {(effect.p_fwe <= ALPHA).sum():,} of {len(effect.mean):,} points are "
         f"significant after family-wise correction, and {(effect.p_fdr <= ALPHA).sum():,} by "
