@@ -5,21 +5,25 @@ import numpy as np
 from ..shapes import Array, Cells
 
 
+def lengths(vectors: Array) -> Array:
+    """(...,) lengths of (..., D) vectors, at several times the speed of `np.linalg.norm`."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
 def unit(vectors: Array) -> Array:
     """(..., D) vectors scaled to length one; zero vectors stay zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
-    return vectors / np.maximum(lengths, np.finfo(vectors.dtype).tiny)[..., None]
+    return vectors / np.maximum(lengths(vectors), np.finfo(vectors.dtype).tiny)[..., None]
 
 
 def area_vectors(vertices: Array, triangles: Array) -> Array:
-    """(..., T, 3) outward normals as long as each triangle's area, from (..., V, 3) vertices."""
-    first, second, third = (vertices.take(corner, axis=-2) for corner in triangles.T)
+    """(..., T, 3) outward normals as long as each triangle's area, from (..., V, 3+) vertices."""
+    first, second, third = (vertices.take(corner, axis=-2)[..., :3] for corner in triangles.T)
     return np.cross(second - first, third - first) / 2
 
 
 def triangle_areas(vertices: Array, triangles: Array) -> Array:
     """(..., T) mm²."""
-    return np.linalg.norm(area_vectors(vertices, triangles), axis=-1)
+    return lengths(area_vectors(vertices, triangles))
 
 
 def enclosed_volume(vertices: Array, triangles: Array) -> float:
@@ -59,3 +63,11 @@ def outward_normals(points: Array, cells: Cells) -> Array:
     starts, ends = centred[cells.lines.T]
     tangents = sum_at_corners(ends - starts, cells.lines, len(points))
     return unit(np.cross(tangents, np.cross(starts, ends).sum(0)))
+
+
+def rms_log_stretch(points: Array, mean: Array, edges: Array) -> float:
+    """How unevenly (E, 2) edges are stretched between two (N, 3) shapes, their sizes aside."""
+    own, usual = (lengths(shape[edges[:, 0]] - shape[edges[:, 1]]) for shape in (points, mean))
+    return float(
+        np.log(np.maximum(own, 1e-6 * own.mean()) / np.maximum(usual, 1e-6 * usual.mean())).std()
+    )

@@ -1,0 +1,106 @@
+"""Who neighbours whom in an oriented manifold triangle mesh.
+
+Side `3 * t + j` of triangle `t` runs from its corner `j` to its corner `j + 1`.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..shapes import Array
+
+
+def side_ends(triangles: Array) -> tuple[Array, Array]:
+    """The (3T,) first and last vertex of every side."""
+    return triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+
+
+def following(sides: Array) -> Array:
+    """The next side of the same triangle."""
+    return sides + np.where(sides % 3 == 2, -2, 1)
+
+
+def twin_sides(triangles: Array) -> Array:
+    """(3T,) the neighbouring triangle's side along the same edge, or -1 on a rim."""
+    starts, ends = side_ends(triangles)
+    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
+    order = np.argsort(keys)
+    paired = np.flatnonzero(np.diff(keys[order]) == 0)
+    twins = np.full(len(keys), -1)
+    twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
+    return twins
+
+
+def edge_sides(twins: Array) -> Array:
+    """(E,) one side for every edge."""
+    return np.flatnonzero(twins < np.arange(len(twins)))
+
+
+def rim_vertices(triangles: Array, twins: Array | None = None) -> Array:
+    """(V,) whether each vertex lies on an open edge."""
+    on_rim = np.zeros(triangles.max() + 1, bool)
+    on_rim[triangles.ravel()[(twin_sides(triangles) if twins is None else twins) < 0]] = True
+    return on_rim
+
+
+def adjacency(triangles: Array) -> sparse.csr_array:
+    """(V, V) with a one for each pair of neighbours."""
+    starts, ends = side_ends(triangles)
+    count = triangles.max() + 1
+    directed = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
+    return directed.maximum(directed.T).tocsr()
+
+
+def edge_graph(vertices: Array, triangles: Array) -> sparse.csr_array:
+    """(V, V) edge lengths, for shortest paths."""
+    graph = adjacency(triangles)
+    rows = np.repeat(np.arange(len(vertices)), np.diff(graph.indptr))
+    # A stored zero would read as no edge.
+    graph.data = np.linalg.norm(vertices[rows] - vertices[graph.indices], axis=1) + 1e-300
+    return graph
+
+
+def piece_numbers(triangles: Array) -> Array:
+    """(V,) the connected piece of each vertex, from 0."""
+    return connected_components(adjacency(triangles), directed=False)[1]
+
+
+def rim_numbers(triangles: Array) -> Array:
+    """(V,) the open rim of each vertex, from 0, or -1 inside."""
+    starts, ends = (end[twin_sides(triangles) < 0] for end in side_ends(triangles))
+    count = triangles.max() + 1
+    links = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
+    numbers = np.full(count, -1)
+    loops = connected_components(links, directed=False)[1][starts]
+    numbers[starts] = np.unique(loops, return_inverse=True)[1]
+    return numbers
+
+
+def genus(triangles: Array) -> int:
+    """The number of handles of a connected mesh, open or closed."""
+    edges = len(edge_sides(twin_sides(triangles)))
+    euler = triangles.max() + 1 - edges + len(triangles)
+    return int(2 - euler - (rim_numbers(triangles).max() + 1)) // 2
+
+
+def without_unused(vertices: Array, triangles: Array) -> tuple[Array, Array]:
+    """The same mesh without the vertices that no triangle uses."""
+    used = np.zeros(len(vertices), bool)
+    used[triangles] = True
+    return vertices[used], (np.cumsum(used) - 1)[triangles]
+
+
+def joined(meshes: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Several (vertices, triangles) as one mesh."""
+    offsets = np.cumsum([0, *(len(vertices) for vertices, _ in meshes)])
+    triangles = [mesh[1] + offset for mesh, offset in zip(meshes, offsets, strict=False)]
+    return np.vstack([vertices for vertices, _ in meshes]), np.vstack(triangles)
+
+
+def neighbour_average(triangles: Array) -> sparse.csr_array:
+    """(V, V) that replaces each value by the mean over its vertex and the neighbours."""
+    links = adjacency(triangles)
+    links = links + sparse.eye_array(links.shape[0], format="csr")
+    counts = np.diff(links.indptr)
+    links.data /= np.repeat(counts, counts)
+    return links

@@ -1,0 +1,166 @@
+"""Edge splits, collapses and flips, many at once. None of them changes a mesh's topology.
+
+Vertices may have more than three coordinates. The others count in lengths and angles only.
+"""
+
+import numpy as np
+
+from ..shapes import Array
+from .connectivity import (
+    edge_sides,
+    following,
+    rim_vertices,
+    side_ends,
+    twin_sides,
+    without_unused,
+)
+from .measures import area_vectors, lengths, unit
+
+_NEVER = np.iinfo(np.int32).max
+
+
+def split_long_edges(
+    vertices: Array, triangles: Array, longest: float, most: int = _NEVER
+) -> tuple[Array, Array]:
+    """Halve each edge above the length `longest`, or the `most` longest of them."""
+    twins = twin_sides(triangles)
+    starts, ends = side_ends(triangles)
+    spans = lengths(vertices[ends] - vertices[starts])
+    sides = edge_sides(twins)
+    sides = sides[spans[sides] > longest]
+    sides = sides[np.argsort(-spans[sides], kind="stable")[:most]]
+    middles: Array = np.full(len(starts) + 1, -1)  # The spare entry absorbs the rims' twin, -1.
+    middles[sides] = middles[twins[sides]] = len(vertices) + np.arange(len(sides))
+    vertices = np.vstack([vertices, (vertices[starts[sides]] + vertices[ends[sides]]) / 2])
+    middles, spans = middles[:-1].reshape(-1, 3), spans.reshape(-1, 3)
+    finished = []
+    while len(triangles):
+        waiting = (middles >= 0).any(1)
+        finished.append(triangles[~waiting])
+        first = np.where(middles >= 0, spans, -1)[waiting].argmax(1)
+        turned = (first[:, None] + np.arange(3)) % 3
+        (a, b, c), (ab, bc, ca), (_, bc_span, ca_span) = (
+            np.take_along_axis(each[waiting], turned, 1).T for each in (triangles, middles, spans)
+        )
+        whole = np.full(len(a), -1)
+        triangles = np.hstack([[a, ab, c], [ab, b, c]]).T
+        middles = np.hstack([[whole, whole, ca], [whole, bc, whole]]).T
+        spans = np.hstack([[whole, whole, ca_span], [whole, bc_span, whole]]).T
+    return vertices, np.vstack(finished)
+
+
+def collapse_short_edges(
+    vertices: Array, triangles: Array, shortest: float, most: int = _NEVER, *, careful: bool = True
+) -> tuple[Array, Array]:
+    """Collapse up to `most` well-separated edges below the length `shortest`, each onto one end.
+
+    No vertex moves, so the mesh stays on its surface. A `careful` pass overturns no triangle.
+    """
+    twins = twin_sides(triangles)
+    on_rim = rim_vertices(triangles, twins)
+    sides = edge_sides(twins)
+    starts, ends = (end[sides] for end in side_ends(triangles))
+    rim_edge = twins[sides] < 0
+    spans = lengths(vertices[ends] - vertices[starts])
+    degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
+    # The better-connected end survives, which evens out valences; a rim vertex always does.
+    standing = degrees + 100 * on_rim
+    swap = standing[starts] < standing[ends]
+    kept, lost = np.where(swap, ends, starts), np.where(swap, starts, ends)
+    pinches = on_rim[lost] & ~rim_edge
+    smallest = (degrees[kept] + degrees[lost] <= 6) & ~rim_edge  # A tetrahedron.
+    open_ = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
+    open_ = open_[_scattered_order(spans[open_] / shortest, open_)]
+    tails, heads = np.concatenate([starts, ends]), np.concatenate([ends, starts])
+    target = np.arange(len(vertices))
+    for _ in range(4):
+        rank = np.arange(len(open_))
+        best = np.full(len(vertices), _NEVER)
+        np.minimum.at(best, kept[open_], rank)
+        np.minimum.at(best, lost[open_], rank)
+        np.minimum.at(best, heads, best[tails])
+        winning = (best[kept[open_]] == rank) & (best[lost[open_]] == rank)
+        chosen = open_[winning]
+        owner = np.full(len(vertices), -1)
+        owner[kept[chosen]] = owner[lost[chosen]] = np.arange(len(chosen))
+        around = np.flatnonzero(owner[tails] >= 0)
+        # The ends may share only the vertices of the edge's own triangles, or topology changes.
+        keys = np.sort(owner[tails[around]] * len(vertices) + heads[around])
+        shared = np.bincount(keys[1:][np.diff(keys) == 0] // len(vertices), minlength=len(chosen))
+        safe = shared == 2 - rim_edge[chosen]
+        if careful:
+            safe[owner[_overturning(vertices, triangles, lost[chosen], kept[chosen])]] = False
+        safe &= np.cumsum(safe) <= most
+        most -= int(safe.sum())
+        target[lost[chosen[safe]]] = kept[chosen[safe]]
+        blocked = np.zeros(len(vertices), bool)
+        blocked[heads[around[safe[owner[tails[around]]]]]] = True
+        open_ = open_[~winning & ~blocked[kept[open_]] & ~blocked[lost[open_]]]
+        if not len(open_) or not most:
+            break
+    merged = target[triangles]
+    a, b, c = merged.T
+    return without_unused(vertices, merged[(a != b) & (b != c) & (c != a)])
+
+
+def _scattered_order(fractions: Array, numbers: Array) -> Array:
+    """Short first, in a few classes. Within one, a fixed shuffle gives many local winners."""
+    return np.argsort(np.floor(fractions * 5.01) + numbers * 0.6180339887 % 1)
+
+
+def _overturning(vertices: Array, triangles: Array, lost: Array, kept: Array) -> Array:
+    """Those of the `lost` vertices whose move to `kept` would turn a triangle over."""
+    target = np.arange(len(vertices))
+    target[lost] = kept
+    corners = np.flatnonzero(target[triangles.ravel()] != triangles.ravel())
+    before = triangles[corners // 3]
+    after = target[before]
+    a, b, c = after.T
+    normals = unit(area_vectors(vertices, before)), unit(area_vectors(vertices, after))
+    turned = (np.einsum("ij,ij->i", *normals) < 0.3) & (a != b) & (b != c) & (c != a)
+    return triangles.ravel()[corners[turned]]
+
+
+def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = 4) -> Array:
+    """Flip edges whose facing angles exceed a half turn, unless that would cut into a crease."""
+    triangles = triangles.copy()
+    corners = triangles.ravel()
+    for _ in range(rounds):
+        twins = twin_sides(triangles)
+        facing = cotangents(vertices, triangles).ravel()
+        near = np.flatnonzero((twins > np.arange(len(twins))) & (facing + facing[twins] < -1e-6))
+        far = twins[near]
+        a, b = corners[near], corners[far]
+        c, d = corners[following(following(near))], corners[following(following(far))]
+        starts, ends = side_ends(triangles)
+        existing = np.sort(np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends))
+        wanted = np.minimum(c, d) * len(vertices) + np.maximum(c, d)
+        new = existing.take(np.searchsorted(existing, wanted), mode="clip") != wanted
+        first, second = np.column_stack([a, d, c]), np.column_stack([b, c, d])
+        old = area_vectors(vertices, triangles[near // 3])
+        rise = np.abs(np.einsum("ij,ij->i", old, vertices[d, :3] - vertices[a, :3]))
+        gentle = rise < 0.02 * lengths(vertices[b] - vertices[a]) ** 3
+        normals = unit(area_vectors(vertices, first)), unit(area_vectors(vertices, second))
+        good = np.flatnonzero(new & (c != d) & gentle & (np.einsum("ij,ij->i", *normals) > 0))
+        good = good[np.unique(wanted[good], return_index=True)[1]]
+        good = good[np.argsort((facing[near] + facing[far])[good], kind="stable")]
+        best = np.full(len(triangles), _NEVER)
+        rank = np.arange(len(good))
+        np.minimum.at(best, near[good] // 3, rank)
+        np.minimum.at(best, far[good] // 3, rank)
+        good = good[(best[near[good] // 3] == rank) & (best[far[good] // 3] == rank)]
+        if not len(good):
+            break
+        triangles[near[good] // 3], triangles[far[good] // 3] = first[good], second[good]
+    return triangles
+
+
+def cotangents(vertices: Array, triangles: Array) -> Array:
+    """(T, 3) cotangent of the angle that faces each side."""
+    starts, ends = side_ends(triangles)
+    spans = vertices.take(ends, 0) - vertices.take(starts, 0)
+    squares = np.einsum("ij,ij->i", spans, spans).reshape(-1, 3)
+    a, b, c = squares.T
+    total = a + b + c
+    four_areas = np.sqrt(np.maximum(4 * a * b - (a + b - c) ** 2, 1e-20 * total**2 + 1e-300))
+    return (total[:, None] - 2 * squares) / four_areas[:, None]
