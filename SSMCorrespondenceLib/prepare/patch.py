@@ -1,0 +1,138 @@
+"""A subject's working mesh at unit size, with the features that matching and sliding use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra, min_weight_full_bipartite_matching
+
+from ..geometry.connectivity import edge_graph, neighbour_average, piece_numbers, rim_vertices
+from ..geometry.measures import lengths, unit, vertex_areas, vertex_normals
+from ..geometry.sampling import farthest_points
+from ..geometry.similarity import Similarity
+from ..shapes import Array, Surface
+from ..shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
+from .pose import CLOUD_SIZE, Cloud
+
+RIM_DISTANCE = 9
+"""The channel that holds the distance along the surface to an open rim, up to `_RIM_REACH`."""
+LURE = 10
+"""The channel that `correspond.coverage` fills. It starts at zero."""
+_RIM_REACH = 0.5
+# Normals are smoothed over these shares of the root of the area, to give direction and trend.
+_FINE, _BROAD = 0.008, 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A surface of unit root-mean-square radius, near the origin.
+
+    Attributes:
+        values: (V, C) at each vertex; see `shapes.channels` and `RIM_DISTANCE`.
+        triangles: (T, 3), wound outward.
+        parts: (V,) only vertices of the same part can correspond.
+        samples: well-spread vertex numbers.
+        frame: takes the subject's own LPS mm here.
+        landmarks: (K, 3) given by the user, or None.
+    """
+
+    values: Array
+    triangles: Array
+    parts: Array
+    samples: Array
+    frame: Similarity
+    landmarks: Array | None = None
+
+    @classmethod
+    def of(
+        cls, surface: Surface, structures: Sequence[int], landmarks: Array | None = None
+    ) -> Patch:
+        """From a surface in mm, and the structure that each of its pieces belongs to."""
+        triangles = surface.triangles
+        areas = vertex_areas(surface.vertices, triangles)
+        centre = np.average(surface.vertices, 0, areas)
+        scale = float(np.average(lengths(surface.vertices - centre) ** 2, 0, areas)) ** -0.5
+        frame = Similarity(np.eye(3), scale, -centre * scale)
+        vertices = frame(surface.vertices)
+        parts = np.asarray(structures)[piece_numbers(triangles)]
+        marks = None if landmarks is None else frame(landmarks)
+        samples = farthest_points(vertices, CLOUD_SIZE)
+        return cls(described(vertices, triangles), triangles, parts, samples, frame, marks)
+
+    @classmethod
+    def template(
+        cls, values: Array, triangles: Array, parts: Array, landmarks: Array | None
+    ) -> Patch:
+        """A mesh of landmarks that stands for the cohort, and so has no frame of its own."""
+        samples = farthest_points(values[:, POSITION], CLOUD_SIZE)
+        frame = Similarity(np.eye(3), 1.0, np.zeros(3))
+        return cls(values.astype(float), triangles, parts, samples, frame, landmarks)
+
+    @property
+    def vertices(self) -> Array:
+        return np.ascontiguousarray(self.values[:, POSITION])
+
+    @property
+    def normals(self) -> Array:
+        return self.values[:, DIRECTION]
+
+    @property
+    def trends(self) -> Array:
+        """(V, 3) unit normals without their detail."""
+        return unit(self.normals - self.values[:, DETAIL])
+
+    @property
+    def cloud(self) -> Cloud:
+        chosen = self.samples
+        return Cloud(self.vertices[chosen], self.trends[chosen], self.parts[chosen], self.landmarks)
+
+    def moved(self, pose: Similarity) -> Patch:
+        values = self.values.copy()
+        for vector in VECTORS:
+            values[:, vector] = values[:, vector] @ pose.turn
+        values[:, POSITION] = pose(self.vertices)
+        return replace(
+            self,
+            values=values,
+            triangles=self.triangles[:, ::-1].copy() if pose.mirrored else self.triangles,
+            frame=self.frame.then(pose),
+            landmarks=None if self.landmarks is None else pose(self.landmarks),
+        )
+
+    def with_pieces_as_parts(self, reference: Patch) -> Patch:
+        """Number each piece after the reference's piece, of its own part, that lies nearest."""
+        own, theirs = piece_numbers(self.triangles), piece_numbers(reference.triangles)
+        if not own.any():
+            return replace(self, parts=own)
+
+        def centres(patch: Patch, pieces: Array) -> Array:
+            places = np.column_stack([patch.vertices, 10.0 * patch.parts])
+            return np.array([places[pieces == number].mean(0) for number in np.unique(pieces)])
+
+        costs = 1 + lengths(centres(self, own)[:, None] - centres(reference, theirs)) ** 2
+        return replace(self, parts=min_weight_full_bipartite_matching(csr_array(costs))[1][own])
+
+
+def described(vertices: Array, triangles: Array) -> Array:
+    """(V, C) values of a mesh of unit size."""
+    average = neighbour_average(triangles)
+
+    def blurred(values: Array, width: float) -> Array:
+        # One averaging spreads a value with a variance of half the area per vertex on each axis.
+        whole, part = divmod(2 * len(vertices) * width**2, 1)
+        for _ in range(int(whole)):
+            values = average @ values
+        return values + part * (average @ values - values)
+
+    raw = vertex_normals(vertices, triangles)
+    normals = unit(blurred(raw, _FINE))
+    to_rim = np.full(len(vertices), _RIM_REACH)
+    if len(rims := np.flatnonzero(rim_vertices(triangles))):
+        paths = dijkstra(edge_graph(vertices, triangles), indices=rims, min_only=True)
+        to_rim = np.minimum(paths, _RIM_REACH)
+    return np.column_stack(
+        [vertices, normals, normals - blurred(raw, _BROAD), to_rim, np.zeros(len(vertices))]
+    )

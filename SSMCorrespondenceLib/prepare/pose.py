@@ -1,0 +1,142 @@
+"""The similarity that lays one shape on another, from any pose and either side."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations, product
+
+import numpy as np
+
+from ..geometry.sampling import nearest
+from ..geometry.similarity import MIRROR, Similarity, best_turn
+from ..shapes import Array
+
+CLOUD_SIZE = 256
+# A normal that is off by one radian counts as much as this distance, at unit size.
+_NORMAL_WEIGHT = 0.25
+# Each round: samples of the moving shape and of the target, iterations, poses kept of each hand.
+_ROUNDS = ((40, 128, 3, 6), (96, 192, 4, 3), (CLOUD_SIZE, CLOUD_SIZE, 3, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Samples of a shape centred on the origin at unit size; any first few are well spread.
+
+    `points` and `normals` are (K, 3). Only samples of the same of (K,) `parts` are matched.
+    `landmarks` are the user's, or None.
+    """
+
+    points: Array
+    normals: Array
+    parts: Array
+    landmarks: Array | None = None
+
+    def moved(self, pose: Similarity) -> Cloud:
+        marks = None if self.landmarks is None else pose(self.landmarks)
+        return Cloud(pose(self.points), self.normals @ pose.turn, self.parts, marks)
+
+    def keys(self, count: int = CLOUD_SIZE) -> Array:
+        """(count, 7) coordinates in which near means alike."""
+        return np.column_stack([self.points, _NORMAL_WEIGHT * self.normals, self.parts])[:count]
+
+
+@dataclass(frozen=True)
+class Match:
+    """A pose, and the mean squared mismatch that it leaves.
+
+    `widespread` leaves out the worst-matched sixth of the shape, so one bump cannot decide it.
+    """
+
+    pose: Similarity
+    mismatch: float
+    widespread: float
+
+
+def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool]) -> list[Match]:
+    """The best few poses of each of the `hands` (True is mirrored), best first.
+
+    The pose in which the shape was given is always refined and among them.
+    """
+    spun = _principal_axes(moving.points) @ _SPINS @ _principal_axes(target.points).T
+    guides = moving.landmarks, target.landmarks
+    matches = []
+    for mirrored in hands:
+        turns = spun[(np.linalg.det(spun) < 0) == mirrored]
+        shifts = np.zeros((len(turns), 1, 3))
+        hinted = [MIRROR if mirrored else np.eye(3)]
+        if guides[0] is not None and guides[1] is not None:
+            hinted.append(best_turn(guides[0].T @ guides[1], mirrored))
+        for few, many, iterations, kept in _ROUNDS:
+            turns = np.concatenate([hinted, turns])
+            shifts = np.concatenate([np.zeros((len(hinted), 1, 3)), shifts])
+            keys = moving.keys(few), target.keys(many)
+            turns, shifts, squares = _fitted(*keys, turns, shifts, iterations, few == many)
+            if guides[0] is not None and guides[1] is not None:
+                squares += ((guides[0] @ turns + shifts - guides[1]) ** 2).sum(2).mean(1)[:, None]
+            hinted = list(turns[: len(hinted)])
+            best = _best_distinct(turns, squares.mean(1), len(hinted), kept)
+            found = turns[best], shifts[best, 0], np.sort(squares[best])
+            others = best[best >= len(hinted)]
+            turns, shifts = turns[others], shifts[others]
+        for turn, shift, left in zip(*found, strict=True):
+            matches.append(
+                Match(Similarity(turn, 1.0, shift), left.mean(), left[: len(left) * 5 // 6].mean())
+            )
+    return sorted(matches, key=lambda match: match.mismatch)
+
+
+def _fitted(
+    keys: Array, target: Array, turns: Array, shifts: Array, iterations: int, both_ways: bool
+) -> tuple[Array, Array, Array]:
+    """Iterated closest points from (P, 3, 3) turns and (P, 1, 3) shifts, and squared gaps."""
+    for remaining in range(iterations, -1, -1):
+        posed = np.repeat(keys[None], len(turns), 0)
+        posed[..., :3], posed[..., 3:6] = keys[:, :3] @ turns + shifts, keys[:, 3:6] @ turns
+        found = target[nearest(posed, target)]
+        if both_ways:
+            returning = np.take_along_axis(posed, nearest(target, posed)[..., None], 1)
+            posed = np.concatenate([posed, returning], 1)
+            found = np.concatenate([found, np.broadcast_to(target, returning.shape)], 1)
+        if not remaining:
+            break
+        centre, found_centre = (each[..., :3].mean(1, keepdims=True) for each in (posed, found))
+        covariance = (posed[..., :3] - centre).mT @ found[..., :3]
+        change = best_turn(covariance + posed[..., 3:6].mT @ found[..., 3:6])
+        turns, shifts = turns @ change, (shifts - centre) @ change + found_centre
+    return turns, shifts, ((posed - found) ** 2).sum(2)
+
+
+def angle_between(first: Array, second: Array) -> Array:
+    """(...,) degrees between (..., 3, 3) turns of one hand."""
+    return np.degrees(np.arccos(np.clip(((first * second).sum((-2, -1)) - 1) / 2, -1, 1)))
+
+
+def _best_distinct(turns: Array, mismatch: Array, always: int, count: int) -> Array:
+    """The numbers of the first `always` poses, and of the `count` best that differ."""
+    order = np.argsort(mismatch, kind="stable")
+    alike = angle_between(turns[order, None], turns[order]) < 20
+    return np.union1d(np.arange(always), order[~np.tril(alike, -1).any(1)][:count])
+
+
+def _principal_axes(points: Array) -> Array:
+    return np.linalg.eigh(points.T @ points)[1]
+
+
+def _spins() -> Array:
+    """Every way to pair three axes, and the eighth turns between for shapes with two like axes."""
+    pairings = [
+        np.eye(3)[list(order)] * signs
+        for order, signs in product(permutations(range(3)), product((1, -1), repeat=3))
+    ]
+    half = np.sqrt(0.5)
+    eighth = np.array([[1, 0, 0], [0, half, half], [0, -half, half]])
+    between = [
+        pairing @ np.roll(eighth, axis, (0, 1))
+        for axis, pairing in product((0, 2), pairings)
+        if pairing[axis, axis]
+    ]
+    return np.array(pairings + between)
+
+
+_SPINS = _spins()

@@ -1,0 +1,111 @@
+"""What a cohort shares is anatomy. Everything else in a subject's topology is repaired."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.remesh import even_edge, subdivided
+from ..shapes import Surface
+from ..wording import counted
+from .survey import Piece, Survey, volume_of
+from .topology import capped, with_fewer_handles
+
+# A piece, rim or handle is anatomy when at least this share of the subjects has it.
+_SHARED = 0.75
+# Changes of volume, in percent, from which a repair deserves a look.
+_LARGE_CHANGE = 5
+
+
+@dataclass(frozen=True)
+class Topology:
+    """How many `pieces` each structure has, and how many open `rims` and `handles` there are."""
+
+    pieces: tuple[int, ...]
+    rims: int
+    handles: int
+
+    @classmethod
+    def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
+        counts = [np.bincount([piece.structure for piece in each.pieces]) for each in surveys]
+        pieces = tuple(_shared(column) for column in np.transpose(counts))
+        kept = [_largest(each, pieces) for each in surveys]
+        rims = _shared(sum(len(piece.rims) for piece in own) for own in kept)
+        return cls(pieces, rims, _shared(sum(piece.handles for piece in own) for own in kept))
+
+    def missing_pieces(self, survey: Survey) -> int:
+        return sum(self.pieces) - len(_largest(survey, self.pieces))
+
+
+def _shared(counts: Iterable[int]) -> int:
+    falling = sorted(counts, reverse=True)
+    return int(falling[int(np.ceil(_SHARED * len(falling))) - 1])
+
+
+def _largest(survey: Survey, counts: Sequence[int]) -> list[Piece]:
+    return [
+        piece
+        for structure, count in enumerate(counts)
+        for piece in [each for each in survey.pieces if each.structure == structure][:count]
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Repaired:
+    """A subject's kept `pieces`, and their working `meshes` with the cohort's topology, LPS mm.
+
+    `conforms` is false if it lacks a rim or a handle. `volume_change` is in percent.
+    """
+
+    pieces: list[Piece]
+    meshes: list[Surface]
+    conforms: bool
+    volume_change: float
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def repaired(survey: Survey, topology: Topology) -> Repaired:
+    pieces = _largest(survey, topology.pieces)
+    notes, warnings, change = list(survey.notes), list(survey.warnings), survey.volume_change
+    for piece in survey.pieces:
+        if piece not in pieces:
+            change -= volume_of(piece.exact)
+            share = piece.area / sum(each.area for each in survey.pieces)
+            warnings.append(
+                f"A separate piece with {share:.0%} of the surface was left out, "
+                "because most subjects have none."
+            )
+    rims = sorted((length for piece in pieces for length in piece.rims), reverse=True)
+    spare_rims = len(rims) - topology.rims
+    spare_handles = sum(piece.handles for piece in pieces) - topology.handles
+    if spare_rims > 0:
+        longest = rims[topology.rims]
+        large = longest > 0.5 * np.sqrt(sum(piece.area for piece in pieces))
+        sentence = f"Closed {counted(spare_rims, 'hole')}, up to {longest:.3g} mm round."
+        (warnings if large else notes).append(sentence)
+    if spare_handles > 0:
+        notes.append(f"Removed {counted(spare_handles, 'handle')}.")
+    if spare_rims < 0 or spare_handles < 0:
+        warnings.append("It lacks an opening that most subjects have, so it may match them badly.")
+    meshes, to_cut = [], max(spare_handles, 0)
+    # Where several pieces have handles, the smallest piece gives them up first.
+    for piece in sorted(pieces, key=lambda each: each.area):
+        sealed = piece.working
+        if spare_rims > 0:
+            sealed = capped(sealed, rims[topology.rims] * (1 + 1e-9))
+        cut = min(to_cut, piece.handles)
+        mesh, to_cut = with_fewer_handles(sealed, piece.handles - cut), to_cut - cut
+        change += volume_of(mesh) - volume_of(sealed)
+        if mesh is not piece.working:
+            edge = even_edge(mesh.vertices, mesh.triangles, len(mesh.vertices))
+            mesh = Surface(*subdivided(mesh.vertices, mesh.triangles, 2 * edge))
+        meshes.append((pieces.index(piece), mesh))
+    percent = 100 * change / survey.volume if not topology.rims and survey.volume > 0 else 0.0
+    if abs(percent) > _LARGE_CHANGE:
+        warnings.append(f"Repair changed its volume by {percent:+.0f}%.")
+    in_order = [mesh for _, mesh in sorted(meshes, key=lambda each: each[0])]
+    conforms = spare_rims >= 0 and spare_handles >= 0
+    return Repaired(pieces, in_order, conforms, percent, tuple(notes), tuple(warnings))
