@@ -1,0 +1,60 @@
+"""The coarse-to-fine descent of surface landmarks, for a cohort or for one newcomer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..map.sliding import Sliding
+from .coverage import Coverage
+from .lattice import Lattice
+from .optimiser import Cost, minimise
+
+
+class Level(NamedTuple):
+    """One stretch of the descent, over which the cost stays the same.
+
+    Attributes:
+        fineness: of the steps; see `Lattice.smoother`.
+        iterations: at most.
+        softness: of the barrier against folds; see `Strain`.
+        for_coverage: the level is run only while many subjects have bare places.
+    """
+
+    fineness: int
+    iterations: int
+    softness: float
+    for_coverage: bool = False
+
+
+COVERING = (Level(3, 12, 0.2, for_coverage=True),) * 6
+
+
+def descend(
+    placement: Sliding,
+    lattice: Lattice,
+    levels: Sequence[Level],
+    cost_at: Callable[[Sliding, Level], Cost],
+    tolerance: float,
+    watch: Callable[[int, float], None] | None = None,
+) -> Sliding:
+    """`cost_at` sets each level's cost up. `watch` sees the level's number and each cost."""
+    coverage = Coverage(placement, lattice.spacing)
+    covered = False
+    for number, level in enumerate(levels):
+        if level.for_coverage and covered:
+            continue
+        placement, needy = coverage.lured(placement)
+        covered = needy < 0.25
+        if level.for_coverage and covered:
+            continue
+        placement = minimise(
+            placement,
+            cost_at(placement, level),
+            lattice.smoother(level.fineness, balanced=len(placement.values) > 1),
+            iterations=level.iterations,
+            stride=lattice.spacing,
+            tolerance=tolerance,
+            watch=watch and (lambda _, cost, number=number: watch(number, cost)),
+        )
+    return placement

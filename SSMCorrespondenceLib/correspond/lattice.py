@@ -1,0 +1,71 @@
+"""The mesh that joins the landmarks of a surface, and the terms that are laid out on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.closest import closest_spots
+from ..geometry.connectivity import rim_vertices
+from ..geometry.measures import vertex_areas
+from ..map.sliding import kernels, smoother
+from ..prepare.patch import RIM_DISTANCE
+from ..shapes import Array
+from .cost import Residuals, Term, guide_term
+from .coverage import lure_term
+from .strain import Strain
+
+# How many smoothing kernels cover the shape, from the coarsest to the finest.
+_KERNEL_COUNTS = (12, 48, 192)
+# Spacings between a rim landmark and the rim.
+_INSET = 0.4
+_RIM_WEIGHT, _GUIDE_WEIGHT = 10.0, 200.0
+
+
+class Lattice:
+    """Triangles `cells` (T, 3) on the (N, 3) `mean` positions of a cohort at unit size."""
+
+    def __init__(self, mean: Array, cells: Array) -> None:
+        self.mean, self.cells = mean, cells
+        self.strain = Strain(cells)
+        areas = vertex_areas(mean, cells)
+        self.spacing = float(np.sqrt(areas.mean()))
+        self._shares = areas / areas.sum()
+        self.on_rim = np.flatnonzero(rim_vertices(cells))
+        self._kernels: list[Array] = []
+
+    def residuals(self, mean: Array) -> Residuals:
+        return Residuals(mean, self._shares)
+
+    def smoother(self, fineness: int, *, balanced: bool) -> Callable[[Array], Array]:
+        """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single landmarks."""
+        for count in _KERNEL_COUNTS[len(self._kernels) : fineness + 1]:
+            self._kernels.append(
+                kernels(self.mean.astype(float), self.cells, min(count, len(self.mean) // 4))
+            )
+        pointwise = fineness == len(_KERNEL_COUNTS)
+        return smoother(self._kernels[: fineness + 1], pointwise=pointwise, balanced=balanced)
+
+    def guards(self, rest: Array, softness: float, weight: float = 1.0) -> list[Term]:
+        """The terms that keep landmarks unfolded, spread over the surface and out to its rims."""
+        terms = [self.strain.term(rest, softness, weight), lure_term]
+        return [*terms, self._rim_term] if len(self.on_rim) else terms
+
+    def _rim_term(self, values: Array, gradient: Array) -> float:
+        """Holds the lattice's rim just inside the surface's, where it can still slide freely."""
+        offsets = np.minimum(values[:, self.on_rim, RIM_DISTANCE] / self.spacing - _INSET, 3)
+        weight = _RIM_WEIGHT / (len(values) * values.shape[1])
+        gradient[:, self.on_rim, RIM_DISTANCE] += (
+            2 * weight / self.spacing * offsets * (offsets < 3)
+        )
+        return weight * float((offsets**2).sum())
+
+    def guide(self, anchors: Array, targets: Array) -> Term:
+        """Draws the places near (K, 3) `anchors` on the mean to the subjects' (S, K, 3) targets."""
+        spots = closest_spots(self.mean.astype(float), self.cells, anchors)
+        blend = np.zeros((len(anchors), len(self.mean)), self.mean.dtype)
+        np.put_along_axis(blend, self.cells[spots.triangle], spots.weights, 1)
+        return guide_term(
+            blend, targets.astype(blend.dtype), _GUIDE_WEIGHT / len(self.mean) / self.spacing**2
+        )

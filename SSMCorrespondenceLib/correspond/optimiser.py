@@ -1,0 +1,114 @@
+"""Limited-memory BFGS for landmarks that slide, whatever they slide on."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+
+from ..shapes import Array
+
+_MEMORY = 6
+_MOST_TRIALS = 8
+
+
+class Placement(Protocol):
+    """Where every subject's landmarks are now. Curves, spheres and free surfaces provide it."""
+
+    @property
+    def values(self) -> Array:
+        """(S, N, C) at each landmark: position (3), unit direction (3), then scalar features."""
+
+    def pull_back(self, gradient: Array) -> Array:
+        """A gradient with respect to `values`, as one with respect to a step."""
+
+    def moved(self, step: Array) -> Self:
+        """The placement after a step."""
+
+
+P = TypeVar("P", bound=Placement)
+Cost = Callable[[Array], tuple[float, Array]]
+"""From `values` to the cost and its gradient."""
+
+
+def minimise(
+    placement: P,
+    cost: Cost,
+    smooth: Callable[[Array], Array],
+    *,
+    iterations: int,
+    stride: float,
+    tolerance: float,
+    watch: Callable[[P, float], None] | None = None,
+) -> P:
+    """Descend from `placement` until three iterations together gain less than `tolerance`.
+
+    `smooth` is the first guess at the inverse Hessian, so steps are only as fine as it allows.
+    No entry of a step exceeds `stride`. `watch` sees each accepted placement and its cost.
+    """
+    value, slopes = cost(placement.values)
+    gradient = placement.pull_back(slopes)
+    smoothed = smooth(gradient)
+    history: deque[tuple[Array, Array, Array, float]] = deque(maxlen=_MEMORY)
+    values = [value]
+    for _ in range(iterations):
+        step = _direction(gradient, smoothed, history)
+        longest = float(np.abs(step).max())
+        if not longest > 0:
+            break
+        step *= min(1, stride / longest) if history else 0.25 * stride / longest
+        for _ in range(_MOST_TRIALS):
+            slope = _dot(gradient, step)
+            trial = placement.moved(step)
+            trial_value, slopes = cost(trial.values)
+            if trial_value <= value + 1e-4 * min(slope, 0):
+                break
+            curvature = trial_value - value - slope
+            step *= (
+                float(np.clip(-slope / (2 * curvature), 0.1, 0.5))
+                if 0 < curvature < np.inf
+                else 0.3
+            )
+        else:
+            if not history:
+                break
+            history.clear()
+            continue
+        placement, value = trial, trial_value
+        previous, previous_smoothed = gradient, smoothed
+        gradient = placement.pull_back(slopes)
+        smoothed = smooth(gradient)
+        change = gradient - previous
+        bend = _dot(step, change)
+        if bend > -1e-3 * slope:
+            history.append((step, change, smoothed - previous_smoothed, bend))
+        if watch:
+            watch(placement, value)
+        values.append(value)
+        if len(values) > 4 and values[-4] - value < tolerance:
+            break
+    return placement
+
+
+def _direction(
+    gradient: Array, smoothed: Array, history: deque[tuple[Array, Array, Array, float]]
+) -> Array:
+    """The two-loop recursion. `smooth` is linear, so its results are combined, not recomputed."""
+    residual, direction = gradient.copy(), smoothed.copy()
+    shares = []
+    for step, change, smoothed_change, bend in reversed(history):
+        shares.append(_dot(step, residual) / bend)
+        residual -= shares[-1] * change
+        direction -= shares[-1] * smoothed_change
+    if history:
+        _, change, smoothed_change, bend = history[-1]
+        direction *= bend / max(_dot(change, smoothed_change), 1e-30)
+    for (step, change, _, bend), share in zip(history, reversed(shares), strict=True):
+        direction += (share - _dot(change, direction) / bend) * step
+    return -direction
+
+
+def _dot(first: Array, second: Array) -> float:
+    return float(np.vdot(first, second))

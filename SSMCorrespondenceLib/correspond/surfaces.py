@@ -1,0 +1,61 @@
+"""All subjects' surface landmarks optimised together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..map.sliding import Sliding
+from ..options import Options
+from ..shapes import Array, Cells
+from ..shapes.channels import POSITION
+from .anatomy import Agreement, reliability
+from .cost import Alignment, shape_term
+from .descent import COVERING, Level, descend
+from .lattice import Lattice
+from .objectives import OBJECTIVES
+from .optimiser import Cost
+
+COARSE = (Level(0, 15, 0.5), Level(1, 20, 0.3), Level(2, 15, 0.3), Level(3, 20, 0.3))
+FINE = (Level(2, 20, 0.2), Level(3, 20, 0.2), *COVERING, Level(3, 15, 0.1), Level(3, 25, 0.05))
+
+
+def mean_values(placement: Sliding) -> Array:
+    """(N, C) of the aligned subjects."""
+    return Alignment(placement.values)(placement.values).mean(0)
+
+
+def firmness(aligned: Array) -> float:
+    """The weight of the strain. Where features pin landmarks, it carries that to those between."""
+    return 1 + 35 * reliability(aligned) ** 4
+
+
+def slide_together(
+    placement: Sliding,
+    cells: Array,
+    levels: Sequence[Level],
+    options: Options,
+    guides: Array | None,
+    watch: Callable[[int, float], None],
+) -> Sliding:
+    """`guides` are the (S, K, 3) landmarks that the user gave, NaN for subjects without."""
+    lattice = Lattice(mean_values(placement)[:, POSITION], cells)
+    edges = Cells(cells).edges
+
+    def cost_at(current: Sliding, level: Level) -> Cost:
+        alignment = Alignment(current.values)
+        aligned = alignment(current.values)
+        residuals = lattice.residuals(aligned[..., POSITION].mean(0))
+        terms = [
+            shape_term(OBJECTIVES[options.method], residuals),
+            *lattice.guards(lattice.strain.rest_shape(aligned), level.softness, firmness(aligned)),
+        ]
+        if options.anatomy:
+            terms.append(Agreement.of_directions(aligned, edges, options.anatomy))
+        if guides is not None:
+            anchors = np.nanmean(alignment.centred(guides), 0)
+            terms.append(lattice.guide(anchors, alignment.as_terms_see(guides)))
+        return alignment.cost(terms)
+
+    return descend(placement, lattice, levels, cost_at, 1e-3, watch)
