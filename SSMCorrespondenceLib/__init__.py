@@ -23,9 +23,14 @@ _HOMES = {
     "ShapeModel": "model",
     "Subject": "shapes",
     "Surface": "shapes",
+    "Workers": "pipeline.workers",
     "build": "pipeline.build",
+    "evaluate": "analyse.evaluation",
+    "fit": "pipeline.fit",
+    "judge": "analyse.verdicts",
     "load_model": "model",
     "read_cohort": "io.cohort",
+    "write_results": "present.results",
 }
 __all__ = list(_HOMES)
 

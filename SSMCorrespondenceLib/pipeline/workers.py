@@ -2,16 +2,32 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    wait,
+)
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ..errors import InputError, Problem
 from ..progress import Progress, silent
+from .blas import one_thread, use_one_thread
+from .cache import Cache
+from .executors import cluster_executor, cores, local_executor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Tasks handed out ahead of their turn: enough to keep a cluster busy, too few to fill memory.
+_AHEAD = 256
 
 
 @dataclass
@@ -30,19 +46,103 @@ class Workers:
     cache: Path | None = None
     scheduler: str | None = None
 
+    def __post_init__(self) -> None:
+        self._executor: Executor | None = None
+        self._cache = Cache(Path(self.cache)) if self.cache else None
+        self._stack: ExitStack | None = None
+
     def __enter__(self) -> Workers:
-        self.jobs = self.jobs or os.cpu_count()
+        with ExitStack() as stack:
+            stack.enter_context(one_thread())
+            if self.scheduler:
+                self._executor = stack.enter_context(cluster_executor(self.scheduler))
+            elif (jobs := self.jobs or cores()) > 1:
+                self._executor = stack.enter_context(local_executor(jobs))
+            self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        pass
+    def __exit__(self, failure: object, *_: object) -> None:
+        stack, self._stack, self._executor = self._stack, None, None
+        if stack:
+            stack.close()
+        if self._cache and not failure:
+            self._cache.prune()
 
     def map(
-        self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]
+        self,
+        stage: str,
+        work: Callable[[Item], Result],
+        items: Sequence[Item],
+        keys: Sequence[object] | None = None,
     ) -> list[Result]:
-        """`work(item)` for each item, in order. `work` must be a module's function or a partial."""
-        results = []
-        for item in items:
-            results.append(work(item))
-            self.progress(stage, len(results), len(items))
+        """`work(item)` for each item, in order. `work` must be a module's function or a partial.
+
+        With `keys`, which say all that each result depends on, results go through the cache;
+        a `Problem` is not kept.
+        """
+        cache = self._cache if keys else None
+        results: list[Any] = [cache.load(stage, key) if cache else None for key in keys or items]
+        missing = [number for number, result in enumerate(results) if result is None]
+        kept = len(items) - len(missing)
+        self.progress(stage, kept, len(items))
+        for done, (number, result) in enumerate(self._run(stage, work, items, missing), kept + 1):
+            results[number] = result
+            if cache and keys and not isinstance(result, Problem):
+                cache.save(stage, keys[number], result)
+            self.progress(stage, done, len(items))
         return results
+
+    def remember(self, name: str, key: object, work: Callable[[], Result]) -> Result:
+        """`work()` in this process, unless the cache has its result under that `key`."""
+        result = self._cache.load(name, key) if self._cache else None
+        if result is None:
+            result = work()
+            if self._cache:
+                self._cache.save(name, key, result)
+        return result
+
+    def _run(
+        self, stage: str, work: Callable[[Item], Result], items: Sequence[Item], numbers: list[int]
+    ) -> Iterator[tuple[int, Result]]:
+        if self._executor is None:
+            yield from ((number, work(items[number])) for number in numbers)
+            return
+        waiting = iter(numbers)
+        pending: dict[Future[Result], int] = {}
+        try:
+            while True:
+                for number in islice(waiting, _AHEAD - len(pending)):
+                    pending[self._executor.submit(_on_one_thread, work, items[number])] = number
+                if not pending:
+                    return
+                for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                    yield pending.pop(future), future.result()
+        except Exception as error:
+            if (
+                isinstance(error, BrokenExecutor | CancelledError)
+                or type(error).__name__ == "KilledWorker"
+            ):
+                cause = (
+                    "A worker died, most often for want of memory. Earlier results are untouched."
+                )
+                raise InputError(
+                    stage, cause, "Run it again, with fewer jobs if it recurs."
+                ) from error
+            raise
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
+    """A cluster's workers were started by someone else, with any number of BLAS threads."""
+    use_one_thread()
+    return work(item)
+
+
+@contextmanager
+def running(workers: Workers | None) -> Iterator[Workers]:
+    """The caller's workers, or default ones, entered unless they already are."""
+    workers = workers or Workers()
+    with ExitStack() as stack:
+        yield workers if workers._stack else stack.enter_context(workers)

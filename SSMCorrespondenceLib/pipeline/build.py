@@ -1,0 +1,54 @@
+"""From a cohort to its shape model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+from ..model import ShapeModel
+from ..options import Options
+from ..shapes import Subject
+from .cache import library_versions
+from .outcome import Rejections
+from .reading import open_subjects
+from .surfaces.cohort import correspond_surfaces
+from .workers import Workers, running
+
+
+def build(
+    cohort: Iterable[Subject],
+    options: Options | None = None,
+    workers: Workers | None = None,
+    **changes: Any,
+) -> ShapeModel:
+    """Find corresponding points across a cohort, and model how they vary.
+
+    Keywords are fields of `Options`, as in `build(cohort, points=2048, method="mem")`.
+    All unusable subjects are named in one `InputError`, unless `skip_bad` is set.
+    """
+    options = replace(options or Options(), **changes)
+    rejections = Rejections(options.skip_bad)
+    with running(workers) as workers:
+        opened, problems = open_subjects(tuple(cohort), options, workers)
+        rejections.add(problems, len(opened))
+        found = correspond_surfaces(opened, options, workers, rejections)
+        workers.progress("Modelling", 0, 1)
+        model = ShapeModel.from_members(
+            [
+                each.named(member)
+                for each, member in zip(opened, found.members, strict=True)
+                if member
+            ],
+            found.cells,
+            options.alignment,
+            record={
+                "options": asdict(options) | {"labels": list(options.labels)},
+                "versions": library_versions(),
+                "skipped": [problem._asdict() for problem in rejections.problems],
+                **found.record,
+            },
+            attachments=found.attachments,
+        )
+        workers.progress("Modelling", 1, 1)
+    return model

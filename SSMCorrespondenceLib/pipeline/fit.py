@@ -1,0 +1,40 @@
+"""New subjects brought into correspondence with a finished model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..model import Member, ShapeModel
+from ..options import Options
+from ..shapes import Subject
+from .outcome import Rejections
+from .reading import open_subjects
+from .surfaces.cohort import join_all
+from .surfaces.joining import Frozen
+from .workers import Workers, running
+
+
+def fit(
+    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None = None, **changes: Any
+) -> tuple[Member, ...]:
+    """The model's points on each subject. The model is unchanged, and no subject sways another.
+
+    Subjects are read with the model's own options; keywords change them, as in `labels=[17]`.
+    """
+    if "topology" not in model.record:
+        cause = (
+            "It was made from points that were already in correspondence, and cannot place more."
+        )
+        raise InputError("The model", cause, "Build a model from the shapes themselves.")
+    options = replace(Options(**model.record["options"]), **{"skip_bad": False, **changes})
+    rejections = Rejections(options.skip_bad)
+    frozen = Frozen.of(model)
+    with running(workers) as workers:
+        sort = "surface", len(frozen.topology.pieces)
+        opened, problems = open_subjects(tuple(cohort), options, workers, sort)
+        rejections.add(problems, len(opened), needed=1)
+        members = join_all(opened, frozen, options, workers, rejections)
+    return tuple(each.named(member) for each, member in members.items())

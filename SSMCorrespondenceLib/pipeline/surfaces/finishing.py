@@ -1,0 +1,111 @@
+"""From optimised landmarks to a member: the asked-for points, on the exact surface, measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...correspond.atlas import Atlas
+from ...correspond.lattice import Lattice
+from ...correspond.untangle import untangled
+from ...geometry.closest import closest_points
+from ...geometry.measures import lengths, rms_log_stretch, unit
+from ...geometry.terrain import Spots
+from ...map.registration import bent
+from ...map.sliding import Sliding
+from ...model import Member
+from ...shapes import Array, Cells
+from ...shapes.channels import DIRECTION, POSITION
+from .preparing import Prepared
+from .starting import Seat, seated, wrapped
+
+# Vertices of a subject from which its distance to the corresponding mesh is averaged.
+_PROBES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The model's points as `spots` on an atlas's lattice, and their own `cells` (T, 3).
+
+    Without spots they are the lattice's own points.
+    """
+
+    atlas: Atlas
+    cells: Array
+    spots: Spots | None
+
+    @cached_property
+    def _mean(self) -> Array:
+        mean = self.atlas.mean
+        return (
+            mean
+            if self.spots is None
+            else self.spots.blend(self.atlas.cells, mean).astype(mean.dtype)
+        )
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return (
+            self.atlas.lattice
+            if self.spots is None
+            else Lattice(self._mean[:, POSITION], self.cells)
+        )
+
+    def placed(self, seat: Seat) -> Sliding:
+        """The model's points on one subject, untangled."""
+        placement = untangled(
+            seated([replace(seat, sphere=None)]), self.atlas.lattice, self.atlas.rest
+        )
+        if self.spots is None:
+            return placement
+        rest = self.lattice.strain.rest_shape(self._mean[None])
+        return untangled(placement.carried(self.atlas.cells, self.spots), self.lattice, rest)
+
+    def folds(self, placement: Sliding) -> int:
+        return int(self.lattice.strain.folded(placement.values).sum())
+
+
+def finished(task: tuple[Prepared, Seat], layout: Layout) -> Member:
+    subject, seat = task
+    atlas, notes = layout.atlas, list(subject.notes)
+    placement = layout.placed(seat)
+    if layout.folds(placement) and len(layout.cells) >= len(atlas.cells):
+        skin = wrapped(seat.patch, atlas.template, bent(atlas.template, seat.patch))
+        skin = replace(skin, spots=atlas.slide(seated([skin]), seat.patch.landmarks).own_spots()[0])
+        if layout.folds(retried := layout.placed(skin)) < layout.folds(placement):
+            seat, placement = skin, retried
+    if seat.wrapped:
+        notes.append("Its points bridge nooks or gaps that they could not follow without folding.")
+    frame = seat.patch.frame
+    values = placement.values[0].astype(float)
+    values[:, POSITION] = frame.inverse()(values[:, POSITION])
+    values[:, DIRECTION] = unit(values[:, DIRECTION]) @ frame.turn.T * (-1 if frame.mirrored else 1)
+    points, folds = _on_exact_surface(values, subject, layout, atlas.lattice.spacing / frame.scale)
+    probes = subject.exact.vertices[:: max(1, len(subject.exact.vertices) // _PROBES)]
+    measures = {
+        "distance_mm": float(lengths(closest_points(points, layout.cells, probes) - probes).mean()),
+        "distortion": rms_log_stretch(points, layout.lattice.mean, Cells(layout.cells).edges),
+        "folds": folds,
+        "volume_change_percent": subject.volume_change,
+    }
+    return Member(
+        "", points, frame.mirrored, measures=measures, notes=tuple(notes), warnings=subject.warnings
+    )
+
+
+def _on_exact_surface(
+    values: Array, subject: Prepared, layout: Layout, reach: float
+) -> tuple[Array, int]:
+    """Points within `reach` mm step onto the surface as it was given, unless that folds them."""
+    strain, slid = layout.lattice.strain, values[:, POSITION].copy()
+    tolerated = strain.folded(values[None])[0]
+    feet = closest_points(subject.exact.vertices, subject.exact.triangles, slid)
+    stepping = lengths(feet - slid) < reach
+    while True:
+        values[:, POSITION] = np.where(stepping[:, None], feet, slid)
+        folded = strain.folded(values[None])[0]
+        if not (folded & ~tolerated).any():
+            return values[:, POSITION], int(folded.sum())
+        stepping[layout.cells[folded & ~tolerated]] = False

@@ -1,0 +1,168 @@
+"""A cohort of up to a few hundred surfaces, brought into correspondence all at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...correspond.atlas import Atlas
+from ...correspond.cost import Alignment
+from ...correspond.surfaces import COARSE, FINE, mean_values, slide_together
+from ...errors import InputError
+from ...geometry.measures import unit
+from ...geometry.remesh import resampled
+from ...geometry.terrain import Spots
+from ...map.sliding import Sliding
+from ...model import Member
+from ...options import SURFACE_POINTS, Options
+from ...prepare.patch import Patch
+from ...prepare.pose import angle_between
+from ...prepare.repair import Topology
+from ...shapes import Array
+from ...shapes.channels import DIRECTION, POSITION
+from ..workers import Workers
+from .finishing import Layout, finished
+from .joining import Frozen
+from .preparing import Posed, Prepared, pose_cohort, search
+from .starting import Start, seated, start_cohort
+
+# Fewer landmarks than this cannot follow thin parts, and more add time but no correspondence.
+# The model's points are then placed among them.
+_WORKING_POINTS = (1024, 4096)
+
+
+@dataclass(frozen=True, eq=False)
+class Together:
+    """The members, in order; what a newcomer needs to join them; and the model's record."""
+
+    members: tuple[Member, ...]
+    frozen: Frozen
+    record: dict[str, Any]
+
+
+def together(
+    subjects: Sequence[Prepared], topology: Topology, options: Options, workers: Workers
+) -> Together:
+    points = options.points or SURFACE_POINTS
+    working = int(np.clip(points, *_WORKING_POINTS))
+    posed = pose_cohort(subjects, options, workers)
+    for last_try in (False, True):
+        reference = subjects[posed.reference].patch.moved(posed.poses[posed.reference])
+        patches = [
+            each.patch.moved(pose).with_pieces_as_parts(reference)
+            for each, pose in zip(subjects, posed.poses, strict=True)
+        ]
+        start = start_cohort(
+            patches, patches[posed.reference], topology, options.domain, working, workers
+        )
+        placement, atlas, convergence = _optimised(start, working, options, workers)
+        misfits = _misfits(placement.values)
+        if last_try or not (better := _reposed(subjects, misfits, posed, atlas, options)):
+            break
+        posed = better
+    layout = _layout(atlas, points)
+    subjects = [
+        replace(each, warnings=(*each.warnings, _MISFIT)) if number in misfits else each
+        for number, each in enumerate(subjects)
+    ]
+    seats = [
+        replace(seat, spots=spots)
+        for seat, spots in zip(start.seats, placement.own_spots(), strict=True)
+    ]
+    members = workers.map(
+        "Finishing", partial(finished, layout=layout), list(zip(subjects, seats, strict=True))
+    )
+    structures = reference.parts[np.unique(patches[posed.reference].parts, return_index=True)[1]]
+    record = {"domain": start.domain, "reason": start.reason, "convergence": convergence}
+    return Together(
+        tuple(members), Frozen(layout, structures, topology, posed.habits, posed.side), record
+    )
+
+
+_MISFIT = "It matches the others poorly in every pose that was tried; check its shape and side."
+
+
+def _optimised(
+    start: Start, working: int, options: Options, workers: Workers
+) -> tuple[Sliding, Atlas, dict[str, list[float]]]:
+    convergence: dict[str, list[float]] = {"cost": [], "level": []}
+    total = len(COARSE) + len(FINE)
+
+    def watch(first: int, number: int, cost: float) -> None:
+        if first + number not in convergence["level"]:
+            workers.progress("Optimising", first + number, total)
+        convergence["cost"].append(cost)
+        convergence["level"].append(first + number)
+
+    workers.progress("Optimising", 0, total)
+    guides = _guides([seat.patch for seat in start.seats])
+    cells, parts = start.cells, start.parts
+    placement = slide_together(
+        seated(start.seats), cells, COARSE, options, guides, partial(watch, 0)
+    )
+    if start.domain == "sphere":
+        # Landmarks that are even on the sphere are not even on the shape, which is known only now.
+        spots, even_cells = _spread_over(mean_values(placement), cells, working)
+        placement, cells = placement.carried(cells, spots), even_cells
+        parts = np.zeros(len(spots.triangle), int)
+    placement = slide_together(placement, cells, FINE, options, guides, partial(watch, len(COARSE)))
+    workers.progress("Optimising", total, total)
+    return placement, Atlas.of(placement.values, cells, parts, options, guides), convergence
+
+
+def _spread_over(mean: Array, cells: Array, count: int) -> tuple[Spots, Array]:
+    values = mean.astype(float)
+    return resampled(values[:, POSITION].copy(), cells, unit(values[:, DIRECTION]), count)
+
+
+def _layout(atlas: Atlas, points: int) -> Layout:
+    if points == len(atlas.mean):
+        return Layout(atlas, atlas.cells, None)
+    spots, cells = _spread_over(atlas.mean, atlas.cells, points)
+    if len(spots.triangle) > points:
+        cause = f"{points} points cannot form a surface with this cohort's pieces and holes."
+        raise InputError("points", cause, f"Ask for at least {4 * len(spots.triangle)}.")
+    return Layout(atlas, cells, spots)
+
+
+def _guides(patches: Sequence[Patch]) -> Array | None:
+    """(S, K, 3) landmarks, NaN for subjects without; None unless two subjects have them."""
+    given = [each.landmarks for each in patches if each.landmarks is not None]
+    if len(given) < 2:
+        return None
+    return np.array(
+        [given[0] * np.nan if each.landmarks is None else each.landmarks for each in patches]
+    )
+
+
+def _misfits(values: Array) -> list[int]:
+    """The subjects whose normals differ far more than usual from the cohort's."""
+    normals = Alignment(values)(values)[..., DIRECTION]
+    logs = np.log(((normals - np.median(normals, 0)) ** 2).sum(2).mean(1) + 1e-3)
+    middle = np.median(logs)
+    return np.flatnonzero(
+        logs > middle + max(np.log(3), 6 * np.median(np.abs(logs - middle)))
+    ).tolist()
+
+
+def _reposed(
+    subjects: Sequence[Prepared],
+    misfits: Sequence[int],
+    posed: Posed,
+    atlas: Atlas,
+    options: Options,
+) -> Posed | None:
+    """New poses, if the finished mean shows that a misfit was wrongly turned or mirrored."""
+    poses, changed = list(posed.poses), False
+    for number in misfits:
+        subject, old = subjects[number], poses[number]
+        cloud, target = (each.cloud for each in (subject.patch, atlas.template))
+        task = replace(cloud, parts=0 * cloud.parts), subject.hands(posed.side, options)
+        new = posed.habits.choose(search(task, replace(target, parts=0 * target.parts))).pose
+        if new.mirrored != old.mirrored or angle_between(new.turn, old.turn) > 30:
+            poses[number], changed = new, True
+    return replace(posed, poses=poses) if changed else None
