@@ -19,6 +19,12 @@ METHODS = {
     "blend": "description length plus total variance",
     "mem": "minimum entropy",
     "mdl": "minimum description length",
+    "trace": "total variance",
+    "determinant": "volume of the variation",
+    "kernel-mdl": "nonlinear description length",
+    "even": "nothing (equal spacing, or the bare sphere map)",
+    "closest": "nothing (closest points to a typical subject)",
+    "given": "nothing (the inputs' own points already correspond)",
 }
 
 
@@ -77,6 +83,32 @@ class Options:
         "auto",
         "auto mirrors subjects of the other side, by their `side` or else by their shape.",
         choices=("auto", "never"),
+    )
+    ends: str = _option(
+        "auto",
+        "Outlines: closed, or open with ends that are fixed or free to slide. "
+        "auto tells closed from open.",
+        choices=("auto", "closed", "fixed", "free"),
+    )
+    appearance: float = _option(
+        0.0, "Weight of the scans' intensities in the correspondence.", limits=(0, 100)
+    )
+    master: str = _option("", "A subject whose points stay where they start.")
+    node_cost: float = _option(
+        0.0,
+        "Weight of Thodberg's cost on drift of the average points. At 0 they cannot drift.",
+        limits=(0, 10_000),
+    )
+    curvature_cost: float = _option(
+        0.0, "Weight of Thodberg's cost on the variance of curvature.", limits=(0, 10_000)
+    )
+    guards: bool = _option(
+        True, "Keep points from piling up or folding. Turn it off only to study an objective."
+    )
+    optimiser: str = _option(
+        "gradient",
+        "search is the thesis's slow probing local search, for outlines only.",
+        choices=("gradient", "search"),
     )
     skip_bad: bool = _option(False, "Go on without unusable subjects, and record them.")
     seed: int = _option(0, "Seed of every random choice.", limits=(0, 2**32 - 1))
