@@ -75,7 +75,7 @@ class Classifier:
         if distance > _FOREIGN * self.reach_mm:
             cause = (
                 f"It lies {distance:.3g} mm from the mean, and no training subject lay beyond "
-                f"{self.reach_mm:.3g} mm, so its points cannot correspond to the model's."
+                f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
             )
             raise InputError(name, cause, remedy)
         scores = np.tensordot(self.weights, aligned - self.mean) + self.intercepts

@@ -39,7 +39,8 @@ def matched_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], lis
     key = max(tried, key=lambda key: sum(len(rows) == 1 for rows in tried[key]))
     found, cells = tried[key], table.column(key)
     if not any(found):
-        cause = f"Its {key} column ({listing(cells, 3)}) names none of the model's subjects."
+        examples = listing(list(filter(None, cells)), 3) or "empty"
+        cause = f"Its {key} column ({examples}) names none of the model's subjects."
         raise InputError(table.path, cause, f"Use their names: {listing(model.names, 3)}.")
 
     uses = Counter(row for rows in found for row in rows)

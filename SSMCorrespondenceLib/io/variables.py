@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -47,7 +48,7 @@ def group_key(cell: str) -> str:
     >>> group_key(" Mild  AD") == group_key("mild ad"), group_key("1.0") == group_key("01")
     (True, True)
     """
-    text = " ".join(cell.casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     return whole[1] if (whole := re.fullmatch(r"0*([0-9]+)(?:[.,]0)?", text)) else text
 
 
