@@ -25,6 +25,7 @@ _HOMES = {
     "Surface": "shapes",
     "Workers": "pipeline.workers",
     "build": "pipeline.build",
+    "check": "pipeline.check",
     "evaluate": "analyse.evaluation",
     "fit": "pipeline.fit",
     "judge": "analyse.verdicts",

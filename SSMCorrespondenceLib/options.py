@@ -27,6 +27,9 @@ METHODS = {
     "given": "nothing (the inputs' own points already correspond)",
 }
 
+BASELINES = ("even", "closest", "given")
+"""The methods that optimise nothing."""
+
 
 def _option(default: Any, about: str, **details: Any) -> Any:
     """A field with its help text, and optionally `choices`, `limits`, `flag` and `kind`."""

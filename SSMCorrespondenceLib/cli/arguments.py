@@ -21,6 +21,14 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
 
 
+def add_companions(parser: ArgumentParser) -> None:
+    """--landmarks and --images, for `read_cohort`."""
+    about = "Landmark files named after the subjects, to guide pose and correspondence."
+    parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
+    about = "Scans named after the subjects, to keep with the model."
+    parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
+
+
 def add_model(parser: ArgumentParser) -> None:
     """MODEL, as `arguments.model`."""
     about = "A .ssm file, or the result folder that holds model.ssm."

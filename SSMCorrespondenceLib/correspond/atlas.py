@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from ..map.sliding import Sliding
-from ..options import Options
-from ..prepare.patch import Patch
+from ..options import BASELINES, Options
+from ..prepare.patch import CURVATURE, Patch
 from ..shapes import Array, Cells
 from ..shapes.channels import POSITION
 from .anatomy import Agreement, likeness_term
@@ -60,15 +60,18 @@ class Atlas:
         mean = aligned.mean(0)
         lattice = Lattice(mean[:, POSITION], cells)
         anatomy = Agreement.of_directions(aligned, Cells(cells).edges, options.anatomy)
-        rows = lattice.residuals(lattice.mean)(aligned)
+        precisions = anatomy.precisions(aligned).astype(mean.dtype)
+        if options.curvature_cost:
+            precisions[:, CURVATURE] += options.curvature_cost / len(mean)
+        rows = lattice.residuals(mean, options.appearance)(aligned)
         return cls(
             mean,
             cells,
             parts,
             lattice.strain.rest_shape(aligned),
             np.array(firmness(aligned)),
-            anatomy.precisions(aligned).astype(mean.dtype),
-            *frozen_modes(OBJECTIVES[options.method], rows),
+            precisions,
+            *frozen_modes(OBJECTIVES.get(options.method, OBJECTIVES["blend"]), rows),
             np.empty((0, 3)) if guides is None else np.nanmean(alignment.centred(guides), 0),
         )
 
@@ -88,13 +91,14 @@ class Atlas:
         anchors = self.anchors if len(self.anchors) else None
         return Patch.template(self.mean, self.cells, self.parts, anchors)
 
-    def slide(self, placement: Sliding, guides: Array | None) -> Sliding:
+    def slide(self, placement: Sliding, guides: Array | None, options: Options) -> Sliding:
         """Optimise one subject's landmarks. `guides` are its own (K, 3) landmarks, if any."""
+        if options.method in BASELINES:
+            return placement
         lattice = self.lattice
+        residuals = lattice.residuals(self.mean, options.appearance)
         likeness = [
-            frozen_shape_term(
-                lattice.residuals(lattice.mean), lattice.mean, self.modes, self.stiffness
-            ),
+            frozen_shape_term(residuals, lattice.mean, self.modes, self.stiffness),
             likeness_term(self.mean, self.precisions),
         ]
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..map.sliding import Sliding
+from ..shapes import Array
 from .coverage import Coverage
 from .lattice import Lattice
 from .optimiser import Cost, minimise
@@ -37,8 +39,12 @@ def descend(
     cost_at: Callable[[Sliding, Level], Cost],
     tolerance: float,
     watch: Callable[[int, float], None] | None = None,
+    allowed: Callable[[Array], Array] = lambda steps: steps,
 ) -> Sliding:
-    """`cost_at` sets each level's cost up. `watch` sees the level's number and each cost."""
+    """`cost_at` sets each level's cost up. `watch` sees the level's number and each cost.
+
+    `allowed` projects the subjects' steps onto those that may be taken.
+    """
     coverage = Coverage(placement, lattice.spacing)
     covered = False
     for number, level in enumerate(levels):
@@ -51,10 +57,20 @@ def descend(
         placement = minimise(
             placement,
             cost_at(placement, level),
-            lattice.smoother(level.fineness, balanced=len(placement.values) > 1),
+            partial(_allowed_and_smooth, allowed, lattice.smoother(level.fineness)),
             iterations=level.iterations,
             stride=lattice.spacing,
             tolerance=tolerance,
-            watch=watch and (lambda _, cost, number=number: watch(number, cost)),
+            watch=partial(_costs_only, watch, number) if watch else None,
         )
     return placement
+
+
+def _allowed_and_smooth(
+    allowed: Callable[[Array], Array], smooth: Callable[[Array], Array], steps: Array
+) -> Array:
+    return smooth(allowed(steps))
+
+
+def _costs_only(watch: Callable[[int, float], None], level: int, _: Sliding, cost: float) -> None:
+    watch(level, cost)

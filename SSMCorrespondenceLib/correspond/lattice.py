@@ -10,8 +10,10 @@ from ..geometry.closest import closest_spots
 from ..geometry.connectivity import rim_vertices
 from ..geometry.measures import vertex_areas
 from ..map.sliding import kernels, smoother
-from ..prepare.patch import RIM_DISTANCE
+from ..prepare.patch import APPEARANCE, RIM_DISTANCE
 from ..shapes import Array
+from ..shapes.channels import POSITION
+from .additions import WithAppearance
 from .cost import Residuals, Term, guide_term
 from .coverage import lure_term
 from .strain import Strain
@@ -35,17 +37,20 @@ class Lattice:
         self.on_rim = np.flatnonzero(rim_vertices(cells))
         self._kernels: list[Array] = []
 
-    def residuals(self, mean: Array) -> Residuals:
-        return Residuals(mean, self._shares)
+    def residuals(self, mean: Array, appearance: float) -> Residuals:
+        """About (N, C) mean values, with that weight on their intensities."""
+        if appearance:
+            return WithAppearance(mean, self._shares, APPEARANCE, appearance)
+        return Residuals(mean[:, POSITION], self._shares)
 
-    def smoother(self, fineness: int, *, balanced: bool) -> Callable[[Array], Array]:
+    def smoother(self, fineness: int) -> Callable[[Array], Array]:
         """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single landmarks."""
         for count in _KERNEL_COUNTS[len(self._kernels) : fineness + 1]:
             self._kernels.append(
                 kernels(self.mean.astype(float), self.cells, min(count, len(self.mean) // 4))
             )
         pointwise = fineness == len(_KERNEL_COUNTS)
-        return smoother(self._kernels[: fineness + 1], pointwise=pointwise, balanced=balanced)
+        return smoother(self._kernels[: fineness + 1], pointwise=pointwise)
 
     def guards(self, rest: Array, softness: float, weight: float = 1.0) -> list[Term]:
         """The terms that keep landmarks unfolded, spread over the surface and out to its rims."""

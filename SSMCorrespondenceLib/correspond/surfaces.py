@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..map.sliding import Sliding
-from ..options import Options
+from ..options import BASELINES, Options
+from ..prepare.patch import CURVATURE
 from ..shapes import Array, Cells
 from ..shapes.channels import POSITION
+from .additions import drift_term, variance_term
 from .anatomy import Agreement, reliability
 from .cost import Alignment, shape_term
 from .descent import COVERING, Level, descend
@@ -37,25 +39,41 @@ def slide_together(
     levels: Sequence[Level],
     options: Options,
     guides: Array | None,
+    master: int | None,
     watch: Callable[[int, float], None],
 ) -> Sliding:
-    """`guides` are the (S, K, 3) landmarks that the user gave, NaN for subjects without."""
+    """`guides` are the (S, K, 3) landmarks that the user gave, NaN for subjects without.
+
+    The landmarks of the subject numbered `master` stay where they are.
+    """
+    if options.method in BASELINES:
+        return placement
     lattice = Lattice(mean_values(placement)[:, POSITION], cells)
     edges = Cells(cells).edges
 
     def cost_at(current: Sliding, level: Level) -> Cost:
         alignment = Alignment(current.values)
         aligned = alignment(current.values)
-        residuals = lattice.residuals(aligned[..., POSITION].mean(0))
-        terms = [
-            shape_term(OBJECTIVES[options.method], residuals),
-            *lattice.guards(lattice.strain.rest_shape(aligned), level.softness, firmness(aligned)),
-        ]
+        residuals = lattice.residuals(aligned.mean(0), options.appearance)
+        terms = [shape_term(OBJECTIVES[options.method], residuals)]
+        if options.guards:
+            rest = lattice.strain.rest_shape(aligned)
+            terms += lattice.guards(rest, level.softness, firmness(aligned))
         if options.anatomy:
             terms.append(Agreement.of_directions(aligned, edges, options.anatomy))
+        if options.node_cost:
+            terms.append(drift_term(lattice.mean, options.node_cost))
+        if options.curvature_cost:
+            terms.append(variance_term(CURVATURE, options.curvature_cost))
         if guides is not None:
             anchors = np.nanmean(alignment.centred(guides), 0)
             terms.append(lattice.guide(anchors, alignment.as_terms_see(guides)))
         return alignment.cost(terms)
 
-    return descend(placement, lattice, levels, cost_at, 1e-3, watch)
+    def allowed(steps: Array) -> Array:
+        if master is not None:
+            return steps * (np.arange(len(steps)) != master)[:, None, None]
+        # Steps that sum to zero keep the cohort's mean reparameterisation at the identity.
+        return steps - steps.mean(0) if options.guards and not options.node_cost else steps
+
+    return descend(placement, lattice, levels, cost_at, 1e-3, watch, allowed)

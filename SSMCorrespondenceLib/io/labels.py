@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count, product, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -54,7 +55,11 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
         groups = [[label] for label in present]
     if not separate:
         groups = [[label for group in groups for label in group]]
-    return tuple(_mask(layers, group, header) for group in groups)
+    masks = [_mask(layers, group, header) for group in groups]
+    if separate and not labels:
+        names = [label.name.casefold() or str(label.value) for label in present]
+        masks = [replace(mask, label=name) for mask, name in zip(masks, names, strict=True)]
+    return tuple(masks)
 
 
 def _segments(path: Path, header: Mapping[str, str], boxes: list[dict[int, Box]]) -> list[_Label]:

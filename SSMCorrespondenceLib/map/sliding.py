@@ -108,14 +108,8 @@ def kernels(points: Array, cells: Array, count: int) -> sparse.csr_array:
     )
 
 
-def smoother(
-    bases: Sequence[sparse.csr_array], *, pointwise: bool, balanced: bool
-) -> Callable[[Array], Array]:
-    """Blurs (S, N, 3) steps with kernels from coarse to fine, and last `pointwise` with none.
-
-    Steps that are `balanced` sum to zero over the subjects, which keeps the cohort's mean
-    reparameterisation at the identity.
-    """
+def smoother(bases: Sequence[sparse.csr_array], *, pointwise: bool) -> Callable[[Array], Array]:
+    """Blurs (S, N, 3) steps with kernels from coarse to fine, and last `pointwise` with none."""
     basis = sparse.hstack(
         [each * np.float32(_DECAY ** (level / 2)) for level, each in enumerate(bases)], "csr"
     )
@@ -123,8 +117,6 @@ def smoother(
     share = _DECAY ** len(bases)
 
     def smooth(steps: Array) -> Array:
-        if balanced:
-            steps = steps - steps.mean(0)
         columns = steps.reshape(len(steps), -1).T.reshape(steps.shape[1], -1)
         blurred = (basis @ (transposed @ columns)).reshape(-1, len(steps)).T.reshape(steps.shape)
         return blurred + share * steps if pointwise else np.ascontiguousarray(blurred)

@@ -31,8 +31,11 @@ class Rejections:
 
     skip: bool
     problems: list[Problem] = field(default_factory=list)
+    needed: int = 2
 
-    def add(self, problems: Iterable[Problem], remaining: int, needed: int = 2) -> None:
+    def add(self, problems: Iterable[Problem], remaining: int, needed: int | None = None) -> None:
+        """Also stops if fewer subjects remain than are `needed`, here or as a rule."""
+        needed = self.needed if needed is None else needed
         self.problems += problems
         if self.problems and not self.skip:
             raise InputError.of(self.problems)

@@ -33,6 +33,7 @@ class Opened:
         count: of its structures.
         hashes: SHA-256 by file.
         content: a digest of its shape, wherever that is stored.
+        labels: of its masks; see `Mask.label`.
     """
 
     subject: Subject
@@ -40,11 +41,15 @@ class Opened:
     count: int
     hashes: dict[str, str]
     content: str
+    labels: tuple[str, ...] = ()
 
-    @property
-    def key(self) -> object:
+    def key(self, options: Options) -> object:
         """All that the subject's correspondence can depend on."""
-        return self.content, self.subject.side, self.subject.landmarks
+        subject = self.subject
+        scanned = Subject(
+            subject.name, (subject.image,) if options.appearance and subject.image else ()
+        )
+        return self.content, subject.side, subject.landmarks, list(file_hashes(scanned).values())
 
     def structures(self, options: Options) -> tuple[Structure, ...]:
         return read_structures(self.subject, options.labels, options.separate)
@@ -58,6 +63,16 @@ class Opened:
 
     def problem(self, cause: str, remedy: str) -> Problem:
         return Problem(self.subject.name, cause, remedy)
+
+
+def intensities(opened: Opened, points: Array, normals: Array) -> Array:
+    """(V, A) features of the subject's scan at (V, 3) points in LPS mm, along their normals."""
+    from ..prepare.appearance import appearance_features
+
+    if opened.subject.image is None:
+        cause = "It has no scan, but appearance is part of the correspondence."
+        raise InputError(opened.subject.name, cause, "Give the scans with --images.")
+    return appearance_features(opened.subject.image, points, normals)
 
 
 def open_subjects(
@@ -97,7 +112,8 @@ def _open(subject: Subject, options: Options, room: float) -> Opened | InputErro
     kind = "outline" if all(map(_is_outline, structures)) else "surface"
     if kind == "surface" and any(isinstance(each, Contour) for each in structures):
         return InputError(subject.name, "It mixes outlines with surfaces.", "Model them apart.")
-    return Opened(subject, kind, len(structures), hashes, digest(structures))
+    labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
+    return Opened(subject, kind, len(structures), hashes, digest(structures), labels)
 
 
 def _is_outline(structure: Structure) -> bool:
@@ -114,6 +130,7 @@ def _odd_ones(opened: Sequence[Opened], sort: tuple[str, int] | None) -> dict[Op
     kind, count = sort or Counter((each.kind, each.count) for each in opened).most_common(1)[0][0]
     guided = [each for each in opened if each.subject.landmarks is not None]
     marks = Counter(len(_marks(each)) for each in guided).most_common(1)
+    labels = Counter(each.labels for each in opened if each.count == count).most_common(1)
     odd = {}
     for each in opened:
         if each.kind != kind:
@@ -124,6 +141,9 @@ def _odd_ones(opened: Sequence[Opened], sort: tuple[str, int] | None) -> dict[Op
         elif each.count != count:
             cause = f"It has {counted(each.count, 'structure')}, but {others} have {count}."
             odd[each] = each.problem(cause, "Name the labels to use, or leave it out.")
+        elif each.labels and labels[0][0] and each.labels != labels[0][0]:
+            cause = f"It holds labels {', '.join(each.labels)}, but most hold {', '.join(labels[0][0])}."
+            odd[each] = each.problem(cause, "Give each structure one label in all subjects.")
         elif each.subject.landmarks is not None and len(_marks(each)) != marks[0][0]:
             cause = f"It has {counted(len(_marks(each)), 'landmark')}, but most have {marks[0][0]}."
             odd[each] = each.problem(cause, "Place the same landmarks, in order, on each subject.")

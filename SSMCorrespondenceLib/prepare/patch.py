@@ -9,7 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra, min_weight_full_bipartite_matching
 
-from ..geometry.connectivity import edge_graph, neighbour_average, piece_numbers, rim_vertices
+from ..geometry.connectivity import (
+    edge_graph,
+    neighbour_average,
+    piece_numbers,
+    rim_vertices,
+    side_ends,
+)
 from ..geometry.measures import lengths, unit, vertex_areas, vertex_normals
 from ..geometry.sampling import farthest_points
 from ..geometry.similarity import Similarity
@@ -21,6 +27,10 @@ RIM_DISTANCE = 9
 """The channel that holds the distance along the surface to an open rim, up to `_RIM_REACH`."""
 LURE = 10
 """The channel that `correspond.coverage` fills. It starts at zero."""
+CURVATURE = 11
+"""With `Patch.extended`: mean curvature, which is 1 on a sphere."""
+APPEARANCE = slice(12, None)
+"""With `Patch.extended`: intensities of the subject's scan."""
 _RIM_REACH = 0.5
 # Normals are smoothed over these shares of the root of the area, to give direction and trend.
 _FINE, _BROAD = 0.008, 0.03
@@ -88,6 +98,15 @@ class Patch:
     def cloud(self) -> Cloud:
         chosen = self.samples
         return Cloud(self.vertices[chosen], self.trends[chosen], self.parts[chosen], self.landmarks)
+
+    def extended(self, intensities: Array) -> Patch:
+        """With the channels that only options use, given (V, A) intensities; A may be 0."""
+        starts, ends = side_ends(self.triangles)
+        steps, turns = (each[ends] - each[starts] for each in (self.vertices, self.trends))
+        bends = np.bincount(starts, (steps * turns).sum(1)) / np.bincount(starts, (steps**2).sum(1))
+        radius = np.sqrt(vertex_areas(self.vertices, self.triangles).sum() / (4 * np.pi))
+        curvature = radius * (neighbour_average(self.triangles) @ bends)
+        return replace(self, values=np.column_stack([self.values, curvature, intensities]))
 
     def moved(self, pose: Similarity) -> Patch:
         values = self.values.copy()

@@ -29,6 +29,8 @@ class Topology:
 
     @classmethod
     def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
+        if not surveys:
+            return cls((), 0, 0)
         counts = [np.bincount([piece.structure for piece in each.pieces]) for each in surveys]
         pieces = tuple(_shared(column) for column in np.transpose(counts))
         kept = [_largest(each, pieces) for each in surveys]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.connectivity import genus, joined
 from ..geometry.measures import enclosed_volume, triangle_areas
 from ..geometry.remesh import coarsened, even_edge, subdivided
@@ -68,6 +69,8 @@ def survey(structures: Sequence[Mask | Surface], points: int) -> Survey:
         else:
             surface, repairs = clean_surface(structure)
             notes += repairs
+        if not len(surface.triangles):
+            raise InputError("surface", "It has no triangle with any area.", "Export it again.")
         outer, specks, cavities = split_pieces(surface)
         notes += [f"Removed {counted(specks, 'speck')}."] * bool(specks)
         notes += [f"Filled {counted(cavities, 'cavity', 'cavities')}."] * bool(cavities)

@@ -5,18 +5,22 @@ its tables and a report to DIR. A run that was stopped resumes where it can.
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from ..arguments import add_inputs, add_options, add_output, add_workers, options_from, workers_from
+from ..arguments import (
+    add_companions,
+    add_inputs,
+    add_options,
+    add_output,
+    add_workers,
+    options_from,
+    workers_from,
+)
 from ..console import Console
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
-    about = "Landmark files named after the subjects, to guide pose and correspondence."
-    parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
-    about = "Scans named after the subjects, to keep with the model."
-    parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
+    add_companions(parser)
     add_output(parser)
     add_options(parser)
     add_workers(parser)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
-from ...errors import Problem
+from ...errors import InputError, Problem
 from ...model import Member
 from ...options import Options
 from ...prepare.repair import Topology
@@ -20,33 +20,53 @@ from .joining import Frozen, joined
 from .preparing import Prepared, lacking, surveyed
 from .together import Together, together
 
-MOST_TOGETHER = 150
+# Up to this many subjects are optimised together; a larger cohort has a core of `CORE`.
+MOST_TOGETHER, CORE = 200, 150
 
 
 def correspond_surfaces(
     opened: Sequence[Opened], options: Options, workers: Workers, rejections: Rejections
 ) -> Correspondence:
-    # A lottery on content alone: the order and names of subjects change nothing, and a subject
-    # that is added to a large cohort seldom enters the core and forces everything to be redone.
-    drawn = sorted(opened, key=lambda each: digest([options.seed, each.content]))
-    core, topology = survey_cohort(drawn[:MOST_TOGETHER], options, workers, rejections)
+    drawn, rest = drawn_by_lot(opened, options)
+    core, topology = survey_cohort(drawn, options, workers, rejections)
+    names = [each.subject.name for each in core]
+    if options.master and options.master not in names:
+        cause = f"No usable subject is named {options.master!r}."
+        raise InputError("master", cause, f"Give a subject's name, such as {names[0]!r}.")
+    master = names.index(options.master) if options.master else None
 
     def work() -> Together:
-        subjects = workers.map(
-            "Repairing", partial(Prepared.of, topology=topology), list(core.items())
-        )
-        return together(subjects, topology, options, workers)
+        prepare = partial(Prepared.of, topology=topology, options=options)
+        subjects = workers.map("Repairing", prepare, list(core.items()))
+        return together(subjects, topology, options, workers, master)
 
-    settings = asdict(options) | {"alignment": None, "skip_bad": None}
-    result = workers.remember("Together", [settings, [each.key for each in core]], work)
+    settings = asdict(options) | {"alignment": None, "skip_bad": None, "master": master}
+    result = workers.remember("Together", [settings, [each.key(options) for each in core]], work)
     members = dict(zip(core, result.members, strict=True))
-    if rest := drawn[MOST_TOGETHER:]:
+    if rest:
         members |= join_all(rest, result.frozen, options, workers, rejections)
     record = {**result.record, **result.frozen.record(), "optimised_together": len(core)}
     cells = Cells(result.frozen.layout.cells)
     return Correspondence(
         tuple(map(members.get, opened)), cells, record, result.frozen.attachments()
     )
+
+
+def drawn_by_lot(opened: Sequence[Opened], options: Options) -> tuple[list[Opened], list[Opened]]:
+    """The core, and the rest.
+
+    The lot goes by content alone, so the order and names of subjects change nothing, and one that
+    is added to a large cohort seldom enters the core and forces everything to be redone.
+    """
+    drawn = sorted(
+        opened,
+        key=lambda each: (
+            each.subject.name != options.master,
+            digest([options.seed, each.content]),
+        ),
+    )
+    size = len(drawn) if len(drawn) <= MOST_TOGETHER else CORE
+    return drawn[:size], drawn[size:]
 
 
 def survey_cohort(
@@ -78,9 +98,9 @@ def join_all(
     workers: Workers,
     rejections: Rejections,
 ) -> dict[Opened, Member]:
-    common = digest([frozen, options.mirror, options.points])
+    common = digest([frozen, asdict(options) | {"alignment": None, "skip_bad": None}])
     work = partial(joined, frozen=frozen.ready(), options=options)
-    results = workers.map("Fitting", work, opened, [[common, each.key] for each in opened])
+    results = workers.map("Fitting", work, opened, [[common, each.key(options)] for each in opened])
     members = {
         each: found
         for each, found in zip(opened, results, strict=True)

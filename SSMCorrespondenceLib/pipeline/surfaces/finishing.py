@@ -16,6 +16,7 @@ from ...geometry.terrain import Spots
 from ...map.registration import bent
 from ...map.sliding import Sliding
 from ...model import Member
+from ...options import BASELINES, Options
 from ...shapes import Array, Cells
 from ...shapes.channels import DIRECTION, POSITION
 from .preparing import Prepared
@@ -53,28 +54,32 @@ class Layout:
             else Lattice(self._mean[:, POSITION], self.cells)
         )
 
-    def placed(self, seat: Seat) -> Sliding:
-        """The model's points on one subject, untangled."""
-        placement = untangled(
-            seated([replace(seat, sphere=None)]), self.atlas.lattice, self.atlas.rest
-        )
+    def placed(self, seat: Seat, guarded: bool) -> Sliding:
+        """The model's points on one subject, untangled if `guarded`."""
+        placement = seated([replace(seat, sphere=None)])
+        if guarded:
+            placement = untangled(placement, self.atlas.lattice, self.atlas.rest)
         if self.spots is None:
             return placement
+        placement = placement.carried(self.atlas.cells, self.spots)
         rest = self.lattice.strain.rest_shape(self._mean[None])
-        return untangled(placement.carried(self.atlas.cells, self.spots), self.lattice, rest)
+        return untangled(placement, self.lattice, rest) if guarded else placement
 
     def folds(self, placement: Sliding) -> int:
         return int(self.lattice.strain.folded(placement.values).sum())
 
 
-def finished(task: tuple[Prepared, Seat], layout: Layout) -> Member:
+def finished(task: tuple[Prepared, Seat], layout: Layout, options: Options) -> Member:
     subject, seat = task
     atlas, notes = layout.atlas, list(subject.notes)
-    placement = layout.placed(seat)
-    if layout.folds(placement) and len(layout.cells) >= len(atlas.cells):
+    guarded = options.guards and options.method not in BASELINES
+    placement = layout.placed(seat, guarded)
+    # With fewer points than the lattice has, a fold comes from their coarseness, not from a nook.
+    if guarded and layout.folds(placement) and len(layout.cells) >= len(atlas.cells):
         skin = wrapped(seat.patch, atlas.template, bent(atlas.template, seat.patch))
-        skin = replace(skin, spots=atlas.slide(seated([skin]), seat.patch.landmarks).own_spots()[0])
-        if layout.folds(retried := layout.placed(skin)) < layout.folds(placement):
+        slid = atlas.slide(seated([skin]), seat.patch.landmarks, options)
+        skin = replace(skin, spots=slid.own_spots()[0])
+        if layout.folds(retried := layout.placed(skin, guarded)) < layout.folds(placement):
             seat, placement = skin, retried
     if seat.wrapped:
         notes.append("Its points bridge nooks or gaps that they could not follow without folding.")

@@ -20,7 +20,7 @@ from ...shapes import Array
 from ..reading import Opened
 from .finishing import Layout, finished
 from .preparing import Prepared, lacking, surveyed
-from .starting import Seat, on_surface, seated
+from .starting import at_closest, on_surface, seated
 
 _ATLAS = "atlas/"
 
@@ -72,7 +72,7 @@ class Frozen:
 
     def ready(self) -> Frozen:
         """Work out once what every subject's task would otherwise work out again."""
-        self.layout.atlas.lattice.smoother(3, balanced=False)
+        self.layout.atlas.lattice.smoother(3)
         _ = self.reference, self.layout.lattice
         return self
 
@@ -84,16 +84,14 @@ def joined(opened: Opened, frozen: Frozen, options: Options) -> Member | Problem
         return found
     if problem := lacking(opened, found, frozen.topology):
         return problem
-    subject = Prepared.of((opened, found), frozen.topology)
+    subject = Prepared.of((opened, found), frozen.topology, options)
     atlas = frozen.layout.atlas
     matches = search_poses(
         subject.patch.cloud, frozen.reference.cloud, subject.hands(frozen.side, options)
     )
     pose = frozen.habits.choose(matches).pose
-    seat = on_surface(
-        subject.patch.moved(pose).with_pieces_as_parts(frozen.reference), atlas.template
-    )
-    placement = atlas.slide(seated([seat]), seat.patch.landmarks)
-    return finished(
-        (subject, Seat(seat.patch, placement.own_spots()[0], wrapped=seat.wrapped)), frozen.layout
-    )
+    patch = subject.patch.moved(pose).with_pieces_as_parts(frozen.reference)
+    seat = (at_closest if options.method == "closest" else on_surface)(patch, atlas.template)
+    placement = atlas.slide(seated([seat]), patch.landmarks, options)
+    seat = replace(seat, spots=placement.own_spots()[0])
+    return finished((subject, seat), frozen.layout, options)

@@ -18,7 +18,7 @@ from ...prepare.repair import Topology, repaired
 from ...prepare.survey import Survey, survey, united
 from ...shapes import Contour, Surface
 from ...wording import counted
-from ..reading import Opened
+from ..reading import Opened, intensities
 from ..workers import Workers
 
 
@@ -51,12 +51,18 @@ class Prepared:
     warnings: tuple[str, ...]
 
     @classmethod
-    def of(cls, subject: tuple[Opened, Survey], topology: Topology) -> Prepared:
+    def of(cls, subject: tuple[Opened, Survey], topology: Topology, options: Options) -> Prepared:
         opened, found = subject
         mended = repaired(found, topology)
         structures = [piece.structure for piece in mended.pieces]
+        surface = united(mended.meshes)
+        patch = Patch.of(surface, structures, opened.subject.landmarks)
+        if options.appearance:
+            patch = patch.extended(intensities(opened, surface.vertices, patch.trends))
+        elif options.curvature_cost:
+            patch = patch.extended(surface.vertices[:, :0])
         return cls(
-            Patch.of(united(mended.meshes), structures, opened.subject.landmarks),
+            patch,
             united([piece.exact for piece in mended.pieces]),
             opened.subject.side,
             mended.conforms,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...correspond.lattice import Lattice
 from ...correspond.untangle import relaxed, untangled
@@ -20,6 +21,7 @@ from ...geometry.terrain import Spots
 from ...map.registration import bent, landed
 from ...map.sliding import Sliding
 from ...map.sphere import sphere_lattice, sphere_map, stretch
+from ...options import Options
 from ...prepare.patch import Patch, described
 from ...prepare.repair import Topology
 from ...shapes import Array
@@ -70,11 +72,13 @@ def start_cohort(
     patches: Sequence[Patch],
     reference: Patch,
     topology: Topology,
-    domain: str,
+    options: Options,
     points: int,
     workers: Workers,
 ) -> Start:
-    """`domain` is the user's choice, and `points` the size of a free surface's template."""
+    """`points` is the size of a free surface's template."""
+    closest = options.method == "closest"
+    domain = "free" if closest else options.domain
     obstacle = "The free-surface domain was asked for." if domain == "free" else _obstacle(topology)
     if not obstacle:
         limit = np.inf if domain == "sphere" else _MOST_STRETCH
@@ -104,7 +108,11 @@ def start_cohort(
         spots.blend(reference.triangles, reference.values), cells, parts, reference.landmarks
     )
     return Start(
-        workers.map("Registering", partial(on_surface, template=template), patches),
+        workers.map(
+            "Registering",
+            partial(at_closest if closest else on_surface, template=template),
+            patches,
+        ),
         cells,
         parts,
         "free",
@@ -148,10 +156,20 @@ def on_surface(patch: Patch, template: Patch) -> Seat:
     return wrapped(patch, template, points)
 
 
+def at_closest(patch: Patch, template: Patch) -> Seat:
+    """The baseline of thesis 4.3: the closest point to each of the unbent template's."""
+    own, theirs = (
+        np.column_stack([each.vertices, 10.0 * each.parts]) for each in (patch, template)
+    )
+    return Seat(patch, closest_spots(own, patch.triangles, theirs))
+
+
 def wrapped(patch: Patch, template: Patch, points: Array) -> Seat:
     """A seat on the template, `bent` to these (N, 3) points, which bridges the patch's nooks."""
     cells = template.triangles
-    skin = replace(
-        template, values=described(points, cells), frame=patch.frame, landmarks=patch.landmarks
-    )
+    values = described(points, cells)
+    if patch.values.shape[1] > values.shape[1]:
+        optional = patch.values[KDTree(patch.vertices).query(points)[1], values.shape[1] :]
+        values = np.hstack([values, optional])
+    skin = replace(template, values=values, frame=patch.frame, landmarks=patch.landmarks)
     return Seat(skin, Spots.at_vertices(cells, np.arange(len(points))), wrapped=True)

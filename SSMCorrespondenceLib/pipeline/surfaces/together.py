@@ -45,7 +45,11 @@ class Together:
 
 
 def together(
-    subjects: Sequence[Prepared], topology: Topology, options: Options, workers: Workers
+    subjects: Sequence[Prepared],
+    topology: Topology,
+    options: Options,
+    workers: Workers,
+    master: int | None,
 ) -> Together:
     points = options.points or SURFACE_POINTS
     working = int(np.clip(points, *_WORKING_POINTS))
@@ -56,10 +60,8 @@ def together(
             each.patch.moved(pose).with_pieces_as_parts(reference)
             for each, pose in zip(subjects, posed.poses, strict=True)
         ]
-        start = start_cohort(
-            patches, patches[posed.reference], topology, options.domain, working, workers
-        )
-        placement, atlas, convergence = _optimised(start, working, options, workers)
+        start = start_cohort(patches, patches[posed.reference], topology, options, working, workers)
+        placement, atlas, convergence = _optimised(start, working, options, workers, master)
         misfits = _misfits(placement.values)
         if last_try or not (better := _reposed(subjects, misfits, posed, atlas, options)):
             break
@@ -74,7 +76,9 @@ def together(
         for seat, spots in zip(start.seats, placement.own_spots(), strict=True)
     ]
     members = workers.map(
-        "Finishing", partial(finished, layout=layout), list(zip(subjects, seats, strict=True))
+        "Finishing",
+        partial(finished, layout=layout, options=options),
+        list(zip(subjects, seats, strict=True)),
     )
     structures = reference.parts[np.unique(patches[posed.reference].parts, return_index=True)[1]]
     record = {"domain": start.domain, "reason": start.reason, "convergence": convergence}
@@ -87,7 +91,7 @@ _MISFIT = "It matches the others poorly in every pose that was tried; check its 
 
 
 def _optimised(
-    start: Start, working: int, options: Options, workers: Workers
+    start: Start, working: int, options: Options, workers: Workers, master: int | None
 ) -> tuple[Sliding, Atlas, dict[str, list[float]]]:
     convergence: dict[str, list[float]] = {"cost": [], "level": []}
     total = len(COARSE) + len(FINE)
@@ -102,14 +106,16 @@ def _optimised(
     guides = _guides([seat.patch for seat in start.seats])
     cells, parts = start.cells, start.parts
     placement = slide_together(
-        seated(start.seats), cells, COARSE, options, guides, partial(watch, 0)
+        seated(start.seats), cells, COARSE, options, guides, master, partial(watch, 0)
     )
     if start.domain == "sphere":
         # Landmarks that are even on the sphere are not even on the shape, which is known only now.
         spots, even_cells = _spread_over(mean_values(placement), cells, working)
         placement, cells = placement.carried(cells, spots), even_cells
         parts = np.zeros(len(spots.triangle), int)
-    placement = slide_together(placement, cells, FINE, options, guides, partial(watch, len(COARSE)))
+    placement = slide_together(
+        placement, cells, FINE, options, guides, master, partial(watch, len(COARSE))
+    )
     workers.progress("Optimising", total, total)
     return placement, Atlas.of(placement.values, cells, parts, options, guides), convergence
 

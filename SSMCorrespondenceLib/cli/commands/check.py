@@ -1,0 +1,43 @@
+"""List every subject's problems, without building anything.
+
+Reads and repairs each subject as `build` would. The exit status is 1 if any cannot be used.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ...errors import InputError
+from ...wording import counted
+from ..arguments import (
+    add_companions,
+    add_inputs,
+    add_options,
+    add_workers,
+    options_from,
+    workers_from,
+)
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_inputs(parser)
+    add_companions(parser)
+    add_options(parser)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.check import check
+
+    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    with workers_from(arguments, console.progress, cache=False) as workers:
+        findings = check(cohort, options_from(arguments), workers)
+    for name, notes in findings.notes.items():
+        if notes:
+            console.message(f"{name}: {' '.join(notes)}")
+    for name, warnings in findings.warnings.items():
+        if warnings:
+            console.message(f"warning: {name}: {' '.join(warnings)}")
+    console.message(f"{len(findings.notes):,} of {counted(len(cohort), 'subject')} can be used.")
+    if findings.problems:
+        raise InputError.of(findings.problems)

@@ -1,0 +1,71 @@
+"""Every subject's problems, without building anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from ..errors import Problem
+from ..options import Options
+from ..prepare.repair import Topology, repaired
+from ..prepare.survey import Survey
+from ..shapes import Subject
+from .outcome import Rejections
+from .reading import Opened, open_subjects
+from .surfaces.cohort import drawn_by_lot, survey_cohort
+from .surfaces.preparing import lacking, surveyed
+from .workers import Workers, running
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`problems` stop a build. By usable subject: `notes` on repairs, and `warnings` to look at."""
+
+    problems: tuple[Problem, ...]
+    notes: Mapping[str, tuple[str, ...]]
+    warnings: Mapping[str, tuple[str, ...]]
+
+
+def check(
+    cohort: Iterable[Subject],
+    options: Options | None = None,
+    workers: Workers | None = None,
+    **changes: Any,
+) -> Findings:
+    """Read and repair each subject as `build` would, and say what was found."""
+    options = replace(options or Options(), **changes)
+    with running(workers) as workers:
+        opened, problems = open_subjects(tuple(cohort), options, workers)
+        remarks: list[Any] = [((), ())] * len(opened)
+        if opened and opened[0].kind == "surface":
+            core, rest = drawn_by_lot(opened, options)
+            rejections = Rejections(True, problems, needed=0)
+            surveys, topology = survey_cohort(core, options, workers, rejections)
+            tasks = [*surveys.items(), *((each, None) for each in rest)]
+            work = partial(_remarks, topology=topology, options=options)
+            found = dict(zip([*surveys, *rest], workers.map("Repairing", work, tasks), strict=True))
+            opened = [each for each in opened if each in found]
+            remarks = [found[each] for each in opened]
+    problems += [each for each in remarks if isinstance(each, Problem)]
+    usable = {
+        each.subject.name: said
+        for each, said in zip(opened, remarks, strict=True)
+        if not isinstance(said, Problem)
+    }
+    notes, warnings = ({name: said[part] for name, said in usable.items()} for part in (0, 1))
+    return Findings(tuple(problems), notes, warnings)
+
+
+def _remarks(
+    task: tuple[Opened, Survey | None], topology: Topology, options: Options
+) -> tuple[tuple[str, ...], tuple[str, ...]] | Problem:
+    opened, known = task
+    found = known or surveyed(opened, options)
+    if isinstance(found, Problem):
+        return found
+    if problem := lacking(opened, found, topology):
+        return problem
+    mended = repaired(found, topology)
+    return mended.notes, mended.warnings
