@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
+from support.slicer_host import specimens
 from support.slicer_host.specimens import drawn, ellipsoids, pointsOf, sceneNodes
 
 from SSMCorrespondenceLib.model import load_model
@@ -288,3 +289,16 @@ def test_damaged_model_data_is_reported(host, panel, logic):
     host.settle()
     assert panel["Files"].shell.messageLabel.text.startswith("Damaged: It is damaged")
     assert not panel["Explore"].widget.enabled
+
+
+def test_a_check_puts_each_warning_beside_its_subject(host, panel):
+    arrays = [specimens.voxels(size) for size in specimens.radii(3)]
+    for name, array in zip("abc", [arrays[0], arrays[1][:, :, :26].copy(), arrays[2]], strict=True):
+        specimens.labelNode(name, array)
+    inputs = panel["Inputs"]
+    inputs.ui.kindBox.setCurrentIndex(1)
+    host.settle()
+    inputs.ui.sceneButton.click()
+    inputs.ui.checkButton.click()
+    assert finish(host, inputs) == "3 of 3 subjects can be used."
+    assert [status == "Ready" for status in column(inputs.ui.subjectList, 2)] == [1, 0, 1]

@@ -134,7 +134,9 @@ class InputsSection(Section):
         self.run(self.logic.startCheck(self.inputs(), **self.structure()), self._checked)
 
     def _checked(self, job: Job) -> None:
-        with self.subjects.showingProblems(_("Ready")):
-            job.result()
-        self.subjects.report((), _("Ready"))
-        self.tell("\n".join(job.messages))
+        try:
+            with self.subjects.showingProblems(_("Ready")):
+                job.result()
+            self.subjects.report((), _("Ready"))
+        finally:
+            self.tell("\n".join(self.subjects.annotate(job.messages)))

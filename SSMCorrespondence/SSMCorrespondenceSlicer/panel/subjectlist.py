@@ -11,6 +11,7 @@ from ..inputs import Entry
 from .section import Widget, describe
 
 _SIDE = 1
+_WARNING = "warning: "
 _NEXT_SIDE = {"": "L", "L": "R", "R": ""}
 
 
@@ -71,6 +72,20 @@ class SubjectList:
             trouble = " ".join(text for key in _keys(entry) for text in found.get(key, ()))
             status = "" if entry.name in excluded else trouble or usual
             describe(item, [entry.name, item.text(_SIDE), status], bool(trouble))
+
+    def annotate(self, messages: Iterable[str]) -> list[str]:
+        """Add each "[warning: ]NAME: TEXT" to that subject's status, and return the others."""
+        items, others = {entry.name: item for entry, item in self._rows()}, []
+        # Warnings go last, since the last text sets the colour.
+        for message in sorted(messages, key=lambda text: text.startswith(_WARNING)):
+            name, _colon, text = message.removeprefix(_WARNING).partition(": ")
+            if name in items:
+                cells = [items[name].text(column) for column in range(3)]
+                status = f"{cells[2].removesuffix('.')}. {text}" if cells[2] else text
+                describe(items[name], [*cells[:2], status], message.startswith(_WARNING))
+            else:
+                others.append(message)
+        return others
 
     @contextmanager
     def showingProblems(self, usual: str = "") -> Iterator[None]:
