@@ -62,7 +62,8 @@ class Strain:
         """The mean cost of the triangles against their `rest_shape`."""
         shear, resize = weight * _SHEAR, weight * _RESIZE
         g11, g22, g12, area = rest.T[..., None]
-        determinant = np.maximum(g11 * g22 - g12**2, 1e-3 * (g11 + g22) ** 2 + 1e-30)
+        determinant = np.maximum(g11 * g22 - g12**2, 1e-3 * (g11 + g22) ** 2)
+        determinant = np.maximum(determinant, 1e-6 * determinant.mean())
         a11, a22, a12 = (shear * each / determinant for each in (g22, g11, -g12))
         inverse_area = 1 / np.maximum(area, 0.3 * np.sqrt(determinant))
 

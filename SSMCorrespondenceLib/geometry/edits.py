@@ -68,7 +68,8 @@ def collapse_short_edges(
     swap = standing[starts] < standing[ends]
     kept, lost = np.where(swap, ends, starts), np.where(swap, starts, ends)
     pinches = on_rim[lost] & ~rim_edge
-    smallest = (degrees[kept] + degrees[lost] <= 6) & ~rim_edge  # A tetrahedron.
+    # A lone triangle, or a tetrahedron.
+    smallest = degrees[kept] + degrees[lost] <= np.where(rim_edge, 4, 6)
     open_ = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
     open_ = open_[_scattered_order(spans[open_] / shortest, open_)]
     tails, heads = np.concatenate([starts, ends]), np.concatenate([ends, starts])

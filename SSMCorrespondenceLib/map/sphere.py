@@ -11,13 +11,17 @@ from ..shapes import Array
 
 # Angle distortion weighs this much beside area distortion: enough to keep triangles from slivering.
 _ANGLE_WEIGHT = 0.15
-_MOST_STEPS = 60
+_MOST_STEPS = 100
 
 
-def sphere_map(vertices: Array, triangles: Array) -> Array | None:
-    """(V, 3) unit vectors with no flipped triangle, or None if the shape is too thin for that."""
+def sphere_map(vertices: Array, triangles: Array, most_stretch: float = np.inf) -> Array | None:
+    """(V, 3) unit vectors with no flipped triangle; None if `stretch` would exceed the limit."""
     sphere = conformal_map(vertices, triangles)
-    return None if sphere is None else equalised(sphere, vertices, triangles)
+    # Equalising is slowest just where it cannot succeed, which the conformal map already shows.
+    if sphere is None or stretch(sphere, vertices, triangles) > 15 * most_stretch:
+        return None
+    sphere = equalised(sphere, vertices, triangles)
+    return sphere if stretch(sphere, vertices, triangles) <= most_stretch else None
 
 
 def signed_areas(sphere: Array, triangles: Array) -> Array:
@@ -103,10 +107,9 @@ def equalised(sphere: Array, vertices: Array, triangles: Array) -> Array:
         axes = axes.reshape(-1, 6, 3)
         blocks = (stiffness * bending[..., None]).repeat(2, 1).repeat(2, 2) * (axes @ axes.mT)
         blocks += (2 * shares[:, None] * swell)[:, :, None] * swell[:, None]
-        try:
-            solution = system.solve(blocks, 1e-2 / len(sphere), -gradient)
-        except np.linalg.LinAlgError:
-            break
+        # Damping by a trace of the diagonal outweighs rounding where triangles are minute.
+        damping = 1e-2 / len(sphere) + 1e-11 * np.bincount(slots, blocks.diagonal(0, 1, 2).ravel())
+        solution = system.solve(blocks, damping, -gradient)
         step = np.einsum("va,vad->vd", solution.reshape(-1, 2), frames)
         for length in 0.6 ** np.arange(24):
             trial = unit(sphere + length * step)

@@ -142,7 +142,8 @@ def _odd_ones(opened: Sequence[Opened], sort: tuple[str, int] | None) -> dict[Op
             cause = f"It has {counted(each.count, 'structure')}, but {others} have {count}."
             odd[each] = each.problem(cause, "Name the labels to use, or leave it out.")
         elif each.labels and labels[0][0] and each.labels != labels[0][0]:
-            cause = f"It holds labels {', '.join(each.labels)}, but most hold {', '.join(labels[0][0])}."
+            own, usual = (", ".join(names) for names in (each.labels, labels[0][0]))
+            cause = f"It holds labels {own}, but most subjects hold {usual}."
             odd[each] = each.problem(cause, "Give each structure one label in all subjects.")
         elif each.subject.landmarks is not None and len(_marks(each)) != marks[0][0]:
             cause = f"It has {counted(len(_marks(each)), 'landmark')}, but most have {marks[0][0]}."

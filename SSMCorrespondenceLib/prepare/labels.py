@@ -21,6 +21,7 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
     fitting = np.sqrt(_boundary_area(mask) / detail)
     factors = np.maximum(np.floor(fitting / spacing + 0.4), 1).astype(int)
     filled = _pooled(mask.voxels, factors)
+    occupied = filled > 0
     # The grid's own index -> the mask's index is `index * stride + origin`.
     stride, origin = factors.astype(float), (factors - 1) / 2
     thickest = int((spacing * stride).argmax())
@@ -30,19 +31,16 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
         between = round(thickness / in_plane.max())
         filled = np.moveaxis(filled, thickest, 0)
         # A slight blur settles the half-filled blocks that pooling leaves, without bias.
-        slices = (
-            _with_thin_parts(
-                ndimage.gaussian_filter(filled, (0, 0.35, 0.35), mode="constant"), filled
-            )
-            > 0.5
-        )
+        settled = ndimage.gaussian_filter(filled, (0, 0.35, 0.35), mode="constant")
+        slices = _with_thin_parts(settled, filled > 0) > 0.5
         filled = np.moveaxis(_lofted(slices, in_plane, thickness, between), 0, thickest)
+        occupied = filled > 0.5
         origin[thickest] -= stride[thickest]
         stride[thickest] /= between
-    filled = np.pad(filled, _MARGIN)
+    filled, occupied = np.pad(filled, _MARGIN), np.pad(occupied, _MARGIN)
     # Pooling has blurred the voxels already.
     blur = np.where(factors > 1, 0.4, _BLUR)
-    field = _with_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), filled)
+    field = _with_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), occupied)
     indices, triangles = _contour(field)
     axes, offset = mask.to_physical[:3, :3], mask.to_physical[:3, 3]
     vertices = ((indices - _MARGIN) * stride + origin) @ axes.T + offset
@@ -67,12 +65,12 @@ def _pooled(voxels: Array, factors: Array) -> Array:
     return total / np.float32(factors.prod())
 
 
-def _with_thin_parts(field: Array, filled: Array) -> Array:
+def _with_thin_parts(field: Array, occupied: Array) -> Array:
     """Put back what blurring or pooling has erased further than one cell from what is left."""
-    lost = (filled > 0) & ~ndimage.maximum_filter(field > 0.5, 3)
+    lost = occupied & ~ndimage.maximum_filter(field > 0.5, 3)
     if not lost.any():
         return field
-    return np.where((filled > 0) & ndimage.maximum_filter(lost, 3), np.maximum(field, 0.7), field)
+    return np.where(occupied & ndimage.maximum_filter(lost, 3), np.maximum(field, 0.7), field)
 
 
 def _lofted(slices: Array, spacing: Array, thickness: float, between: int) -> Array:
@@ -97,7 +95,10 @@ def _lofted(slices: Array, spacing: Array, thickness: float, between: int) -> Ar
     depths[empty] = -beside[empty, None, None]
     share = (np.arange(between, dtype=np.float32) / between)[:, None, None]
     thin = depths[:-1, None] * (1 - share) + depths[1:, None] * share
-    return (thin > 0).reshape(-1, *slices.shape[1:]).astype(np.float32)
+    thin = thin.reshape(-1, *slices.shape[1:])
+    # Part-filled voxels keep where the boundary lies between grid points.
+    slopes = np.linalg.norm(np.gradient(thin), axis=0)
+    return np.clip(0.5 + thin / np.maximum(slopes, 0.2 * spacing.min()), 0, 1).astype(np.float32)
 
 
 def _contour(field: Array) -> tuple[Array, Array]:

@@ -72,7 +72,9 @@ class Habits:
 
     def _weighed(self, matches: Sequence[Match]) -> list[tuple[float, Match]]:
         def handicap(match: Match) -> float:
-            return _RIVAL if self.scanned_alike and not _as_scanned(match) else 1
+            turned = _RIVAL if self.scanned_alike and not _as_scanned(match) else 1
+            # A subject that is itself symmetric stays as it is.
+            return turned * (1.03 if match.pose.mirrored else 1)
 
         return [(match.mismatch * handicap(match) + 1e-4, match) for match in matches]
 

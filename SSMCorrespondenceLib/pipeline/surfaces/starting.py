@@ -20,7 +20,7 @@ from ...geometry.similarity import best_turn
 from ...geometry.terrain import Spots
 from ...map.registration import bent, landed
 from ...map.sliding import Sliding
-from ...map.sphere import sphere_lattice, sphere_map, stretch
+from ...map.sphere import sphere_lattice, sphere_map
 from ...options import Options
 from ...prepare.patch import Patch, described
 from ...prepare.repair import Topology
@@ -130,8 +130,8 @@ def _obstacle(topology: Topology) -> str:
 def _on_sphere(
     patch: Patch, reference: Seat | None, directions: Array, limit: float
 ) -> Seat | None:
-    sphere = sphere_map(patch.vertices, patch.triangles)
-    if sphere is None or stretch(sphere, patch.vertices, patch.triangles) > limit:
+    sphere = sphere_map(patch.vertices, patch.triangles, limit)
+    if sphere is None:
         return None
     if reference and reference.sphere is not None:
         alike = reference.patch.samples[nearest(patch.cloud.keys(), reference.patch.cloud.keys())]

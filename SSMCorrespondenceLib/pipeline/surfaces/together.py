@@ -150,9 +150,8 @@ def _misfits(values: Array) -> list[int]:
     normals = Alignment(values)(values)[..., DIRECTION]
     logs = np.log(((normals - np.median(normals, 0)) ** 2).sum(2).mean(1) + 1e-3)
     middle = np.median(logs)
-    return np.flatnonzero(
-        logs > middle + max(np.log(3), 6 * np.median(np.abs(logs - middle)))
-    ).tolist()
+    margin = max(np.log(3), 4 * np.median(np.abs(logs - middle)))
+    return np.flatnonzero(logs > middle + margin).tolist()
 
 
 def _reposed(

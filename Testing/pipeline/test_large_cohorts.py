@@ -1,0 +1,156 @@
+"""A core that the rest join, the cache, and runs that are killed."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+
+import numpy as np
+import psutil
+import pytest
+from support.solids import beans, cohort, drift
+
+import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.io.mesh_writer import write_mesh
+from SSMCorrespondenceLib.pipeline.surfaces import cohort as surfaces
+from SSMCorrespondenceLib.shapes import Cells
+
+BEANS = beans(8)
+
+
+class Steps(Counter):
+    """How many steps of each stage were really run, not found in the cache."""
+
+    def __call__(self, stage, done, total):
+        self[stage] += stage in self
+
+
+def build(shapes, cache=None, **options):
+    steps = Steps()
+    return ssm.build(cohort(shapes), None, ssm.Workers(1, steps, cache), **options), steps
+
+
+def assert_same(first, second):
+    assert first.names == second.names
+    for one, other in zip(first.members, second.members, strict=True):
+        np.testing.assert_array_equal(one.points, other.points)
+        assert (one.measures, one.notes) == (other.measures, other.notes)
+
+
+def test_the_rest_join_a_core_and_an_added_subject_redoes_only_itself(monkeypatch, tmp_path):
+    monkeypatch.setattr(surfaces, "MOST_TOGETHER", 4)
+    monkeypatch.setattr(surfaces, "CORE", 4)
+    whole, steps = build(BEANS, tmp_path)
+    assert (whole.record["optimised_together"], steps["Fitting"], whole.rank) == (4, 4, 7)
+    assert drift(whole, BEANS) < 0.05
+    opened = ssm.pipeline.reading.open_subjects(cohort(BEANS), ssm.Options(), ssm.Workers(1))[0]
+    late = int(surfaces.drawn_by_lot(opened, ssm.Options())[1][0].subject.name[1:])
+    build(BEANS[:late] + BEANS[late + 1 :], tmp_path)
+    again, steps = build(BEANS, tmp_path)
+    assert (steps["Surfacing"], steps["Optimising"], steps["Fitting"]) == (0, 0, 1)
+    assert_same(whole, again)
+
+
+def test_the_cache_follows_content_and_options_and_survives_damage(tmp_path):
+    first, _ = build(BEANS[:3], tmp_path)
+    _, steps = build([*BEANS[:2], BEANS[3]], tmp_path, method="mdl")
+    assert steps["Surfacing"] == 1 and steps["Optimising"] > 0
+    assert len(list(tmp_path.iterdir())) == 4
+    for entry in tmp_path.iterdir():
+        entry.write_bytes(entry.read_bytes()[:500])
+    assert_same(first, build(BEANS[:3], tmp_path)[0])
+
+
+@pytest.fixture
+def command(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number, bean in enumerate(BEANS):
+        write_mesh(tmp_path / "in" / f"s{number}.vtk", bean.vertices, Cells(bean.triangles))
+
+    def started(out, *more, until=None):
+        words = [
+            "build",
+            tmp_path / "in",
+            "--out",
+            tmp_path / out,
+            "--progress=json",
+            "--no-report",
+        ]
+        line = [sys.executable, "-m", "SSMCorrespondenceLib", *words, *more]
+        process = subprocess.Popen(line, stdout=subprocess.PIPE, text=True)
+        events = []
+        for text in process.stdout:
+            events.append(json.loads(text))
+            if until and events[-1].get("stage") == until and events[-1]["done"]:
+                break
+        return process, events
+
+    return started
+
+
+def test_a_killed_run_leaves_no_worker_and_resumes_to_the_same_model(command, tmp_path):
+    assert command("whole", "--jobs=1")[0].wait() == 0
+    process, _ = command("killed", "--jobs=2", until="Mapping")
+    workers = psutil.Process(process.pid).children()
+    process.kill()
+    process.wait()
+    assert workers and not (tmp_path / "killed" / "model.ssm").exists()
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline and any(map(alive, workers)):
+        time.sleep(0.05)
+    assert not any(map(alive, workers))
+    process, events = command("killed", "--jobs=2")
+    assert process.wait() == 0
+    assert [each["done"] for each in events if each.get("stage") == "Surfacing"] == [8]
+    models = [(tmp_path / out / "model.ssm").read_bytes() for out in ("whole", "killed")]
+    assert models[0] == models[1]
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_dead_worker_is_reported_and_the_earlier_result_stays(command, tmp_path):
+    assert command("out", "--jobs=1", "--method=even")[0].wait() == 0
+    before = (tmp_path / "out" / "model.ssm").read_bytes()
+    process, _ = command("out", "--jobs=2", "--overwrite", until="Posing")
+    psutil.Process(process.pid).children()[0].kill()
+    last = json.loads(process.stdout.readlines()[-1])
+    assert process.wait() == 1
+    assert "worker died" in last["problems"][0]["cause"]
+    assert (tmp_path / "out" / "model.ssm").read_bytes() == before
+
+
+def test_spawned_workers_and_threads_give_the_same_points(monkeypatch):
+    from SSMCorrespondenceLib.pipeline import executors
+
+    alone = build(BEANS[:3])[0]
+    for method in ("spawn", None):
+        monkeypatch.setattr(executors, "start_method", lambda method=method: method)
+        assert_same(alone, ssm.build(cohort(BEANS[:3]), None, ssm.Workers(2)))
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_points():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        with distributed.Client(cluster, set_as_default=False) as client:
+            pids = list(client.run(os.getpid).values())
+        killed = []
+
+        def progress(stage, done, total):
+            if stage == "Mapping" and done == 1 and not killed:
+                os.kill(pids[0], signal.SIGKILL)
+                killed.append(pids[0])
+
+        workers = ssm.Workers(progress=progress, scheduler=cluster.scheduler_address)
+        model = ssm.build(cohort(BEANS), None, workers)
+    assert killed
+    assert_same(build(BEANS)[0], model)
