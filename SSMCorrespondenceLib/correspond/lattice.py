@@ -22,7 +22,7 @@ from .strain import Strain
 _KERNEL_COUNTS = (12, 48, 192)
 # Spacings between a rim landmark and the rim.
 _INSET = 0.4
-_RIM_WEIGHT, _GUIDE_WEIGHT = 10.0, 200.0
+_RIM_WEIGHT, _GUIDE_WEIGHT = 10.0, 500.0
 
 
 class Lattice:

@@ -52,7 +52,8 @@ def resampled(vertices: Array, triangles: Array, normals: Array, count: int) -> 
         points, cells = collapse_short_edges(points, cells, 0.72 * edge)
         points, cells = _with_count(points, cells, count, edge)
         spots = closest_spots(lifted, triangles, points)
-        for _ in range(3):
+        # A handful of points would all be drawn to one place.
+        for _ in range(3 if count >= 12 else 0):
             points = spots.blend(triangles, lifted)
             cells = flip_to_delaunay(points, cells, rounds=1)
             for _ in range(2):
