@@ -6,7 +6,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.present.words import counted
+from SSMCorrespondenceLib.wording import counted
 
 from ..scene import shape, sources
 from ..scene.results import Results
