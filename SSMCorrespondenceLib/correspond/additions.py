@@ -9,14 +9,14 @@ from ..shapes.channels import POSITION
 from .cost import Residuals, Term
 
 # Thodberg's T: a drift of the average points by this share of the size costs one unit.
-_DRIFT = 0.05
+DRIFT = 0.05
 # One standard deviation of intensity counts as a displacement by this share of the size.
 _INTENSITY = 0.02
 
 
 def drift_term(start: Array, weight: float) -> Term:
     """The node cost (thesis 5.5), on the drift of the mean from its centred (N, 3) `start`."""
-    scale = weight / (_DRIFT**2 * len(start))
+    scale = weight / (DRIFT**2 * len(start))
 
     def term(values: Array, gradient: Array) -> float:
         mean = values[..., POSITION].mean(0)

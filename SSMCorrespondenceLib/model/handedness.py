@@ -1,5 +1,7 @@
 """Whether corresponding points describe the other side of the body."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..geometry.similarity import Similarity
@@ -17,3 +19,9 @@ def is_reflection(points: Array, reference: Array) -> bool:
     )
     rounding = 1e-6 * np.linalg.norm(reference - reference.mean(0))
     return bool(reflected + rounding < _CLEARLY_CLOSER * as_given)
+
+
+def rarer_side(shapes: Sequence[Array]) -> list[bool]:
+    """For each of several corresponding (N, 3) shapes, whether it is a reflection of most."""
+    mirrored = [is_reflection(each, shapes[0]) for each in shapes]
+    return [not each for each in mirrored] if 2 * sum(mirrored) > len(mirrored) else mirrored

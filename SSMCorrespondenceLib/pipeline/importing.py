@@ -11,7 +11,7 @@ from ..io.exchange.points import read_point_sets
 from ..io.exchange.sources import find_sources
 from ..io.structures import file_hashes
 from ..model import Member, ShapeModel
-from ..model.handedness import is_reflection
+from ..model.handedness import rarer_side
 from ..options import Options
 from ..progress import Progress, silent
 from ..shapes import Cells
@@ -40,9 +40,7 @@ def import_points(
         raise InputError("inputs", "A model needs at least two subjects.", "Give more of them.")
     found = read_point_sets(subjects, progress)
 
-    mirrored = [mirror == "auto" and is_reflection(each.points, found[0].points) for each in found]
-    if 2 * sum(mirrored) > len(mirrored):
-        mirrored = [not each for each in mirrored]
+    mirrored = [mirror == "auto" and flip for flip in rarer_side([each.points for each in found])]
     points, cells, _ = found[mirrored.index(False)]
     if outline:
         cells = Cells.chain(len(points), outline == "closed")

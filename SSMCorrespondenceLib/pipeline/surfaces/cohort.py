@@ -29,11 +29,7 @@ def correspond_surfaces(
 ) -> Correspondence:
     drawn, rest = drawn_by_lot(opened, options)
     core, topology = survey_cohort(drawn, options, workers, rejections)
-    names = [each.subject.name for each in core]
-    if options.master and options.master not in names:
-        cause = f"No usable subject is named {options.master!r}."
-        raise InputError("master", cause, f"Give a subject's name, such as {names[0]!r}.")
-    master = names.index(options.master) if options.master else None
+    master = master_among(list(core), options)
 
     def work() -> Together:
         prepare = partial(Prepared.of, topology=topology, options=options)
@@ -67,6 +63,14 @@ def drawn_by_lot(opened: Sequence[Opened], options: Options) -> tuple[list[Opene
     )
     size = len(drawn) if len(drawn) <= MOST_TOGETHER else CORE
     return drawn[:size], drawn[size:]
+
+
+def master_among(core: Sequence[Opened], options: Options) -> int | None:
+    names = [each.subject.name for each in core]
+    if options.master and options.master not in names:
+        cause = f"No usable subject is named {options.master!r}."
+        raise InputError("master", cause, f"Give a subject's name, such as {names[0]!r}.")
+    return names.index(options.master) if options.master else None
 
 
 def survey_cohort(
