@@ -42,6 +42,31 @@ def total_variance(gram: Array) -> tuple[float, Array]:
     return float(np.trace(gram)), np.eye(len(gram))
 
 
+def log_determinant(gram: Array) -> tuple[float, Array]:
+    """Kotcheff and Taylor's objective (thesis 4.10), with the cut-off as their epsilon."""
+    return _of_eigenvalues(gram, lambda each: (np.log1p(each / CUT_OFF), 1 / (each + CUT_OFF)))
+
+
+def kernel_description_length(gram: Array) -> tuple[float, Array]:
+    """MDL of the modes of a Gaussian kernel (thesis 9.2.5).
+
+    The kernel's variance is the mean squared distance between two shapes. It is scaled so that a
+    much wider kernel would give back the linear modes, and so the cut-off keeps its meaning.
+    """
+    degrees, own = len(gram) - 1, np.diag(gram)
+    width = 2 * np.trace(gram) + CUT_OFF
+    exponents = degrees * (own + own[:, None] - gram - gram.T) / (2 * width)
+    kernel = np.exp(-exponents)
+    value, by_centred = description_length(_centred(kernel) * width / degrees)
+    weighed = _centred(by_centred) * kernel
+    by_width = (weighed * (1 + exponents)).sum() / degrees
+    return value, weighed + np.diag(2 * by_width - weighed.sum(1))
+
+
+def _centred(matrix: Array) -> Array:
+    return matrix - matrix.mean(0) - matrix.mean(1, keepdims=True) + matrix.mean()
+
+
 def entropy(gram: Array) -> tuple[float, Array]:
     """MEM (thesis 5.10): each mode's variance times the entropy of its scores' probabilities.
 
@@ -90,5 +115,8 @@ OBJECTIVES: dict[str, Objective] = {
     "blend": _blend,
     "mem": _logarithmic(entropy, 1.0),
     "mdl": _per_mode(description_length, 1.0),
+    "trace": _logarithmic(total_variance, 1.0),
+    "determinant": _per_mode(log_determinant, 1.0),
+    "kernel-mdl": _per_mode(kernel_description_length, 1.0),
 }
 """Each is scaled so that a tenth less variance gains about 0.1, and one set of guards suits all."""

@@ -10,7 +10,10 @@ from ..model import ShapeModel
 from ..options import Options
 from ..shapes import Subject
 from .cache import library_versions
+from .given import correspond_given
+from .meaning import refuse_meaningless
 from .outcome import Rejections
+from .outlines.cohort import correspond_outlines
 from .reading import open_subjects
 from .surfaces.cohort import correspond_surfaces
 from .workers import Workers, running
@@ -32,7 +35,10 @@ def build(
     with running(workers) as workers:
         opened, problems = open_subjects(tuple(cohort), options, workers)
         rejections.add(problems, len(opened))
-        found = correspond_surfaces(opened, options, workers, rejections)
+        refuse_meaningless(options, opened[0].kind)
+        by_kind = correspond_outlines if opened[0].kind == "outline" else correspond_surfaces
+        correspond = correspond_given if options.method == "given" else by_kind
+        found = correspond(opened, options, workers, rejections)
         workers.progress("Modelling", 0, 1)
         model = ShapeModel.from_members(
             [

@@ -11,7 +11,9 @@ from ..model import Member, ShapeModel
 from ..options import Options
 from ..shapes import Subject
 from .outcome import Rejections
-from .reading import open_subjects
+from .outlines.cohort import join_outlines
+from .outlines.joining import FrozenOutlines
+from .reading import Opened, open_subjects
 from .surfaces.cohort import join_all
 from .surfaces.joining import Frozen
 from .workers import Workers, running
@@ -24,17 +26,37 @@ def fit(
 
     Subjects are read with the model's own options; keywords change them, as in `labels=[17]`.
     """
-    if "topology" not in model.record:
+    if not {"topology", "outlines"} & model.record.keys():
         cause = (
             "It was made from points that were already in correspondence, and cannot place more."
         )
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
     options = replace(Options(**model.record["options"]), **{"skip_bad": False, **changes})
     rejections = Rejections(options.skip_bad)
-    frozen = Frozen.of(model)
     with running(workers) as workers:
-        sort = "surface", len(frozen.topology.pieces)
-        opened, problems = open_subjects(tuple(cohort), options, workers, sort)
-        rejections.add(problems, len(opened), needed=1)
-        members = join_all(opened, frozen, options, workers, rejections)
+        if "outlines" in model.record:
+            curves = FrozenOutlines.of(model)
+            opened = _opened(
+                cohort, options, workers, rejections, "outline", len(curves.layout.ends)
+            )
+            placed = join_outlines(opened, curves, options, workers, rejections)
+            members = {each: found.member for each, found in placed.items()}
+        else:
+            frozen = Frozen.of(model)
+            count = len(frozen.topology.pieces)
+            opened = _opened(cohort, options, workers, rejections, "surface", count)
+            members = join_all(opened, frozen, options, workers, rejections)
     return tuple(each.named(member) for each, member in members.items())
+
+
+def _opened(
+    cohort: Iterable[Subject],
+    options: Options,
+    workers: Workers,
+    rejections: Rejections,
+    kind: str,
+    count: int,
+) -> list[Opened]:
+    opened, problems = open_subjects(tuple(cohort), options, workers, (kind, count))
+    rejections.add(problems, len(opened), needed=1)
+    return opened

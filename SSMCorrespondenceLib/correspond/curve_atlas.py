@@ -1,0 +1,69 @@
+"""A cohort's correspondence along curves, frozen so that further outlines can join it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..map.curve import CURVATURE, Nodes
+from ..options import Options
+from ..shapes import Array
+from ..shapes.channels import POSITION
+from . import curve_terms
+from .anatomy import likeness_term
+from .cost import Alignment, guide_term
+from .curves import CurveProblem, Watch, descend, even_residuals, guards
+from .frozen import frozen_modes, frozen_shape_term
+from .optimiser import Cost
+
+
+@dataclass(frozen=True, eq=False)
+class CurveAtlas:
+    """The cost as one more outline would feel it, at unit size. Every field is a plain array.
+
+    Attributes:
+        mean: (N, C) values.
+        precisions: (N, C); see `Agreement.precisions`.
+        modes, stiffness: see `frozen_modes`.
+        blend: (K, N) picks the places of the user's landmarks; K may be 0.
+    """
+
+    mean: Array
+    precisions: Array
+    modes: Array
+    stiffness: Array
+    blend: Array
+
+    @classmethod
+    def of(cls, nodes: Nodes, problem: CurveProblem) -> CurveAtlas:
+        course, options = problem.course, problem.options
+        aligned = Alignment(nodes.values)(nodes.values)
+        mean = aligned.mean(0)
+        precisions = curve_terms.anatomy_term(aligned, course, options.anatomy).precisions(aligned)
+        precisions[:, CURVATURE] = options.curvature_cost / len(mean)
+        rows = even_residuals(mean[:, POSITION])(aligned)
+        blend = np.empty((0, len(mean)))
+        if problem.guides is not None:
+            blend = curve_terms.guide_blend(nodes.values, problem.guides, course)
+        return cls(mean, precisions, *frozen_modes(problem.objective, rows), blend)
+
+    def slide(self, nodes: Nodes, guides: Array | None, options: Options, watch: Watch) -> Nodes:
+        """Optimise newcomers' nodes. `guides` (S, K, 3) are their own landmarks, or NaN."""
+        shape, count = self.mean[:, POSITION], len(nodes.values)
+        terms = [
+            frozen_shape_term(even_residuals(shape), shape, self.modes, self.stiffness / count),
+            likeness_term(self.mean, self.precisions / count),
+            *guards(nodes.course, options),
+        ]
+
+        def cost_at(current: Nodes) -> Cost:
+            alignment = Alignment(current.values, shape)
+            if guides is None or not len(self.blend):
+                return alignment.cost(terms)
+            targets = alignment.as_terms_see(guides)
+            return alignment.cost(
+                [*terms, guide_term(self.blend, targets, curve_terms.GUIDE_WEIGHT)]
+            )
+
+        return descend(nodes, cost_at, lambda step: step, 5e-4, watch)

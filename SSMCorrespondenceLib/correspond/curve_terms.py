@@ -1,0 +1,79 @@
+"""The terms of the cost that only curves have. Each is a mean over the subjects."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..map.curve import PLACE, Course
+from ..shapes import Array
+from ..shapes.channels import DETAIL, DIRECTION, POSITION
+from .additions import DRIFT
+from .anatomy import Agreement, reliability, salience
+from .cost import Term
+
+# One set of weights for every cohort; docs/outlines.md says how they were chosen.
+W = dict(strain=1.0, direction=0.5, detail=0.5, trim=3.0, sal=1.0, power=0.0)
+GUIDE_WEIGHT = 3000.0
+
+
+def anatomy_term(aligned: Array, course: Course, weight: float) -> Agreement:
+    trust = weight * reliability(aligned) ** W["power"]
+    groups = [(DIRECTION, W["direction"] * trust), (DETAIL, W["detail"] * trust)]
+    emphasis = salience(aligned.mean(0), course.edges) ** W["sal"]
+    return Agreement(groups, emphasis / emphasis.mean())
+
+
+def strain_term(course: Course) -> Term:
+    """The squared log stretch of the gaps, which grows without limit as nodes pile up."""
+    starts, ends = course.edges.T
+
+    def term(values: Array, gradient: Array) -> float:
+        gaps = np.maximum(course.gaps(values[..., PLACE]), 1e-12)
+        logs = np.log(gaps / course.even_gaps)
+        weight = W["strain"] / logs.size
+        forces = 2 * weight * logs / gaps
+        gradient[:, ends, PLACE] += forces
+        gradient[:, starts, PLACE] -= forces
+        return weight * float(np.vdot(logs, logs))
+
+    return term
+
+
+def trim_term(course: Course) -> Term:
+    """What free ends pay for the length that they leave out."""
+    signs, lines = np.zeros(len(course.start)), 0
+    for line, own in zip(course.lines, course.nodes, strict=True):
+        if line.ends == "free":
+            signs[own.start], signs[own.stop - 1], lines = 1, -1, lines + 1
+
+    def term(values: Array, gradient: Array) -> float:
+        gradient[..., PLACE] += W["trim"] * signs / len(values)
+        return W["trim"] * (lines + float(values[..., PLACE].mean(0) @ signs))
+
+    return term
+
+
+def node_term(course: Course, weight: float) -> Term:
+    """Thodberg's node cost (thesis 5.5), on the drift of the average nodes along the curve."""
+    weight /= DRIFT**2
+
+    def term(values: Array, gradient: Array) -> float:
+        drift = values[..., PLACE].mean(0) - course.start
+        gradient[..., PLACE] += 2 * weight * drift / (len(values) * len(drift))
+        return weight * float((drift**2).mean())
+
+    return term
+
+
+def guide_blend(values: Array, guides: Array, course: Course) -> Array:
+    """(K, N) picks the place among the nodes that is nearest to the subjects' (S, K, 3) guides."""
+    guided = ~np.isnan(guides).any((1, 2))
+    starts, ends = (values[guided][:, column, POSITION] for column in course.edges.T)
+    offsets, steps = guides[guided][:, :, None] - starts[:, None], ends - starts
+    reach, squares = np.einsum("sked,sed->ke", offsets, steps), (steps**2).sum((0, 2))
+    shares = np.clip(reach / np.maximum(squares, 1e-30), 0, 1)
+    edges = ((offsets**2).sum((0, 3)) - 2 * shares * reach + shares**2 * squares).argmin(1)
+    blend = np.zeros((len(edges), values.shape[1]))
+    for row, edge in enumerate(edges):
+        blend[row, course.edges[edge]] = 1 - shares[row, edge], shares[row, edge]
+    return blend

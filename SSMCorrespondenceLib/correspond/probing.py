@@ -1,0 +1,53 @@
+"""Thodberg's local search (thesis 5.3): the slow reference for the gradient optimiser."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import product
+
+import numpy as np
+
+from ..map.curve import Nodes
+from ..shapes import Array
+from .optimiser import Cost
+
+PASSES, _STEPS = 40, 6
+# The thesis's first step, 0.01 of the way between a node's parents, as a logit; and the last.
+_FIRST_STEP, _LEAST_STEP = 0.04, 4e-4
+
+
+def probe(
+    nodes: Nodes,
+    cost_at: Callable[[Nodes], Cost],
+    movable: Array,
+    allowed: Callable[[Array], Array],
+    watch: Callable[[Nodes, float], None],
+) -> Nodes:
+    """Try each `movable` parameter of each subject both ways, and keep whatever lowers the cost.
+
+    A parameter whose probes both fail halves its step, and rests for the remainder of the pass.
+    `watch` sees the end of each pass.
+    """
+    sizes = np.full(nodes.parameters.shape, _FIRST_STEP)
+    for _ in range(PASSES):
+        cost = cost_at(nodes)
+        value = before = cost(nodes.values)[0]
+        for node, subject in product(movable, range(len(sizes))):
+            for _ in range(_STEPS):
+                step = np.zeros_like(sizes)
+                step[subject, node] = sizes[subject, node]
+                step = allowed(step)
+                for sign in (1, -1):
+                    trial = nodes.moved(sign * step)
+                    if (trial_value := cost(trial.values)[0]) < value:
+                        nodes, value = trial, trial_value
+                        sizes[subject, node] *= sign
+                        break
+                else:
+                    if abs(sizes[subject, node]) > _LEAST_STEP:
+                        sizes[subject, node] /= 2
+                    break
+        watch(nodes, value)
+        if value == before and np.abs(sizes[:, movable]).max() <= _LEAST_STEP:
+            break
+    return nodes

@@ -1,0 +1,120 @@
+"""Nodes that slide along outlines: the curve's `Placement`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ..geometry.measures import lengths
+from ..prepare.outline import Outline, tangents
+from ..shapes import Array, Cells
+from .curve_hierarchy import PullBack, hierarchy
+
+CURVATURE, PLACE = 9, 10
+"""A curve's own channels: Thodberg's curvature (thesis 5.6), and the node's fraction of length."""
+
+_SAMPLES_PER_GAP = 4
+# In gaps: the smoothing of tangents, of their broad trend, and of curvature.
+_FINE, _BROAD, _CURVED = 0.75, 4.0, 1.5
+
+
+class Course:
+    """The nodes of all of an outline's lines, each with so many `gaps` and such `ends`."""
+
+    def __init__(self, gaps: Sequence[int], ends: Sequence[str]) -> None:
+        self.lines = list(map(hierarchy, gaps, ends))
+        self.nodes = _slices([line.nodes for line in self.lines])
+        self._parameters = _slices([len(line.depths) for line in self.lines])
+        self.depths = np.concatenate([line.depths for line in self.lines])
+        self.trims = np.concatenate([(e.depths == 0) & (e.ends == "free") for e in self.lines])
+        self.edges = chained([line.nodes for line in self.lines], ends).lines
+        self.even_gaps = np.repeat(1 / np.array(gaps), gaps)
+        self.start = self.places(np.zeros((1, len(self.depths))))[0][0]
+
+    def places(self, parameters: Array) -> tuple[Array, PullBack]:
+        """See `Hierarchy.places`."""
+        pairs = zip(self.lines, self._parameters, strict=True)
+        places, pulls = zip(*(line.places(parameters[:, own]) for line, own in pairs), strict=True)
+        return np.hstack(places), lambda gradient: np.hstack(
+            [pull(gradient[:, own]) for pull, own in zip(pulls, self.nodes, strict=True)]
+        )
+
+    def gaps(self, places: Array) -> Array:
+        """(S, E) fractions of length along the edges."""
+        starts, ends = self.edges.T
+        return places[:, ends] - places[:, starts] + (ends < starts)
+
+    def described(self, outline: Outline) -> Array:
+        """(T, C) values at close, equal steps along each line in turn, in the working frame."""
+        tables = []
+        for line, own in zip(outline.lines, self.lines, strict=True):
+            places = np.linspace(0, 1, _SAMPLES_PER_GAP * own.gaps + 1)
+            points = outline.working(line.at(places[: len(places) - line.closed]))
+            mode = "wrap" if line.closed else "nearest"
+            fine = tangents(points, line.closed, _FINE * _SAMPLES_PER_GAP)
+            broad = gaussian_filter1d(fine, _BROAD * _SAMPLES_PER_GAP, axis=0, mode=mode)
+            bend = gaussian_filter1d(fine, _CURVED * _SAMPLES_PER_GAP, 0, order=1, mode=mode)
+            turning = np.cross(fine, bend)
+            # Only within a plane has a bend a side. A circle's curvature is one.
+            turning = lengths(turning) if outline.turn[:, 2].any() else turning[:, 2]
+            table = np.column_stack(
+                [points, fine, fine - broad, turning * len(points) / (2 * np.pi)]
+            )
+            tables += [table, table[: int(line.closed)]]
+        return np.vstack(tables)
+
+    @cached_property
+    def table_rows(self) -> tuple[Array, Array, Array]:
+        """For each node, (N,) its line's first row and steps in `described`, and if it wraps."""
+        steps = np.array([_SAMPLES_PER_GAP * line.gaps for line in self.lines])
+        wraps = np.array([line.ends == "closed" for line in self.lines])
+        counts = [line.nodes for line in self.lines]
+        firsts = (steps + 1).cumsum() - steps - 1
+        return firsts.repeat(counts), steps.repeat(counts), wraps.repeat(counts)
+
+
+class Nodes:
+    """Every subject's nodes, at (S, D) `parameters` on (S, T, C) `tables` of `Course.described`."""
+
+    def __init__(self, course: Course, tables: Array, parameters: Array) -> None:
+        self.course, self.tables, self.parameters = course, tables, parameters
+        self.places, self._pull_back = course.places(parameters)
+        firsts, steps, wraps = course.table_rows
+        along = (self.places - wraps * np.floor(self.places)) * steps
+        rows = np.minimum(along.astype(np.intp), steps - 1)
+        along -= rows
+        rows += firsts + tables.shape[1] * np.arange(len(tables))[:, None]
+        flat = tables.reshape(-1, tables.shape[2])
+        below = flat.take(rows, 0)
+        self._slopes = flat.take(rows + 1, 0) - below
+        below += along[..., None] * self._slopes
+        self.values = np.concatenate([below, self.places[..., None]], 2)
+
+    @classmethod
+    def evenly_on(cls, outlines: Sequence[Outline], course: Course) -> Nodes:
+        tables = np.array(list(map(course.described, outlines)))
+        return cls(course, tables, np.zeros((len(tables), len(course.depths))))
+
+    def pull_back(self, gradient: Array) -> Array:
+        by_rows = np.einsum("snc,snc->sn", gradient[..., :PLACE], self._slopes)
+        return self._pull_back(by_rows * self.course.table_rows[1] + gradient[..., PLACE])
+
+    def moved(self, step: Array) -> Nodes:
+        return Nodes(self.course, self.tables, self.parameters + step)
+
+
+def chained(counts: Sequence[int], ends: Sequence[str]) -> Cells:
+    """The cells of several lines whose points follow one another."""
+    chains = [
+        Cells.chain(count, end == "closed").lines + own.start
+        for count, end, own in zip(counts, ends, _slices(counts), strict=True)
+    ]
+    return Cells(lines=np.vstack(chains))
+
+
+def _slices(counts: Sequence[int]) -> list[slice]:
+    return [slice(*pair) for pair in pairwise(np.cumsum([0, *counts]).tolist())]

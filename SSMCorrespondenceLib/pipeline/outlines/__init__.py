@@ -1,0 +1,1 @@
+"""The stages that take a cohort of outlines to corresponding points."""

@@ -1,0 +1,151 @@
+"""More outlines brought into a correspondence that stays as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...correspond.curve_atlas import CurveAtlas
+from ...errors import Problem
+from ...map.curve import Nodes
+from ...model import Member, ShapeModel
+from ...options import Options
+from ...prepare.orientation import allowed_hands
+from ...prepare.outline import Planes
+from ...prepare.outline_orientation import Customs
+from ...prepare.outline_pose import Lie, Sketch, search_lies
+from ...shapes import Array
+from ..reading import Opened
+from .finishing import Layout, finished
+from .preparing import Prepared, guides_of, prepared, tracings
+
+_PREFIX = "curve/"
+_FOLLOWED_NODES = 16
+_MISFIT = "It matches the others poorly however it is laid; check the order of its points."
+
+
+class Placed(NamedTuple):
+    """A member, and the (iterations, nodes) places that some of its nodes passed through."""
+
+    member: Member
+    history: Array
+
+
+class Trail:
+    """Follows some of every subject's nodes through an optimisation."""
+
+    def __init__(self, nodes: Nodes) -> None:
+        self._every = max(1, nodes.places.shape[1] // _FOLLOWED_NODES)
+        self._places: list[Array] = []
+        self(0, nodes, 0)
+
+    def __call__(self, _level: int, nodes: Nodes, _cost: float) -> None:
+        self._places.append(nodes.places[:, :: self._every].astype(np.float32))
+
+    @property
+    def histories(self) -> Array:
+        """(S, iterations, nodes)."""
+        return np.stack(self._places, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenOutlines:
+    """All that a newcomer needs of a cohort.
+
+    `target` is what it is laid on, and `template` (points, 3) the usual shape in the same frame.
+    There is no `atlas` for methods that optimise nothing.
+    """
+
+    layout: Layout
+    planes: Planes
+    customs: Customs
+    side: str | None
+    target: Sketch
+    template: Array
+    atlas: CurveAtlas | None
+
+    def record(self) -> dict[str, Any]:
+        parts = {name: asdict(getattr(self, name)) for name in ("layout", "planes", "customs")}
+        return {"outlines": {k: _retyped(v, list) for k, v in parts.items()}, "side": self.side}
+
+    def attachments(self) -> dict[str, Array]:
+        arrays = {"template": self.template, **vars(self.target)}
+        arrays |= vars(self.atlas) if self.atlas else {}
+        return {_PREFIX + name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def of(cls, model: ShapeModel) -> FrozenOutlines:
+        arrays = {name.removeprefix(_PREFIX): array for name, array in model.attachments.items()}
+        record = {name: _retyped(part, tuple) for name, part in model.record["outlines"].items()}
+        names = [field.name for field in fields(CurveAtlas)]
+        return cls(
+            Layout(**record["layout"]),
+            Planes(**record["planes"]),
+            Customs(**record["customs"]),
+            model.record["side"],
+            Sketch(arrays["keys"], arrays.get("landmarks")),
+            arrays["template"],
+            CurveAtlas(*(arrays[name] for name in names)) if "modes" in arrays else None,
+        )
+
+    def placed(
+        self, subject: Prepared, lie: Lie, nodes: Array, history: Array, options: Options
+    ) -> Placed:
+        """From the (N,) places of the nodes on a subject that already lies as `lie` says."""
+        layout = self.layout
+        places = layout.among(nodes)
+        if options.method == "closest":
+            places = layout.closest(subject.outline, self.template)
+        if lie.mismatch > max(25 * self.customs.usual, 0.25):
+            subject = replace(subject, warnings=(*subject.warnings, _MISFIT))
+        mirrored = lie.mirrored
+        if turns_over(self.planes):
+            mirrored = hands_of(subject.side, self.side, options) == (True,)
+        return Placed(finished(subject, places, mirrored, layout, self.template), history)
+
+
+def _retyped(values: dict[str, Any], kind: type) -> dict[str, Any]:
+    return {k: kind(v) if isinstance(v, list | tuple) else v for k, v in values.items()}
+
+
+def turns_over(planes: Planes) -> bool:
+    """Flat curves that lie anyhow in space may be seen from behind, which is no mirroring."""
+    return planes.up is not None and not planes.parallel
+
+
+def hands_of(side: str | None, model_side: str | None, options: Options) -> tuple[bool, ...]:
+    return allowed_hands(side, model_side, options.mirror == "auto")
+
+
+def joined(
+    batch: Sequence[Opened], frozen: FrozenOutlines, options: Options
+) -> list[Placed | Problem]:
+    """Each subject in correspondence. A batch shares nothing but the optimiser's step sizes."""
+    layout, planes = frozen.layout, frozen.planes
+    found = [prepared(each, tracings(each, options), layout.ends, options) for each in batch]
+    closed = [end == "closed" for end in layout.ends]
+    subjects, lies = [], []
+    for subject in (each for each in found if isinstance(each, Prepared)):
+        outline = planes.laid(subject.outline)
+        hands = (
+            (False, True) if turns_over(planes) else hands_of(subject.side, frozen.side, options)
+        )
+        sketch = Sketch.of(outline)
+        if np.shape(sketch.landmarks) != np.shape(frozen.target.landmarks):
+            outline, sketch = replace(outline, landmarks=None), replace(sketch, landmarks=None)
+        lies.append(frozen.customs.choose(search_lies(sketch, frozen.target, closed, hands)))
+        subjects.append(replace(subject, outline=lies[-1].applied(outline)))
+    if not subjects:
+        return [each for each in found if isinstance(each, Problem)]
+    outlines = [each.outline for each in subjects]
+    nodes = Nodes.evenly_on(outlines, layout.course)
+    trail = Trail(nodes)
+    if frozen.atlas:
+        nodes = frozen.atlas.slide(nodes, guides_of(outlines, 1), options, trail)
+    done = zip(subjects, lies, nodes.places, trail.histories, strict=True)
+    return [
+        each if isinstance(each, Problem) else frozen.placed(*next(done), options) for each in found
+    ]

@@ -1,0 +1,96 @@
+"""A cohort of up to a few hundred outlines, brought into correspondence all at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...correspond.curve_atlas import CurveAtlas
+from ...correspond.curves import LEVELS, CurveProblem
+from ...correspond.probing import PASSES
+from ...map.curve import Nodes
+from ...options import BASELINES, OUTLINE_POINTS, Options
+from ...prepare.outline import Planes
+from ...prepare.outline_orientation import Orientation, most_typical, orient
+from ...progress import Progress
+from .finishing import Layout
+from .joining import FrozenOutlines, Placed, Trail, hands_of, turns_over
+from .preparing import Prepared, guides_of, shared_out
+
+# More nodes add time but no correspondence. The model's points are placed among them.
+_GAPS, _LEAST_GAPS = 128, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Posed:
+    """The `subjects` as their `orientation` lays them, and the `side` that they are then on."""
+
+    subjects: list[Prepared]
+    planes: Planes
+    orientation: Orientation
+    side: str | None
+    layout: Layout
+
+    @classmethod
+    def of(cls, subjects: Sequence[Prepared], ends: Sequence[str], options: Options) -> Posed:
+        planes = Planes.of([each.outline for each in subjects])
+        outlines = [planes.laid(each.outline) for each in subjects]
+        sides = [each.side for each in subjects]
+        side = max("LR", key=sides.count) if any(sides) else None
+        standing = [(each.side == side, each.outline.landmarks is not None) for each in subjects]
+        reference = most_typical(outlines, [each == max(standing) for each in standing])
+        hands = [(False, True) if turns_over(planes) else hands_of(s, side, options) for s in sides]
+        orientation = orient(outlines, hands, reference)
+        laid = [
+            replace(subject, outline=lie.applied(outline))
+            for subject, lie, outline in zip(subjects, orientation.lies, outlines, strict=True)
+        ]
+        shares = np.mean([each.shares for each in outlines], 0)
+        if options.method in BASELINES:
+            ends = [end.replace("free", "fixed") for end in ends]
+        layout = Layout(
+            tuple(ends),
+            shared_out(_GAPS + _LEAST_GAPS * (len(ends) - 1), shares, _LEAST_GAPS),
+            shared_out(options.points or OUTLINE_POINTS, shares, 3),
+        )
+        return cls(laid, planes, orientation, side, layout)
+
+
+def together(
+    posed: Posed, options: Options, master: int | None, progress: Progress
+) -> tuple[list[Placed], FrozenOutlines, dict[str, Any]]:
+    """The members in order, what a newcomer needs to join them, and the convergence."""
+    layout, orientation = posed.layout, posed.orientation
+    outlines = [each.outline for each in posed.subjects]
+    nodes = Nodes.evenly_on(outlines, layout.course)
+    trail, atlas = Trail(nodes), None
+    convergence: dict[str, list[float]] = {"cost": [], "level": []}
+    searching = options.optimiser == "search"
+    total = PASSES if searching else len(LEVELS)
+
+    def watch(level: int, current: Nodes, cost: float) -> None:
+        if searching or level not in convergence["level"]:
+            progress("Optimising", len(convergence["cost"]) if searching else level, total)
+        trail(level, current, cost)
+        convergence["cost"].append(cost)
+        convergence["level"].append(level)
+
+    if options.method not in BASELINES:
+        problem = CurveProblem(layout.course, options, guides_of(outlines, 2), master)
+        nodes = problem.solve(nodes, watch)
+        atlas = CurveAtlas.of(nodes, problem)
+        progress("Optimising", total, total)
+    shapes = [
+        outline.working(layout.on(outline, layout.among(places)))
+        for outline, places in zip(outlines, nodes.places, strict=True)
+    ]
+    typical = shapes[orientation.reference if master is None else master]
+    template = typical if options.method == "closest" else np.mean(shapes, 0)
+    frozen = FrozenOutlines(
+        layout, posed.planes, orientation.customs, posed.side, orientation.target, template, atlas
+    )
+    done = zip(posed.subjects, orientation.lies, nodes.places, trail.histories, strict=True)
+    return [frozen.placed(*each, options) for each in done], frozen, convergence

@@ -1,0 +1,143 @@
+"""One lie for every outline, decided with the whole cohort in view.
+
+A symmetric structure always fits a little better one way than the other, and taking that at its
+word would fold real variation away. So shape overrules how an outline was given only where the
+cohort shows two clearly separate ways.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry.measures import lengths
+from ..geometry.similarity import MIRROR
+from ..shapes import Array
+from .outline import Outline
+from .outline_pose import Lie, Sketch, search_lies
+
+Hands = Sequence[bool]
+
+# Mismatches this small come from sampling.
+_ROUNDING = 1e-3
+# Mean over deviation of the subjects' preference for one side. Variation about a symmetric shape
+# gives 1.3 if it is normal and 1.7 if it is uniform.
+_SEPARATE = 2.5
+
+
+@dataclass(frozen=True)
+class Customs:
+    """What a cohort's lies say about it.
+
+    Attributes:
+        usual: the median mismatch.
+        scanned_alike: most outlines lie as they were given, so that lie wins a close call.
+        toll: the mismatch that mirroring must save; None where shape may not decide the side.
+    """
+
+    usual: float = 0.0
+    scanned_alike: bool = False
+    toll: float | None = 0.0
+
+    def choose(self, lies: Sequence[Lie]) -> Lie:
+        """From lies that are sorted best first."""
+        given, mirrored = ([lie for lie in lies if lie.mirrored == hand] for hand in (False, True))
+        if given and mirrored:
+            gain = given[0].mismatch - mirrored[0].mismatch
+            lies = mirrored if self.toll is not None and gain > self.toll else given
+        return (self.scanned_alike and self.upright(lies)) or lies[0]
+
+    def upright(self, lies: Sequence[Lie]) -> Lie | None:
+        """The lie as it was given, if that is a real rival of the best."""
+        limit = 2 * lies[0].mismatch + 2 * self.usual + _ROUNDING
+        return next((lie for lie in lies if lie.upright and lie.mismatch <= limit), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Orientation:
+    """Each outline's lie on the `target`, which began as outline number `reference`."""
+
+    lies: list[Lie]
+    target: Sketch
+    customs: Customs
+    reference: int
+
+
+def orient(outlines: Sequence[Outline], hands: Sequence[Hands], reference: int) -> Orientation:
+    """`hands` say for each outline whether it may enter as it is (False) or mirrored (True)."""
+    sketches = list(map(Sketch.of, outlines))
+    closed = [line.closed for line in outlines[0].lines]
+
+    def searched(target: Sketch, allowed: Sequence[Hands]) -> list[list[Lie]]:
+        pairs = zip(sketches, allowed, strict=True)
+        return [search_lies(sketch, target, closed, own) for sketch, own in pairs]
+
+    def averaged(lies: Sequence[Lie]) -> Sketch:
+        return Sketch.average(list(map(Sketch.of, map(Lie.applied, lies, outlines))))
+
+    target, toll = Sketch.of(_anticlockwise(outlines[reference])), None
+    if any(len(own) > 1 for own in hands):
+        folded = averaged([lies[0] for lies in searched(target, hands)])
+        toll = _toll(searched(folded, [(False, True)] * len(hands)))
+        if toll is None:
+            hands = [own[:1] for own in hands]
+        else:
+            target = folded
+    for _ in range(2):
+        searches = searched(target, hands)
+        if 2 * sum(lies[0].mirrored for lies in searches) > len(hands) and all(
+            len(own) > 1 for own in hands
+        ):
+            searches = searched(_mirror_image(target), hands)
+        customs = Customs(float(np.median([lies[0].mismatch for lies in searches])), False, toll)
+        alike = np.mean([customs.upright(lies) is not None for lies in searches]) >= 0.85
+        customs = replace(customs, scanned_alike=bool(alike))
+        chosen = list(map(customs.choose, searches))
+        target = averaged(chosen)
+    return Orientation(chosen, target, customs, reference)
+
+
+def most_typical(outlines: Sequence[Outline], eligible: Sequence[bool]) -> int:
+    """The eligible outline closest to all others, by a measure that needs no correspondence."""
+    spectra = np.array([_spectrum(each) for each in outlines])
+    distances = lengths(spectra[:, None] - spectra).mean(1)
+    return int(np.where(eligible, distances.round(9), np.inf).argmin())
+
+
+def _spectrum(outline: Outline) -> Array:
+    waves = np.fft.rfft(outline.working(outline.samples), axis=1)[:, :12]
+    return lengths(np.abs(waves)).ravel()
+
+
+def _toll(searches: Sequence[Sequence[Lie]]) -> float | None:
+    best = np.array(
+        [
+            [min(lie.mismatch for lie in lies if lie.mirrored == hand) for hand in (False, True)]
+            for lies in searches
+        ]
+    )
+    gains = best[:, 0] - best[:, 1]
+    low, middle, high = np.quantile(np.abs(gains), [0.16, 0.5, 0.84])
+    # Few subjects may fall apart by chance, and each is a large part of the average itself.
+    needed = _SEPARATE + 8 / len(gains)
+    if middle < max(needed * min(middle - low, (high - low) / 2), _ROUNDING):
+        return None
+    mixed = min(np.mean(gains > middle / 2), np.mean(gains < -middle / 2)) > 0.1
+    return 0.0 if mixed else float(middle / 2)
+
+
+def _mirror_image(sketch: Sketch) -> Sketch:
+    marks = None if sketch.landmarks is None else sketch.landmarks @ MIRROR
+    return Sketch(sketch.keys @ MIRROR, marks)
+
+
+def _anticlockwise(outline: Outline) -> Outline:
+    lines = [
+        line.reversed()
+        if line.closed and np.cross(points[:-1], points[1:])[:, 2].sum() < 0
+        else line
+        for line, points in zip(outline.lines, outline.working(outline.samples), strict=True)
+    ]
+    return replace(outline, lines=tuple(lines))

@@ -1,0 +1,123 @@
+"""The start, direction, turn and side with which one outline best lies on another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.similarity import MIRROR, best_turn
+from ..shapes import Array
+from .outline import SAMPLES, Outline, tangents
+
+# A tangent that is off by one radian counts as much as this distance, at unit size.
+_TANGENT_WEIGHT = 0.25
+_LANDMARK_WEIGHT = 2.0
+_KEPT = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """An outline in its working frame, as the pose search sees it.
+
+    `keys` (P, SAMPLES, 2, 3) are each line's points and tangents, weighed so that their summed
+    squared differences are a mean. `landmarks` is (K, 3) or None.
+    """
+
+    keys: Array
+    landmarks: Array | None
+
+    @classmethod
+    def of(cls, outline: Outline) -> Sketch:
+        keys = [
+            np.stack([points, _TANGENT_WEIGHT * tangents(points, line.closed, 1.5)], 1)
+            for points, line in zip(outline.working(outline.samples), outline.lines, strict=True)
+        ]
+        marks = None if outline.landmarks is None else outline.working(outline.landmarks)
+        return cls(np.array(keys) * np.sqrt(outline.shares / SAMPLES)[:, None, None, None], marks)
+
+    @classmethod
+    def average(cls, sketches: Sequence[Sketch]) -> Sketch:
+        marks = [each.landmarks for each in sketches if each.landmarks is not None]
+        keys = np.mean([each.keys for each in sketches], 0)
+        return cls(keys, np.mean(marks, 0) if marks else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Lie:
+    """One way to lay an outline on a target, and the mean squared `mismatch` that it leaves.
+
+    Each line is first reversed where `backward` (P,) says, then begun at its place in `starts`.
+    """
+
+    turn: Array
+    mirrored: bool
+    backward: Array
+    starts: Array
+    mismatch: float
+
+    @property
+    def upright(self) -> bool:
+        """Whether it is turned by less than 55 degrees from how it was given."""
+        turn = MIRROR @ self.turn if self.mirrored else self.turn
+        return bool(np.trace(turn) > 1 + 2 * np.cos(np.radians(55)))
+
+    def applied(self, outline: Outline) -> Outline:
+        lines = [
+            (line.reversed() if backward else line).started_at(start)
+            for line, backward, start in zip(outline.lines, self.backward, self.starts, strict=True)
+        ]
+        return Outline(tuple(lines), outline.landmarks, outline.turn @ self.turn)
+
+
+def search_lies(
+    moving: Sketch, target: Sketch, closed: Sequence[bool], hands: Sequence[bool]
+) -> list[Lie]:
+    """The best few lies of each of the `hands` (True is mirrored), best first."""
+    parts = list(map(_covariances, moving.keys, target.keys, closed))
+    squares = float((moving.keys**2).sum() + (target.keys**2).sum())
+    guided = np.zeros((3, 3))
+    if moving.landmarks is not None and target.landmarks is not None:
+        weight = _LANDMARK_WEIGHT / len(moving.landmarks)
+        guided = weight * moving.landmarks.T @ target.landmarks
+        squares += weight * float((moving.landmarks**2).sum() + (target.landmarks**2).sum())
+    lies = []
+    for mirrored in hands:
+        # Each line proposes the turns that suit it, and then all lines settle under each turn.
+        seeds = np.concatenate([_peaks(part + guided, mirrored) for part in parts])
+        turns = best_turn(seeds, mirrored)
+        for _ in range(1 if len(parts) == 1 else 3):
+            fits = [np.einsum("tij,dsij->tds", turns, part) for part in parts]
+            picks = [np.divmod(fit.reshape(len(fit), -1).argmax(1), fit.shape[2]) for fit in fits]
+            totals = guided + sum(part[pick] for part, pick in zip(parts, picks, strict=True))
+            turns = best_turn(totals, mirrored)
+        mismatches = np.maximum(squares - 2 * (turns * totals).sum((1, 2)), 0)
+        backward = np.array([direction for direction, _ in picks], bool).T
+        starts = np.array([shift for _, shift in picks]).T / SAMPLES
+        lies += [
+            Lie(turn, mirrored, *rest)
+            for turn, *rest in zip(turns, backward, starts, mismatches.tolist(), strict=True)
+        ]
+    return sorted(lies, key=lambda lie: lie.mismatch)
+
+
+def _covariances(keys: Array, target: Array, closed: bool) -> Array:
+    """(2, starts, 3, 3) of one line with its target, forward and backward, from every start."""
+    backward = np.roll(keys[::-1], int(closed), 0) * [[1], [-1]]
+    both = np.array([keys, backward])
+    if not closed:
+        return (both.reshape(2, -1, 3).mT @ target.reshape(-1, 3))[:, None]
+    spectra = np.fft.rfft(both, axis=1).mT @ np.fft.rfft(target, axis=0).conj()
+    return np.fft.irfft(spectra, SAMPLES, axis=1)
+
+
+def _peaks(covariances: Array, mirrored: bool) -> Array:
+    """(T, 3, 3) those that fit better than their neighbouring starts."""
+    if covariances[..., 2].any():
+        fits = (best_turn(covariances, mirrored) * covariances).sum((2, 3))
+    else:
+        (xx, xy), (yx, yy) = np.moveaxis(covariances[..., :2, :2], (2, 3), (0, 1))
+        fits = np.hypot(xx - yy, xy + yx) if mirrored else np.hypot(xx + yy, xy - yx)
+    peaks = (fits >= np.roll(fits, 1, 1)) & (fits >= np.roll(fits, -1, 1))
+    return covariances[peaks][np.argsort(-fits[peaks], kind="stable")[:_KEPT]]
