@@ -106,8 +106,8 @@ def _per_mode(objective: Objective, weight: float) -> Objective:
 
 
 def _blend(gram: Array) -> tuple[float, Array]:
-    length, by_length = _per_mode(description_length, 0.7)(gram)
-    spread, by_spread = _logarithmic(total_variance, 0.3)(gram)
+    length, by_length = _per_mode(description_length, 0.85)(gram)
+    spread, by_spread = _logarithmic(total_variance, 0.2)(gram)
     return length + spread, by_length + by_spread
 
 

@@ -95,9 +95,13 @@ class Nodes:
         self.values = np.concatenate([below, self.places[..., None]], 2)
 
     @classmethod
-    def evenly_on(cls, outlines: Sequence[Outline], course: Course) -> Nodes:
+    def on(
+        cls, outlines: Sequence[Outline], course: Course, parameters: Array | None = None
+    ) -> Nodes:
+        """Equally spaced, unless `parameters` are given."""
         tables = np.array(list(map(course.described, outlines)))
-        return cls(course, tables, np.zeros((len(tables), len(course.depths))))
+        even = np.zeros((len(tables), len(course.depths)))
+        return cls(course, tables, even if parameters is None else parameters)
 
     def pull_back(self, gradient: Array) -> Array:
         by_rows = np.einsum("snc,snc->sn", gradient[..., :PLACE], self._slopes)

@@ -79,6 +79,23 @@ class Hierarchy:
 
         return start + span * along, pull_back
 
+    def parameters(self, places: Array) -> Array:
+        """The (S, D) parameters that give (S, nodes) strictly rising places, as nearly as any do."""
+        outer = np.empty((len(places), 0))
+        if self.ends == "closed":
+            outer, places = (
+                places[:, :1] / _START_SCALE,
+                np.column_stack([places, places[:, 0] + 1]),
+            )
+        elif self.ends == "free":
+            trims = np.column_stack([places[:, 0], 1 - places[:, -1]]) / MOST_TRIM
+            trims = trims.clip(0.02, 0.9)
+            outer = np.log(trims / (1 - trims)) - _FIRST_TRIM
+        gaps = np.maximum(np.diff(places), 1e-3 / self.gaps)
+        return np.hstack(
+            [np.log((gaps @ self._before.T) / (gaps @ self._after.T)) - self._even, outer]
+        )
+
 
 hierarchy = cache(Hierarchy)
 

@@ -1,9 +1,4 @@
-"""One lie for every outline, decided with the whole cohort in view.
-
-A symmetric structure always fits a little better one way than the other, and taking that at its
-word would fold real variation away. So shape overrules how an outline was given only where the
-cohort shows two clearly separate ways.
-"""
+"""One lie for every outline, decided with the whole cohort in view."""
 
 from __future__ import annotations
 
@@ -13,18 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.measures import lengths
-from ..geometry.similarity import MIRROR
 from ..shapes import Array
 from .outline import Outline
-from .outline_pose import Lie, Sketch, search_lies
+from .outline_pose import ROUNDING, Lie, Sketch, search_lies
+from .outline_sides import mirroring_toll
 
 Hands = Sequence[bool]
-
-# Mismatches this small come from sampling.
-_ROUNDING = 1e-3
-# Mean over deviation of the subjects' preference for one side. Variation about a symmetric shape
-# gives 1.3 if it is normal and 1.7 if it is uniform.
-_SEPARATE = 2.5
 
 
 @dataclass(frozen=True)
@@ -51,7 +40,7 @@ class Customs:
 
     def upright(self, lies: Sequence[Lie]) -> Lie | None:
         """The lie as it was given, if that is a real rival of the best."""
-        limit = 2 * lies[0].mismatch + 2 * self.usual + _ROUNDING
+        limit = 2 * lies[0].mismatch + 2 * self.usual + ROUNDING
         return next((lie for lie in lies if lie.upright and lie.mismatch <= limit), None)
 
 
@@ -75,12 +64,14 @@ def orient(outlines: Sequence[Outline], hands: Sequence[Hands], reference: int) 
         return [search_lies(sketch, target, closed, own) for sketch, own in pairs]
 
     def averaged(lies: Sequence[Lie]) -> Sketch:
-        return Sketch.average(list(map(Sketch.of, map(Lie.applied, lies, outlines))))
+        return Sketch.average(list(map(Sketch.of, map(Lie.applied, lies, outlines))), reference)
 
     target, toll = Sketch.of(_anticlockwise(outlines[reference])), None
     if any(len(own) > 1 for own in hands):
         folded = averaged([lies[0] for lies in searched(target, hands)])
-        toll = _toll(searched(folded, [(False, True)] * len(hands)))
+        toll = mirroring_toll(
+            sketches, searched(folded, [(False, True)] * len(hands)), folded, closed
+        )
         if toll is None:
             hands = [own[:1] for own in hands]
         else:
@@ -90,7 +81,7 @@ def orient(outlines: Sequence[Outline], hands: Sequence[Hands], reference: int) 
         if 2 * sum(lies[0].mirrored for lies in searches) > len(hands) and all(
             len(own) > 1 for own in hands
         ):
-            searches = searched(_mirror_image(target), hands)
+            searches = searched(target.mirror_image(), hands)
         customs = Customs(float(np.median([lies[0].mismatch for lies in searches])), False, toll)
         alike = np.mean([customs.upright(lies) is not None for lies in searches]) >= 0.85
         customs = replace(customs, scanned_alike=bool(alike))
@@ -109,28 +100,6 @@ def most_typical(outlines: Sequence[Outline], eligible: Sequence[bool]) -> int:
 def _spectrum(outline: Outline) -> Array:
     waves = np.fft.rfft(outline.working(outline.samples), axis=1)[:, :12]
     return lengths(np.abs(waves)).ravel()
-
-
-def _toll(searches: Sequence[Sequence[Lie]]) -> float | None:
-    best = np.array(
-        [
-            [min(lie.mismatch for lie in lies if lie.mirrored == hand) for hand in (False, True)]
-            for lies in searches
-        ]
-    )
-    gains = best[:, 0] - best[:, 1]
-    low, middle, high = np.quantile(np.abs(gains), [0.16, 0.5, 0.84])
-    # Few subjects may fall apart by chance, and each is a large part of the average itself.
-    needed = _SEPARATE + 8 / len(gains)
-    if middle < max(needed * min(middle - low, (high - low) / 2), _ROUNDING):
-        return None
-    mixed = min(np.mean(gains > middle / 2), np.mean(gains < -middle / 2)) > 0.1
-    return 0.0 if mixed else float(middle / 2)
-
-
-def _mirror_image(sketch: Sketch) -> Sketch:
-    marks = None if sketch.landmarks is None else sketch.landmarks @ MIRROR
-    return Sketch(sketch.keys @ MIRROR, marks)
 
 
 def _anticlockwise(outline: Outline) -> Outline:

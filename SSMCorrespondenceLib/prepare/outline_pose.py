@@ -8,13 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.similarity import MIRROR, best_turn
+from ..geometry.warping import warp
 from ..shapes import Array
 from .outline import SAMPLES, Outline, tangents
 
+ROUNDING = 1e-3
+"""Mismatches this small come from sampling."""
 # A tangent that is off by one radian counts as much as this distance, at unit size.
 _TANGENT_WEIGHT = 0.25
 _LANDMARK_WEIGHT = 2.0
 _KEPT = 6
+_NEARLY_FREE = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,26 +26,32 @@ class Sketch:
     """An outline in its working frame, as the pose search sees it.
 
     `keys` (P, SAMPLES, 2, 3) are each line's points and tangents, weighed so that their summed
-    squared differences are a mean. `landmarks` is (K, 3) or None.
+    squared differences are a mean. `landmarks` is (K, 3) or None. `exemplar` (P, SAMPLES, 3) are
+    the unit tangents of one real outline, which stay sharp where an average's are blurred.
     """
 
     keys: Array
     landmarks: Array | None
+    exemplar: Array
 
     @classmethod
     def of(cls, outline: Outline) -> Sketch:
-        keys = [
-            np.stack([points, _TANGENT_WEIGHT * tangents(points, line.closed, 1.5)], 1)
-            for points, line in zip(outline.working(outline.samples), outline.lines, strict=True)
-        ]
+        points = outline.working(outline.samples)
+        pairs = zip(points, outline.lines, strict=True)
+        directions = np.array([tangents(own, line.closed, 1.5) for own, line in pairs])
+        keys = np.stack([points, _TANGENT_WEIGHT * directions], 2)
         marks = None if outline.landmarks is None else outline.working(outline.landmarks)
-        return cls(np.array(keys) * np.sqrt(outline.shares / SAMPLES)[:, None, None, None], marks)
+        return cls(keys * np.sqrt(outline.shares / SAMPLES)[:, None, None, None], marks, directions)
 
     @classmethod
-    def average(cls, sketches: Sequence[Sketch]) -> Sketch:
+    def average(cls, sketches: Sequence[Sketch], exemplar: int) -> Sketch:
         marks = [each.landmarks for each in sketches if each.landmarks is not None]
         keys = np.mean([each.keys for each in sketches], 0)
-        return cls(keys, np.mean(marks, 0) if marks else None)
+        return cls(keys, np.mean(marks, 0) if marks else None, sketches[exemplar].exemplar)
+
+    def mirror_image(self) -> Sketch:
+        marks = None if self.landmarks is None else self.landmarks @ MIRROR
+        return Sketch(self.keys @ MIRROR, marks, self.exemplar @ MIRROR)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +72,15 @@ class Lie:
         """Whether it is turned by less than 55 degrees from how it was given."""
         turn = MIRROR @ self.turn if self.mirrored else self.turn
         return bool(np.trace(turn) > 1 + 2 * np.cos(np.radians(55)))
+
+    def directions(self, sketch: Sketch, closed: Sequence[bool]) -> Array:
+        """(P, SAMPLES, 3) the sketch's tangents as they then lie."""
+        lines = zip(sketch.exemplar, closed, self.backward, self.starts, strict=True)
+        shifted = [
+            np.roll(-_backward(own, wraps) if backward else own, -round(start * SAMPLES), 0)
+            for own, wraps, backward, start in lines
+        ]
+        return np.array(shifted) @ self.turn
 
     def applied(self, outline: Outline) -> Outline:
         lines = [
@@ -95,17 +114,44 @@ def search_lies(
         mismatches = np.maximum(squares - 2 * (turns * totals).sum((1, 2)), 0)
         backward = np.array([direction for direction, _ in picks], bool).T
         starts = np.array([shift for _, shift in picks]).T / SAMPLES
-        lies += [
+        found = [
             Lie(turn, mirrored, *rest)
             for turn, *rest in zip(turns, backward, starts, mismatches.tolist(), strict=True)
         ]
+        lies += _plausible(found, moving, target, closed)
     return sorted(lies, key=lambda lie: lie.mismatch)
+
+
+def stretched_mismatches(directions: Array, target: Sketch, closed: Sequence[bool]) -> Array:
+    """(B,) what is left between (B, P, SAMPLES, 3) tangents and the exemplar's after stretching."""
+    parts = zip(directions.swapaxes(0, 1), target.exemplar, closed, strict=True)
+    return np.mean([warp(*part, _NEARLY_FREE)[0] for part in parts], 0)
+
+
+def _plausible(
+    lies: list[Lie], moving: Sketch, target: Sketch, closed: Sequence[bool]
+) -> list[Lie]:
+    """The rivals of the best lie, without those that stretching shows to be wrong.
+
+    At equal spacing, a bump that has slid far along its side fits no better than on another side.
+    """
+    least = min(lie.mismatch for lie in lies)
+    rivals = [lie for lie in lies if lie.mismatch <= least + 0.04]
+    if len(rivals) == 1:
+        return rivals
+    directions = np.array([lie.directions(moving, closed) for lie in rivals])
+    totals = stretched_mismatches(directions, target, closed) + [lie.mismatch for lie in rivals]
+    limit = 2 * totals.min() + 10 * ROUNDING
+    return [lie for lie, total in zip(rivals, totals, strict=True) if total <= limit]
+
+
+def _backward(samples: Array, closed: bool) -> Array:
+    return np.roll(samples[::-1], int(closed), 0)
 
 
 def _covariances(keys: Array, target: Array, closed: bool) -> Array:
     """(2, starts, 3, 3) of one line with its target, forward and backward, from every start."""
-    backward = np.roll(keys[::-1], int(closed), 0) * [[1], [-1]]
-    both = np.array([keys, backward])
+    both = np.array([keys, _backward(keys, closed) * [[1], [-1]]])
     if not closed:
         return (both.reshape(2, -1, 3).mT @ target.reshape(-1, 3))[:, None]
     spectra = np.fft.rfft(both, axis=1).mT @ np.fft.rfft(target, axis=0).conj()

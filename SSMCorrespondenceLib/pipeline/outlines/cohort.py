@@ -34,9 +34,9 @@ def correspond_outlines(
     drawn, rest = drawn_by_lot(opened, options)
     core, ends = prepare_core(drawn, options, workers, rejections)
     workers.progress("Posing", 0, 1)
-    posed = Posed.of(list(core.values()), ends, options)
-    workers.progress("Posing", 1, 1)
     master = master_among(list(core), options)
+    posed = Posed.of(list(core.values()), ends, options, master)
+    workers.progress("Posing", 1, 1)
     results, frozen, convergence = together(posed, options, master, workers.progress)
     placed = dict(zip(core, results, strict=True))
     if rest:

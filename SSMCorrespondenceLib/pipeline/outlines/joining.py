@@ -10,11 +10,12 @@ import numpy as np
 
 from ...correspond.curve_atlas import CurveAtlas
 from ...errors import Problem
-from ...map.curve import Nodes
+from ...map.curve import Course, Nodes
+from ...map.curve_start import warped_start
 from ...model import Member, ShapeModel
-from ...options import Options
+from ...options import BASELINES, Options
 from ...prepare.orientation import allowed_hands
-from ...prepare.outline import Planes
+from ...prepare.outline import Outline, Planes
 from ...prepare.outline_orientation import Customs
 from ...prepare.outline_pose import Lie, Sketch, search_lies
 from ...shapes import Array
@@ -56,6 +57,7 @@ class FrozenOutlines:
     """All that a newcomer needs of a cohort.
 
     `target` is what it is laid on, and `template` (points, 3) the usual shape in the same frame.
+    `anchors` (N,) are the places of the nodes on the target's exemplar.
     There is no `atlas` for methods that optimise nothing.
     """
 
@@ -65,6 +67,7 @@ class FrozenOutlines:
     side: str | None
     target: Sketch
     template: Array
+    anchors: Array
     atlas: CurveAtlas | None
 
     def record(self) -> dict[str, Any]:
@@ -72,7 +75,7 @@ class FrozenOutlines:
         return {"outlines": {k: _retyped(v, list) for k, v in parts.items()}, "side": self.side}
 
     def attachments(self) -> dict[str, Array]:
-        arrays = {"template": self.template, **vars(self.target)}
+        arrays = {"template": self.template, "anchors": self.anchors, **vars(self.target)}
         arrays |= vars(self.atlas) if self.atlas else {}
         return {_PREFIX + name: array for name, array in arrays.items() if array is not None}
 
@@ -86,8 +89,9 @@ class FrozenOutlines:
             Planes(**record["planes"]),
             Customs(**record["customs"]),
             model.record["side"],
-            Sketch(arrays["keys"], arrays.get("landmarks")),
+            Sketch(arrays["keys"], arrays.get("landmarks"), arrays["exemplar"]),
             arrays["template"],
+            arrays["anchors"],
             CurveAtlas(*(arrays[name] for name in names)) if "modes" in arrays else None,
         )
 
@@ -120,6 +124,19 @@ def hands_of(side: str | None, model_side: str | None, options: Options) -> tupl
     return allowed_hands(side, model_side, options.mirror == "auto")
 
 
+def first_nodes(
+    outlines: Sequence[Outline],
+    course: Course,
+    target: Sketch,
+    anchors: Array | None,
+    options: Options,
+) -> Nodes:
+    """The pure objectives and the baselines start from equal spacing, as in the thesis."""
+    if options.method in BASELINES or not options.anatomy:
+        return Nodes.on(outlines, course)
+    return Nodes.on(outlines, course, warped_start(outlines, target.exemplar, course, anchors))
+
+
 def joined(
     batch: Sequence[Opened], frozen: FrozenOutlines, options: Options
 ) -> list[Placed | Problem]:
@@ -141,7 +158,7 @@ def joined(
     if not subjects:
         return [each for each in found if isinstance(each, Problem)]
     outlines = [each.outline for each in subjects]
-    nodes = Nodes.evenly_on(outlines, layout.course)
+    nodes = first_nodes(outlines, layout.course, frozen.target, frozen.anchors, options)
     trail = Trail(nodes)
     if frozen.atlas:
         nodes = frozen.atlas.slide(nodes, guides_of(outlines, 1), options, trail)

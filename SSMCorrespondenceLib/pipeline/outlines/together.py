@@ -17,7 +17,7 @@ from ...prepare.outline import Planes
 from ...prepare.outline_orientation import Orientation, most_typical, orient
 from ...progress import Progress
 from .finishing import Layout
-from .joining import FrozenOutlines, Placed, Trail, hands_of, turns_over
+from .joining import FrozenOutlines, Placed, Trail, first_nodes, hands_of, turns_over
 from .preparing import Prepared, guides_of, shared_out
 
 # More nodes add time but no correspondence. The model's points are placed among them.
@@ -35,13 +35,16 @@ class Posed:
     layout: Layout
 
     @classmethod
-    def of(cls, subjects: Sequence[Prepared], ends: Sequence[str], options: Options) -> Posed:
+    def of(
+        cls, subjects: Sequence[Prepared], ends: Sequence[str], options: Options, master: int | None
+    ) -> Posed:
         planes = Planes.of([each.outline for each in subjects])
         outlines = [planes.laid(each.outline) for each in subjects]
         sides = [each.side for each in subjects]
         side = max("LR", key=sides.count) if any(sides) else None
         standing = [(each.side == side, each.outline.landmarks is not None) for each in subjects]
-        reference = most_typical(outlines, [each == max(standing) for each in standing])
+        eligible = [each == max(standing) for each in standing]
+        reference = most_typical(outlines, eligible) if master is None else master
         hands = [(False, True) if turns_over(planes) else hands_of(s, side, options) for s in sides]
         orientation = orient(outlines, hands, reference)
         laid = [
@@ -65,7 +68,8 @@ def together(
     """The members in order, what a newcomer needs to join them, and the convergence."""
     layout, orientation = posed.layout, posed.orientation
     outlines = [each.outline for each in posed.subjects]
-    nodes = Nodes.evenly_on(outlines, layout.course)
+    anchors = None if master is None else layout.course.start
+    nodes = first_nodes(outlines, layout.course, orientation.target, anchors, options)
     trail, atlas = Trail(nodes), None
     convergence: dict[str, list[float]] = {"cost": [], "level": []}
     searching = options.optimiser == "search"
@@ -87,10 +91,17 @@ def together(
         outline.working(layout.on(outline, layout.among(places)))
         for outline, places in zip(outlines, nodes.places, strict=True)
     ]
-    typical = shapes[orientation.reference if master is None else master]
+    typical = shapes[orientation.reference]
     template = typical if options.method == "closest" else np.mean(shapes, 0)
     frozen = FrozenOutlines(
-        layout, posed.planes, orientation.customs, posed.side, orientation.target, template, atlas
+        layout,
+        posed.planes,
+        orientation.customs,
+        posed.side,
+        orientation.target,
+        template,
+        nodes.places[orientation.reference],
+        atlas,
     )
     done = zip(posed.subjects, orientation.lies, nodes.places, trail.histories, strict=True)
     return [frozen.placed(*each, options) for each in done], frozen, convergence
