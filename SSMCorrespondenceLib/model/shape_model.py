@@ -17,6 +17,7 @@ from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from .pca import principal_components
 from .procrustes import procrustes
+from .regression import conditioned
 from .training import Member
 
 
@@ -135,6 +136,36 @@ class ShapeModel:
         scale = self._size / np.linalg.norm(shape - shape.mean(0))
         shift = self.mean.mean(0) - shape.mean(0) @ rigid.turn * scale
         return Similarity(rigid.turn, float(scale), shift)
+
+    def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
+        """The model of those shapes whose points of these (K,) `numbers` lie at (K, 3) `points`.
+
+        `points` are in the model's frame, and `noise` is the standard deviation of each of their
+        coordinates in mm, one for all or (K,). The result has no members.
+
+        >>> square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]])
+        >>> members = [Member(f"width {w}", square * [w, 1, 1]) for w in (1, 2, 3)]
+        >>> model = ShapeModel.from_members(members, alignment="rigid")
+        >>> model.posterior([1], [[2.5, 0, 0]], noise=0.001).mean[:, 0].round(3).tolist()
+        [-0.5, 2.5, 2.5, -0.5]
+        """
+        chosen, seen = np.asarray(numbers), np.asarray(points, float)
+        deviations = np.asarray(noise, float).reshape(-1, 1)
+        if chosen.ndim != 1 or not np.isin(chosen, np.arange(len(self.mean))).all():
+            remedy = f"Give a list of numbers from 0 to {len(self.mean) - 1}."
+            raise InputError("numbers", "They are not all points of the model.", remedy)
+        if seen.shape != (len(chosen), 3) or not np.isfinite(seen).all():
+            raise InputError("points", "They do not match the numbers.", "Give x, y, z for each.")
+        if len(deviations) not in (1, len(chosen)) or not (deviations > 0).all():
+            remedy = "Give one positive number of mm, or one for each point."
+            raise InputError("noise", "It is not a standard deviation.", remedy)
+        chosen, spreads = chosen.astype(int), np.sqrt(self.variances)
+        design = (self.modes[:, chosen] / deviations).reshape(self.rank, seen.size).T * spreads
+        centre, precision = conditioned(design, ((seen - self.mean[chosen]) / deviations).ravel())
+        variances, turn = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
+        modes = np.tensordot(turn.T[::-1], self.modes, 1)
+        falling = np.maximum(variances[::-1], np.finfo(float).tiny)
+        return ShapeModel(self.instance(centre), modes, falling, self.cells, self.alignment)
 
     def truncate(self, rank: int) -> ShapeModel:
         """The same model with only its first `rank` modes."""

@@ -1,0 +1,144 @@
+"""A part's pose, side and missing rest, with how far off each point may be."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+from ...geometry.form import Form
+from ...geometry.similarity import MIRROR, Similarity, best_turn
+from ...model import Member, ShapeModel
+from ...prepare.pose import angle_between
+from ...shapes import Array
+from ..outliers import FEWEST_SUBJECTS
+from .evidence import Evidence
+from .placing import likely_poses
+from .prior import Prior
+from .settling import Settled, settle
+
+# The part's area or length over the mean's.
+_LEAST_PART, _MOST_PART = 0.05, 3.0
+_TRIED_PARTS = (0.4, 0.6, 0.85)
+_ROUGH_SAMPLES, _ROUGH_TRUSTS = 160, np.geomspace(10, 150, 8)
+_TRUSTS = np.geomspace(100, 600, 10)
+# A curve has fewer independent places than a surface.
+_CURVE_TRUST = 0.25
+# Factors on the cost of a turn or a side that no member has, and the degrees that count as a turn.
+_UNHEARD_OF, _AS_SCANNED = 1.25, 55
+# A pose whose cost is higher by this share is e times less likely.
+_DOUBT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """The whole shape as a `member`, in the subject's own LPS mm.
+
+    Attributes:
+        deviations: (N,) mm, the standard deviation of each point's distance from the true shape.
+        seen: (N,) whether the part covers the point.
+        seen_share: of the whole's area or length.
+    """
+
+    member: Member
+    deviations: Array
+    seen: Array
+    seen_share: float
+
+
+class Completer:
+    """Completes any number of parts, each without regard to the others."""
+
+    def __init__(self, model: ShapeModel) -> None:
+        if not len(model.cells.edges):
+            cause = "Its points are not joined into a surface or a curve."
+            raise InputError("The model", cause, "Build a model from the shapes themselves.")
+        if len(model.members) < FEWEST_SUBJECTS:
+            cause = f"It has {len(model.members)} subjects, too few to judge the uncertainty."
+            raise InputError("The model", cause, f"Build it from at least {FEWEST_SUBJECTS}.")
+        self.prior = Prior.of(model)
+        mean = self.prior.form.points
+        poses = [
+            Similarity.between(each.points, mean, mirrored=each.mirrored) for each in model.members
+        ]
+        self._usual: dict[bool, tuple[Array, bool]] = {}
+        for hand in {each.mirrored for each in poses}:
+            turns = np.array([each.turn for each in poses if each.mirrored == hand])
+            total = turns.sum(0)
+            total[2, 2] *= not self.prior.form.is_flat
+            usual = best_turn(total, hand)
+            self._usual[hand] = usual, (angle_between(turns, usual) < _AS_SCANNED).mean() >= 0.9
+
+    def complete(self, part: Form, hands: Sequence[bool] = (False, True)) -> Completion:
+        """`hands` say whether the part may enter as it is (False), and mirrored (True)."""
+        prior, evidence = self.prior, Evidence.of(part)
+        mean = prior.form
+        ratio = part.extents.sum() / mean.extents.sum()
+        if not prior.scaling and not _LEAST_PART < ratio < _MOST_PART:
+            measure = "area" if part.is_surface else "length"
+            cause = f"Its {measure} is {ratio:.2g} times that of the model's mean."
+            raise InputError(
+                "The part", cause, "Check its label, and that it is in the model's units."
+            )
+        if mean.is_flat and not part.is_flat:
+            cause = "It does not lie in the plane z = 0, as the model's outlines do."
+            raise InputError("The part", cause, "Give its points as x and y.")
+        trust = 1.0 if part.is_surface else _CURVE_TRUST
+        rough = self._rough_fits(evidence, hands, trust)
+        first, sense = rough[0]
+        evidence = replace(evidence, directions=sense * evidence.directions)
+        best = settle(prior, evidence, first.pose, first.shape, trust * _TRUSTS)
+        variances = (prior.deviations(best.sighting) / best.pose.scale) ** 2
+        doubts = self._doubts([each for each, _ in rough])
+        fitting = best.agreement > 0.25
+        warnings = []
+        if doubts.mean() > variances.mean() / 2:
+            warnings.append("It fits nearly as well in another pose. Give its side, or more of it.")
+        if fitting[~evidence.suspect].mean() < 0.8:
+            warnings.append("Much of it does not fit the model; check that it is that structure.")
+        reach = np.hypot(
+            evidence.extent ** (1 / (1 + part.is_surface)), prior.novelty / best.pose.scale
+        )
+        seen = KDTree(evidence.points[fitting]).query(best.points)[0] < reach
+        member = Member("", best.points, best.pose.mirrored, warnings=tuple(warnings))
+        share = float(np.average(seen, weights=mean.extents))
+        return Completion(member, np.sqrt(variances + doubts), seen, share)
+
+    def _rough_fits(
+        self, evidence: Evidence, hands: Sequence[bool], trust: float
+    ) -> list[tuple[Settled, int]]:
+        """Fits from every likely pose, best first, each with the sense of a curve's direction."""
+        prior = replace(self.prior, bumps=self.prior.broad_bumps)
+        mean, few = prior.form, evidence.trusted(_ROUGH_SAMPLES)
+        ratio = few.extent * len(few.points) / mean.extents.sum()
+        scales = [(part / ratio) ** (1 / (1 + mean.is_surface)) for part in _TRIED_PARTS]
+        senses = (1,) if mean.is_surface else (1, -1)
+        fits = []
+        for hand, sense, scale in product(hands, senses, scales if prior.scaling else [1.0]):
+            usual, habitual = self._usual.get(hand) or self._other_side(hand)
+            run = replace(few, directions=sense * few.directions)
+            for pose in likely_poses(run, mean, scale, hand, usual):
+                fit = settle(prior, run, pose, mean.points, trust * _ROUGH_TRUSTS)
+                turned = habitual and angle_between(fit.pose.turn, usual) > _AS_SCANNED
+                odds = _UNHEARD_OF ** (int(turned) + (hand not in self._usual))
+                fits.append((replace(fit, cost=fit.cost * odds), sense))
+        return sorted(fits, key=lambda each: each[0].cost)
+
+    def _other_side(self, hand: bool) -> tuple[Array, bool]:
+        usual, habitual = self._usual[not hand]
+        return MIRROR @ usual, habitual
+
+    def _doubts(self, fits: Sequence[Settled]) -> Array:
+        """(N,) mm², from the chance that one of the rival fits is the true one."""
+        costs = np.array([each.cost for each in fits])
+        chances = np.exp((1 - costs / costs[0]) / _DOUBT)
+        squares = [
+            chance * Form(each.points, self.prior.form.cells).distances(fits[0].points) ** 2
+            for chance, each in zip(chances, fits, strict=True)
+            if chance > 1e-3
+        ]
+        return np.sum(squares, 0) / chances.sum()

@@ -1,0 +1,81 @@
+"""Even samples of a partial shape, and which of them may lie on the face where it was cut."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry.connectivity import rim_vertices
+from ...geometry.form import Form
+from ...geometry.measures import outward_normals, unit
+from ...geometry.sampling import farthest_points
+from ...shapes import Array
+
+_SAMPLES = 800
+_CURVE_SAMPLES = 200
+# Shares of the samples: the least that make a face, and the most that all faces may take.
+_LEAST_FACE, _MOST_CUT = 0.015, 0.5
+# Depths in sample spacings: of a voxelised face, of its rounded edge, and of the body behind it.
+_NEAR, _EDGE, _FAR = 0.9, 1.3, 2.7
+# The ratio of the near to the far cross-section is a third on a ball, and one on a cut cylinder.
+_BLUNT = 0.72
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """(K, 3) `points` in the subject's LPS mm, of which any first few are well spread.
+
+    Attributes:
+        directions: (K, 3) unit normals or tangents.
+        suspect: (K,) on a flat face, which is taken for a cut until the fit shows otherwise.
+        extent: mm² or mm that each stands for.
+    """
+
+    points: Array
+    directions: Array
+    suspect: Array
+    extent: float
+
+    @classmethod
+    def of(cls, part: Form) -> Evidence:
+        chosen = farthest_points(part.points, _SAMPLES if part.is_surface else _CURVE_SAMPLES)
+        points, extent = part.points[chosen], float(part.extents.sum() / len(chosen))
+        directions = unit(part.blurred(part.directions))[chosen]
+        if part.is_surface:
+            closed = not rim_vertices(part.cells.triangles).any()
+            normals, spacing = directions, extent**0.5
+        else:
+            closed = len(part.cells.lines) == len(part.points)
+            normals, spacing = outward_normals(part.points, part.cells)[chosen], extent
+        suspect = _cut_faces(points, normals, spacing) if closed else np.zeros(len(chosen), bool)
+        return cls(points, directions, suspect, extent)
+
+    def trusted(self, count: int) -> Evidence:
+        """Up to `count` samples that are not suspect, standing for all such."""
+        sound = np.flatnonzero(~self.suspect)
+        kept = sound[:count]
+        extent = self.extent * len(sound) / len(kept)
+        return Evidence(self.points[kept], self.directions[kept], self.suspect[kept], extent)
+
+
+def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
+    """(K,) the samples on and beside planes at which the shape ends bluntly.
+
+    Below a natural end the cross-section grows with depth. Below a cut it is there at once.
+    """
+    facing, planes = normals @ normals.T > 0.8, normals
+    for _ in range(2):
+        heights = planes @ points.T - (planes * points).sum(1, keepdims=True)
+        planes = unit((facing & (np.abs(heights) < spacing / 2)) @ normals)
+    heights = planes @ points.T / spacing
+    depths = heights.max(1, keepdims=True) - heights
+    shadows = np.maximum(planes @ normals.T, 0) / len(points)
+    near, far = ((shadows * (depths < depth)).sum(1) for depth in (_NEAR, _FAR))
+    bluntness = np.where(near > _LEAST_FACE, near / far, 0)
+    suspect = np.zeros(len(points), bool)
+    for plane in np.argsort(-bluntness, kind="stable")[: (bluntness > _BLUNT).sum()]:
+        widened = suspect | (depths[plane] < _EDGE)
+        if suspect[depths[plane] < _NEAR].mean() < 0.5 and widened.mean() < _MOST_CUT:
+            suspect = widened
+    return suspect

@@ -1,0 +1,145 @@
+"""What a model expects of a shape that it has not seen, and how well that predicts its members."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry.form import Form
+from ...geometry.measures import lengths
+from ...geometry.sampling import farthest_points
+from ...geometry.similarity import rms_radius
+from ...geometry.terrain import Spots
+from ...model import ShapeModel
+from ...model.regression import conditioned, leverages
+from ...shapes import Array
+from ..norms import Norms
+
+# Sizes whose logarithms spread more than this are units or magnifications, not anatomy.
+_ARBITRARY_SIZES = 0.25
+_MOST_MODES, _MOST_MEMBERS = 60, 200
+# Centres of the broad and of the fine bumps, on a surface and on a curve.
+_SURFACE_BUMPS, _CURVE_BUMPS = (10, 110), (6, 40)
+# The height of the broad bumps over that of the fine ones.
+_BROAD = 2.5
+# A member's points are known, but a part's are found as closest points, which adds this much error.
+_MATCHING = 1.2
+# Of the radius. Even a cohort that varies in few ways is measured with some error.
+_LEAST_NOVELTY = 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """Spots of the model, each seen along its (K, D, 3) `gauges`: unit vectors over the noise."""
+
+    spots: Spots
+    gauges: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    """A shape is the mean, plus the cohort's modes, plus smooth bumps that no member has shown.
+
+    Every coefficient is standard normal. Those of the pose are so wide as to be free.
+
+    Attributes:
+        form: the mean, in mm.
+        offsets: (S, N, 3) members less the mean.
+        steps: (M, N, 3) one standard deviation of each mode.
+        bumps: (N, B) mm, each of which may move along any of the (A, 3) `axes`.
+        motions: (P, N, 3) small shifts, turns and, with `scaling`, growth.
+        novelty: mm of a held-out member that the others do not explain.
+        scaling: whether size is free, rather than a part of the modes.
+    """
+
+    form: Form
+    offsets: Array
+    steps: Array
+    bumps: Array
+    axes: Array
+    motions: Array
+    novelty: float
+    scaling: bool
+
+    @classmethod
+    def of(cls, model: ShapeModel) -> Prior:
+        sizes = np.log([rms_radius(each.points) for each in model.members])
+        scaling = bool(sizes.std() > _ARBITRARY_SIZES)
+        alignment = "similarity" if scaling else "rigid"
+        model = ShapeModel.from_members(model.members, model.cells, alignment)
+        form, radius = Form(model.mean, model.cells), float(rms_radius(model.mean))
+        offsets = model.aligned[:: 1 + len(sizes) // (_MOST_MEMBERS + 1)]
+        offsets = offsets - offsets.mean(0)
+        unexplained = Norms(np.einsum("snc,ndc->snd", offsets, form.across()), form).deviations
+        novelty = max(float(np.sqrt((unexplained**2).mean())), _LEAST_NOVELTY * radius)
+        axes, centred = np.eye(3)[: 2 if form.is_flat else 3], model.mean - model.mean.mean(0)
+        motions = [
+            *(np.broadcast_to(radius * axis, centred.shape) for axis in axes),
+            *(np.cross(axis, centred) for axis in np.eye(3)[2 * form.is_flat :]),
+            *[centred] * scaling,
+        ]
+        broad, fine = _SURFACE_BUMPS if form.is_surface else _CURVE_BUMPS
+        bumps = novelty * np.hstack([_BROAD * _bumps(model.mean, broad), _bumps(model.mean, fine)])
+        steps = (model.modes * np.sqrt(model.variances)[:, None, None])[:_MOST_MODES]
+        return cls(form, offsets, steps, bumps, axes, np.array(motions), novelty, scaling)
+
+    @property
+    def broad_bumps(self) -> Array:
+        return self.bumps[:, : (_SURFACE_BUMPS if self.form.is_surface else _CURVE_BUMPS)[0]]
+
+    def posterior(self, sighting: Sighting, points: Array) -> tuple[Array, Array, float]:
+        """The likeliest (N, 3) shape through (K, 3) `points`, its motion, and its squared norm."""
+        gaps = points - sighting.spots.blend(self.form.corners, self.form.points)
+        targets = np.einsum("kdc,kc->kd", sighting.gauges, gaps).ravel()
+        design = np.hstack([self._seen(sighting, self.steps), self._beyond_modes(sighting)])
+        own, others = np.split(conditioned(design, targets)[0], [len(self.steps)])
+        bumped, moved = self._fields(others)
+        shape = self.form.points + np.tensordot(own, self.steps, 1) + bumped
+        return shape, moved, float(own @ own + (others[: -len(self.motions)] ** 2).sum())
+
+    def deviations(self, sighting: Sighting) -> Array:
+        """(N,) mm by which the others miss a member that is seen in just the same places.
+
+        A posterior's own spread trusts a covariance that was learnt from few subjects, and is too
+        narrow. Leaving each member out measures the error instead.
+        """
+        count = len(self.offsets)
+        seen, design = self._seen(sighting, self.offsets), self._beyond_modes(sighting)
+        others = conditioned(design, seen)[0]
+        values, left = np.linalg.eigh(seen.T @ (seen - design @ others))
+        shares = values / (values + count - 1)
+        remaining = np.eye(count) - 1 / count - (left * shares) @ left.T
+        remaining /= (1 - leverages(left, shares))[:, None]
+        missed = self.offsets - [sum(self._fields(each)) for each in others.T]
+        errors = np.einsum("snc,ndc->snd", np.tensordot(remaining, missed, 1), self.form.across())
+        # Student's t, since the variance is itself estimated.
+        variances = (errors**2).sum((0, 2)) / (count - 3)
+        return _MATCHING * np.sqrt(self.form.blurred(variances[:, None])[:, 0])
+
+    def _seen(self, sighting: Sighting, fields: Array) -> Array:
+        """(K D, F) what each of (F, N, 3) displacements would add to the readings."""
+        at_spots = sighting.spots.blend(self.form.corners, fields).transpose(1, 2, 0)
+        return (sighting.gauges @ at_spots).reshape(sighting.gauges[..., 0].size, len(fields))
+
+    def _beyond_modes(self, sighting: Sighting) -> Array:
+        heights = sighting.spots.blend(self.form.corners, self.bumps)
+        readings = heights[:, None, :, None] * (sighting.gauges @ self.axes.T)[:, :, None]
+        moved = self._seen(sighting, self.motions)
+        return np.hstack([readings.reshape(len(moved), -1), moved])
+
+    def _fields(self, coefficients: Array) -> tuple[Array, Array]:
+        """The (N, 3) displacements by bumps and by motions."""
+        bumped, moved = np.split(coefficients, [-len(self.motions)])
+        return (
+            self.bumps @ bumped.reshape(-1, len(self.axes)) @ self.axes,
+            np.tensordot(moved, self.motions, 1),
+        )
+
+
+def _bumps(points: Array, count: int) -> Array:
+    """(N, count) overlapping Gaussians, whose squares sum to one at each point."""
+    distances = lengths(points[:, None] - points[farthest_points(points, count)])
+    width = 1.5 * distances.min(1).max() + 1e-3 * distances.max()
+    heights = np.exp(-((distances / width) ** 2) / 2)
+    return heights / lengths(heights)[:, None]

@@ -1,0 +1,29 @@
+"""Complete partial shapes from a model, with the uncertainty of each point.
+
+A part may be an open mesh, a label volume that was cut off, or a stretch of an
+outline, in any pose. The whole is written where the part lies.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ..analysis_folder import tell
+from ..arguments import workers_from
+from ..console import Console
+from ..newcomers import add_newcomers, model_and_changes
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_newcomers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.complete import complete
+    from ...present.completion_results import write_completions
+
+    model, changes = model_and_changes(arguments)
+    workers = workers_from(arguments, console.progress, cache=False)
+    found = complete(model, read_cohort(arguments.inputs), workers, **changes)
+    out, report = arguments.out, arguments.report
+    summary = write_completions(found, out, arguments.overwrite, report, inputs=arguments.inputs)
+    tell(console, summary, out, report)

@@ -1,0 +1,47 @@
+"""Measure how well a model of a cohort describes subjects that it has not seen.
+
+Builds the model again without each fold, fits the fold's subjects to it, and
+reports their symmetric surface distance for each number of modes.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from ..analysis_folder import check_apart, tell
+from ..arguments import (
+    add_companions,
+    add_inputs,
+    add_options,
+    add_output,
+    add_workers,
+    options_from,
+    positive,
+    workers_from,
+)
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_inputs(parser)
+    about = "The number of folds, and so of builds. Default: 5."
+    parser.add_argument("--folds", type=positive, metavar="K", help=about)
+    about = "A column whose equal cells, such as a patient's, keep subjects in one fold."
+    parser.add_argument("--block", metavar="COLUMN", help=about)
+    add_companions(parser)
+    add_output(parser)
+    add_options(parser)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.validate import validate
+    from ...present.validation_results import write_validation
+
+    options, out, inputs = options_from(arguments), arguments.out, arguments.inputs
+    check_apart(out, inputs, arguments.overwrite)
+    cohort = read_cohort(inputs, landmarks=arguments.landmarks, images=arguments.images)
+    workers = workers_from(arguments, console.progress)
+    found = validate(cohort, options, workers, folds=arguments.folds, block=arguments.block)
+    sources = [*inputs, *(file for subject in cohort for file in subject.files)]
+    summary = write_validation(found, out, arguments.overwrite, arguments.report, inputs=sources)
+    tell(console, summary, out, arguments.report)

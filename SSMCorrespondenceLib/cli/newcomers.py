@@ -1,0 +1,34 @@
+"""What the commands that read raw subjects for a finished model have in common."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from ..options import Options
+from .analysis_folder import check_apart
+from .arguments import add_inputs, add_model, add_options, add_output, add_workers
+
+if TYPE_CHECKING:
+    from ..model import ShapeModel
+
+_CHANGEABLE = ("labels", "mirror", "skip_bad")
+
+
+def add_newcomers(parser: ArgumentParser) -> None:
+    add_model(parser)
+    add_inputs(parser)
+    add_output(parser)
+    add_options(parser, without=[e.name for e in fields(Options) if e.name not in _CHANGEABLE])
+    add_workers(parser)
+    parser.epilog = "Without --label or --mirror, subjects are read as the model's own were."
+
+
+def model_and_changes(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]:
+    """The model, and the options that differ from its own. Refuses an unfit --out first."""
+    from ..model import load_model
+
+    check_apart(arguments.out, [arguments.model, *arguments.inputs], arguments.overwrite)
+    given = {name: getattr(arguments, name) for name in _CHANGEABLE}
+    return load_model(arguments.model), {k: v for k, v in given.items() if v is not None}

@@ -1,0 +1,103 @@
+"""Measures that hold alike for a surface, a curve and bare points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..shapes import Array, Cells
+from .closest import closest_spots
+from .connectivity import adjacency
+from .measures import lengths, sum_at_corners, unit, vertex_areas, vertex_normals
+from .terrain import Spots
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """(N, 3) `points` in mm, joined by `cells` of similar size."""
+
+    points: Array
+    cells: Cells
+
+    @property
+    def is_surface(self) -> bool:
+        return bool(len(self.cells.triangles))
+
+    @property
+    def is_flat(self) -> bool:
+        return not self.points[:, 2].any()
+
+    @cached_property
+    def corners(self) -> Array:
+        """(T, 3) the cells as triangles, a line or a point being one whose corners coincide."""
+        if self.is_surface:
+            return self.cells.triangles
+        if len(self.cells.lines):
+            return self.cells.lines[:, [0, 1, 1]]
+        return np.arange(len(self.points)).repeat(3).reshape(-1, 3)
+
+    @cached_property
+    def extents(self) -> Array:
+        """(N,) the mm² of surface or mm of curve that each point stands for; 1 for bare points."""
+        if self.is_surface:
+            return vertex_areas(self.points, self.cells.triangles)
+        if not len(self.cells.lines):
+            return np.ones(len(self.points))
+        return sum_at_corners(lengths(self._steps) / 2, self.cells.lines, len(self.points))
+
+    @property
+    def spacing(self) -> float:
+        """The usual mm between neighbouring points."""
+        return float(self.extents.mean() ** (0.5 if self.is_surface else 1))
+
+    @cached_property
+    def directions(self) -> Array:
+        """(N, 3) a surface's unit normals or a curve's unit tangents; zero for bare points."""
+        if self.is_surface:
+            return vertex_normals(self.points, self.cells.triangles)
+        return unit(sum_at_corners(self._steps, self.cells.lines, len(self.points)).astype(float))
+
+    def across(self, directions: Array | None = None) -> Array:
+        """(K, D, 3) the D unit vectors in which a point leaves the form, rather than slides.
+
+        They are taken at its own points, or else at (K, 3) `directions`.
+        """
+        along = self.directions if directions is None else directions
+        if self.is_surface:
+            return along[:, None]
+        if not len(self.cells.lines):
+            return np.broadcast_to(np.eye(3), (len(along), 3, 3))
+        return frames(along)[:, 1 : 2 if self.is_flat else 3]
+
+    def blurred(self, values: Array) -> Array:
+        """(N, C) `values` averaged twice over each point and its neighbours."""
+        links = adjacency(self.corners).sign()
+        links.resize(len(values), len(values))
+        counts = 1 + links.sum(1)[:, None]
+        for _ in range(2):
+            values = (values + links @ values) / counts
+        return values
+
+    def spots(self, points: Array) -> Spots:
+        """The closest places to (K, 3) `points`, on the triangles of `corners`."""
+        return closest_spots(self.points, self.corners, points)
+
+    def distances(self, points: Array) -> Array:
+        """(K,) mm from (K, 3) `points`."""
+        return lengths(self.spots(points).blend(self.corners, self.points) - points)
+
+    @property
+    def _steps(self) -> Array:
+        return self.points[self.cells.lines[:, 1]] - self.points[self.cells.lines[:, 0]]
+
+
+def frames(directions: Array) -> Array:
+    """(K, 3, 3) right-handed rows that start with (K, 3) unit `directions`.
+
+    The second is level, so that a direction in the plane z = 0 has the z axis as its third.
+    """
+    upright = np.abs(directions[:, 2:]) > 0.9
+    second = unit(np.cross(np.where(upright, [1.0, 0, 0], [0, 0, 1.0]), directions))
+    return np.stack([directions, second, np.cross(directions, second)], 1)

@@ -1,0 +1,79 @@
+"""Values that were painted on a mesh's points, and the named labels of a volume."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from ..shapes import Array, Surface
+from .files import check_file
+from .formats import extension
+from .label_survey import survey
+from .labels import _segments
+from .meshes import MOST_MESH_BYTES
+from .names import listing
+from .volumes import Volume, read_layers
+
+PAINTED_MESHES = (".vtk", ".vtp")
+
+
+@dataclass(frozen=True, eq=False)
+class PaintedMesh:
+    """A mesh in LPS mm, which may have no triangles, and its (V,) arrays by name."""
+
+    surface: Surface
+    arrays: Mapping[str, Array]
+
+
+@dataclass(frozen=True, eq=False)
+class PaintedVolume:
+    """Label volumes by name, and the names of segments by their volume's name and value."""
+
+    layers: Mapping[str, Volume]
+    names: Mapping[tuple[str, int], str]
+
+
+def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
+    """The `wanted` point arrays of a .vtk or .vtp file, or else all of one number a point."""
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    from .vtk_meshes import _READERS, _legacy_kind, _no_errors, read_vtk_mesh
+
+    check_file(path, MOST_MESH_BYTES)
+    surface = read_vtk_mesh(path)
+    module, name = _READERS[kind := _legacy_kind(path) if extension(path) == ".vtk" else ".vtp"]
+    reader = getattr(import_module(f"vtkmodules.{module}"), name)()
+    reader.SetFileName(str(path))
+    if kind != ".vtp":
+        reader.ReadAllScalarsOn()
+    with _no_errors(path):
+        reader.Update()
+    mesh = reader.GetOutput()
+    data = mesh.GetPointData()
+    stored = filter(None, map(data.GetArray, range(data.GetNumberOfArrays())))
+    arrays = {
+        each.GetName() or "value": np.array(vtk_to_numpy(each), float)
+        for each in stored
+        if each.GetNumberOfComponents() == 1
+    }
+    if not arrays or not mesh.IsA("vtkPolyData"):
+        cause = "It is not a surface or curve with an array of one number for each point."
+        raise InputError(path, cause, "Paint its points, and save it as a .vtk or .vtp model.")
+    for each in (each for each in wanted if each not in arrays):
+        remedy = f"Choose from: {listing(list(arrays))}."
+        raise InputError(path, f'It has no point array named "{each}".', remedy)
+    return PaintedMesh(surface, {each: arrays[each] for each in wanted or arrays})
+
+
+def read_painted_volume(path: Path) -> PaintedVolume:
+    """A label volume as `label`. Where segments overlap, further layers are `label_2` and so on."""
+    layers, header = read_layers(path)
+    keys = ["label", *(f"label_{number}" for number in range(2, len(layers) + 1))]
+    segments = _segments(path, header, [survey(each.voxels, path) for each in layers])
+    names = {(keys[each.layer], each.value): each.name for each in segments}
+    return PaintedVolume(dict(zip(keys, layers, strict=True)), names)

@@ -1,0 +1,188 @@
+"""The result folder of `fit`: points and meshes, scores, percentiles, maps and a report."""
+
+from __future__ import annotations
+
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..analyse.norms import UNUSUAL, Standing
+from ..analyse.outliers import FEWEST_SUBJECTS
+from ..io.names import listing
+from ..shapes import Array
+from .analysis import Mesh
+from .charts import Series, scatter_chart
+from .page import Badge, Figure, Number, Page, Section, Table
+from .results import write_members
+from .shape_view import Colouring, shape_view
+from .staging import Paths, staged_folder
+from .subjects_folder import (
+    MOST_DRAWN,
+    cautions,
+    cells_of,
+    files_of,
+    finish_subjects,
+    fitted_values,
+    skipped_tables,
+    write_figures,
+)
+from .tables import write_scores
+from .words import counted
+
+if TYPE_CHECKING:
+    from ..pipeline.assess import Assessment
+
+_MAPS = {
+    "z": ("Unexpected, in standard deviations", "SD"),
+    "unusual_mm": ("Unexpected, where that is unusual", "mm"),
+    "unexpected_mm": ("Unexpected", "mm"),
+    "from_mean_mm": ("Outside the mean", "mm"),
+}
+
+
+def write_assessment(
+    assessment: Assessment,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    report: bool = True,
+    *,
+    inputs: Paths = (),
+) -> list[str]:
+    """Write what docs/fitting.md lists, whole or not at all. Returns the summary."""
+    model, members, standings = assessment.model, assessment.members, assessment.standings
+    figures = [_figures(each) for each in standings]
+    values = fitted_values(model, members, figures, assessment.skipped)
+    values["unusual"] = _unusual(assessment)
+    meshes = [(_map_mesh(each), each.member.mirrored) for each in _ranked(assessment)]
+    page = partial(_page, assessment) if report else None
+    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *files_of(members)]) as draft:
+        write_members(draft, members, model.cells)
+        scores = np.array([each.scores for each in standings])
+        write_scores(draft / "scores.csv", [each.name for each in members], scores)
+        write_figures(draft / "subjects.csv", members, figures)
+        summary = [*_summary(assessment), *cautions(members, assessment.skipped)]
+        return finish_subjects(draft, values, summary, meshes, model.cells, page)
+
+
+def _ranked(assessment: Assessment) -> list[Standing]:
+    return sorted(assessment.standings, key=lambda e: (-np.nan_to_num(e.percentile), -e.distance))
+
+
+def _unusual(assessment: Assessment) -> list[str]:
+    return [each.member.name for each in _ranked(assessment) if each.percentile > UNUSUAL]
+
+
+def _figures(standing: Standing) -> dict[str, Any]:
+    peak = np.abs(standing.z).argmax()
+    return {
+        "percentile": standing.percentile,
+        "cohort_distance_mm": standing.distance,
+        "whole_percentile": standing.whole_percentile,
+        "local_percentile": standing.local_percentile,
+        "size_percentile": standing.size_percentile,
+        "peak_point": peak,
+        "peak_z": standing.z[peak],
+        "peak_mm": standing.unexpected[peak],
+        "twin": standing.twin,
+    }
+
+
+def _maps(standing: Standing) -> dict[str, Array]:
+    unusual = standing.unexpected * (np.abs(standing.z) > standing.z_limit)
+    arrays = standing.z, unusual, standing.unexpected, standing.from_mean
+    return dict(zip(_MAPS, arrays, strict=True))
+
+
+def _map_mesh(standing: Standing) -> Mesh:
+    name = standing.member.name
+    views = [(f"{name}: {title}", array, unit) for array, (title, unit) in _MAPS.items()]
+    return Mesh(f"maps/{name}.vtk", standing.member.points, views, _maps(standing))
+
+
+def _summary(assessment: Assessment) -> list[str]:
+    standings, size = assessment.standings, len(assessment.model.members)
+    sentences = [f"Fitted {counted(len(standings), 'subject')} to a model of {size:,}."]
+    if np.isnan([each.percentile for each in standings]).all():
+        return [*sentences, f"Percentiles need a model of at least {FEWEST_SUBJECTS} subjects."]
+    if len(standings) == 1:
+        only = standings[0]
+        sentences.append(f"The shape of {only.member.name} is at percentile {only.percentile:.1f}.")
+    elif unusual := _unusual(assessment):
+        sentences.append(f"Above the {UNUSUAL:.0f}th percentile: {listing(unusual)}.")
+    else:
+        sentences.append(f"None is above the {UNUSUAL:.0f}th percentile.")
+    sentences.append(
+        f"Of subjects like the cohort's, {100 - UNUSUAL:.0f} in 100 exceed {UNUSUAL:.0f}."
+    )
+    if twins := [each.member.name for each in standings if each.twin]:
+        sentences.append(
+            f"Nearly the same as a member, who was left out of the comparison: {listing(twins)}."
+        )
+    return sentences
+
+
+def _page(assessment: Assessment) -> Page:
+    ranked, model = _ranked(assessment), assessment.model
+    header = [
+        "Subject",
+        "Shape",
+        "Percentile",
+        "Whole",
+        "Local",
+        "Size",
+        "Distance, mm",
+        "Peak, mm",
+    ]
+    text = (
+        "A percentile is the share of new subjects like the cohort's that are less unusual. Whole "
+        "judges the distance from the cohort, local the most unusual place, and the first either."
+    )
+    table = Table([*header, "Mirrored"], [_row(each) for each in ranked])
+    about_maps = (
+        "Red lies further out than the rest of the shape leads one to expect, and blue further in. "
+        "Every subject's maps are in the maps folder."
+    )
+    maps = [_map_view(assessment, each) for each in ranked[:MOST_DRAWN]]
+    facts = {
+        "Fitted": len(ranked),
+        "Unusual": len(_unusual(assessment)),
+        "Subjects in the model": len(model.members),
+    }
+    sections = [
+        Section("Subjects", text, [table, *skipped_tables(assessment.skipped)]),
+        Section("Where the most unusual differ", about_maps, maps),
+    ]
+    if model.rank > 1:
+        scores = np.array([each.scores for each in ranked])
+        series = [
+            Series("Cohort", model.scores[:, 0], model.scores[:, 1], labels=model.names),
+            Series("Fitted", scores[:, 0], scores[:, 1], labels=[e.member.name for e in ranked]),
+        ]
+        chart = scatter_chart("First two modes", series, "Mode 1, SD", "Mode 2, SD")
+        sections.append(Section("Scores", "", [chart]))
+    alerts = cautions(assessment.members, assessment.skipped)
+    return Page("Fitted subjects", " ".join(_summary(assessment)), facts, sections, alerts)
+
+
+def _row(each: Standing) -> list[object]:
+    verdict = Badge("unusual", "warning") if each.percentile > UNUSUAL else Badge("usual", "good")
+    ranks = each.percentile, each.whole_percentile, each.local_percentile, each.size_percentile
+    return [
+        *(each.member.name, None if np.isnan(each.percentile) else verdict),
+        *(Number(rank, ".1f") for rank in ranks),
+        *(each.distance, _figures(each)["peak_mm"], each.member.mirrored),
+    ]
+
+
+def _map_view(assessment: Assessment, standing: Standing) -> Figure:
+    # One scale for every subject, so that an ordinary one looks pale.
+    scale = {"z": (-standing.z_limit, standing.z_limit)}
+    colourings = [
+        Colouring(_MAPS[name][0], values, _MAPS[name][1], True, scale.get(name))
+        for name, values in _maps(standing).items()
+    ]
+    member, caption = standing.member, f"Beyond {standing.z_limit:.1f} SD, a place is unusual."
+    cells = cells_of(member, assessment.model.cells)
+    return shape_view(member.name, member.points, cells, (), colourings, caption, wide=False)

@@ -1,0 +1,109 @@
+"""What the folders of `fit`, `complete`, `carry` and `validate` have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..errors import Problem
+from ..io.fitted import fingerprint
+from ..io.mesh_writer import write_mesh
+from ..io.names import listing
+from ..io.table_writer import write_table
+from ..model import Member, ShapeModel
+from ..shapes import Cells
+from .analysis import Mesh, finish_analysis
+from .page import Page, Table
+from .tables import keys_of
+from .words import counted
+
+MOST_DRAWN = 6
+"""Shapes in one report. A browser draws only so many 3D views on a page."""
+
+
+def finish_subjects(
+    draft: Path,
+    values: Mapping[str, Any],
+    summary: Sequence[str],
+    meshes: Sequence[tuple[Mesh, bool]],
+    cells: Cells,
+    page: Callable[[], Page] | None,
+) -> list[str]:
+    """`finish_analysis` for meshes in their subjects' own spaces, each mirrored or not."""
+    sentences = finish_analysis(draft, values, summary, [each for each, _ in meshes], cells, page)
+    for mesh in (mesh for mesh, mirrored in meshes if mirrored):
+        write_mesh(draft / mesh.file, mesh.points, cells.mirrored(), mesh.arrays)
+    return sentences
+
+
+def fitted_values(
+    model: ShapeModel,
+    members: Sequence[Member],
+    figures: Sequence[Mapping[str, Any]],
+    skipped: Sequence[Problem],
+) -> dict[str, Any]:
+    """For result.json, from which `io.fitted` reads the subjects again."""
+    fitted = [
+        {"subject": each.name, **own, "mirrored": each.mirrored, "warnings": each.warnings}
+        for each, own in zip(members, figures, strict=True)
+    ]
+    return {
+        "model": fingerprint(model.mean),
+        "subjects": len(members),
+        "fitted": fitted,
+        "skipped": [each._asdict() for each in skipped],
+    }
+
+
+def write_figures(
+    path: Path, members: Sequence[Member], figures: Sequence[Mapping[str, Any]]
+) -> None:
+    """A row for each subject: its figures, what was seen on the way, and its covariates."""
+    rows = [
+        {
+            "subject": each.name,
+            **own,
+            **each.measures,
+            "mirrored": each.mirrored,
+            "warnings": " ".join(each.warnings),
+            "notes": " ".join(each.notes),
+            "file": " | ".join(each.files),
+        }
+        for each, own in zip(members, figures, strict=True)
+    ]
+    ours, theirs = keys_of(rows), keys_of(each.covariates for each in members)
+    header = ours + [f"{name} (covariate)" if name.casefold() in ours else name for name in theirs]
+    pairs = zip(rows, members, strict=True)
+    write_table(
+        path, header, ([*map(r.get, ours), *map(m.covariates.get, theirs)] for r, m in pairs)
+    )
+
+
+def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]:
+    """Sentences on who was skipped, and who needs a look."""
+    by_warning: dict[str, list[str]] = {}
+    for each in members:
+        for warning in each.warnings:
+            by_warning.setdefault(warning, []).append(each.name)
+    sentences = [f"{listing(names)}: {warning}" for warning, names in by_warning.items()]
+    return (
+        sentences
+        + [f"Skipped {each}" for each in skipped[:MOST_DRAWN]]
+        + (
+            [f"result.json lists all {counted(len(skipped), 'problem')}."]
+            * (len(skipped) > MOST_DRAWN)
+        )
+    )
+
+
+def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:
+    return [Table(["Subject", "Cause", "Remedy"], skipped, "Skipped")] if skipped else []
+
+
+def cells_of(member: Member, cells: Cells) -> Cells:
+    return cells.mirrored() if member.mirrored else cells
+
+
+def files_of(members: Iterable[Member]) -> list[str]:
+    return [file for each in members for file in each.files]

@@ -1,0 +1,85 @@
+"""The result folder of `validate`: surface distance against the number of modes."""
+
+from __future__ import annotations
+
+from functools import partial
+from os import PathLike
+
+import numpy as np
+
+from ..analyse.reconstruction import Validation
+from ..io.table_writer import write_table
+from .analysis import finish_analysis
+from .charts import Series, line_chart, with_layout
+from .page import Figure, Page, Section, Table
+from .staging import Paths, staged_folder
+from .subjects_folder import cautions, skipped_tables
+from .words import counted, figure
+
+
+def write_validation(
+    validation: Validation,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    report: bool = True,
+    *,
+    inputs: Paths = (),
+) -> list[str]:
+    """Write what docs/fitting.md lists, whole or not at all. Returns the summary."""
+    curve = validation.curve
+    columns = {"modes": curve.modes, "mm": curve.values, "standard_error_mm": curve.errors}
+    values = {
+        "subjects": len(validation.names),
+        "folds": len(validation.built_from),
+        "built_from": validation.built_from,
+        **columns,
+        "floor_mm": validation.floors.mean(),
+        "skipped": [each._asdict() for each in validation.skipped],
+    }
+    header = ["subject", "fold", *(f"modes_{count}_mm" for count in curve.modes), "floor_mm"]
+    each = zip(validation.names, validation.folds, curve.samples, validation.floors, strict=True)
+    summary = [*_summary(validation), *cautions((), validation.skipped)]
+    page = partial(_page, validation) if report else None
+    with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
+        write_table(draft / "generalisation.csv", [*columns], zip(*columns.values(), strict=True))
+        write_table(draft / "subjects.csv", header, ([n, f, *mm, low] for n, f, mm, low in each))
+        return finish_analysis(draft, values, summary, page=page)
+
+
+def _summary(validation: Validation) -> list[str]:
+    curve, sizes = validation.curve, validation.built_from
+    return [
+        f"Each of {counted(len(validation.names), 'subject')} was fitted to one of {len(sizes)} "
+        f"models, built without it from at least {min(sizes):,} others.",
+        f"They lie {figure(curve.values[0])} mm from the mean, and {figure(curve.values[-1])} mm "
+        f"from their reconstruction with {counted(int(curve.modes[-1]), 'mode')}.",
+        f"Their own corresponding points follow them to {figure(validation.floors.mean())} mm.",
+    ]
+
+
+def _page(validation: Validation) -> Page:
+    curve = validation.curve
+    floor = np.full(len(curve.modes), validation.floors.mean())
+    series = [
+        Series("Unseen subjects", curve.modes, curve.values, curve.errors),
+        Series("Their own points", curve.modes, floor, dashed=True),
+    ]
+    caption = "The band is one standard error."
+    chart = line_chart("Symmetric surface distance", series, "Modes", "mm", caption)
+    last = f"{counted(int(curve.modes[-1]), 'mode')}, mm"
+    rows = zip(validation.names, validation.folds, *curve.samples.T[[0, -1]], strict=True)
+    worst_first = sorted(rows, key=lambda row: -row[-1])
+    table = Table(["Subject", "Fold", "Mean alone, mm", last], worst_first, wide=False)
+    text = (
+        "Neither the correspondence nor the modes have seen these subjects. The distance is the "
+        "mean gap from the given shape to its reconstruction, averaged with that the other way."
+    )
+    blocks: list[Figure | Table] = [with_layout(chart, yaxis={"rangemode": "tozero"}), table]
+    section = Section("Generalisation", text, [*blocks, *skipped_tables(validation.skipped)])
+    facts = {
+        "Subjects": len(validation.names),
+        "Folds": len(validation.built_from),
+        last: curve.values[-1],
+    }
+    alerts = cautions((), validation.skipped)
+    return Page("Unseen subjects", " ".join(_summary(validation)), facts, [section], alerts)
