@@ -106,7 +106,7 @@ def classify(
     target: str,
     table: str | PathLike[str] | None = None,
     *,
-    method: str = "logistic",
+    method: str = "lda",
     folds: int | str | None = None,
     permutations: int = 1000,
     seed: int = 0,
@@ -115,7 +115,7 @@ def classify(
 ) -> Classification:
     """Predict the column `target` from shape. `choices` are those of `plan_study`, as `block`.
 
-    `method` is "logistic", "lda" or "svm". `folds` is a count or "loo"; without it, up to 100
+    `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up to 100
     subjects or blocks are left out one at a time, and more in 10 folds.
     """
     if method not in METHODS:

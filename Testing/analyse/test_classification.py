@@ -40,7 +40,7 @@ def test_the_batched_solvers_match_scikit_learn(method, classes, gap):
 def test_each_fold_is_a_pipeline_of_its_training_subjects():
     shapes, cells, _ = cohort(0.25)
     model = study_model(shapes, cells, x=LABELS)
-    result = classify(model, "x", folds=4, permutations=0)
+    result = classify(model, "x", method="logistic", folds=4, permutations=0)
     rows = np.array([onto(model.mean, each, "similarity", False).ravel() for each in shapes])
     for fold, modes in enumerate(result.fold_modes):
         held = result.folds == fold

@@ -42,7 +42,7 @@ def compare(folder):
             # The three kinds of ADHD are one class.
             labels = [each.covariates[target].partition("-")[0] for each in model.members]
             labelled = with_columns(model, x=labels)
-            result = classify(labelled, "x")
+            result = classify(labelled, "x", method="logistic")
             rates, sizes = result.by_class["sensitivity"], result.confusion.sum(1)
             error = np.sqrt((rates * (1 - rates) / sizes).sum()) / len(sizes)
             others = [classify(labelled, "x", method=m, permutations=0) for m in ("lda", "svm")]

@@ -15,10 +15,8 @@ from ..study_arguments import add_study, study_from
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     parser.add_argument("--target", required=True, metavar="COLUMN", help="The column to predict.")
-    about = "Logistic regression, linear discriminant analysis or a linear SVM. Default: logistic."
-    parser.add_argument(
-        "--method", choices=("logistic", "lda", "svm"), default="logistic", help=about
-    )
+    about = "Logistic regression, linear discriminant analysis or a linear SVM. Default: lda."
+    parser.add_argument("--method", choices=("logistic", "lda", "svm"), default="lda", help=about)
     about = "A number of folds, or loo to leave one out. Default: loo up to 100 subjects, then 10."
     parser.add_argument("--folds", type=_folds, metavar="N", help=about)
     add_study(parser, permutations=1000)
