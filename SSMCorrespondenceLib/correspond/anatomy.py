@@ -13,8 +13,8 @@ from .cost import Term
 # Variances of unit directions below this are the meshes' own noise.
 _NOISE = 1e-3
 # One set of weights for every cohort; `reliability` adapts them. See docs/method.md.
-_DIRECTION_WEIGHT, _MOST_DIRECTION_WEIGHT, _DETAIL_WEIGHT = 4.0, 0.8, 1.7
-_SALIENCE_POWER = 1.2
+_DIRECTION_WEIGHT, _MOST_DIRECTION_WEIGHT, _DETAIL_WEIGHT = 4.4, 0.8, 1.7
+_SALIENCE_POWER = 1.3
 
 
 def reliability(values: Array) -> float:

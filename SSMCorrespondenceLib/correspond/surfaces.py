@@ -19,8 +19,8 @@ from .lattice import Lattice
 from .objectives import OBJECTIVES
 from .optimiser import Cost
 
-COARSE = (Level(0, 15, 0.5), Level(1, 20, 0.3), Level(2, 15, 0.3), Level(3, 20, 0.3))
-FINE = (Level(2, 20, 0.2), Level(3, 20, 0.2), *COVERING, Level(3, 15, 0.1), Level(3, 25, 0.05))
+COARSE = (Level(0, 20, 0.5), Level(1, 30, 0.3), Level(2, 30, 0.3), Level(3, 30, 0.3))
+FINE = (Level(2, 30, 0.2), Level(3, 25, 0.2), *COVERING, Level(3, 15, 0.1), Level(3, 25, 0.05))
 
 
 def mean_values(placement: Sliding) -> Array:
