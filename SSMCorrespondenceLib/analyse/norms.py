@@ -1,156 +1,79 @@
-"""How far a new subject lies from a cohort, and where, beside members that were held out.
-
-An optimiser that has seen a subject slides its points along its surface to suit the cohort, so
-members look closer than newcomers even when they are left out of the PCA. It cannot move the
-surface itself. Only displacement across the surface is therefore compared.
-"""
+"""How unusual each of several shapes is, judged by all the others."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.form import Form
-from ..geometry.measures import lengths, outward_normals
-from ..geometry.similarity import rms_radius
-from ..model import Member, ShapeModel
+from ..geometry.measures import lengths
 from ..model.regression import leverages
 from ..shapes import Array
 from .outliers import FEWEST_SUBJECTS
 
-UNUSUAL = 95.0
-"""The percentile from which a subject or a place is called unusual."""
-# Within this share of the usual distance between nearest members, two shapes are one subject's.
-_TWIN = 0.35
-# Of the average variance, so that a place where members happen to agree does not decide alone.
-_LEAST_VARIANCE = 0.1
+# Of the average variance, so that a place where subjects happen to agree does not decide alone.
+_LEAST_VARIANCE = 0.2
+# The ridge over the unexplained variance, and its least share of the total.
+_RIDGE, _LEAST_RIDGE, _RIDGE_ROUNDS = 1.5, 0.02, 5
+# Maps are blurred once for so many points, which keeps stray voxels from drowning a real bump.
+_POINTS_PER_BLUR = 1024
 _ROUNDING_MM = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
-    """One subject beside a cohort. Percentiles run from 0 to 100, or are NaN for a tiny cohort.
-
-    Attributes:
-        member: its corresponding points.
-        scores: (M,) standard deviations along the model's modes.
-        percentile: the share of new subjects like the cohort's that are less unusual, be it as a
-            whole or in one place.
-        distance: from the cohort, in mm; variation that the cohort shows counts for less.
-        whole_percentile: of `distance` alone.
-        local_percentile: of the largest of `z` alone.
-        size_percentile: of its root-mean-square radius.
-        from_mean: (N,) mm outside the mean.
-        unexpected: (N,) mm outside what the rest of its shape leads one to expect.
-        z: (N,) `unexpected` in the standard deviations of held-out members at that point.
-        z_limit: the largest `z` that is not unusual, given that every point is looked at.
-        twin: the member with nearly the same shape, which was left out of the comparison.
-    """
-
-    member: Member
-    scores: Array
-    percentile: float
-    distance: float
-    whole_percentile: float
-    local_percentile: float
-    size_percentile: float
-    from_mean: Array
-    unexpected: Array
-    z: Array
-    z_limit: float
-    twin: str | None
-
-
-def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]:
-    """Each of the subjects that `fit` returned, beside the model's members and nobody else."""
-    form = Form(model.mean, model.cells)
-    across, outward = form.across(), outward_normals(model.mean, model.cells)
-    fields = np.einsum("snc,ndc->snd", model.aligned - model.mean, across)
-    sizes = np.array([rms_radius(each.points) for each in model.members])
-    everyone = Norms(fields, form)
-    standings = []
-    for member in fitted:
-        aligned = model.pose(member.points, member.mirrored)(member.points)
-        field = np.einsum("nc,ndc->nd", aligned - model.mean, across)
-        twin = everyone.twin(field)
-        norms = everyone if twin is None else Norms(np.delete(fields, twin, 0), form)
-        distance, residual = norms.measure(field)
-        unexpected = _signed(residual, across, outward)
-        z = unexpected / norms.deviations
-        percentile, whole, local = norms.percentiles(distance, np.abs(z).max())
-        standings.append(
-            Standing(
-                member,
-                model.coefficients(aligned),
-                percentile,
-                distance,
-                whole,
-                local,
-                percentile_among(float(rms_radius(member.points)), sizes),
-                _signed(field, across, outward),
-                unexpected,
-                z,
-                float(np.percentile(norms.peaks, UNUSUAL, method="weibull")),
-                None if twin is None else model.names[twin],
-            )
-        )
-    return tuple(standings)
-
-
 class Norms:
-    """What is usual among (S, N, D) `fields` of displacement in mm, each judged without itself.
-
-    A field is explained by ridge regression on the others, whose leave-one-out has a closed form.
+    """Each of S fields of displacement, as a ridge regression on the others fails to explain it.
 
     Attributes:
-        distances, peaks: (S,) each member's distance and largest z.
-        deviations: (N,) mm that are usually left unexplained at each point.
+        distances: (S,) Mahalanobis distances, scaled to be the RMS mm of an unheard-of offset.
+        unexplained: (S, N, D) mm, smoothed.
+        z: (S, N) its length over the others' root mean square around that point.
+        novelty: the root-mean-square mm that are left unexplained, before smoothing.
     """
 
-    def __init__(self, fields: Array, form: Form) -> None:
-        count, points, _ = fields.shape
-        self._mean = fields.mean(0)
-        self._rows = rows = (fields - self._mean).reshape(count, -1)
-        left, singular, self._right = np.linalg.svd(rows, full_matrices=False)
-        # With the total variance as the ridge, modes that rest on one subject are half trusted.
-        ridge = (singular**2).sum() / (count - 1) + points * _ROUNDING_MM**2
-        self._shares = singular**2 / (singular**2 + ridge)
-        residuals = self._unexplained(rows) / (1 - leverages(left, self._shares))[:, None]
-        self.distances = _distance(rows * count / (count - 1), residuals, points)
-        squares = (residuals.reshape(fields.shape) ** 2).sum(2)
-        blurred = form.blurred(squares.T).T
-        blurred = blurred + _LEAST_VARIANCE * squares.mean(1, keepdims=True) + _ROUNDING_MM**2
-        self.deviations = np.sqrt(blurred.mean(0))
-        self.peaks = np.sqrt((squares * (count - 1) / (blurred.sum(0) - blurred)).max(1))
-        places = left * singular
-        norms = (places**2).sum(1)
-        nearest = [np.partition(norms + own @ own - 2 * places @ own, 1)[1] for own in places[:200]]
-        self._nearest_square = float(np.median(nearest))
+    distances: Array
+    unexplained: Array
+    z: Array
+    novelty: float
 
-    def measure(self, field: Array) -> tuple[float, Array]:
-        """A newcomer's distance, and the (N, D) part of its field that is left unexplained."""
-        row = (field - self._mean).ravel()
-        residual = self._unexplained(row)
-        return float(_distance(row, residual, len(field))), residual.reshape(field.shape)
+    @classmethod
+    def of(cls, fields: Array, form: Form) -> Norms:
+        """From (S, N, D) mm at the points of `form`."""
+        count, points, depth = fields.shape
+        rows = (fields - fields.mean(0)).reshape(count, -1)
+        residuals = _held_out(rows)
+        squares = np.maximum((rows * residuals).sum(1), 0) * count / (count - 1) / points
+        columns = residuals.reshape(fields.shape).transpose(1, 0, 2).reshape(points, -1)
+        times = max(1, round(points / _POINTS_PER_BLUR))
+        smooth = form.blurred(columns, times).reshape(points, count, depth)
+        sizes = lengths(smooth)
+        variances = form.blurred(sizes**2) + _LEAST_VARIANCE * (sizes**2).mean(0) + _ROUNDING_MM**2
+        others = (variances.sum(1, keepdims=True) - variances) / (count - 1)
+        z = sizes / np.sqrt(np.maximum(others, _ROUNDING_MM**2))
+        novelty = float(np.sqrt((residuals**2).sum() / count / points))
+        return cls(np.sqrt(squares), smooth.transpose(1, 0, 2), z.T, novelty)
 
-    def percentiles(self, distance: float, peak: float) -> tuple[float, float, float]:
-        """Of the more extreme of the two, of the distance, and of the peak."""
-        logs = np.log(np.array([[*self.distances, distance], [*self.peaks, peak]]) + _ROUNDING_MM)
-        # The newcomer is among those that set the scale, so that all are treated alike.
+    def percentiles_of_last(self) -> tuple[float, float, float]:
+        """By the more extreme of its distance and its largest z, then by each of them."""
+        logs = np.log(np.array([self.distances, self.z.max(1)]) + _ROUNDING_MM)
         low, middle, high = np.percentile(logs, [25, 50, 75], axis=1, keepdims=True)
         scaled = (logs - middle) / (high - low + _ROUNDING_MM)
         either, whole, local = (percentile_among(a[-1], a[:-1]) for a in (scaled.max(0), *logs))
         return either, whole, local
 
-    def twin(self, field: Array) -> int | None:
-        squares = ((self._rows - (field - self._mean).ravel()) ** 2).sum(1)
-        alike = len(squares) > 2 and squares.min() < _TWIN**2 * self._nearest_square
-        return int(squares.argmin()) if alike else None
 
-    def _unexplained(self, rows: Array) -> Array:
-        return rows - (rows @ self._right.T * self._shares) @ self._right
+def _held_out(rows: Array) -> Array:
+    """(S, F) residuals of centred rows, each left out of its own fit, in closed form."""
+    values, left = np.linalg.eigh(rows @ rows.T)
+    values = np.maximum(values, 0)
+    total = ridge = values.sum() / (len(rows) - 1) + _ROUNDING_MM**2
+    # The ridge follows the variance that is left over, so a tight family is trusted more.
+    for _ in range(_RIDGE_ROUNDS):
+        shares = values / (values + ridge)
+        remaining = left * (1 - shares) / (1 - leverages(left, shares))[:, None]
+        ridge = np.clip(_RIDGE * (remaining**2 @ values).mean(), _LEAST_RIDGE * total, total)
+    return remaining @ left.T @ rows
 
 
 def percentile_among(value: float, sample: Array) -> float:
@@ -169,13 +92,3 @@ def percentile_among(value: float, sample: Array) -> float:
     tail = rising[-max(3, count // 4) :]
     decay = (tail[1:] - tail[0]).mean() + _ROUNDING_MM
     return float(100 - 100 * np.exp((rising[-1] - value) / decay) / (count + 1))
-
-
-def _distance(offsets: Array, residuals: Array, points: int) -> Array:
-    """The Mahalanobis distance under the ridge, scaled to be the RMS of an unheard-of offset."""
-    return np.sqrt(np.maximum((offsets * residuals).sum(-1), 0) / points)
-
-
-def _signed(field: Array, across: Array, outward: Array) -> Array:
-    """(N,) lengths of an (N, D) field, negative where it points inward."""
-    return np.copysign(lengths(field), np.einsum("nd,ndc,nc->n", field, across, outward))

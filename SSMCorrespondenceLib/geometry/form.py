@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..shapes import Array, Cells
 from .closest import closest_spots
 from .connectivity import adjacency
 from .measures import lengths, sum_at_corners, unit, vertex_areas, vertex_normals
+from .similarity import rms_radius
 from .terrain import Spots
 
 
@@ -71,13 +73,23 @@ class Form:
             return np.broadcast_to(np.eye(3), (len(along), 3, 3))
         return frames(along)[:, 1 : 2 if self.is_flat else 3]
 
-    def blurred(self, values: Array) -> Array:
-        """(N, C) `values` averaged twice over each point and its neighbours."""
-        links = adjacency(self.corners).sign()
-        links.resize(len(values), len(values))
-        counts = 1 + links.sum(1)[:, None]
-        for _ in range(2):
-            values = (values + links @ values) / counts
+    def motions(self, scaling: bool) -> Array:
+        """(P, N, 3) the directions of small shifts, turns and growth, in its plane if flat."""
+        centred = self.points - self.points.mean(0)
+        shifts = rms_radius(centred) * np.eye(3)[: 2 if self.is_flat else 3]
+        return np.array(
+            [
+                *(np.broadcast_to(shift, centred.shape) for shift in shifts),
+                *(np.cross(axis, centred) for axis in np.eye(3)[2 * self.is_flat :]),
+                *[centred] * scaling,
+            ]
+        )
+
+    def blurred(self, values: Array, times: int = 1) -> Array:
+        """(N, C) `values` spread over two rings of neighbours, so many `times`."""
+        counts = 1 + self._links.sum(1)[:, None]
+        for _ in range(2 * times):
+            values = (values + self._links @ values) / counts
         return values
 
     def spots(self, points: Array) -> Spots:
@@ -87,6 +99,12 @@ class Form:
     def distances(self, points: Array) -> Array:
         """(K,) mm from (K, 3) `points`."""
         return lengths(self.spots(points).blend(self.corners, self.points) - points)
+
+    @cached_property
+    def _links(self) -> csr_array:
+        links = adjacency(self.corners).sign()
+        links.resize(len(self.points), len(self.points))
+        return links
 
     @property
     def _steps(self) -> Array:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..analyse.norms import Standing, compare
+from ..analyse.standing import Standing, compare
 from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..progress import silent

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..analyse.norms import UNUSUAL, Standing
 from ..analyse.outliers import FEWEST_SUBJECTS
+from ..analyse.standing import UNUSUAL, Standing
 from ..io.names import listing
 from ..shapes import Array
 from .analysis import Mesh

@@ -71,18 +71,13 @@ class Prior:
         form, radius = Form(model.mean, model.cells), float(rms_radius(model.mean))
         offsets = model.aligned[:: 1 + len(sizes) // (_MOST_MEMBERS + 1)]
         offsets = offsets - offsets.mean(0)
-        unexplained = Norms(np.einsum("snc,ndc->snd", offsets, form.across()), form).deviations
-        novelty = max(float(np.sqrt((unexplained**2).mean())), _LEAST_NOVELTY * radius)
-        axes, centred = np.eye(3)[: 2 if form.is_flat else 3], model.mean - model.mean.mean(0)
-        motions = [
-            *(np.broadcast_to(radius * axis, centred.shape) for axis in axes),
-            *(np.cross(axis, centred) for axis in np.eye(3)[2 * form.is_flat :]),
-            *[centred] * scaling,
-        ]
+        norms = Norms.of(np.einsum("snc,ndc->snd", offsets, form.across()), form)
+        novelty = max(norms.novelty, _LEAST_NOVELTY * radius)
+        axes = np.eye(3)[: 2 if form.is_flat else 3]
         broad, fine = _SURFACE_BUMPS if form.is_surface else _CURVE_BUMPS
         bumps = novelty * np.hstack([_BROAD * _bumps(model.mean, broad), _bumps(model.mean, fine)])
         steps = (model.modes * np.sqrt(model.variances)[:, None, None])[:_MOST_MODES]
-        return cls(form, offsets, steps, bumps, axes, np.array(motions), novelty, scaling)
+        return cls(form, offsets, steps, bumps, axes, form.motions(scaling), novelty, scaling)
 
     @property
     def broad_bumps(self) -> Array:
