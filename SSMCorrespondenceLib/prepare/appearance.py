@@ -87,12 +87,12 @@ def voxel_spacing(scan: Volume) -> Array:
     return lengths(scan.to_physical[:3, :3].T)
 
 
-def share_inside(scan: Volume, points: Array) -> float:
-    """The fraction of (V, 3) points within the scan. Depth is ignored for a 2D image."""
+def within(scan: Volume, points: Array) -> Array:
+    """(...,) whether (..., 3) points lie in the scan. Depth is ignored for a 2D image."""
     size = np.array(scan.voxels.shape)
     offsets = np.abs(_moved(points, np.linalg.inv(scan.to_physical)) - (size - 1) / 2)
     # A label that reaches the border has its surface on the last voxel's far side, or just past.
-    return float((offsets <= size / 2 + 0.5)[:, size > 1].all(1).mean())
+    return (offsets <= np.where(size > 1, size / 2 + 0.5, np.inf)).all(-1)
 
 
 def profile_step(points: Array) -> float:

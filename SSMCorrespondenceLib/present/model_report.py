@@ -10,7 +10,10 @@ from ..analyse.evaluation import Evaluation, evaluate
 from ..analyse.outliers import FEWEST_SUBJECTS, outlier_limit
 from ..analyse.verdicts import Verdict, judge
 from ..model import ShapeModel
+from ..model.appearance import has_appearance
+from ..model.ica import has_independent_modes
 from ..wording import counted
+from .appearance_figures import appearance_figures, independent_view
 from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
 from .outline_figures import outline_figures
 from .page import Badge, Number, Page, Section, Table
@@ -41,6 +44,8 @@ def model_page(
     facts["Subjects to check"] = len(flagged)
     sections = [
         _shape(model),
+        _independent(model),
+        _appearance(model),
         _outlines(model),
         _scores(model),
         _quality(evaluation),
@@ -65,11 +70,28 @@ def _alert(names: Sequence[str], what: str) -> list[str]:
 
 def _shape(model: ShapeModel) -> Section:
     text = (
-        "Each mode is one independent way in which the shapes differ, the largest first. Move a "
+        "Each mode is one separate way in which the shapes differ, the largest first. Move a "
         "slider to see it; about 95% of subjects lie within 2 standard deviations (SD)."
     )
     alike = "The subjects do not differ in shape, so the model has a mean and no modes."
     return Section("Mean and modes", text if model.rank else alike, [modes_view(model)])
+
+
+def _independent(model: ShapeModel) -> Section:
+    text = (
+        "The leading modes above, remixed by independent component analysis (ICA) so that one "
+        "score says as little as can be about another. They are often more local."
+    )
+    blocks = [independent_view(model)] if has_independent_modes(model) else []
+    return Section("Independent modes", text, blocks)
+
+
+def _appearance(model: ShapeModel) -> Section:
+    text = (
+        "How the scans look at each point, and the main ways in which that differs. Intensity is "
+        "in standard deviations of each scan's own values near the structure."
+    )
+    return Section("Appearance", text, appearance_figures(model) if has_appearance(model) else [])
 
 
 def _outlines(model: ShapeModel) -> Section:

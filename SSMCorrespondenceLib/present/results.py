@@ -17,8 +17,11 @@ from ..io.mesh_writer import write_mesh
 from ..io.particles import write_particles
 from ..io.table_writer import write_json
 from ..model import Member, ShapeModel
+from ..model.appearance import appearance_of, has_appearance
+from ..model.ica import has_independent_modes, independent_modes
 from ..progress import Progress, silent
 from ..shapes import Cells
+from .appearance_figures import appearance_arrays
 from .model_report import model_page
 from .page import write_page
 from .staging import Paths, staged_folder
@@ -26,6 +29,7 @@ from .stopwatch import Stopwatch
 from .tables import summary, write_scores, write_subjects
 
 MODE_MESHES = 10
+_KINDS_OF_MODE = ("modes", "ica", "appearance")
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ def write_results(
     the user's own files. A `stopwatch` that was the build's progress callback adds its times.
     """
     sources = [*inputs, *(file for member in model.members for file in member.files)]
+    sources += model.record.get("appearance", {}).get("scans", {}).values()
     with staged_folder(folder, overwrite=overwrite, inputs=sources) as draft:
         return write_result_files(model, draft, report, stopwatch)
 
@@ -68,7 +73,14 @@ def write_result_files(
     stopwatch("Evaluating", 1, 1)
     stopwatch("Writing", 0, len(model.members))
     model.save(draft / "model.ssm")
-    _write_modes(draft, model)
+    write_mesh(draft / "mean.vtk", model.mean, model.cells)
+    _write_modes(draft, model, "modes")
+    if has_independent_modes(model):
+        independent = independent_modes(model)
+        _write_modes(draft, independent, "ica")
+        write_scores(draft / "ica" / "scores.csv", model.names, independent.scores)
+    if has_appearance(model):
+        _write_appearance(draft, model)
     write_scores(draft / "scores.csv", model.names, model.scores)
     write_subjects(draft / "subjects.csv", model, verdicts)
     write_members(draft, model.members, model.cells, stopwatch)
@@ -101,14 +113,14 @@ def result_names(subjects: Iterable[str]) -> list[str]:
     """The files that a result for these subjects may hold, for `check_folder`."""
     return [
         *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
-        *map(_mode_name, range(MODE_MESHES)),
+        *("ica/scores.csv", "appearance/mean.vtk"),
+        *(_mode_name(kind, mode) for kind in _KINDS_OF_MODE for mode in range(MODE_MESHES)),
         *(name for subject in subjects for name in _member_names(subject)),
     ]
 
 
-def _write_modes(draft: Path, model: ShapeModel) -> None:
-    """The mean, and the mean again for each first mode with its step of one standard deviation."""
-    write_mesh(draft / "mean.vtk", model.mean, model.cells)
+def _write_modes(draft: Path, model: ShapeModel, kind: str) -> None:
+    """The mean for each first mode, with its step of one standard deviation."""
     normals = outward_normals(model.mean, model.cells)
     for mode in range(min(model.rank, MODE_MESHES)):
         step = model.modes[mode] * np.sqrt(model.variances[mode])
@@ -117,12 +129,19 @@ def _write_modes(draft: Path, model: ShapeModel) -> None:
             "displacement": step,
             "magnitude": np.linalg.norm(step, axis=1),
         }
-        write_mesh(draft / _mode_name(mode), model.mean, model.cells, arrays)
+        write_mesh(draft / _mode_name(kind, mode), model.mean, model.cells, arrays)
+
+
+def _write_appearance(draft: Path, model: ShapeModel) -> None:
+    appearance = appearance_of(model)
+    modes = {_mode_name("appearance", at): step for at, step in enumerate(appearance.modes)}
+    for name, profiles in {"appearance/mean.vtk": appearance.mean, **modes}.items():
+        write_mesh(draft / name, model.mean, model.cells, appearance_arrays(profiles, appearance))
 
 
 def _member_names(subject: str) -> tuple[str, str]:
     return f"points/{subject}.particles", f"meshes/{subject}.vtk"
 
 
-def _mode_name(mode: int) -> str:
-    return f"modes/mode_{mode + 1:02}.vtk"
+def _mode_name(kind: str, mode: int) -> str:
+    return f"{kind}/mode_{mode + 1:02}.vtk"

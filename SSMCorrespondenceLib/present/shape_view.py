@@ -16,10 +16,10 @@ from .page import Figure
 
 @dataclass(frozen=True)
 class Slider:
-    """Moves the shape by `step` (N, 3) mm for each `unit` of its value."""
+    """Moves the shape by `step` (N, 3) mm for each `unit` of its value; None only tints it."""
 
     name: str
-    step: Array
+    step: Array | None
     note: str = ""
     unit: str = "SD"
     low: float = -REACH
@@ -29,13 +29,17 @@ class Slider:
 
 @dataclass(frozen=True)
 class Colouring:
-    """(N,) `values` on the shape; NaN is grey. `signed` runs from blue through white to red."""
+    """(N,) `values` on the shape; NaN is grey. `signed` runs from blue through white to red.
+
+    `steps` (K, N) are added to the values for each unit of the K sliders.
+    """
 
     name: str
     values: Array
     unit: str = ""
     signed: bool = False
     limits: tuple[float, float] | None = None
+    steps: Array | None = None
 
 
 def shape_view(
@@ -53,7 +57,7 @@ def shape_view(
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
     """
     normals = outward_normals(points, cells)
-    reach = [max(abs(each.low), abs(each.high)) * each.step for each in sliders]
+    reach = [max(abs(s.low), abs(s.high)) * s.step for s in sliders if s.step is not None]
     outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
     extremes = np.vstack([points, *(points + sign * each for each in reach for sign in (-1, 1))])
     viewpoint = Viewpoint.facing(points)
@@ -68,7 +72,7 @@ def shape_view(
         "bounds": np.array([extremes.min(0) - centre, extremes.max(0) - centre]).T.tolist(),
         "view": {"eye": viewpoint.towards_viewer, "up": viewpoint.up, "size": size},
         "outward": float(outward),
-        "sliders": [vars(each) | {"step": each.step.ravel()} for each in sliders],
+        "sliders": [vars(each) | {"step": _flat(each.step)} for each in sliders],
         "colourings": [_colouring(each) for each in colourings],
     }
     hint = "" if spec["flat"] else "Drag the shape to turn it. "
@@ -85,6 +89,10 @@ def line_path(cells: Cells) -> Array:
     for start, end in cells.lines.tolist():
         path += [end] if path and path[-1] == start else [-1, start, end]
     return np.array(path[1:], int)
+
+
+def _flat(step: Array | None) -> Array:
+    return np.empty(0) if step is None else step.ravel()
 
 
 def _colouring(colouring: Colouring) -> dict[str, object]:

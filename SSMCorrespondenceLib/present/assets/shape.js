@@ -65,7 +65,7 @@ function drawShape(figure, body, spec) {
   const element = add(body, "div", { className: "plot" });
   const controls = add(body, "div", { className: "controls" });
   const colourings = [...spec.colourings];
-  if (spec.sliders.length) {
+  if (spec.sliders.some(({ step }) => step.length)) {
     const reach = spec.outward || 1;
     colourings.push({
       name: "Outward displacement",
@@ -81,12 +81,10 @@ function drawShape(figure, body, spec) {
 
   function draw() {
     waiting = false;
-    const shape = deform(
-      spec,
-      inputs.map((input) => input.valueAsNumber),
-    );
+    const values = inputs.map((input) => input.valueAsNumber);
+    const shape = deform(spec, values);
     const traces = spec.triangles[0].length ? surfaceTraces : curveTraces;
-    const data = traces(spec, shape, colouring, colouring?.values ?? shape.outward);
+    const data = traces(spec, shape, colouring, tints(colouring, values) ?? shape.outward);
     layout ??= shapeLayout(spec, element);
     return plot(
       element,

@@ -26,6 +26,14 @@ function deform({ points, normals, sliders }, values) {
   return { x, y, z, outward };
 }
 
+/** A colouring's own values, if it has any, at the sliders' values. */
+function tints(colouring, values) {
+  if (!colouring?.steps) return colouring?.values;
+  return colouring.values.map((start, at) =>
+    colouring.steps.reduce((sum, step, index) => sum + values[index] * step[at], start),
+  );
+}
+
 function colourScale({ signed, limits: [cmin, cmax], unit }) {
   const colorbar = {
     title: { text: unit },

@@ -1,0 +1,38 @@
+"""What a model keeps in order to search scans, beside its shape and appearance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...model import ShapeModel
+from ...model.appearance import attached
+from ...shapes import Array
+from .boundary import Probes
+from .network import Network
+
+_PREFIX = "search/"
+
+
+@dataclass(frozen=True, eq=False)
+class Detector:
+    """A network for each of the (L,) `steps` in mm, coarsest first, and the confidence's limits."""
+
+    probes: Probes
+    steps: Array
+    networks: tuple[Network, ...]
+    calibration: Array
+
+    @classmethod
+    def of(cls, model: ShapeModel) -> Detector:
+        own = attached(model, _PREFIX)
+        levels = range(len(own["steps"]))
+        networks = tuple(Network(attached(model, f"{_PREFIX}{level}/")) for level in levels)
+        probes = Probes(model.cells, own["sites"], own["tangents"])
+        return cls(probes, own["steps"], networks, own["calibration"])
+
+    def attachments(self) -> dict[str, Array]:
+        arrays = {"sites": self.probes.sites, "tangents": self.probes.tangents}
+        arrays |= {"steps": self.steps, "calibration": self.calibration}
+        for level, network in enumerate(self.networks):
+            arrays |= {f"{level}/{name}": array for name, array in network.arrays.items()}
+        return {_PREFIX + name: array for name, array in arrays.items()}

@@ -1,0 +1,53 @@
+"""Find a model's structure in new scans.
+
+The model must have been built with --images. Writes a label volume on each
+scan's own grid, the corresponding points and their scores, and a confidence
+that flags a failed search.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_model, add_output, add_workers, workers_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_model(parser)
+    about = "Scans or 2D images, or folders of them."
+    parser.add_argument("images", nargs="+", type=Path, metavar="IMAGE", help=about)
+    add_output(parser)
+    group = parser.add_argument_group("search")
+    where = group.add_mutually_exclusive_group()
+    about = "X Y Z of a point in the structure, in LPS mm. The scan's centre unless given."
+    where.add_argument("--start", nargs="+", type=float, metavar="MM", help=about)
+    about = "X Y Z X Y Z of opposite corners of a box around the structure, in LPS mm."
+    where.add_argument("--region", nargs="+", type=float, metavar="MM", help=about)
+    about = "Landmark files named after the scans, each with its scan's own start."
+    where.add_argument("--starts", type=Path, metavar="FOLDER", help=about)
+    about = "always looks for the other side of the body, never for the model's, auto for both."
+    group.add_argument("--mirror", choices=("auto", "never", "always"), default="auto", help=about)
+    about = "Principal or independent modes. Default: pca."
+    group.add_argument("--modes", choices=("pca", "ica"), default="pca", help=about)
+    about = "Keep to the model's own shapes, with no smooth displacement from them."
+    group.add_argument("--no-mrf", dest="mrf", action="store_false", help=about)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...model import load_model
+    from ...pipeline.segment import segment
+    from ...present.segmentation_results import write_segmentations
+
+    out, overwrite, report = arguments.out, arguments.overwrite, arguments.report
+    inputs = [arguments.model, *arguments.images]
+    check_apart(out, inputs, overwrite)
+    names = ("start", "region", "starts", "mirror", "modes", "mrf")
+    how = {name: getattr(arguments, name) for name in names}
+    workers = workers_from(arguments, console.progress, cache=False)
+    found = segment(load_model(arguments.model), arguments.images, workers, **how)
+    summary = write_segmentations(
+        found, out, overwrite, report, inputs=inputs, progress=console.progress
+    )
+    tell(console, summary, out, report)
