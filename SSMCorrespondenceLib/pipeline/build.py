@@ -9,6 +9,7 @@ from typing import Any
 from ..model import ShapeModel
 from ..options import Options
 from ..shapes import Subject
+from .appearance import check_scans, with_appearance
 from .cache import library_versions
 from .given import correspond_given
 from .meaning import refuse_meaningless
@@ -34,7 +35,9 @@ def build(
     rejections = Rejections(options.skip_bad)
     with running(workers) as workers:
         opened, problems = open_subjects(tuple(cohort), options, workers)
-        rejections.add(problems, len(opened))
+        unscanned = {each.subject: each for each in check_scans(opened, options, workers)}
+        opened = [each for each in opened if each.subject.name not in unscanned]
+        rejections.add([*problems, *unscanned.values()], len(opened))
         refuse_meaningless(options, opened[0].kind)
         by_kind = correspond_outlines if opened[0].kind == "outline" else correspond_surfaces
         correspond = correspond_given if options.method == "given" else by_kind
@@ -57,4 +60,4 @@ def build(
             attachments=found.attachments,
         )
         workers.progress("Modelling", 1, 1)
-    return model
+        return with_appearance(model, [each.subject for each in opened], workers)
