@@ -13,7 +13,8 @@ from ..shapes.channels import POSITION
 from . import curve_terms
 from .anatomy import likeness_term
 from .cost import Alignment, guide_term
-from .curves import CurveProblem, Watch, descend, even_residuals, guards
+from .curve_descent import Watch, descend
+from .curves import CurveProblem, even_residuals, guards
 from .frozen import frozen_modes, frozen_shape_term
 from .optimiser import Cost
 
@@ -40,8 +41,8 @@ class CurveAtlas:
         course, options = problem.course, problem.options
         aligned = Alignment(nodes.values)(nodes.values)
         mean = aligned.mean(0)
-        precisions = curve_terms.anatomy_term(aligned, course, options.anatomy).precisions(aligned)
-        precisions[:, CURVATURE] = options.curvature_cost / len(mean)
+        precisions = curve_terms.anatomy_term(aligned, options.anatomy).precisions(aligned)
+        precisions[:, CURVATURE] += options.curvature_cost / len(mean)
         rows = even_residuals(mean[:, POSITION])(aligned)
         blend = np.empty((0, len(mean)))
         if problem.guides is not None:
@@ -66,4 +67,4 @@ class CurveAtlas:
                 [*terms, guide_term(self.blend, targets, curve_terms.GUIDE_WEIGHT)]
             )
 
-        return descend(nodes, cost_at, lambda step: step, 5e-4, watch)
+        return descend(nodes, cost_at, options, watch)

@@ -4,37 +4,47 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..map.curve import PLACE, Course
+from ..map.curve import CURVATURE, PLACE, Course
+from ..options import Options
 from ..shapes import Array
-from ..shapes.channels import DETAIL, DIRECTION, POSITION
+from ..shapes.channels import DETAIL, POSITION
 from .additions import DRIFT
-from .anatomy import Agreement, reliability, salience
+from .anatomy import Agreement
 from .cost import Term
 
 # One set of weights for every cohort; docs/outlines.md says how they were chosen.
-W = dict(strain=1.0, direction=0.5, detail=0.5, trim=3.0, sal=1.0, power=0.0)
+_DETAIL_WEIGHT, _CURVATURE_WEIGHT, _TRIM_WEIGHT = 1.0, 0.4, 3.0
 GUIDE_WEIGHT = 3000.0
 
 
-def anatomy_term(aligned: Array, course: Course, weight: float) -> Agreement:
-    trust = weight * reliability(aligned) ** W["power"]
-    groups = [(DIRECTION, W["direction"] * trust), (DETAIL, W["detail"] * trust)]
-    emphasis = salience(aligned.mean(0), course.edges) ** W["sal"]
+def anatomy_term(aligned: Array, weight: float) -> Agreement:
+    """Agreement in how the outlines bend, which a finger that swings about its root keeps.
+
+    Nodes count for less where the subjects truly differ, as in how far a notch is open.
+    """
+    variances = aligned[..., DETAIL].var(0).sum(1)
+    emphasis = 1 / (variances + variances.mean() + 1e-12)
+    curvature = slice(CURVATURE, CURVATURE + 1)
+    groups = [(DETAIL, weight * _DETAIL_WEIGHT), (curvature, weight * _CURVATURE_WEIGHT)]
     return Agreement(groups, emphasis / emphasis.mean())
 
 
-def strain_term(course: Course) -> Term:
+def tension(options: Options) -> float:
+    """The weight of the strain. Where features pin nodes, it carries that to those between."""
+    return options.guards * (1 + 15 * options.anatomy)
+
+
+def strain_term(course: Course, weight: float) -> Term:
     """The squared log stretch of the gaps, which grows without limit as nodes pile up."""
     starts, ends = course.edges.T
 
     def term(values: Array, gradient: Array) -> float:
         gaps = np.maximum(course.gaps(values[..., PLACE]), 1e-12)
         logs = np.log(gaps / course.even_gaps)
-        weight = W["strain"] / logs.size
-        forces = 2 * weight * logs / gaps
+        forces = 2 * weight / logs.size * logs / gaps
         gradient[:, ends, PLACE] += forces
         gradient[:, starts, PLACE] -= forces
-        return weight * float(np.vdot(logs, logs))
+        return weight * float((logs**2).mean())
 
     return term
 
@@ -47,8 +57,8 @@ def trim_term(course: Course) -> Term:
             signs[own.start], signs[own.stop - 1], lines = 1, -1, lines + 1
 
     def term(values: Array, gradient: Array) -> float:
-        gradient[..., PLACE] += W["trim"] * signs / len(values)
-        return W["trim"] * (lines + float(values[..., PLACE].mean(0) @ signs))
+        gradient[..., PLACE] += _TRIM_WEIGHT * signs / len(values)
+        return _TRIM_WEIGHT * (lines + float(values[..., PLACE].mean(0) @ signs))
 
     return term
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
@@ -16,25 +14,13 @@ from ..shapes.channels import POSITION
 from . import curve_terms
 from .additions import variance_term
 from .cost import Alignment, Residuals, Term, guide_term, shape_term
+from .curve_descent import Watch, descend
 from .objectives import OBJECTIVES, Objective
-from .optimiser import Cost, minimise
+from .optimiser import Cost
 from .probing import probe
 
-
-class Level(NamedTuple):
-    """Nodes down to `depth` move, in steps about as broad as `reach`, a fraction of length."""
-
-    depth: int
-    reach: float
-    iterations: int
-
-
-LEVELS = (Level(3, 0.05, 20), Level(5, 0.03, 30), Level(7, 0.02, 40), Level(7, 0.02, 30))
 SEARCH_DEPTH = 3
 """The thesis's search moves eight nodes, and spaces the others equally between them."""
-
-Watch = Callable[[int, Nodes, float], None]
-"""Sees the level's number, and each accepted placement with its cost."""
 
 
 def even_residuals(mean: Array) -> Residuals:
@@ -42,7 +28,7 @@ def even_residuals(mean: Array) -> Residuals:
 
 
 def guards(course: Course, options: Options) -> list[Term]:
-    terms = [curve_terms.strain_term(course)] * options.guards
+    terms = [curve_terms.strain_term(course, curve_terms.tension(options))] * options.guards
     return terms + [curve_terms.trim_term(course)] * bool(options.guards and course.trims.any())
 
 
@@ -71,7 +57,7 @@ class CurveProblem:
         residuals = even_residuals(aligned[..., POSITION].mean(0))
         terms = [shape_term(self.objective, residuals), *guards(course, options)]
         if options.anatomy:
-            terms.append(curve_terms.anatomy_term(aligned, course, options.anatomy))
+            terms.append(curve_terms.anatomy_term(aligned, options.anatomy))
         if options.node_cost:
             terms.append(curve_terms.node_term(course, options.node_cost))
         if options.curvature_cost:
@@ -94,39 +80,4 @@ class CurveProblem:
         if self.options.optimiser == "search":
             movable = np.flatnonzero(self.course.depths <= SEARCH_DEPTH)
             return probe(nodes, self.cost_at, movable, self.allowed, partial(watch, 0))
-        return descend(nodes, self.cost_at, self.allowed, 2e-4, watch)
-
-
-def descend(
-    nodes: Nodes,
-    cost_at: Callable[[Nodes], Cost],
-    allowed: Callable[[Array], Array],
-    tolerance: float,
-    watch: Watch,
-    levels: tuple[Level, ...] = LEVELS,
-) -> Nodes:
-    for number, level in enumerate(levels):
-        inverse = _inverse_stiffness(nodes.course, level)
-        nodes = minimise(
-            nodes,
-            cost_at(nodes),
-            lambda gradient, inverse=inverse: allowed(allowed(gradient) @ inverse),  # type: ignore[misc]
-            iterations=level.iterations,
-            stride=0.3,
-            tolerance=tolerance,
-            watch=partial(watch, number),
-        )
-    return nodes
-
-
-@lru_cache(maxsize=16)
-def _inverse_stiffness(course: Course, level: Level) -> Array:
-    """(D, D) makes a step cost what it moves and stretches the nodes, whatever their depth."""
-    count = len(course.start)
-    moves = course.places(np.zeros((count, len(course.depths))))[1](np.eye(count))
-    stretches = np.diff(moves[course.edges], axis=1)[:, 0] / course.even_gaps[:, None]
-    stiffness = moves.T @ moves + level.reach**2 * stretches.T @ stretches
-    moving = np.ix_(*[course.depths <= level.depth] * 2)
-    inverse = np.zeros_like(stiffness)
-    inverse[moving] = np.linalg.inv(stiffness[moving])
-    return inverse
+        return descend(nodes, self.cost_at, self.options, watch, self.allowed)

@@ -19,7 +19,7 @@ CURVATURE, PLACE = 9, 10
 
 _SAMPLES_PER_GAP = 4
 # In gaps: the smoothing of tangents, of their broad trend, and of curvature.
-_FINE, _BROAD, _CURVED = 0.75, 4.0, 1.5
+_FINE, _BROAD, _CURVED = 0.4, 2.5, 1.5
 
 
 class Course:
@@ -68,6 +68,12 @@ class Course:
         return np.vstack(tables)
 
     @cached_property
+    def moves(self) -> Array:
+        """(N, D) how far each parameter moves each node from equal spacing."""
+        count = len(self.start)
+        return self.places(np.zeros((count, len(self.depths))))[1](np.eye(count))
+
+    @cached_property
     def table_rows(self) -> tuple[Array, Array, Array]:
         """For each node, (N,) its line's first row and steps in `described`, and if it wraps."""
         steps = np.array([_SAMPLES_PER_GAP * line.gaps for line in self.lines])
@@ -106,6 +112,11 @@ class Nodes:
     def pull_back(self, gradient: Array) -> Array:
         by_rows = np.einsum("snc,snc->sn", gradient[..., :PLACE], self._slopes)
         return self._pull_back(by_rows * self.course.table_rows[1] + gradient[..., PLACE])
+
+    def nudged(self, shifts: Array) -> Array:
+        """(S, N, C) how `values` change for small (S, N) shifts of place, the place aside."""
+        change = self._slopes * (shifts * self.course.table_rows[1])[..., None]
+        return np.pad(change, ((0, 0), (0, 0), (0, 1)))
 
     def moved(self, step: Array) -> Nodes:
         return Nodes(self.course, self.tables, self.parameters + step)

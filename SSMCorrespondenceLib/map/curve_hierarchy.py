@@ -80,7 +80,7 @@ class Hierarchy:
         return start + span * along, pull_back
 
     def parameters(self, places: Array) -> Array:
-        """The (S, D) parameters that give (S, nodes) strictly rising places, as nearly as any do."""
+        """The (S, D) parameters that give (S, nodes) rising places, as nearly as any do."""
         outer = np.empty((len(places), 0))
         if self.ends == "closed":
             outer, places = (

@@ -17,7 +17,7 @@ from ..prepare.outline_pose import Sketch
 from ..shapes import Array
 from .curve import Course
 
-_STIFFNESS = 0.03
+_STIFFNESS = 0.1
 # No stretch of a curve starts shorter than this share of the exemplar's.
 _LEAST_STRETCH = 0.2
 

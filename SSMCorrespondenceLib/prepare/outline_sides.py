@@ -17,7 +17,7 @@ from .outline_pose import ROUNDING, Lie, Sketch, stretched_mismatches
 # gives 1.3 if it is normal and 1.7 if it is uniform.
 _SEPARATE = 2.0
 # That preference over the usual mismatch: the least that counts, and what settles the matter.
-_FAINT, _PLAIN = 1.5, 12.0
+_FAINT, _PLAIN = 1.5, 30.0
 # How much worse the other side's tangents must still fit after stretching: four degrees.
 _BEYOND_STRETCH = 0.005
 

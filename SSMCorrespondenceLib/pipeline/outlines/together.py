@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from ...correspond.curve_atlas import CurveAtlas
-from ...correspond.curves import LEVELS, CurveProblem
+from ...correspond.curve_descent import LEVELS
+from ...correspond.curves import CurveProblem
 from ...correspond.probing import PASSES
 from ...map.curve import Nodes
 from ...options import BASELINES, OUTLINE_POINTS, Options

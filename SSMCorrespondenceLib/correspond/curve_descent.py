@@ -1,0 +1,73 @@
+"""The coarse-to-fine descent of nodes along curves, for a cohort or for newcomers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..map.curve import Nodes
+from ..options import Options
+from ..shapes import Array
+from .curve_terms import tension
+from .optimiser import Cost, minimise
+
+
+class Level(NamedTuple):
+    """Steps are about as broad as `reach`, a fraction of the length, or broader."""
+
+    reach: float
+    iterations: int
+
+
+LEVELS = (Level(0.03, 30), Level(0.01, 30), Level(0.0, 30))
+_TOLERANCE = 1e-3
+_NUDGE = 1e-6
+
+Watch = Callable[[int, Nodes, float], None]
+"""Sees the level's number, and each accepted placement with its cost."""
+
+
+def descend(
+    nodes: Nodes,
+    cost_at: Callable[[Nodes], Cost],
+    options: Options,
+    watch: Watch,
+    allowed: Callable[[Array], Array] = lambda steps: steps,
+) -> Nodes:
+    """`cost_at` sets each level's cost up, and `allowed` projects the subjects' steps."""
+    for number, level in enumerate(LEVELS):
+        cost = cost_at(nodes)
+        nodes = minimise(
+            nodes,
+            cost,
+            partial(_smooth, allowed, _compliance(nodes, cost, tension(options), level.reach)),
+            iterations=level.iterations,
+            stride=0.3,
+            tolerance=_TOLERANCE,
+            watch=partial(watch, number),
+        )
+    return nodes
+
+
+def _smooth(allowed: Callable[[Array], Array], compliance: Array, gradient: Array) -> Array:
+    return allowed(gradient) @ compliance
+
+
+def _compliance(nodes: Nodes, cost: Cost, strain: float, reach: float) -> Array:
+    """(D, D) a guess at one subject's inverse Hessian.
+
+    A node on a corner is held far more firmly than one on a flat stretch. Nudging neighbours
+    opposite ways measures how firmly, whatever the terms of the cost.
+    """
+    course, (subjects, count) = nodes.course, nodes.places.shape
+    change = nodes.nudged(_NUDGE * (-1.0) ** np.add.outer(np.arange(subjects), np.arange(count)))
+    forces = cost(nodes.values + change)[1] - cost(nodes.values)[1]
+    firmness = np.einsum("snc,snc->n", forces, change) / _NUDGE**2
+    firmness = np.maximum(firmness, 0.1 * np.median(np.abs(firmness)) + 1e-9)
+    moves = course.moves
+    stretches = np.diff(moves[course.edges], axis=1)[:, 0] / course.even_gaps[:, None]
+    pull = 2 * strain / len(stretches) + reach**2 * np.median(firmness)
+    return np.linalg.inv((moves.T * firmness) @ moves + pull * stretches.T @ stretches)
