@@ -20,8 +20,9 @@ from ..shapes.channels import POSITION
 
 # A subject is badly covered if over 1% of it lies this many spacings from any landmark.
 _BARE = 1.4
-_MOST_RISE = 1.5
-_WEIGHT = 60
+_MOST_RISE = 1.0
+_BLURS = 8
+_WEIGHT = 80
 
 
 class Coverage:
@@ -46,7 +47,7 @@ class Coverage:
             return placement, 0.0
         rise = np.clip(distances - 1, 0, _MOST_RISE) * needy[self._subject]
         # Blurred, it reaches the landmarks that stand round the bare place.
-        for _ in range(4):
+        for _ in range(_BLURS):
             rise = self._average @ rise
         corner_values = placement.corner_values.copy()
         corner_values[..., LURE] += rise[triangles]

@@ -29,7 +29,7 @@ class Level(NamedTuple):
     for_coverage: bool = False
 
 
-COVERING = (Level(3, 12, 0.2, for_coverage=True),) * 6
+COVERING = (Level(3, 10, 0.2, for_coverage=True),) * 10
 
 
 def descend(

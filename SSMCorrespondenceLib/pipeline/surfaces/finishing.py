@@ -11,19 +11,20 @@ from ...correspond.atlas import Atlas
 from ...correspond.lattice import Lattice
 from ...correspond.untangle import untangled
 from ...geometry.closest import closest_points
-from ...geometry.measures import lengths, rms_log_stretch, unit
+from ...geometry.connectivity import neighbour_average
+from ...geometry.measures import lengths, rms_log_stretch
 from ...geometry.terrain import Spots
-from ...map.registration import bent
 from ...map.sliding import Sliding
 from ...model import Member
 from ...options import BASELINES, Options
 from ...shapes import Array, Cells
 from ...shapes.channels import DIRECTION, POSITION
 from .preparing import Prepared
-from .starting import Seat, seated, wrapped
+from .starting import Seat, seated
 
 # Vertices of a subject from which its distance to the corresponding mesh is averaged.
 _PROBES = 1000
+_BRIDGED = "Some points bridge nooks or gaps that they could not follow without folding."
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,29 +66,18 @@ class Layout:
         rest = self.lattice.strain.rest_shape(self._mean[None])
         return untangled(placement, self.lattice, rest) if guarded else placement
 
-    def folds(self, placement: Sliding) -> int:
-        return int(self.lattice.strain.folded(placement.values).sum())
-
 
 def finished(task: tuple[Prepared, Seat], layout: Layout, options: Options) -> Member:
     subject, seat = task
-    atlas, notes = layout.atlas, list(subject.notes)
     guarded = options.guards and options.method not in BASELINES
-    placement = layout.placed(seat, guarded)
-    # With fewer points than the lattice has, a fold comes from their coarseness, not from a nook.
-    if guarded and layout.folds(placement) and len(layout.cells) >= len(atlas.cells):
-        skin = wrapped(seat.patch, atlas.template, bent(atlas.template, seat.patch))
-        slid = atlas.slide(seated([skin]), seat.patch.landmarks, options)
-        skin = replace(skin, spots=slid.own_spots()[0])
-        if layout.folds(retried := layout.placed(skin, guarded)) < layout.folds(placement):
-            seat, placement = skin, retried
-    if seat.wrapped:
-        notes.append("Its points bridge nooks or gaps that they could not follow without folding.")
+    values = layout.placed(seat, guarded).values[0].astype(float)
+    lifted = guarded and _lift_folds(values, layout)
+    notes = (*subject.notes, _BRIDGED) if lifted or seat.wrapped else subject.notes
     frame = seat.patch.frame
-    values = placement.values[0].astype(float)
     values[:, POSITION] = frame.inverse()(values[:, POSITION])
-    values[:, DIRECTION] = unit(values[:, DIRECTION]) @ frame.turn.T * (-1 if frame.mirrored else 1)
-    points, folds = _on_exact_surface(values, subject, layout, atlas.lattice.spacing / frame.scale)
+    values[:, DIRECTION] = values[:, DIRECTION] @ frame.turn.T * (-1 if frame.mirrored else 1)
+    reach = layout.atlas.lattice.spacing / frame.scale
+    points, folds = _on_exact_surface(values, subject, layout, reach)
     probes = subject.exact.vertices[:: max(1, len(subject.exact.vertices) // _PROBES)]
     measures = {
         "distance_mm": float(lengths(closest_points(points, layout.cells, probes) - probes).mean()),
@@ -96,8 +86,20 @@ def finished(task: tuple[Prepared, Seat], layout: Layout, options: Options) -> M
         "volume_change_percent": subject.volume_change,
     }
     return Member(
-        "", points, frame.mirrored, measures=measures, notes=tuple(notes), warnings=subject.warnings
+        "", points, frame.mirrored, measures=measures, notes=notes, warnings=subject.warnings
     )
+
+
+def _lift_folds(values: Array, layout: Layout) -> bool:
+    """Smooth away, off the surface, the folds that no sliding undid. True if there were any."""
+    # With fewer points than the lattice has, a fold comes from their coarseness, not from a nook.
+    rounds = 40 if len(layout.cells) >= len(layout.atlas.cells) else 0
+    for done in range(rounds):
+        corners = np.unique(layout.cells[layout.lattice.strain.folded(values[None])[0]])
+        if not len(corners):
+            return done > 0
+        values[corners] = neighbour_average(layout.cells)[corners] @ values
+    return rounds > 0
 
 
 def _on_exact_surface(

@@ -13,7 +13,6 @@ from ...correspond.lattice import Lattice
 from ...correspond.untangle import relaxed, untangled
 from ...errors import InputError
 from ...geometry.closest import closest_spots
-from ...geometry.measures import triangle_areas
 from ...geometry.remesh import resampled
 from ...geometry.sampling import nearest
 from ...geometry.similarity import best_turn
@@ -83,23 +82,15 @@ def start_cohort(
     if not obstacle:
         limit = np.inf if domain == "sphere" else _MOST_STRETCH
         directions, cells = sphere_lattice(_SPHERE_POINTS)
-        first = _on_sphere(reference, None, directions, limit)
-        work = partial(_on_sphere, reference=first, directions=directions, limit=1.5 * limit)
-        # The most indented subject is the likeliest to fail, and spares the others the trouble.
-        roughest = max(
-            patches, key=lambda each: triangle_areas(each.vertices, each.triangles).sum()
-        )
-        seats = workers.map("Mapping", work, patches) if first and work(roughest) else [None]
-        if all(seats):
+        try:
+            first = _on_sphere(reference, None, directions, limit)
+            work = partial(_on_sphere, reference=first, directions=directions, limit=1.5 * limit)
+            seats = workers.map("Mapping", work, patches)
+        except _UnmappableError:
+            obstacle = "Some subjects are too long or too deeply indented to map well to a sphere."
+        else:
             reason = "Every subject is one closed piece without handles, and maps well to a sphere."
-            return Start(
-                [each for each in seats if each],
-                cells,
-                np.zeros(len(directions), int),
-                "sphere",
-                reason,
-            )
-        obstacle = "Some subjects are too long or too deeply indented to map well to a sphere."
+            return Start(seats, cells, np.zeros(len(directions), int), "sphere", reason)
     if domain == "sphere":
         raise InputError("The sphere domain", obstacle, "Let the domain be chosen automatically.")
     spots, cells = resampled(reference.vertices, reference.triangles, reference.normals, points)
@@ -127,12 +118,14 @@ def _obstacle(topology: Topology) -> str:
     return f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
 
 
-def _on_sphere(
-    patch: Patch, reference: Seat | None, directions: Array, limit: float
-) -> Seat | None:
+class _UnmappableError(Exception):
+    """Raised, not returned, so that the first failure spares the other subjects the work."""
+
+
+def _on_sphere(patch: Patch, reference: Seat | None, directions: Array, limit: float) -> Seat:
     sphere = sphere_map(patch.vertices, patch.triangles, limit)
     if sphere is None:
-        return None
+        raise _UnmappableError
     if reference and reference.sphere is not None:
         alike = reference.patch.samples[nearest(patch.cloud.keys(), reference.patch.cloud.keys())]
         sphere = sphere @ best_turn(sphere[patch.samples].T @ reference.sphere[alike])
@@ -153,7 +146,7 @@ def on_surface(patch: Patch, template: Patch) -> Seat:
         placement = untangled(placement, lattice, rest)
     if lattice.strain.folded(placement.values).mean() <= _TANGLED:
         return replace(seat, spots=placement.own_spots()[0])
-    return wrapped(patch, template, points)
+    return _wrapped(patch, template, points)
 
 
 def at_closest(patch: Patch, template: Patch) -> Seat:
@@ -164,7 +157,7 @@ def at_closest(patch: Patch, template: Patch) -> Seat:
     return Seat(patch, closest_spots(own, patch.triangles, theirs))
 
 
-def wrapped(patch: Patch, template: Patch, points: Array) -> Seat:
+def _wrapped(patch: Patch, template: Patch, points: Array) -> Seat:
     """A seat on the template, `bent` to these (N, 3) points, which bridges the patch's nooks."""
     cells = template.triangles
     values = described(points, cells)
