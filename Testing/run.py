@@ -21,7 +21,7 @@ PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 DEBIAN_PROGRAMS = ["chromium", "cmake", "git", "make"]
 DEBIAN_LIBRARIES = [
     *("libegl1", "libegl-mesa0", "libgl1", "libgl1-mesa-dri"),  # VTK, off screen
-    *("libfontconfig1", "libx11-6", "libxext6", "libxrender1"),  # Qt, off screen
+    *("libfontconfig1", "libglib2.0-0", "libx11-6", "libxext6", "libxrender1"),  # Qt, off screen
     "fonts-dejavu-core",
 ]
 
@@ -70,8 +70,7 @@ def install_python_packages() -> None:
         return
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    # The installation tests build with this environment's setuptools, so as to download nothing.
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]", "setuptools>=77")
+    run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]")
     stamp.write_text(wanted)
 
 

@@ -42,13 +42,13 @@ def read_structures(
 
 
 def file_hashes(subject: Subject) -> dict[str, str]:
-    """The SHA-256 of each of the subject's files and of their companions, by path."""
+    """The SHA-256 of each of the subject's files and of their companions, by absolute path."""
     hashes = {}
     for path in map(Path, subject.files):
         for part in (path, *companions(path)):
             check_file(part)
             with part.open("rb") as stream:
-                hashes[str(part)] = hashlib.file_digest(stream, "sha256").hexdigest()
+                hashes[str(part.absolute())] = hashlib.file_digest(stream, "sha256").hexdigest()
     return hashes
 
 

@@ -57,6 +57,10 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
     except (KeyError, TypeError, ValueError) as error:
         cause = f"The model is incomplete ({error})."
         raise InputError(file, cause, "Restore it from a copy, or build it again.") from error
+    shapes = {model.modes.shape[1:], *(member.points.shape for member in model.members)}
+    if shapes != {model.mean.shape} or len(model.modes) != model.rank:
+        cause = "Its mean, modes and subjects differ in size."
+        raise InputError(file, cause, "Restore it from a copy, or build it again.")
     for name in model.names:
         # Results are written under these names, so a model from elsewhere must not hold paths.
         if "/" in name or "\\" in name:

@@ -16,7 +16,7 @@ from ..prepare.forms import given_form
 from ..prepare.orientation import allowed_hands
 from ..shapes import Subject
 from .outcome import Rejections
-from .reading import Opened, _open
+from .reading import Opened, open_subject
 from .workers import Workers, running
 
 
@@ -56,7 +56,7 @@ def complete(
 def _completed(
     subject: Subject, completer: Completer, side: str | None, options: Options
 ) -> Completion | InputError:
-    opened, mean = _open(subject, options, float("inf")), completer.prior.form
+    opened, mean = open_subject(subject, options, float("inf")), completer.prior.form
     if not isinstance(opened, Opened):
         return opened
     if (opened.kind == "surface") != mean.is_surface:

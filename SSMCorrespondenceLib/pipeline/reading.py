@@ -89,7 +89,10 @@ def open_subjects(
         if count > 1:
             raise InputError(name, f"{count} subjects have this name.", "Give each its own.")
     work = partial(_open, options=options, room=_KEPT_BYTES / max(len(cohort), 1))
-    results = workers.map("Reading", work, cohort)
+    # One file may hold thousands of outlines, and is hashed once for them all.
+    holders = {subject.files: subject for subject in cohort if subject.structures}
+    known = {files: file_hashes(subject) for files, subject in holders.items()}
+    results = workers.map("Reading", work, [(each, known.get(each.files)) for each in cohort])
     opened = [each for each in results if isinstance(each, Opened)]
     problems = [
         problem for each in results if isinstance(each, InputError) for problem in each.problems
@@ -98,10 +101,19 @@ def open_subjects(
     return [each for each in opened if each not in odd], problems + list(odd.values())
 
 
-def _open(subject: Subject, options: Options, room: float) -> Opened | InputError:
+def _open(
+    task: tuple[Subject, dict[str, str] | None], options: Options, room: float
+) -> Opened | InputError:
+    return open_subject(task[0], options, room, task[1])
+
+
+def open_subject(
+    subject: Subject, options: Options, room: float, hashes: dict[str, str] | None = None
+) -> Opened | InputError:
+    """Its structures are kept if they fit in `room` bytes. `hashes` are given if already known."""
     try:
         structures = read_structures(subject, options.labels, options.separate)
-        hashes = file_hashes(subject)
+        hashes = hashes or file_hashes(subject)
     except InputError as error:
         return error
     arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]

@@ -47,6 +47,8 @@ def unusual(option):
         return next(choice for choice in details["choices"] if choice != default)
     if "limits" in details:
         return next(limit for limit in details["limits"] if limit != default)
+    if isinstance(default, str):
+        return "-left kidney"
     return not default if isinstance(default, bool) else ("-1", "left kidney")
 
 
