@@ -36,14 +36,20 @@ def descend(
     options: Options,
     watch: Watch,
     allowed: Callable[[Array], Array] = lambda steps: steps,
+    movable: Array | slice = slice(None),
 ) -> Nodes:
-    """`cost_at` sets each level's cost up, and `allowed` projects the subjects' steps."""
+    """`cost_at` sets each level's cost up, and `allowed` projects the subjects' steps.
+
+    Only the `movable` parameters change.
+    """
     for number, level in enumerate(LEVELS):
         cost = cost_at(nodes)
         nodes = minimise(
             nodes,
             cost,
-            partial(_smooth, allowed, _compliance(nodes, cost, tension(options), level.reach)),
+            partial(
+                _smooth, allowed, _compliance(nodes, cost, tension(options), level.reach, movable)
+            ),
             iterations=level.iterations,
             stride=0.3,
             tolerance=_TOLERANCE,
@@ -56,7 +62,9 @@ def _smooth(allowed: Callable[[Array], Array], compliance: Array, gradient: Arra
     return allowed(gradient) @ compliance
 
 
-def _compliance(nodes: Nodes, cost: Cost, strain: float, reach: float) -> Array:
+def _compliance(
+    nodes: Nodes, cost: Cost, strain: float, reach: float, movable: Array | slice
+) -> Array:
     """(D, D) a guess at one subject's inverse Hessian.
 
     A node on a corner is held far more firmly than one on a flat stretch. Nudging neighbours
@@ -67,7 +75,9 @@ def _compliance(nodes: Nodes, cost: Cost, strain: float, reach: float) -> Array:
     forces = cost(nodes.values + change)[1] - cost(nodes.values)[1]
     firmness = np.einsum("snc,snc->n", forces, change) / _NUDGE**2
     firmness = np.maximum(firmness, 0.1 * np.median(np.abs(firmness)) + 1e-9)
-    moves = course.moves
+    moves = course.moves[:, movable]
     stretches = np.diff(moves[course.edges], axis=1)[:, 0] / course.even_gaps[:, None]
     pull = 2 * strain / len(stretches) + reach**2 * np.median(firmness)
-    return np.linalg.inv((moves.T * firmness) @ moves + pull * stretches.T @ stretches)
+    chosen = np.eye(len(course.depths))[movable]
+    stiffness = (moves.T * firmness) @ moves + pull * stretches.T @ stretches
+    return chosen.T @ np.linalg.solve(stiffness, chosen)

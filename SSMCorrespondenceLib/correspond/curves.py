@@ -76,8 +76,10 @@ class CurveProblem:
             return step - step.mean(0) * ~self.course.trims
         return step
 
-    def solve(self, nodes: Nodes, watch: Watch) -> Nodes:
-        if self.options.optimiser == "search":
-            movable = np.flatnonzero(self.course.depths <= SEARCH_DEPTH)
+    def solve(self, nodes: Nodes, watch: Watch, depth: int | None = None) -> Nodes:
+        """Move the nodes down to that `depth`: unless given, all of them, or the search's own."""
+        searching, depths = self.options.optimiser == "search", self.course.depths
+        movable = np.flatnonzero(depths <= (depth or (SEARCH_DEPTH if searching else depths.max())))
+        if searching:
             return probe(nodes, self.cost_at, movable, self.allowed, partial(watch, 0))
-        return descend(nodes, self.cost_at, self.options, watch, self.allowed)
+        return descend(nodes, self.cost_at, self.options, watch, self.allowed, movable)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -51,3 +52,25 @@ def probe(
         if value == before and np.abs(sizes[:, movable]).max() <= _LEAST_STEP:
             break
     return nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Race:
+    """Each run as (I, 2) CPU seconds and the cost reached by then, from the start on.
+
+    `gradient` moves every node, and `coarse_gradient` only those that the `search` moves.
+    """
+
+    search: Array
+    gradient: Array
+    coarse_gradient: Array
+
+    def lead(self, run: Array, share: float = 1.0) -> float:
+        """How many times sooner than the search a run makes that share of the search's gain.
+
+        It is NaN if the run never does.
+        """
+        first, last = self.search[0, 1], self.search[:, 1].min()
+        goal = last + (1 - share) * (first - last)
+        slow, quick = (each[each[:, 1] <= goal, 0] for each in (self.search, run))
+        return float(slow[0] / quick[0]) if len(quick) and quick[0] else np.nan

@@ -10,9 +10,6 @@ import numpy as np
 from ..shapes import Array
 from .measures import lengths
 
-# Pairs of a point and a segment that are compared at once.
-_PAIRS = 1_000_000
-
 
 @dataclass(frozen=True, eq=False)
 class Polyline:
@@ -64,22 +61,6 @@ class Polyline:
         cut = int(np.searchsorted(self.knots, place % 1, "right"))
         start = self.at(np.array([place]))
         return Polyline.through(np.vstack([start, self.vertices[cut:], self.vertices[1:cut]]), True)
-
-    def closest_places(self, points: Array) -> Array:
-        """(K,) the places nearest to (K, 3) points."""
-        starts, steps = self.vertices[:-1], np.diff(self.vertices, axis=0)
-        squares = np.maximum((steps**2).sum(1), np.finfo(float).tiny)
-        found = []
-        for some in np.array_split(points, 1 + len(points) * len(steps) // _PAIRS):
-            offsets = some[:, None] - starts
-            shares = np.clip(np.einsum("kvd,vd->kv", offsets, steps) / squares, 0, 1)
-            nearest = lengths(offsets - shares[..., None] * steps).argmin(1)
-            found.append(nearest + shares[np.arange(len(some)), nearest])
-        return np.interp(np.concatenate(found), np.arange(len(self.vertices)), self.knots)
-
-    def distances(self, points: Array) -> Array:
-        """(K,) from (K, 3) points to the line."""
-        return lengths(self.at(self.closest_places(points)) - points)
 
 
 def even_places(count: int, closed: bool) -> Array:

@@ -13,6 +13,7 @@ from ..prepare.repair import Topology, repaired
 from ..prepare.survey import Survey
 from ..shapes import Subject
 from .outcome import Rejections
+from .outlines.cohort import outline_remarks
 from .reading import Opened, open_subjects
 from .surfaces.cohort import drawn_by_lot, survey_cohort
 from .surfaces.preparing import lacking, surveyed
@@ -48,6 +49,8 @@ def check(
             found = dict(zip([*surveys, *rest], workers.map("Repairing", work, tasks), strict=True))
             opened = [each for each in opened if each in found]
             remarks = [found[each] for each in opened]
+        elif opened:
+            remarks = outline_remarks(opened, options, workers)
     problems += [each for each in remarks if isinstance(each, Problem)]
     usable = {
         each.subject.name: said

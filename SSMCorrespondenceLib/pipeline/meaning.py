@@ -6,7 +6,7 @@ from ..errors import InputError, Problem
 from ..options import BASELINES, Options
 
 _ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
-_ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
+ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
 
 
 def refuse_meaningless(options: Options, kind: str) -> None:
@@ -18,7 +18,7 @@ def refuse_meaningless(options: Options, kind: str) -> None:
     }
     if options.method in BASELINES:
         cause = f"It steers the optimiser, but method {options.method} optimises nothing."
-        causes |= dict.fromkeys(_ONLY_WHEN_OPTIMISING, cause)
+        causes |= dict.fromkeys(ONLY_WHEN_OPTIMISING, cause)
     if options.method == "given":
         causes["points"] = "Method given keeps the points that the subjects have."
     defaults = Options()

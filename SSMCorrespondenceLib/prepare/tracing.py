@@ -59,7 +59,8 @@ def _boundary(mask: Mask) -> Tracing:
     pieces, count = ndimage.label(np.pad(mask.voxels.squeeze(flat), 1), np.ones((3, 3)))
     areas = np.bincount(pieces.ravel())[1:]
     largest = pieces == areas.argmax() + 1
-    notes, warnings = [], ["It touches the border of its image, and may be cut off."] * mask.cut
+    notes: list[str] = []
+    warnings = ["It touches the border of its image, and may be cut off."] * mask.cut
     if count > 1:
         share = 1 - areas.max() / areas.sum()
         sentence = f"Left out {counted(count - 1, 'separate piece')}, {share:.1%} of its area."

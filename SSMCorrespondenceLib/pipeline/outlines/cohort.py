@@ -60,12 +60,26 @@ def prepare_core(
     opened: Sequence[Opened], options: Options, workers: Workers, rejections: Rejections
 ) -> tuple[dict[Opened, Prepared], tuple[str, ...]]:
     """The usable subjects, and the ends of the lines that they share."""
+    found, ends = _prepared_alike(opened, options, workers)
+    core = {each: own for each, own in zip(opened, found, strict=True) if isinstance(own, Prepared)}
+    rejections.add((each for each in found if isinstance(each, Problem)), len(core))
+    return core, ends
+
+
+def outline_remarks(
+    opened: Sequence[Opened], options: Options, workers: Workers
+) -> list[tuple[tuple[str, ...], tuple[str, ...]] | Problem]:
+    """For `check`: each subject's notes and warnings, or else its problem."""
+    found, _ = _prepared_alike(opened, options, workers)
+    return [each if isinstance(each, Problem) else (each.notes, each.warnings) for each in found]
+
+
+def _prepared_alike(
+    opened: Sequence[Opened], options: Options, workers: Workers
+) -> tuple[list[Prepared | Problem], tuple[str, ...]]:
     traces = workers.map("Tracing", partial(tracings, options=options), opened)
     ends = shared_ends(traces, options)
-    found = {e: prepared(e, own, ends, options) for e, own in zip(opened, traces, strict=True)}
-    core = {each: result for each, result in found.items() if isinstance(result, Prepared)}
-    rejections.add((each for each in found.values() if isinstance(each, Problem)), len(core))
-    return core, ends
+    return [prepared(*each, ends, options) for each in zip(opened, traces, strict=True)], ends
 
 
 def join_outlines(

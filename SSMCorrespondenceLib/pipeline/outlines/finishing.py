@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...geometry.measures import lengths, rms_log_stretch
 from ...geometry.polyline import Polyline, even_places
@@ -16,7 +17,7 @@ from ...prepare.outline import Outline
 from ...shapes import Array, Cells
 from .preparing import Prepared
 
-_CLOSEST_ROUNDS = 10
+_CLOSEST_ROUNDS, _CLOSEST_SAMPLES = 10, 16
 # Each worker process sets a course up once, however many subjects it is sent.
 _course = lru_cache(maxsize=4)(Course)
 
@@ -55,12 +56,18 @@ class Layout:
 
     def closest(self, outline: Outline, template: Array) -> Array:
         """(points,) places nearest to a working `template`, by iterated closest points (4.3)."""
-        lines = [Polyline(outline.working(line.vertices), line.closed) for line in outline.lines]
+        grids = [
+            even_places(_CLOSEST_SAMPLES * max(count, 256), line.closed)
+            for line, count in zip(outline.lines, self.points, strict=True)
+        ]
+        trees = [KDTree(outline.working(each)) for each in map(Polyline.at, outline.lines, grids)]
         for _ in range(_CLOSEST_ROUNDS):
-            places = list(map(Polyline.closest_places, lines, self.split(template)))
-            found = np.vstack(list(map(Polyline.at, lines, places)))
+            pairs = zip(trees, self.split(template), strict=True)
+            nearest = [tree.query(own)[1] for tree, own in pairs]
+            places = np.concatenate(list(map(np.take, grids, nearest)))
+            found = outline.working(self.on(outline, places))
             template = Similarity.between(template, found, scaling=False)(template)
-        return np.concatenate(places)
+        return places
 
 
 def finished(

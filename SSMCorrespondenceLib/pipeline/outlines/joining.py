@@ -19,6 +19,7 @@ from ...prepare.outline import Outline, Planes
 from ...prepare.outline_orientation import Customs
 from ...prepare.outline_pose import Lie, Sketch, search_lies
 from ...shapes import Array
+from ...wording import counted
 from ..reading import Opened
 from .finishing import Layout, finished
 from .preparing import Prepared, guides_of, prepared, tracings
@@ -137,12 +138,20 @@ def first_nodes(
     return Nodes.on(outlines, course, warped_start(outlines, target.exemplar, course, anchors))
 
 
+def _newcomer(opened: Opened, frozen: FrozenOutlines, options: Options) -> Prepared | Problem:
+    own, usual = opened.subject.landmarks, frozen.target.landmarks
+    if own is not None and usual is not None and len(own) != len(usual):
+        cause = f"It has {counted(len(own), 'landmark')}, but the model has {len(usual)}."
+        return opened.problem(cause, "Place the same landmarks, in order, on each subject.")
+    return prepared(opened, tracings(opened, options), frozen.layout.ends, options)
+
+
 def joined(
     batch: Sequence[Opened], frozen: FrozenOutlines, options: Options
 ) -> list[Placed | Problem]:
     """Each subject in correspondence. A batch shares nothing but the optimiser's step sizes."""
     layout, planes = frozen.layout, frozen.planes
-    found = [prepared(each, tracings(each, options), layout.ends, options) for each in batch]
+    found = [_newcomer(each, frozen, options) for each in batch]
     closed = [end == "closed" for end in layout.ends]
     subjects, lies = [], []
     for subject in (each for each in found if isinstance(each, Prepared)):
@@ -150,10 +159,9 @@ def joined(
         hands = (
             (False, True) if turns_over(planes) else hands_of(subject.side, frozen.side, options)
         )
-        sketch = Sketch.of(outline)
-        if np.shape(sketch.landmarks) != np.shape(frozen.target.landmarks):
-            outline, sketch = replace(outline, landmarks=None), replace(sketch, landmarks=None)
-        lies.append(frozen.customs.choose(search_lies(sketch, frozen.target, closed, hands)))
+        lies.append(
+            frozen.customs.choose(search_lies(Sketch.of(outline), frozen.target, closed, hands))
+        )
         subjects.append(replace(subject, outline=lies[-1].applied(outline)))
     if not subjects:
         return [each for each in found if isinstance(each, Problem)]

@@ -1,0 +1,58 @@
+"""Compare methods of correspondence on one cohort.
+
+Builds a model by each method, and reports generalisation, specificity and
+compactness with tests against the first, pile-up, time and landmark error.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ...options import METHODS
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_inputs, add_options, add_output, add_workers, options_from, workers_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_inputs(parser)
+    about = (
+        f"Any of {', '.join(METHODS)}, each with options of its own if need be, as in "
+        "mdl:anatomy=0,guards=no. The first is the baseline. "
+        "Default: mdl:anatomy=0 mem:anatomy=0 blend even."
+    )
+    parser.add_argument("--methods", nargs="+", metavar="METHOD", help=about)
+    about = "Another tool's points for the same subjects, as `import` reads them; may be repeated."
+    parser.add_argument("--other", action="append", type=Path, metavar="FOLDER", help=about)
+    about = "Landmark files named after the subjects. They judge the methods, and never guide them."
+    parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
+    about = "Scans named after the subjects, for methods with appearance."
+    parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
+    add_output(parser)
+    add_options(parser, without={"method"})
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.comparing import compare
+    from ...pipeline.comparing_methods import DEFAULT_METHODS
+    from ...present.comparison_results import write_comparison
+    from ...present.staging import staged_folder
+
+    options, out, folders = options_from(arguments), arguments.out, arguments.other or []
+    check_apart(out, [*arguments.inputs, *folders], arguments.overwrite)
+    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    names = [each.resolve().name for each in folders]
+    others = {
+        name if names.count(name) == 1 else str(each): each
+        for name, each in zip(names, folders, strict=True)
+    }
+    # Without a cache, so that no method's time gains from an earlier one's work.
+    workers = workers_from(arguments, console.progress, cache=False)
+    comparison = compare(
+        cohort, arguments.methods or DEFAULT_METHODS, options, workers, others=others
+    )
+    sources = [*arguments.inputs, *folders, *(file for subject in cohort for file in subject.files)]
+    with staged_folder(out, overwrite=arguments.overwrite, inputs=sources) as draft:
+        summary = write_comparison(draft, comparison, arguments.report)
+    tell(console, summary, out, arguments.report)

@@ -1,0 +1,44 @@
+"""Rerun the experiments of Su's thesis, and set each claim beside the result.
+
+Compares MEM with MDL on generated box-bumps and cuboids, and on each cohort
+that you name. This takes minutes, most of them in the thesis's local search.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ...errors import InputError
+from ..analysis_folder import check_apart, tell
+from ..arguments import add_output, add_workers, positive, workers_from
+from ..console import Console
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    about = "A further cohort: one folder or table, as `build` reads it."
+    parser.add_argument("cohorts", nargs="*", type=Path, metavar="COHORT", help=about)
+    about = (
+        "Use the first N subjects of each further cohort. Default: 21, as the thesis's hippocampi."
+    )
+    parser.add_argument("--subjects", type=positive, metavar="N", help=about)
+    add_output(parser)
+    add_workers(parser)
+
+
+def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohort import read_cohort
+    from ...pipeline.replicating import SUBJECTS, replicate
+    from ...present.replication_results import write_replication
+    from ...present.staging import staged_folder
+
+    out, paths = arguments.out, arguments.cohorts
+    check_apart(out, paths, arguments.overwrite)
+    # With its folder's name, since cohorts are often each called "labels" or "outlines.csv".
+    names = [" ".join(path.resolve().parts[-2:]) for path in paths]
+    for name in (name for name in names if names.count(name) > 1):
+        raise InputError(name, "Two cohorts have this name.", "Give each once, or rename one.")
+    cohorts = dict(zip(names, map(read_cohort, paths), strict=True))
+    workers = workers_from(arguments, console.progress, cache=False)
+    experiments = replicate(cohorts, workers, arguments.subjects or SUBJECTS)
+    with staged_folder(out, overwrite=arguments.overwrite, inputs=paths) as draft:
+        summary = write_replication(draft, experiments, arguments.report)
+    tell(console, summary, out, arguments.report)

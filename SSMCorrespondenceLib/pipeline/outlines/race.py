@@ -1,0 +1,41 @@
+"""The gradient optimiser against the thesis's local search, on one cost from one start."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from time import process_time
+
+import numpy as np
+
+from ...correspond.curves import SEARCH_DEPTH, CurveProblem
+from ...correspond.probing import Race
+from ...map.curve import Nodes
+from ...options import Options
+from ...shapes import Array
+from ..outcome import Rejections
+from ..reading import Opened
+from ..workers import Workers
+from .cohort import prepare_core
+from .joining import first_nodes
+from .together import Posed
+
+
+def race(opened: Sequence[Opened], options: Options, workers: Workers) -> Race:
+    core, ends = prepare_core(opened, options, workers, Rejections(options.skip_bad))
+    posed = Posed.of(list(core.values()), ends, options, None)
+    course, outlines = posed.layout.course, [each.outline for each in posed.subjects]
+    start = first_nodes(outlines, course, posed.orientation.target, None, options)
+
+    def run(optimiser: str, depth: int | None = None) -> Array:
+        problem = CurveProblem(course, replace(options, optimiser=optimiser))
+        steps, began = [(0.0, start.parameters)], process_time()
+        problem.solve(
+            start, lambda _, at, __: steps.append((process_time() - began, at.parameters)), depth
+        )
+        # Each placement is judged freshly aligned, and off the clock.
+        visited = (Nodes(course, start.tables, parameters) for _, parameters in steps)
+        costs = [problem.cost_at(each)(each.values)[0] for each in visited]
+        return np.column_stack([[seconds for seconds, _ in steps], costs])
+
+    return Race(run("search"), run("gradient"), run("gradient", SEARCH_DEPTH))
