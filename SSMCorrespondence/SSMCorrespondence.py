@@ -13,8 +13,8 @@ from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModuleWidget,
 )
 from SSMCorrespondenceSlicer import RESOURCES, desktop
+from SSMCorrespondenceSlicer.analyses import Analyses
 from SSMCorrespondenceSlicer.inputs import Input, Inputs
-from SSMCorrespondenceSlicer.logic import Logic
 
 __all__ = ["Input", "Inputs", "SSMCorrespondenceLogic"]
 
@@ -24,7 +24,16 @@ class SSMCorrespondence(ScriptedLoadableModule):
         super().__init__(parent)
         parent.title = _("SSM Correspondence")
         parent.categories = [translate("qSlicerAbstractCoreModule", "Quantification")]
-        parent.dependencies = ["Cameras", "Colors", "Markups", "Models", "Plots", "Sequences"]
+        parent.dependencies = [
+            "Cameras",
+            "Colors",
+            "Markups",
+            "Models",
+            "Plots",
+            "Segmentations",
+            "Sequences",
+            "Tables",
+        ]
         parent.contributors = []
         parent.helpText = _(
             "Builds a statistical shape model from segmentations, label maps, models or curves, "
@@ -39,7 +48,7 @@ class SSMCorrespondence(ScriptedLoadableModule):
         parent.icon = desktop.icon(RESOURCES / "Icons" / "SSMCorrespondence.png")
 
 
-class SSMCorrespondenceLogic(Logic, ScriptedLoadableModuleLogic):
+class SSMCorrespondenceLogic(Analyses, ScriptedLoadableModuleLogic):
     """Everything that the panel does, without the panel. Inputs are nodes or paths.
 
     from SSMCorrespondence import SSMCorrespondenceLogic

@@ -5,17 +5,21 @@ import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 
 import slicer
 
 from SSMCorrespondenceLib.cli.console import Console, JsonConsole
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.model import load_model
+from SSMCorrespondenceLib.model import ShapeModel, load_model
 
 from . import desktop
+from .analyses import Analyses
 from .job import CommandFailed, Job
-from .logic import Logic
+from .scene import segments
+from .scene.finding import TITLES
 
 
 def main() -> None:
@@ -42,7 +46,7 @@ def run(argv: Sequence[str]) -> int:
     console = JsonConsole("none") if own.progress == "json" else _Lines(own.progress)
     try:
         if own.save_scene:
-            _checkScene(own.save_scene, overwrite="--overwrite" in passed)
+            _checkScene(own.command, own.save_scene, overwrite="--overwrite" in passed)
         job = Job(lambda job: job.command(own.command, *passed))
         try:
             out = job.wait(console.progress)
@@ -50,6 +54,7 @@ def run(argv: Sequence[str]) -> int:
             for text in job.messages:
                 console.message(text)
         if own.save_scene:
+            _show(own.command, passed, out)
             _saveScene(out, own.save_scene)
     except CommandFailed as error:
         console.error(error.problems)
@@ -77,23 +82,45 @@ class _Lines(Console):
         print(text, flush=True)
 
 
-def _checkScene(path: Path, overwrite: bool) -> None:
+def _checkScene(command: str, path: Path, overwrite: bool) -> None:
+    if command not in (*TITLES, "build", "demo", "import", "export", "report"):
+        raise InputError(path, f"{command} makes nothing to show.", "Leave out --save-scene.")
     if path.suffix != ".mrb":
         raise InputError(path, "A scene is saved as one bundle.", "End its name with .mrb.")
     if path.exists() and not overwrite:
         raise InputError(path, "It already exists.", "Choose another name, or add --overwrite.")
 
 
-def _saveScene(out: Path | None, path: Path) -> None:
-    if not (out and (out / "model.ssm").is_file()):
-        raise InputError(path, "The command wrote no model to show.", "Leave out --save-scene.")
-    model = load_model(out)
-    # The scene will be opened from another folder, and must still find each subject's source.
+def _show(command: str, words: Sequence[str], out: Path | None) -> None:
+    """Put the command's model in the scene, and what it found."""
+    parser = ArgumentParser(allow_abbrev=False)
+    module = command + "_" * iskeyword(command)
+    import_module(f"SSMCorrespondenceLib.cli.commands.{module}").add_arguments(parser)
+    source = getattr(parser.parse_args(words), "model", None if command in TITLES else out)
+    logic = Analyses()
+    if source:
+        logic.showModel(_withFullPaths(load_model(source)))
+    if out and command in TITLES:
+        finding = logic.openFinding(command, out)
+        # The scene may go to another machine, so it takes the segmented scans with it.
+        for number in range(len(finding.segmentations)):
+            segments.scanOf(finding, number)
+
+
+def _withFullPaths(model: ShapeModel) -> ShapeModel:
+    """The scene will be opened from another folder, and must still find each subject's source."""
     members = tuple(
         replace(each, files={str(Path(file).absolute()): sha for file, sha in each.files.items()})
         for each in model.members
     )
-    Logic().showModel(replace(model, members=members))
+    record = dict(model.record)
+    if appearance := record.get("appearance"):
+        scans = {name: str(Path(file).absolute()) for name, file in appearance["scans"].items()}
+        record["appearance"] = appearance | {"scans": scans}
+    return replace(model, members=members, record=record)
+
+
+def _saveScene(out: Path | None, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if not slicer.mrmlScene.WriteToMRB(str(path.absolute())):
         remedy = f"Check that its folder can be written. The results are safe in {out}."

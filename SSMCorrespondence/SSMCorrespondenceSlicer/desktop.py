@@ -87,6 +87,14 @@ def chooseNewFile(title: str, name: str, kinds: str) -> str:
     return qt.QFileDialog.getSaveFileName(slicer.util.mainWindow(), title, name, kinds)
 
 
+def openSegmentEditor(segmentation: Any, scan: Any) -> None:
+    """Modules/Scripted/SegmentEditor/SegmentEditor.py and qMRMLSegmentEditorWidget.h."""
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(segmentation)
+    editor.setSourceVolumeNode(scan)
+    slicer.util.selectModule("SegmentEditor")
+
+
 def openInBrowser(page: Path) -> None:
     """Base/Python/slicer/ScriptedLoadableModule.py, `onEditSource`."""
     qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(page)))

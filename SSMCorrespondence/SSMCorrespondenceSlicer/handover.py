@@ -18,7 +18,7 @@ from SSMCorrespondenceLib.shapes import Array, Contour
 from .inputs import Entry, Inputs
 from .job import CommandFailed, Job, Steps
 from .scene.files import exportNode
-from .scene.results import Node
+from .scene.folder import Node
 
 
 class Handover:
@@ -27,12 +27,12 @@ class Handover:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs, self.entries = inputs, inputs.included()
         self._pointLists = inputs.pointLists(self.entries)
+        self.scans = inputs.scans(self.entries)
         self._owners: dict[str, str] = {}
 
     def export(self, job: Job) -> Steps:
         """A step for each subject of the scene. Returns the words that name the cohort."""
-        marks = self._inputs.landmarksFolder
-        flags = ["--landmarks", marks] if marks else []
+        flags = self._inputs.folderFlags
         if self._inputs.arePlainPaths:
             return [*self._inputs.paths, *flags]
         rows = []
@@ -41,7 +41,7 @@ class Handover:
             folder.mkdir(parents=True)
             self._owners[str(folder)] = entry.name
             rows.append(self._row(entry, folder))
-            if entry.given:
+            if entry.given or entry.name in self.scans:
                 job.stage, job.done, job.total = _("Exporting"), number + 1, len(self.entries)
                 yield
         table = job.folder / "inputs" / "subjects.csv"
@@ -84,8 +84,8 @@ class Handover:
             row["landmarks"] = exportNode(pointList, folder / "landmarks")
         elif subject.landmarks is not None:
             row["landmarks"] = _writePoints(subject.landmarks, folder / "landmarks")
-        if given and given.image:
-            row["image"] = exportNode(given.image, folder / "scan")
+        if scan := self.scans.get(subject.name):
+            row["image"] = exportNode(scan, folder / "scan")
         elif subject.image:
             row["image"] = subject.image
         others = {name: cell for name, cell in subject.covariates.items() if name.lower() != "side"}

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError, Problem
@@ -19,7 +20,7 @@ from SSMCorrespondenceLib.io.subject_tables import join_covariates
 from SSMCorrespondenceLib.io.tables import read_table
 from SSMCorrespondenceLib.shapes import Subject
 
-from .scene.results import Node
+from .scene.folder import Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,14 @@ class Inputs:
         exclude: the names of subjects to leave out.
         sides: "L", "R" or None by subject name, in the place of what a table says.
         landmarks: a folder of files, or point-list nodes, named after the subjects.
+        images: a folder of scans, or volume nodes, named after the subjects.
     """
 
     sources: Sequence[Any] = ()
     exclude: Iterable[str] = ()
     sides: Mapping[str, str | None] = field(default_factory=dict)
     landmarks: Any = None
+    images: Any = None
 
     @classmethod
     def of(cls, given: Any) -> Inputs:
@@ -70,21 +73,24 @@ class Inputs:
 
     @property
     def paths(self) -> list[Path]:
-        return [_absolute(each) for each in self.sources if _isPath(each)]
+        return [absolute(each) for each in self.sources if isPath(each)]
 
     @property
-    def landmarksFolder(self) -> Path | None:
-        return _absolute(self.landmarks) if _isPath(self.landmarks) else None
+    def folderFlags(self) -> list[str]:
+        """The command line's words for the landmarks and scans that are in folders."""
+        given = {"landmarks": self.landmarks, "images": self.images}
+        return [f"--{name}={absolute(each)}" for name, each in given.items() if isPath(each)]
 
     @property
     def arePlainPaths(self) -> bool:
         """Whether the command line can take them as they are."""
-        amended = self.exclude or self.sides or (self.landmarks and not self.landmarksFolder)
+        nodes = any(each and not isPath(each) for each in (self.landmarks, self.images))
+        amended = self.exclude or self.sides or nodes
         return len(self.paths) == len(self.sources) and not amended
 
     def listed(self) -> list[Entry]:
         """Every subject, excluded ones too. No volume or mesh is opened."""
-        nodes = [each for each in self.sources if not _isPath(each)]
+        nodes = [each for each in self.sources if not isPath(each)]
         givens = [each if isinstance(each, Input) else Input(each) for each in nodes]
         tables = [path for path in self.paths if givens and role(path) is Role.COVARIATE_TABLE]
         paths = [path for path in self.paths if path not in tables]
@@ -110,24 +116,42 @@ class Inputs:
     def pointLists(self, entries: Sequence[Entry]) -> dict[str, Node]:
         """Each subject's landmark node: its own, or the one named like "case1" or "case1_marks"."""
         own = {e.name: e.given.landmarks for e in entries if e.given and e.given.landmarks}
-        if not self.landmarks or self.landmarksFolder:
+        return self._matched(entries, own, self.landmarks, _("point lists"))
+
+    def scans(self, entries: Sequence[Entry]) -> dict[str, Node]:
+        """Each subject's scan node: its own, the one it was segmented on, or one named like it."""
+        own = {e.name: e.given.image for e in entries if e.given and e.given.image}
+        if self.images and not isPath(self.images):
+            role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+            drawnOn = {e.name: e.given.node.GetNodeReference(role) for e in entries if e.given}
+            own = {name: node for name, node in drawnOn.items() if node in self.images} | own
+        return self._matched(entries, own, self.images, _("volumes"))
+
+    def _matched(
+        self, entries: Sequence[Entry], own: dict[str, Node], nodes: Any, kind: str
+    ) -> dict[str, Node]:
+        if not nodes or isPath(nodes):
             return own
         longestFirst = sorted((entry.name for entry in self.listed()), key=len, reverse=True)
         found: dict[str | None, list[Node]] = {}
-        for node in self.landmarks:
-            fits = (
-                n for n in longestFirst if re.match(rf"{re.escape(n)}($|[\W_])", node.GetName())
-            )
-            found.setdefault(next(fits, None), []).append(node)
+        for node in nodes:
+            fits = [name for name in longestFirst if _startsWith(node.GetName(), name)][:1]
+            # A label map is often named after its scan, as "case1-label" is.
+            for name in fits or [n for n in longestFirst if _startsWith(n, node.GetName())]:
+                found.setdefault(name, []).append(node)
         lacking = [entry.name for entry in entries if entry.name not in own]
         if unclear := [name for name in lacking if len(found.get(name, ())) != 1]:
-            cause = _("{count} point lists are named after it.")
+            cause = _("{count} {kind} are named after it.")
             remedy = _("Keep exactly one whose name starts with the subject's.")
             raise InputError.of(
-                Problem(name, cause.format(count=len(found.get(name, ()))), remedy)
+                Problem(name, cause.format(count=len(found.get(name, ())), kind=kind), remedy)
                 for name in unclear
             )
         return own | {name: found[name][0] for name in lacking}
+
+
+def _startsWith(name: str, start: str) -> bool:
+    return bool(re.match(rf"{re.escape(start)}($|[\W_])", name))
 
 
 def _subject(given: Input) -> Subject:
@@ -137,13 +161,13 @@ def _subject(given: Input) -> Subject:
     return Subject(given.name or given.node.GetName(), side=given.side, covariates=covariates)
 
 
-def _isPath(source: object) -> bool:
+def isPath(source: object) -> bool:
     return isinstance(source, str | PathLike)
 
 
 def _isOne(source: object) -> bool:
-    return _isPath(source) or not isinstance(source, Iterable)
+    return isPath(source) or not isinstance(source, Iterable)
 
 
-def _absolute(path: Any) -> Path:
+def absolute(path: Any) -> Path:
     return Path(path).expanduser().absolute()

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from .handover import Handover
 from .inputs import Inputs
 from .job import CommandFailed, Job, Steps
 from .scene import sources
+from .scene.finding import sessionFolder
 from .viewer import PathName, Viewer
 
 
@@ -48,7 +48,7 @@ class Logic(Viewer):
 
         def show(folder: Path) -> ShapeModel:
             model = self.openModel(folder)
-            sources.link(self.results, given.entries)
+            sources.link(self.results, given.entries, given.scans)
             return model
 
         flags = option_arguments(Options(**options))
@@ -70,7 +70,7 @@ class Logic(Viewer):
 
     def startReport(self, out: PathName | None = None) -> Job:
         """Its result is the page, kept until Slicer closes unless `out` names a folder."""
-        folder = out or tempfile.mkdtemp(dir=_sessionFolder().name)
+        folder = out or tempfile.mkdtemp(dir=sessionFolder())
         return self.start("report", withModel=True, out=folder, then=lambda f: f / "report.html")
 
     def start(
@@ -85,6 +85,7 @@ class Logic(Viewer):
         """Start `ssm-correspondence COMMAND [MODEL] [INPUT] ARGUMENTS [--out DIR]`.
 
         Args:
+            arguments: words, or functions that write a file in a given folder and return a word.
             withModel: pass the scene's model as MODEL.
             inputs: pass these as INPUT, nodes being exported first.
             out: DIR. Without it, a command that has a `then` writes to a temporary folder.
@@ -105,15 +106,10 @@ class Logic(Viewer):
             with given.namingSubjects() if given else nullcontext():
                 if given:
                     words += yield from given.export(job)
-                words += arguments
+                words += [each(job.folder) if callable(each) else each for each in arguments]
                 if out or then:
                     words += ["--out", Path(out or job.folder / "out").expanduser().absolute()]
                 folder = yield from job.command(command, *words)
             return then(folder) if then else folder
 
         return Job(work)
-
-
-@cache
-def _sessionFolder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(prefix="SSMCorrespondence-")

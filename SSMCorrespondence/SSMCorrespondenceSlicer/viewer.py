@@ -11,9 +11,12 @@ from slicer.i18n import tr as _
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io.atomic import atomic_file
 from SSMCorrespondenceLib.model import ShapeModel, load_model
+from SSMCorrespondenceLib.present.variations import kinds_of
 
 from .scene import figures, files, shape, sources, subjects, views
-from .scene.results import Node, Results
+from .scene.finding import Finding
+from .scene.folder import Node
+from .scene.results import Results
 
 PathName = str | PathLike[str]
 
@@ -36,6 +39,8 @@ class Viewer:
     def showModel(self, model: ShapeModel) -> Node:
         """Put a model in the place of the scene's, with its figures. Returns the mean's node."""
         results = Results.replace(model)
+        for finding in Finding.all():
+            finding.modelReplaced()
         results.remember(**shape.STARTING_STATE)
         figures.addAll(results)
         return self.showShape()
@@ -51,13 +56,25 @@ class Viewer:
     def showShape(self, coefficients: Sequence[float] = ()) -> Node:
         """The shape at these coefficients of the first modes; the mean without any."""
         results, values = self.results, [float(value) for value in coefficients]
-        if not np.isfinite(results.model.instance(values)).all():
+        if len(values) > (rank := self._rank):
+            cause = _("{count} were given, but there are {rank} modes.")
+            remedy = _("Give at most {rank}.").format(rank=rank)
+            raise InputError("coefficients", cause.format(count=len(values), rank=rank), remedy)
+        if not np.isfinite(values).all():
             raise InputError("coefficients", _("One is not finite."), _("Give plain numbers."))
         results.remember(coefficients=values)
         return shape.draw(results, shape.SHAPE)
 
     def showRandomShape(self, seed: int | None = None) -> Node:
-        return self.showShape(self.model.coefficients(self.model.sample(seed=seed)).tolist())
+        return self.showShape(np.random.default_rng(seed).standard_normal(self._rank).tolist())
+
+    def useModes(self, kind: str) -> Node:
+        """Slide "pca" or "ica" modes, or appearance "inside", "boundary" or "outside"."""
+        if kind not in (known := kinds_of(self.model)):
+            cause = _("The model has no such modes. ICA needs 8 subjects, and appearance scans.")
+            raise InputError(kind, cause, _("Give one of: {names}.").format(names=", ".join(known)))
+        self.results.remember(modes=kind, mode=1)
+        return self.showShape()
 
     def showSideBySide(self, mode: int = 1) -> Node:
         """One node that holds the mode at -3, 0 and +3."""
@@ -83,9 +100,10 @@ class Viewer:
             shape.draw(results, results.state["view"])
 
     def hideInputs(self, hidden: bool = True) -> None:
-        """Hide or show the nodes that the model was built from, which may cover it."""
-        for node in sources.coveringInputs(self.results):
-            node.SetDisplayVisibility(not hidden)
+        """Hide or show the nodes that the model and its findings came from, which cover them."""
+        for each in (self.results, *Finding.all()):
+            for node in sources.coveringInputs(each):
+                node.SetDisplayVisibility(not hidden)
 
     def showGrid(self) -> Node:
         """All subjects, worst first, under one correspondence colouring."""
@@ -114,7 +132,8 @@ class Viewer:
         if path.suffix.lower() not in suffixes:
             remedy = _("End its name with one of: {suffixes}.").format(suffixes=", ".join(suffixes))
             raise InputError(path, _("This shape cannot be saved in that format."), remedy)
-        node = results.find("stage.grid") or results.find("stage.subject") or results.find("shape")
+        roles = "stage.grid", "stage.subject", "stage.map", "shape"
+        node = next(filter(None, map(results.find, roles)), None)
         content = files.nodeBytes(node or self.showShape(), path.suffix.lower())
         with atomic_file(path, overwrite=overwrite) as stream:
             stream.write(content)
@@ -125,8 +144,12 @@ class Viewer:
 
         write_results(self.model, folder, overwrite, report=False)
 
+    @property
+    def _rank(self) -> int:
+        return len(shape.variationOf(self.results).shares)
+
     def _choose(self, mode: int) -> None:
-        rank = self.model.rank
+        rank = self._rank
         if mode not in range(1, rank + 1):
             cause = _("The model has {rank} modes.").format(rank=rank)
             raise InputError(f"mode {mode}", cause, _("Choose one of them, counting from 1."))

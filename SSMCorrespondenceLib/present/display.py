@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..analyse.painting import is_label
 from ..geometry.measures import outward_normals
 from ..geometry.sampling import farthest_points
 from ..model import ShapeModel
@@ -16,6 +17,10 @@ from ..shapes import Array
 REACH = 3.0
 """Standard deviations shown either side of the mean."""
 
+MOST_REGIONS = 10
+"""Labels up to this value each get a colour of their own."""
+
+_LEAST_ENDS = {"SD": 4.0, "-log10": 3.0}
 _ARROWS = 250
 _CELL_MARGINS = (1.15, 1.35)
 
@@ -81,11 +86,7 @@ class Displacements:
         """A round end for a colour scale, which holds still while the same modes are moved."""
         moved = np.flatnonzero(np.atleast_2d(coefficients).any(0))
         variances = self._normal_variances[moved if len(moved) else slice(1)]
-        largest = REACH * math.sqrt(variances.sum(0).max())
-        if not largest:
-            return 1.0
-        step = 10.0 ** (math.floor(math.log10(largest)) - 1) * 2
-        return math.ceil(largest / step) * step
+        return rounded_up(REACH * math.sqrt(variances.sum(0).max()))
 
     def arrows(self, shapes: Array, shifts: Array) -> tuple[Array, Array]:
         """(A, 3) tails and vectors for (S, N, 3) shapes that are drawn moved by (S, 3) shifts.
@@ -96,6 +97,36 @@ class Displacements:
         inward = self.signed(shapes)[:, self._tails, None] < 0
         tails = shapes[:, self._tails] + shifts[:, None] - vectors * inward
         return tails.reshape(-1, 3), vectors.reshape(-1, 3)
+
+
+def rounded_up(largest: float) -> float:
+    """A round end for a colour scale.
+
+    >>> rounded_up(13.1), rounded_up(0)
+    (14.0, 1.0)
+    """
+    if not largest:
+        return 1.0
+    step = 10.0 ** (math.floor(math.log10(largest)) - 1) * 2
+    return math.ceil(largest / step) * step
+
+
+def map_scale(values: Array, array: str, unit: str) -> tuple[str, float, float]:
+    """How to colour an analysis's (N,) map: "signed", "amount" or "regions", and the two ends.
+
+    Scores and p-values have a least range, so that a map of nothing but chance looks pale.
+
+    >>> map_scale(np.array([-0.5, 1.0]), "z", "SD"), map_scale(np.array([0.0, 2.0]), "label", "")
+    (('signed', -4.0, 4.0), ('regions', 0.0, 2.0))
+    """
+    values = np.nan_to_num(values, posinf=0, neginf=0)
+    largest, signed = float(np.abs(values).max()), values.min() < 0
+    if not (unit or signed) and is_label(values) and largest <= MOST_REGIONS:
+        return "regions", 0.0, max(largest, 1.0)
+    end = rounded_up(max(largest, _LEAST_ENDS.get(unit.partition(" ")[0], 0)))
+    if signed or (unit in ("mm", "SD") and array != "sd_mm"):
+        return "signed", -end, end
+    return "amount", 0.0, end
 
 
 def along_mode(mode: int, deviations: ArrayLike) -> Array:

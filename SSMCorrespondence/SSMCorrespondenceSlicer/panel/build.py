@@ -1,5 +1,8 @@
 """The Build button, and the options under Advanced."""
 
+from functools import partial
+from typing import Any
+
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import Problem
@@ -19,21 +22,21 @@ class BuildSection(Section):
 
     def setup(self) -> None:
         self._inputs = self.panel.section(InputsSection)
-        self._tip = self.ui.buildButton.toolTip
         self.options = OptionsForm(self.ui.advancedFrame.layout(), without=self._inputs.structure())
         self.on(self.ui.buildButton.clicked, self._build)
 
     def refresh(self, results: Results | None) -> None:
         ready = self._inputs.subjects.ticked >= 2
-        self.ui.buildButton.setEnabled(ready)
-        self.ui.buildButton.setToolTip(
-            self._tip if ready else _("Add at least two subjects first.")
-        )
+        self.allow(self.ui.buildButton, (ready, _("Add at least two subjects first.")))
+
+    def chosen(self) -> dict[str, Any]:
+        """Every option, as the controls have it."""
+        return self.options.values() | self._inputs.structure()
 
     def _build(self) -> None:
-        options = self.options.values() | self._inputs.structure()
         with self._inputs.subjects.showingProblems():
-            self.run(self.logic.startBuild(self._inputs.inputs(), **options), self._built)
+            start = partial(self.logic.startBuild, self._inputs.inputs(), **self.chosen())
+            self.run(start, self._built)
 
     def _built(self, job: Job) -> None:
         with self._inputs.subjects.showingProblems():

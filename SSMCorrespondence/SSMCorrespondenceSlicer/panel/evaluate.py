@@ -1,5 +1,7 @@
 """Shows the model's plots and tables."""
 
+from slicer.i18n import tr as _
+
 from ..scene import figures
 from ..scene.results import Results
 from .section import Section
@@ -21,7 +23,7 @@ class EvaluateSection(Section):
             self.ui.figureBox.clear()
             self.ui.figureBox.addItems(list(available.values()))
         self.body.setEnabled(bool(available))
-        self.ui.plotButton.setEnabled(self._hasPlot())
+        self.allow(self.ui.plotButton, (self._hasPlot(), _("This figure is a table only.")))
 
     def _chosen(self) -> str:
         return list(self._figures)[self.ui.figureBox.currentIndex]

@@ -6,14 +6,23 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
+from SSMCorrespondenceLib.present.variations import DEPTHS, kinds_of
 from SSMCorrespondenceLib.wording import counted
 
 from ..scene import shape, sources
 from ..scene.results import Results
+from .choices import Choice
 from .section import Section, Widget, loadDesign
 
 _TICKS_PER_SD = 100
 _USUAL_SLIDERS, _MOST_SLIDERS = 5, 50
+_KINDS = {
+    "pca": _("Principal modes (PCA)"),
+    "ica": _("Independent modes (ICA)"),
+    "inside": _("Appearance just inside"),
+    "boundary": _("Appearance on the surface"),
+    "outside": _("Appearance just outside"),
+}
 
 
 class ExploreSection(Section):
@@ -23,6 +32,9 @@ class ExploreSection(Section):
     def setup(self) -> None:
         ui, logic = self.ui, self.logic
         self.rows: list[tuple[Widget, Any]] = []
+        self.kind, self._modes = Choice(ui.kindBox), ""
+        self._shares: list[float] = []
+        self.on(ui.kindBox.activated, lambda: logic.useModes(self.kind.value))
         self.on(ui.resetButton.clicked, logic.showShape)
         self.on(ui.randomButton.clicked, logic.showRandomShape)
         self.on(ui.playButton.clicked, lambda: self._toggle(ui.playButton, logic.play))
@@ -40,24 +52,18 @@ class ExploreSection(Section):
         ui, model = self.ui, results.model
         counts = (len(model.members), "subject"), (len(model.mean), "point"), (model.rank, "mode")
         ui.summaryLabel.setText(", ".join(counted(*each) for each in counts))
-        ui.modeBox.setMaximum(max(model.rank, 1))
-        ui.countBox.setMaximum(min(max(model.rank, 1), _MOST_SLIDERS))
-        ui.countBox.setValue(_USUAL_SLIDERS)
-        for control in (
-            ui.randomButton,
-            ui.playButton,
-            ui.sideBySideButton,
-            ui.modeBox,
-            ui.countBox,
-        ):
-            control.setEnabled(model.rank > 0)
+        kinds = kinds_of(model)
+        self.kind.offer({kind: _KINDS[kind] for kind in kinds})
+        ui.kindBox.setVisible(len(kinds) > 1)
         ui.hideBox.setVisible(bool(sources.coveringInputs(results)))
-        self._layOutSliders()
+        self._useModes(results)
 
     def refresh(self, results: Results | None) -> None:
         if not results:
             return
         ui, state = self.ui, results.state
+        if state["modes"] != self._modes:
+            self._useModes(results)
         for (_widget, row), value in zip(self.rows, self._coefficients(), strict=False):
             row.slider.setValue(round(value * _TICKS_PER_SD))
             row.spinBox.setValue(value)
@@ -69,8 +75,22 @@ class ExploreSection(Section):
         ui.arrowsBox.setChecked(state["arrows"])
         ui.hideBox.setChecked(sources.inputsAreHidden(results))
 
+    def _useModes(self, results: Results) -> None:
+        ui, self._modes = self.ui, results.state["modes"]
+        self._shares = list(shape.variationOf(results).shares)
+        self.kind.choose(self._modes)
+        rank, ofShape = len(self._shares), self._modes not in DEPTHS
+        ui.modeBox.setMaximum(max(rank, 1))
+        ui.countBox.setMaximum(min(max(rank, 1), _MOST_SLIDERS))
+        ui.countBox.setValue(_USUAL_SLIDERS)
+        for each in (ui.randomButton, ui.playButton, ui.sideBySideButton, ui.modeBox, ui.countBox):
+            self.allow(each, (rank, _("The model has no modes.")))
+        self.allow(ui.arrowsBox, (ofShape, _("Appearance does not move the shape.")))
+        ui.coloursBox.setText(_("Colour by displacement") if ofShape else _("Colour by intensity"))
+        self._layOutSliders()
+
     def _layOutSliders(self) -> None:
-        shares = self.logic.model.variance_shares[: self.ui.countBox.value]
+        shares = self._shares[: self.ui.countBox.value]
         while len(self.rows) < len(shares):
             self._addRow(len(self.rows))
         for mode, (widget, row) in enumerate(self.rows):
@@ -88,7 +108,7 @@ class ExploreSection(Section):
 
     def _coefficients(self) -> list[float]:
         given = self.logic.results.state["coefficients"]
-        return given + [0.0] * (self.logic.model.rank - len(given))
+        return given + [0.0] * (len(self._shares) - len(given))
 
     def _move(self, mode: int, value: float) -> None:
         coefficients = self._coefficients()

@@ -5,11 +5,9 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from .. import desktop
+from .. import desktop, packages
 from ..scene.results import Results
-from .section import Section
-
-_REPORT_NEEDS = ("plotly>=6", "Jinja2>=3.1")
+from .section import NO_MODEL, Section
 
 
 class FilesSection(Section):
@@ -27,7 +25,7 @@ class FilesSection(Section):
     def modelChanged(self, results: Results | None) -> None:
         ui = self.ui
         for button in (ui.saveButton, ui.shapeButton, ui.resultsButton, ui.reportButton):
-            button.setEnabled(bool(results))
+            self.allow(button, (results, NO_MODEL))
 
     def _open(self) -> None:
         if path := desktop.chooseFile(_("Open model"), _("Shape models (*.ssm)")):
@@ -48,14 +46,12 @@ class FilesSection(Section):
             self.tell(_("Saved {path}").format(path=path))
 
     def _exportResults(self) -> None:
-        folder = desktop.chooseFolder(_("Folder for the results"))
-        question = _("This folder is not empty. Replace an earlier result there? Other files stay.")
-        if folder and (not any(Path(folder).glob("[!.]*")) or desktop.confirm(question)):
+        if folder := self.chooseResultFolder():
             self.logic.exportResults(folder, overwrite=True)
             self.tell(_("Saved {path}").format(path=folder))
 
     def _openReport(self) -> None:
-        if desktop.install(_REPORT_NEEDS):
-            self.run(self.logic.startReport(), lambda job: desktop.openInBrowser(job.result()))
+        if desktop.install(packages.FOR_REPORTS):
+            self.run(self.logic.startReport, lambda job: desktop.openInBrowser(job.result()))
         else:
-            self.tell(_("The report needs plotly and Jinja2. Everything else works without them."))
+            self.tell(packages.NO_REPORT)

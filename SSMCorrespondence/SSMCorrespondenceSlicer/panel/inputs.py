@@ -3,6 +3,8 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from slicer.i18n import tr as _
@@ -12,10 +14,23 @@ from SSMCorrespondenceLib.errors import InputError
 from .. import desktop
 from ..inputs import Inputs
 from ..job import Job
-from ..scene.candidates import candidates, segmentNames
-from ..scene.results import Node, Results
-from .section import Section
+from ..scene.candidates import candidates, scans, segmentNames
+from ..scene.folder import Node
+from ..scene.results import Results
+from .section import Section, Widget
 from .subjectlist import SubjectList
+
+KINDS = {
+    "vtkMRMLSegmentationNode": _("Segmentations"),
+    "vtkMRMLLabelMapVolumeNode": _("Label maps"),
+    "vtkMRMLModelNode": _("Models"),
+    "vtkMRMLMarkupsCurveNode": _("Curves"),
+}
+
+
+def labelsIn(text: str) -> list[str]:
+    cells = next(csv.reader([text], skipinitialspace=True))
+    return [cell.strip() for cell in cells if cell.strip()]
 
 
 class InputsSection(Section):
@@ -28,13 +43,7 @@ class InputsSection(Section):
         self.subjects = SubjectList(ui.subjectList)
         self._sources: list[Any] = []
         self._isSample = False
-        self._kinds = {
-            "vtkMRMLSegmentationNode": _("Segmentations"),
-            "vtkMRMLLabelMapVolumeNode": _("Label maps"),
-            "vtkMRMLModelNode": _("Models"),
-            "vtkMRMLMarkupsCurveNode": _("Curves"),
-        }
-        ui.kindBox.addItems(list(self._kinds.values()))
+        ui.kindBox.addItems(list(KINDS.values()))
         self.on(ui.folderButton.clicked, self._addFolder)
         self.on(ui.fileButton.clicked, self._addFile)
         self.on(ui.sceneButton.clicked, lambda: self.add(candidates(self._kind())))
@@ -43,24 +52,29 @@ class InputsSection(Section):
         self.on(ui.clearButton.clicked, lambda: self._use([]))
         self.on(ui.segmentBox.activated, self._addSegment)
         self.on(ui.subjectList.itemDoubleClicked, self.subjects.turnSide)
-        self.on(ui.landmarksButton.clicked, self._chooseLandmarks)
+        self.on(ui.landmarksButton.clicked, lambda: _choose(ui.landmarksEdit, ui.pointListsBox))
+        self.on(ui.scansButton.clicked, lambda: _choose(ui.scansEdit, ui.volumesBox))
+        ui.volumesBox.clicked.connect(self.panel.refreshSoon)
         self.on(ui.checkButton.clicked, self._check)
         ui.subjectList.itemChanged.connect(self.panel.refreshSoon)
         ui.pointListsBox.clicked.connect(self.panel.refreshSoon)
         self._use([])
 
-    def inputs(self) -> Inputs:
-        fromScene, folder = self.ui.pointListsBox.checked, self.ui.landmarksEdit.text.strip()
-        landmarks = candidates("vtkMRMLMarkupsFiducialNode") if fromScene else folder or None
-        if fromScene and not landmarks:
-            remedy = _("Add one for each subject, or untick the box under Landmarks.")
-            raise InputError(_("Landmarks"), _("The scene has no point lists."), remedy)
-        return Inputs(self._sources, self.subjects.excluded, self.subjects.sides, landmarks)
+    def inputs(self, companions: bool = True) -> Inputs:
+        """The listed subjects. `companions` are their landmarks and scans."""
+        ui, inputs = self.ui, Inputs(self._sources, self.subjects.excluded, self.subjects.sides)
+        if not companions:
+            return inputs
+        pointLists = candidates("vtkMRMLMarkupsFiducialNode")
+        return replace(
+            inputs,
+            landmarks=_companions(_("Landmarks"), ui.landmarksEdit, ui.pointListsBox, pointLists),
+            images=_companions(_("Scans"), ui.scansEdit, ui.volumesBox, scans()),
+        )
 
     def structure(self) -> dict[str, Any]:
         """The options that say what to model."""
-        cells = next(csv.reader([self.ui.labelsEdit.text], skipinitialspace=True))
-        labels = [cell.strip() for cell in cells if cell.strip()]
+        labels = labelsIn(self.ui.labelsEdit.text)
         return {"labels": labels, "separate": self.ui.separateBox.checked}
 
     def add(self, sources: Sequence[Any]) -> None:
@@ -75,15 +89,17 @@ class InputsSection(Section):
                 self._use(left)
             except InputError:
                 self._use([])
-        counts = [len(candidates(kind)) for kind in self._kinds]
-        for row, (title, count) in enumerate(zip(self._kinds.values(), counts, strict=True)):
+        counts = [len(candidates(kind)) for kind in KINDS]
+        for row, (title, count) in enumerate(zip(KINDS.values(), counts, strict=True)):
             self.ui.kindBox.setItemText(row, f"{title} ({count})")
-        self.ui.sceneButton.setEnabled(counts[self.ui.kindBox.currentIndex] > 0)
+        some = counts[self.ui.kindBox.currentIndex], _("The scene has no nodes of this kind.")
+        self.allow(self.ui.sceneButton, some)
 
     def refresh(self, results: Results | None) -> None:
         ui = self.ui
-        ui.checkButton.setEnabled(self.subjects.ticked > 0)
-        ui.clearButton.setEnabled(len(self.subjects) > 0)
+        self.allow(ui.checkButton, (self.subjects.ticked, _("Add or tick a subject first.")))
+        self.allow(ui.clearButton, (len(self.subjects), _("The list is empty.")))
+        ui.scansEdit.setEnabled(not ui.volumesBox.checked)
         ui.landmarksEdit.setEnabled(not ui.pointListsBox.checked)
         text = _("{ticked} of {count} subjects") if len(self.subjects) else _("No subjects yet")
         ui.countLabel.setText(text.format(ticked=self.subjects.ticked, count=len(self.subjects)))
@@ -100,7 +116,7 @@ class InputsSection(Section):
         return [each for each in self._sources if hasattr(each, "GetID")]
 
     def _kind(self) -> str:
-        return list(self._kinds)[self.ui.kindBox.currentIndex]
+        return list(KINDS)[self.ui.kindBox.currentIndex]
 
     def _addFolder(self) -> None:
         if folder := desktop.chooseFolder(_("Folder of subjects")):
@@ -125,13 +141,8 @@ class InputsSection(Section):
             self.ui.labelsEdit.setText(line.getvalue())
             box.setCurrentIndex(0)
 
-    def _chooseLandmarks(self) -> None:
-        if folder := desktop.chooseFolder(_("Folder of landmarks")):
-            self.ui.landmarksEdit.setText(folder)
-            self.ui.pointListsBox.setChecked(False)
-
     def _check(self) -> None:
-        self.run(self.logic.startCheck(self.inputs(), **self.structure()), self._checked)
+        self.run(partial(self.logic.startCheck, self.inputs(), **self.structure()), self._checked)
 
     def _checked(self, job: Job) -> None:
         try:
@@ -140,3 +151,16 @@ class InputsSection(Section):
             self.subjects.report((), _("Ready"))
         finally:
             self.tell("\n".join(self.subjects.annotate(job.messages)))
+
+
+def _choose(folderEdit: Widget, sceneBox: Widget) -> None:
+    if folder := desktop.chooseFolder(_("Folder of files named after the subjects")):
+        folderEdit.setText(folder)
+        sceneBox.setChecked(False)
+
+
+def _companions(title: str, folderEdit: Widget, sceneBox: Widget, nodes: list[Node]) -> Any:
+    if sceneBox.checked and not nodes:
+        remedy = _("Add one for each subject, or untick the box under {title}.")
+        raise InputError(title, _("The scene has none."), remedy.format(title=title))
+    return nodes if sceneBox.checked else folderEdit.text.strip() or None

@@ -8,15 +8,21 @@ from vtkmodules.vtkCommonCore import vtkCommand
 
 from SSMCorrespondenceLib.errors import InputError
 
-from ..logic import Logic
-from ..scene.results import Node, Results
+from ..analyses import Analyses
+from ..scene.folder import Node
+from ..scene.results import Results
 from .build import BuildSection
 from .check import CheckSection
 from .evaluate import EvaluateSection
+from .exchange import ExchangeSection
 from .explore import ExploreSection
 from .files import FilesSection
+from .groups import GroupsSection
 from .inputs import InputsSection
-from .section import Section, Widget
+from .methods import MethodsSection
+from .newcomers import CarrySection, NewcomersSection
+from .section import NO_MODEL, Section, Widget
+from .segment import SegmentSection
 
 SECTIONS: tuple[type[Section], ...] = (
     InputsSection,
@@ -24,6 +30,12 @@ SECTIONS: tuple[type[Section], ...] = (
     ExploreSection,
     CheckSection,
     EvaluateSection,
+    NewcomersSection,
+    CarrySection,
+    GroupsSection,
+    SegmentSection,
+    MethodsSection,
+    ExchangeSection,
     FilesSection,
 )
 
@@ -31,7 +43,7 @@ Kind = TypeVar("Kind", bound=Section)
 
 
 class Panel(slicer.util.VTKObservationMixin):
-    def __init__(self, layout: Widget, logic: Logic) -> None:
+    def __init__(self, layout: Widget, logic: Analyses) -> None:
         super().__init__()
         self.logic, self.refreshing = logic, False
         self._store: Node | None = None
@@ -100,6 +112,7 @@ class Panel(slicer.util.VTKObservationMixin):
             if section.needsModel:
                 section.cancel()
                 section.widget.setEnabled(bool(results))
+                section.widget.setToolTip("" if results else NO_MODEL)
                 if section.startsOpen or not results:
                     section.setOpen(bool(results))
             section.tell("")

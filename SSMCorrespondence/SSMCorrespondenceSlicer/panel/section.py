@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import qt
@@ -12,7 +13,7 @@ from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
 
-from .. import RESOURCES, desktop
+from .. import RESOURCES, desktop, packages
 from ..job import POLL_SECONDS, Cancelled, Job
 from ..scene.results import Results
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from .panel import Panel
 
 Widget = Any
+
+NO_MODEL = _("Build or open a model first.")
 
 # Readable on Slicer's light and dark themes alike.
 _ALERT = "#d9480f"
@@ -62,6 +65,7 @@ class Section:
         self.shell.frame.layout().insertWidget(0, self.body)
         self.shell.progressRow.hide()
         self.job: Job | None = None
+        self._tips: dict[str, str] = {}
         self._done: Callable[[Job], None] | None = None
         self._timer = qt.QTimer(self.widget)
         self._timer.setInterval(round(POLL_SECONDS * 1000))
@@ -93,11 +97,36 @@ class Section:
 
         signal.connect(slot)
 
-    def run(self, job: Job, done: Callable[[Job], None]) -> None:
-        """Show a job's progress, then call `done`, where `job.result()` may raise its problems."""
-        self.job, self._done = job, done
-        self._showBusy(True)
-        self._timer.start()
+    def run(self, start: Callable[[], Job], done: Callable[[Job], None]) -> None:
+        """Show a job's progress, then call `done`, where `job.result()` may raise its problems.
+
+        If it lacks a package, that is offered, and `start` is called once more.
+        """
+
+        def offering(job: Job) -> None:
+            try:
+                job.result()
+            except InputError as error:
+                if (needed := packages.namedIn(str(error))) and desktop.install(needed):
+                    self._follow(start(), done)
+                    return
+            done(job)
+
+        self._follow(start(), offering)
+
+    def allow(self, control: Widget, *needs: tuple[object, str]) -> None:
+        """Enable a control if each need is true. If one is not, its reason becomes the tooltip."""
+        reason = next((reason for met, reason in needs if not met), "")
+        tip = self._tips.setdefault(control.objectName, control.toolTip)
+        control.setEnabled(not reason)
+        control.setToolTip(reason or tip)
+
+    def chooseResultFolder(self) -> str:
+        """Empty unless the user has agreed to write there."""
+        folder = desktop.chooseFolder(_("Folder for the results"))
+        question = _("This folder is not empty. Replace an earlier result there? Other files stay.")
+        occupied = folder and any(Path(folder).glob("[!.]*"))
+        return "" if occupied and not desktop.confirm(question) else folder
 
     def cancel(self) -> None:
         if self.job:
@@ -112,6 +141,11 @@ class Section:
 
     def setOpen(self, isOpen: bool) -> None:
         self.shell.frame.setProperty("collapsed", not isOpen)
+
+    def _follow(self, job: Job, done: Callable[[Job], None]) -> None:
+        self.job, self._done = job, done
+        self._showBusy(True)
+        self._timer.start()
 
     def _poll(self) -> None:
         job, done = self.job, self._done

@@ -4,17 +4,24 @@ from collections.abc import Iterable
 
 import slicer
 
-from .results import Node, Results
+from .finding import Finding
+from .folder import Node
+from .results import Results
 
 
 def candidates(className: str) -> list[Node]:
     """The user's nodes of a class: neither Slicer's own, such as slice planes, nor our results."""
-    results = Results.current()
-    ours = set(results.owned("")) if results else set()
+    ours = {node for each in (*Results.all(), *Finding.all()) for node in each.owned("")}
     nodes = slicer.util.getNodesByClass(className)
     return [
         n for n in nodes if n.GetSaveWithScene() and not n.GetHideFromEditors() and n not in ours
     ]
+
+
+def scans() -> list[Node]:
+    """Slicer counts label maps among its scalar volumes."""
+    volumes = candidates("vtkMRMLScalarVolumeNode")
+    return [node for node in volumes if not node.IsA("vtkMRMLLabelMapVolumeNode")]
 
 
 def segmentNames(nodes: Iterable[Node]) -> list[str]:

@@ -12,7 +12,8 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 from SSMCorrespondenceLib.analyse.evaluation import MOST_MODES, Curve, evaluate
 from SSMCorrespondenceLib.present.tables import keys_of
 
-from .results import Node, Results
+from .folder import Folder, Node
+from .results import Results
 from .subjects import verdicts
 
 _Series = slicer.vtkMRMLPlotSeriesNode
@@ -37,13 +38,13 @@ def addAll(results: Results) -> None:
     _addSubjects(results)
 
 
-def available(results: Results) -> dict[str, str]:
+def available(results: Folder) -> dict[str, str]:
     """The title of each figure that is in the scene, by its key."""
     keys = results.state.get("figures", [])
     return {key: table.GetName() for key in keys if (table := results.find(f"table.{key}"))}
 
 
-def addTable(results: Results, key: str, title: str, columns: Mapping[str, Any]) -> Node:
+def addTable(results: Folder, key: str, title: str, columns: Mapping[str, Any]) -> Node:
     """A figure's table. Each column is an array of numbers or a list of texts."""
     table = results.node(f"table.{key}", "vtkMRMLTableNode", title)
     with slicer.util.NodeModify(table):
@@ -60,7 +61,7 @@ def addTable(results: Results, key: str, title: str, columns: Mapping[str, Any])
     return table
 
 
-def addSeries(results: Results, key: str, x: str, y: str) -> Node:
+def addSeries(results: Folder, key: str, x: str, y: str) -> Node:
     """Plot two columns of a figure's table. The first series names the chart's axes."""
     table = results.find(f"table.{key}")
     title = _("{title} chart").format(title=table.GetName())

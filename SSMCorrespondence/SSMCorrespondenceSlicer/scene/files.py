@@ -3,6 +3,7 @@
 No storage node stays attached, so saving the scene can never write over a user's file.
 """
 
+import csv
 import tempfile
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io import formats
 
 from .. import desktop
-from .results import Node, removeNode
+from .folder import Node, removeNode
 
 _VOLUME = "vtkMRMLVolumeArchetypeStorageNode"
 _FORMATS = {
@@ -35,6 +36,17 @@ def exportNode(node: Node, stem: Path) -> Path:
         path.touch()
     else:
         _write(node, path)
+    return path
+
+
+def exportTable(node: Node, stem: Path) -> Path:
+    """Write a table node as CSV."""
+    columns, path = range(node.GetNumberOfColumns()), stem.with_name(stem.name + ".csv")
+    rows = ([node.GetCellText(r, c) for c in columns] for r in range(node.GetNumberOfRows()))
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(
+            [map(node.GetColumnName, columns), *rows]
+        )
     return path
 
 
@@ -66,6 +78,8 @@ def _write(node: Node, path: Path) -> None:
     storage.SetFileName(str(path))
     if copy.IsA("vtkMRMLSegmentationNode"):
         storage.SetCropToMinimumExtent(True)
+    if storage.IsA(_VOLUME) and not copy.IsA("vtkMRMLLabelMapVolumeNode"):
+        storage.SetUseCompression(False)  # Compressing a scan would hold the window for seconds.
     if not (storage.WriteData(copy) and path.exists()):
         cause = _("Slicer could not write it. {details}")
         details = storage.GetUserMessages().GetAllMessagesAsString().strip()

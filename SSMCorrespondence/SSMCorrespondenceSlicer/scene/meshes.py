@@ -1,6 +1,6 @@
 """Arrays in LPS, drawn as model and markups nodes in RAS."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import slicer
@@ -14,17 +14,20 @@ from SSMCorrespondenceLib.geometry.measures import vertex_normals
 from SSMCorrespondenceLib.io.frames import lps_to_ras
 from SSMCorrespondenceLib.shapes import Array, Cells
 
-from .results import Node, Results
+from .folder import Folder, Node
 
 Colour = tuple[float, float, float]
 INK: Colour = (0.1, 0.1, 0.15)
+BONE: Colour = (0.93, 0.89, 0.8)
 WHITE: Colour = (1.0, 1.0, 1.0)
 
 # In Slicer's text scale, at which 1 lets about this many letters fit across a square view.
 _SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 190
 
 
-def shapesMesh(shapes: Array, cells: Cells, **pointData: Array) -> vtkPolyData:
+def shapesMesh(
+    shapes: Array, cells: Cells, pointData: Mapping[str, Array] | None = None
+) -> vtkPolyData:
     """One mesh of (S, N, 3) shapes that share `cells`, with named (S * N, ...) point arrays."""
     count, size = shapes.shape[:2]
     points = lps_to_ras(shapes.reshape(-1, 3))
@@ -41,7 +44,7 @@ def shapesMesh(shapes: Array, cells: Cells, **pointData: Array) -> vtkPolyData:
         mesh.SetLines(_cellArray(repeated(cells.lines)))
     if not mesh.GetNumberOfCells():
         mesh.SetVerts(_cellArray(repeated(np.arange(size)[:, None])))
-    for name, values in pointData.items():
+    for name, values in (pointData or {}).items():
         mesh.GetPointData().AddArray(_array(name, values))
     return mesh
 
@@ -61,7 +64,7 @@ def arrowsMesh(tails: Array, vectors: Array) -> vtkPolyData:
     return mesh
 
 
-def showMesh(results: Results, role: str, name: str, mesh: vtkPolyData, colour: Colour) -> Node:
+def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: Colour) -> Node:
     """Show `mesh` in the model node of this role. What the user has restyled stays so."""
     node = results.node(role, "vtkMRMLModelNode", name)
     node.SetAndObservePolyData(mesh)
@@ -79,7 +82,7 @@ def showMesh(results: Results, role: str, name: str, mesh: vtkPolyData, colour: 
 
 
 def showCaptions(
-    results: Results, role: str, name: str, places: Array, texts: Sequence[str]
+    results: Folder, role: str, name: str, places: Array, texts: Sequence[str]
 ) -> None:
     """Write `texts` at (S, 3) places."""
     node = results.node(role, "vtkMRMLMarkupsFiducialNode", name)

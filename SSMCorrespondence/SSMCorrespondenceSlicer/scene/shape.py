@@ -6,42 +6,46 @@ from functools import lru_cache
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
-from vtkmodules.vtkCommonDataModel import vtkDataObject, vtkPolyData
+from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from SSMCorrespondenceLib.model import ShapeModel
-from SSMCorrespondenceLib.present.display import (
-    REACH,
-    Displacements,
-    Viewpoint,
-    along_mode,
-    swing,
+from SSMCorrespondenceLib.present.display import REACH, Viewpoint, along_mode, swing
+from SSMCorrespondenceLib.present.variations import (
+    DEPTHS,
+    AppearanceVariation,
+    ShapeVariation,
+    variation,
 )
 from SSMCorrespondenceLib.shapes import Array
 
 from .. import desktop
-from . import meshes, views
-from .results import Node, Results
+from . import colouring, meshes, views
+from .folder import Folder, Node
+from .results import Results
 
 VIEWS = SHAPE, SIDE_BY_SIDE, PLAYING = "shape", "side by side", "playing"
-DISPLACEMENT = "Displacement"
+DISPLACEMENT, INTENSITY = "Displacement", "Intensity"
 STARTING_STATE: dict[str, object] = {
     "view": None,
     "coefficients": [],
+    "modes": "pca",
     "mode": 1,
     "colours": True,
     "arrows": False,
 }
 
-_BONE = (0.93, 0.89, 0.8)
-_INWARD, _OUTWARD = (0.11, 0.255, 0.75), (0.78, 0.12, 0.12)
 _FRAMES, _FRAMES_PER_SECOND = 40, 16
 
-_displacements = lru_cache(maxsize=1)(Displacements)
+_variation = lru_cache(maxsize=1)(variation)
 
 
-def enter(results: Results, view: str) -> bool:
+def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
+    """What the sliders move."""
+    return _variation(results.model, results.state["modes"])
+
+
+def enter(results: Folder, view: str) -> bool:
     """Clear the stage, since one view is shown at a time. True if `view` is a new one."""
-    before = results.state["view"]
+    before = results.state.get("view")
     # The browser goes first, while the sequences that it reads still exist.
     results.remove("stage.browser", "stage.")
     if view not in VIEWS:
@@ -72,7 +76,7 @@ def draw(results: Results, view: str) -> Node:
 
 def _sideBySide(results: Results, mode: int, isNew: bool) -> Node:
     model, coefficients = results.model, along_mode(mode - 1, [-REACH, 0, REACH])
-    viewpoint, shapes = Viewpoint.facing(model.mean), model.instance(coefficients)
+    viewpoint, shapes = Viewpoint.facing(model.mean), variationOf(results).at(coefficients)[0]
     shifts, places = viewpoint.arrange(shapes, in_a_row=True)
     node = _show(results, _("Mode {mode}").format(mode=mode), coefficients, shifts)
     texts = [f"-{REACH:g} SD", _("Mean"), f"+{REACH:g} SD"]
@@ -113,51 +117,30 @@ def _fill(sequence: Node, frames: Sequence[vtkPolyData]) -> None:
 
 def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, vtkPolyData]:
     """By role, the meshes of the shapes at (S, m) coefficients, moved by (S, 3) shifts."""
-    model: ShapeModel = results.model
-    shapes, displacements = model.instance(coefficients), _displacements(model)
-    colours = {DISPLACEMENT: displacements.signed(shapes).ravel()}
-    drawn = {"shape": meshes.shapesMesh(shapes + shifts[:, None], model.cells, **colours)}
-    if results.state["arrows"]:
-        drawn["arrows"] = meshes.arrowsMesh(*displacements.arrows(shapes, shifts))
+    moved = variationOf(results)
+    shapes, values = moved.at(coefficients)
+    colours = {_arrayName(results): values.ravel()}
+    drawn = {"shape": meshes.shapesMesh(shapes + shifts[:, None], results.model.cells, colours)}
+    if results.state["arrows"] and isinstance(moved, ShapeVariation):
+        drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts))
     return drawn
 
 
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:
     drawn = _meshes(results, coefficients, shifts)
-    node = meshes.showMesh(results, "shape", name, drawn["shape"], _BONE)
+    node = meshes.showMesh(results, "shape", name, drawn["shape"], meshes.BONE)
     if "arrows" in drawn:
         meshes.showMesh(results, "arrows", _("Arrows"), drawn["arrows"], meshes.INK)
     else:
         results.remove("arrows")
-    _colour(results, node.GetDisplayNode(), _displacements(results.model).limit(coefficients))
+    limit, array = variationOf(results).limit(coefficients), _arrayName(results)
+    palette, title, unit = (
+        ("grey", _("Intensity"), "SD") if array == INTENSITY else ("signed", _("Outward"), "mm")
+    )
+    scale = colouring.Scale(palette, -limit, limit, title, unit)
+    colouring.colour(results, node, array, scale, results.state["colours"])
     return node
 
 
-def _colour(results: Results, display: Node, limit: float) -> None:
-    shown = results.state["colours"]
-    with slicer.util.NodeModify(display):
-        display.SetActiveScalar(DISPLACEMENT, vtkDataObject.POINT)
-        display.SetAndObserveColorNodeID(_scale(results).GetID())
-        display.SetScalarRangeFlag(display.UseManualScalarRange)
-        display.SetScalarRange(-limit, limit)
-        display.SetScalarVisibility(shown)
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
-    with slicer.util.NodeModify(legend):
-        legend.SetTitleText(_("Outward"))
-        legend.SetLabelFormat("%.3g mm")
-        legend.SetNumberOfLabels(5)
-        legend.SetSize(0.11, 0.25)
-        legend.SetPosition(0.97, 0.92)
-        legend.GetLabelTextProperty().SetFontFamilyToArial()
-        legend.SetVisibility2D(False)
-        legend.SetVisibility(shown)
-
-
-def _scale(results: Results) -> Node:
-    if scale := results.find("colours"):
-        return scale
-    scale = results.node("colours", "vtkMRMLProceduralColorNode", _("Inward to outward"))
-    scale.SetType(scale.User)
-    for place, colour in ((-1, _INWARD), (0, _BONE), (1, _OUTWARD)):
-        scale.GetColorTransferFunction().AddRGBPoint(place, *colour)
-    return scale
+def _arrayName(results: Results) -> str:
+    return INTENSITY if results.state["modes"] in DEPTHS else DISPLACEMENT

@@ -1,7 +1,7 @@
 """Where a model's subjects came from: nodes of the scene, or files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,29 +15,29 @@ from SSMCorrespondenceLib.shapes import Cells, Contour, Surface
 
 from ..inputs import Entry
 from . import files, meshes
-from .results import Node, Results
+from .folder import Folder, Node
+from .results import Results
 
 _PATHS = "SSMCorrespondence.Paths"
 
 
-def link(results: Results, entries: Sequence[Entry]) -> None:
-    """Remember what the model file does not: input nodes, scans, and files of many outlines."""
+def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) -> None:
+    """Remember what the model does not: input and scan nodes, and files of many outlines."""
     byName, paths = {entry.name: entry for entry in entries}, {}
     for number, name in enumerate(results.model.names):
         subject, given = byName[name].subject, byName[name].given
-        for role, node in {"input": given.node, "scan": given.image}.items() if given else ():
+        for role, node in {"input": given and given.node, "scan": scans.get(name)}.items():
             results.store.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
-        paths[name] = {"scan": subject.image, "files": subject.files}
+        paths[name] = {"files": subject.files}
     results.store.SetAttribute(_PATHS, json.dumps(paths, default=str))
 
 
-def coveringInputs(results: Results) -> list[Node]:
+def coveringInputs(results: Folder) -> list[Node]:
     """The input nodes that draw themselves. The mean stands among them, so they may cover it."""
-    nodes = (_input(results, number) for number in range(len(results.model.members)))
-    return [node for node in nodes if node and not node.IsA("vtkMRMLVolumeNode")]
+    return [node for node in results.referenced("input.") if not node.IsA("vtkMRMLVolumeNode")]
 
 
-def inputsAreHidden(results: Results) -> bool:
+def inputsAreHidden(results: Folder) -> bool:
     return not any(node.GetDisplayVisibility() for node in coveringInputs(results))
 
 
@@ -65,9 +65,10 @@ def scan(results: Results, number: int) -> Node | None:
     given = _input(results, number)
     if node := results.store.GetNodeReference(f"scan.{number}"):
         return node
-    if path := _paths(results, number).get("scan"):
-        node = files.readNode(Path(path), asScan=True)
-        return node and results.adopt("stage.scan", node)
+    model = results.model
+    path = model.record.get("appearance", {}).get("scans", {}).get(model.names[number])
+    if path and (node := files.readNode(Path(path), asScan=True)):
+        return results.adopt("stage.scan", node)
     role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
     node = given and given.GetNodeReference(role)
     return None if node and node.IsA("vtkMRMLLabelMapVolumeNode") else node

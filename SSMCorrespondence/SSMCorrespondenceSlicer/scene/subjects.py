@@ -12,7 +12,8 @@ from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.present.display import Viewpoint, correspondence_colours
 
 from . import meshes, sources, views
-from .results import Node, Results
+from .folder import Node
+from .results import Results
 from .shape import enter
 
 GRID, SUBJECT = "grid", "subject"
@@ -34,7 +35,7 @@ def showGrid(results: Results) -> Node:
     shifts, places = viewpoint.arrange(shapes)
     placed = shapes + shifts[:, None]
     colours = np.tile(correspondence_colours(model.mean), (len(shapes), 1))
-    mesh = meshes.shapesMesh(placed, model.cells, Correspondence=colours)
+    mesh = meshes.shapesMesh(placed, model.cells, {"Correspondence": colours})
     node = meshes.showMesh(results, "stage.grid", _("All subjects"), mesh, meshes.WHITE)
     display = node.GetDisplayNode()
     with slicer.util.NodeModify(display):

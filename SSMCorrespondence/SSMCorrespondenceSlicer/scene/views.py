@@ -9,7 +9,7 @@ from SSMCorrespondenceLib.present.display import Viewpoint
 from SSMCorrespondenceLib.shapes import Array
 
 from .. import desktop
-from .results import Node
+from .folder import Node
 
 _Layout = slicer.vtkMRMLLayoutNode
 _MARGIN = 1.15

@@ -1,0 +1,199 @@
+"""The questions that are asked of a model, each one command of the command line."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.cli.arguments import option_arguments
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.names import safe_name, unique_names
+from SSMCorrespondenceLib.model.appearance import appearance_of
+from SSMCorrespondenceLib.options import Options
+
+from .handover import Handover
+from .inputs import Inputs, absolute, isPath
+from .job import Job
+from .logic import Logic
+from .scene import drawing, files, segments
+from .scene.finding import TITLES, Finding
+from .scene.folder import Node
+from .scene.results import Results
+from .viewer import PathName
+
+_FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
+
+
+def _waiting(start: Callable[..., Job]) -> Callable[..., Any]:
+    def wait(self: Any, *arguments: Any, progress: Any = None, **more: Any) -> Any:
+        return start(self, *arguments, **more).wait(progress)
+
+    wait.__doc__ = f"Wait for `{start.__name__}`, and return its result.\n\n{start.__doc__}"
+    return wait
+
+
+class Analyses(Logic):
+    """Each analysis shows its first view, and gives a `Finding`.
+
+    `flags` are the command's own, as in `adjust=["age"]` or `skip_missing=True`. Among them,
+    `out="folder"` keeps the result folder, and `overwrite=True` replaces an earlier one.
+    """
+
+    def startFit(self, inputs: Any, **flags: Any) -> Job:
+        """Fit new subjects to the model: scores, percentiles, and where each is unusual."""
+        return self._analyse("fit", inputs=inputs, **flags)
+
+    def startComplete(self, inputs: Any, **flags: Any) -> Job:
+        """Complete partial shapes, with the uncertainty of what is added."""
+        return self._analyse("complete", inputs=inputs, **flags)
+
+    def startCarry(self, marks: Any, source: str | None = None, **flags: Any) -> Job:
+        """Carry a point list, segmentation, label map or painted model, or a file of one.
+
+        `source` is the subject that it was made on, or "mean". It reaches the model's subjects,
+        and those that were last fitted and completed.
+        """
+        fitted = [each.files for each in filter(None, map(Finding.of, ("fit", "complete")))]
+        flags.setdefault("to", fitted)
+        return self._analyse("carry", _file(marks), source=source, **flags)
+
+    def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
+        """Test a column of the model's covariates, or of a CSV file or table node."""
+        return self._analyse("test", *_table(table), effect=effect, **flags)
+
+    def startClassify(self, target: str, table: Any = None, **flags: Any) -> Job:
+        """Train a classifier for a column, and cross-validate it."""
+        return self._analyse("classify", *_table(table), target=target, **flags)
+
+    def startPredict(self, **flags: Any) -> Job:
+        """Apply the scene's classifier to the subjects that were last fitted."""
+        sources = self.finding("classify").files, self.finding("fit").files / "points"
+        return self._analyse("predict", *sources, withModel=False, **flags)
+
+    def startSegment(self, scans: Any, start: Any = None, mrf: bool = True, **flags: Any) -> Job:
+        """Find the structure in volume nodes, files or folders.
+
+        `start` is a point list (its last point), an ROI or a point in RAS; without it, the search
+        starts at each scan's centre. The finding's `segmentations` outlast it and the model.
+        """
+        appearance_of(self.model)
+        given = Inputs.of(scans)
+        nodes = [each for each in given.sources if not isPath(each)]
+        names = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
+        named = dict(zip(names, nodes, strict=True))
+        words = [*given.paths, *(_file(node, name) for name, node in named.items())]
+        words += [*segments.startWords(start), *["--no-mrf"] * (not mrf)]
+        return self._analyse("segment", *words, scans=named, **flags)
+
+    def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
+        """Measure generalisation to unseen subjects, by a build for each of `folds`."""
+        words = option_arguments(options or Options())
+        return self._analyse("validate", *words, inputs=inputs, withModel=False, **flags)
+
+    def startCompare(
+        self, inputs: Any, methods: Sequence[str] = (), options: Options | None = None, **flags: Any
+    ) -> Job:
+        """Build the cohort by each method, such as "mdl:anatomy=0", and compare the models."""
+        words = option_arguments(replace(options or Options(), method=Options().method))
+        words += ["--methods", *methods] if methods else []
+        return self._analyse("compare", *words, inputs=inputs, withModel=False, **flags)
+
+    def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
+        """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps"."""
+        words = _words({"format": format, "overwrite": overwrite})
+        return self.start("export", *words, withModel=True, out=out)
+
+    def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
+        """Make the scene's model of files whose points already correspond."""
+        words = [*Inputs.of(paths).paths, *_words(flags), *["--no-report"] * (not out)]
+        return self.start("import", *words, out=out, then=self.openModel)
+
+    fit = _waiting(startFit)
+    complete = _waiting(startComplete)
+    carry = _waiting(startCarry)
+    test = _waiting(startTest)
+    classify = _waiting(startClassify)
+    predict = _waiting(startPredict)
+    segment = _waiting(startSegment)
+    validate = _waiting(startValidate)
+    compare = _waiting(startCompare)
+    exportModel = _waiting(startExport)
+    importPoints = _waiting(startImport)
+
+    def finding(self, command: str) -> Finding:
+        """What this command last found."""
+        if found := Finding.of(command):
+            return found
+        cause = _("It holds no result of {command}.").format(command=command)
+        raise InputError(_("The scene"), cause, _("Run that first."))
+
+    def showFinding(self, command: str, view: int | str = 0) -> Node:
+        """Show one of a finding's `views`, by its title or its place from 0."""
+        return drawing.show(self.finding(command), view)
+
+    def openFinding(
+        self, command: str, folder: PathName, scans: Mapping[str, Node] | None = None
+    ) -> Finding:
+        """Show a result folder of this command. `scans` are the nodes that `segment` was given."""
+        finding = Finding.replace(command, absolute(folder))
+        if command == "segment":
+            segments.addAll(finding, scans or {})
+        drawing.listViews(finding)
+        drawing.show(finding, 0)
+        return finding
+
+    def _analyse(
+        self,
+        command: str,
+        *words: object,
+        inputs: Any = None,
+        withModel: bool = True,
+        scans: Mapping[str, Node] | None = None,
+        out: PathName | None = None,
+        **flags: Any,
+    ) -> Job:
+        given = None if inputs is None else Handover(Inputs.of(inputs))
+        store = self.results.store if withModel else None
+
+        def show(folder: Path) -> Finding:
+            if store and store is not getattr(Results.current(), "store", None):
+                cause = _("The model was replaced while it ran.")
+                raise InputError(TITLES[command], cause, _("Run it again."))
+            finding = self.openFinding(command, folder, scans)
+            nodes = [each.given.node for each in given.entries if each.given] if given else []
+            for number, node in enumerate(nodes):
+                finding.store.SetNodeReferenceID(f"input.{number}", node.GetID())
+            return finding
+
+        words = (*words, *_words(flags))
+        return self.start(command, *words, withModel=withModel, inputs=given, out=out, then=show)
+
+
+def _words(flags: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, value in flags.items():
+        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if each is not None and each is not False:
+                words.append(flag if each is True else f"{flag}={each}")
+    return words
+
+
+def _file(source: Any, name: str | None = None) -> object:
+    """A path as it is, or the function that writes a node to a file of its name."""
+    if isPath(source):
+        return absolute(source)
+    write = files.exportTable if source.IsA("vtkMRMLTableNode") else files.exportNode
+    return partial(_export, write, source, name or safe_name(source.GetName()))
+
+
+def _export(write: Callable[[Node, Path], Path], node: Node, name: str, folder: Path) -> Path:
+    (home := folder / "nodes").mkdir(exist_ok=True)
+    return write(node, home / name)
+
+
+def _table(table: Any) -> list[object]:
+    return [] if table is None else ["--table", _file(table)]

@@ -1,0 +1,22 @@
+"""The packages that Slicer does not ship, which are offered when a feature first needs one."""
+
+import re
+
+from slicer.i18n import tr as _
+
+_REQUIREMENTS = {
+    "h5py": "h5py>=3.11",
+    "Jinja2": "Jinja2>=3.1",
+    "nibabel": "nibabel>=5.2",
+    "plotly": "plotly>=6",
+    "scikit-learn": "scikit-learn>=1.5",
+}
+
+FOR_REPORTS = (_REQUIREMENTS["plotly"], _REQUIREMENTS["Jinja2"])
+NO_REPORT = _("The report needs plotly and Jinja2. Everything else works without them.")
+
+
+def namedIn(text: str) -> list[str]:
+    """The requirements that a command's message asks for. Only our own are ever installed."""
+    names = re.findall(r"pip install ([\w-]+)", text)
+    return [requirement for name, requirement in _REQUIREMENTS.items() if name in names]

@@ -1,0 +1,131 @@
+"""Draws any finding from its result.json: maps with a legend, shapes, marks, tables and plots."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from slicer.i18n import tr as _
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkIOLegacy import vtkPolyDataReader
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.present.display import Viewpoint, map_scale
+from SSMCorrespondenceLib.shapes import Array, Cells
+
+from . import colouring, files, meshes, segments, sheets, views
+from .finding import Finding
+from .folder import Folder, Node
+from .results import Results
+from .shape import enter
+
+View = Mapping[str, Any]
+"""A title, with one of: a mesh's "file", a "row" of such views, a "segmentation" or a "figure"."""
+
+_IN_OWN_SPACE = ("fit", "complete", "carry")
+_TABLE_BENEATH = {"fit": "subjects", "complete": "subjects", "predict": "predictions"}
+_LEGENDS = {"sd_mm": _("Uncertainty"), "added": _("Added")}
+
+
+def listViews(finding: Finding) -> None:
+    """Add a new finding's tables and plots to the scene, and remember all that it can show."""
+    values = finding.values
+    shapes = list(values["shapes"])
+    if len(plain := [each for each in shapes if not each["array"]]) > 1:
+        shapes.append({"title": _("Shapes side by side"), "row": plain})
+    scans = [
+        {"title": segments.caption(each), "segmentation": number}
+        for number, each in enumerate(values.get("labels", ()))
+    ]
+    # Searches that may have failed come first.
+    scans.sort(key=lambda view: not values["labels"][view["segmentation"]]["flagged"])
+    finding.remember(views=[*scans, *shapes, *sheets.addAll(finding)])
+
+
+def show(finding: Finding, which: int | str) -> Node:
+    """Show a view, given by its title or its place in the list. Returns its main node."""
+    titles = finding.views
+    if which not in titles and which not in range(len(titles)):
+        remedy = _("Give one of: {names}.").format(names="; ".join(titles))
+        raise InputError(which, _("There is no such view."), remedy)
+    number = titles.index(which) if isinstance(which, str) else which
+    view, stage = finding.state["views"][number], Results.current() or finding
+    finding.remember(shown=number)
+    if "figure" in view:
+        return sheets.show(finding, view["figure"], view["plot"])
+    if "segmentation" in view:
+        enter(stage, "segmentation")
+        return segments.show(finding, view["segmentation"])
+    if "row" in view:
+        return _showRow(finding, stage, view["row"])
+    return _showMap(finding, stage, view)
+
+
+def _showMap(finding: Finding, stage: Folder, view: View) -> Node:
+    array, unit = view["array"], view["unit"]
+    points, cells, arrays = _read(finding.files / view["file"])
+    # The camera holds still between shapes in one place, so that their differences show.
+    place = view["file"] if finding.command in _IN_OWN_SPACE else finding.key
+    isNew = enter(stage, f"finding {place}") or views.plotFillsWindow()
+    mesh = meshes.shapesMesh(points[None], cells, arrays)
+    node = meshes.showMesh(stage, "stage.map", view["title"], mesh, meshes.BONE)
+    node.GetDisplayNode().SetVisibility2D(finding.command in _IN_OWN_SPACE)
+    marks = finding.values.get("markups", ())
+    if own := [each for each in marks if view["title"] == f"{each['title']}: {array}"]:
+        _showMarks(stage, finding.files / own[0]["file"], own[0]["title"])
+    elif array:
+        palette, low, high = map_scale(arrays[array], array, unit)
+        outward = palette == "signed" and unit
+        title = _("Outward") if outward else _LEGENDS.get(array) or unit or array
+        scale = colouring.Scale(palette, low, high, title, "" if title == unit else unit)
+        colouring.colour(stage, node, array, scale)
+    if isNew:
+        views.show3D(Viewpoint.facing(points), points)
+        if table := finding.find(f"table.{_TABLE_BENEATH.get(finding.command)}"):
+            views.showFigures(table)
+    return node
+
+
+def _showMarks(stage: Folder, path: Path, subject: str) -> None:
+    if node := files.readNode(path):
+        stage.adopt("stage.marks", node).SetName(_("{name} landmarks").format(name=subject))
+        node.SetLocked(True)
+        node.GetDisplayNode().SetOccludedVisibility(True)
+
+
+def _showRow(finding: Finding, stage: Folder, row: Sequence[View]) -> Node:
+    read = [_read(finding.files / each["file"]) for each in row]
+    shapes = np.array([points for points, _cells, _arrays in read])
+    viewpoint = Viewpoint.facing(shapes[0])
+    shifts, places = viewpoint.arrange(shapes, in_a_row=len(row) <= 3)
+    enter(stage, "finding row")
+    mesh = meshes.shapesMesh(placed := shapes + shifts[:, None], read[0][1])
+    node = meshes.showMesh(stage, "stage.map", finding.state["title"], mesh, meshes.BONE)
+    meshes.showCaptions(stage, "stage.captions", _("Captions"), places, [e["title"] for e in row])
+    views.show3D(viewpoint, placed)
+    return node
+
+
+def _read(path: Path) -> tuple[Array, Cells, dict[str, Array]]:
+    """A mesh that the library wrote: (N, 3) LPS points, their cells, and (N,) arrays by name."""
+    reader = vtkPolyDataReader()
+    reader.SetFileName(str(path))
+    reader.ReadAllScalarsOn()
+    reader.Update()
+    mesh = reader.GetOutput()
+    triangles, lines = (
+        np.array(vtk_to_numpy(each.GetConnectivityArray())).reshape(-1, corners)
+        for each, corners in ((mesh.GetPolys(), 3), (mesh.GetLines(), 2))
+    )
+    data = mesh.GetPointData()
+    stored = map(data.GetArray, range(data.GetNumberOfArrays()))
+    arrays = {
+        each.GetName(): np.array(vtk_to_numpy(each), float)
+        for each in stored
+        if each.GetNumberOfComponents() == 1
+    }
+    return (
+        np.array(vtk_to_numpy(mesh.GetPoints().GetData()), float),
+        Cells(triangles, lines),
+        arrays,
+    )

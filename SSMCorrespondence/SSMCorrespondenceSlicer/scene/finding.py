@@ -1,0 +1,134 @@
+"""An analysis's result folder, kept in the scene so that it is saved and reopened with it."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import shutil
+import tempfile
+import zipfile
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.present.staging import _listed, staged_folder
+
+from .folder import Folder, Node
+
+TITLES = {
+    "fit": _("Fitted subjects"),
+    "complete": _("Completed shapes"),
+    "carry": _("Carried marks"),
+    "test": _("Group test"),
+    "classify": _("Classifier"),
+    "predict": _("Predictions"),
+    "segment": _("Segmented scans"),
+    "validate": _("Cross-validation"),
+    "compare": _("Method comparison"),
+    "replicate": _("Replication"),
+}
+"""By command."""
+
+_OF_A_COHORT = ("validate", "compare", "replicate")
+
+
+def sessionFolder() -> Path:
+    """Private scratch space that lasts until Slicer closes."""
+    return Path(_session().name)
+
+
+class Finding(Folder):
+    """What one command found. The scene holds the latest of each command."""
+
+    mark = "SSMCorrespondence.Finding"
+
+    @classmethod
+    def of(cls, command: str) -> Finding | None:
+        return next((each for each in reversed(cls.all()) if each.command == command), None)
+
+    @classmethod
+    def replace(cls, command: str, folder: Path) -> Finding:
+        """Take in a result folder, without any of the user's own files that lie in it."""
+        names = [name for name in _listed(folder) if (folder / name).is_file()]
+        if command not in TITLES or "result.json" not in names:
+            cause = _("It is not a result of {command}.").format(command=command)
+            raise InputError(folder, cause, _("Give the folder that the command wrote."))
+        content = io.BytesIO()
+        with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name in names:
+                archive.write(folder / name, name)
+        if previous := cls.of(command):
+            previous.removeAll()
+        finding = cls.holding(content.getvalue(), TITLES[command])
+        finding.remember(command=command)
+        return finding
+
+    @property
+    def command(self) -> str:
+        return self.state.get("command", "")
+
+    @property
+    def files(self) -> Path:
+        """A temporary copy of the result folder."""
+        folder = sessionFolder() / self.key.encode().hex()
+        if not folder.exists():
+            try:
+                with zipfile.ZipFile(io.BytesIO(base64.b64decode(self.store.GetText()))) as archive:
+                    archive.extractall(folder)
+            except (ValueError, zipfile.BadZipFile) as error:
+                shutil.rmtree(folder, ignore_errors=True)
+                cause, remedy = _("It is damaged."), _("Run the analysis again.")
+                raise InputError(self.store.GetName(), cause, remedy) from error
+        return folder
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The content of result.json."""
+        return json.loads((self.files / "result.json").read_text("utf-8"))
+
+    @property
+    def summary(self) -> list[str]:
+        return self.values["summary"]
+
+    @property
+    def views(self) -> list[str]:
+        """The titles that `showFinding` takes."""
+        return [view["title"] for view in self.state.get("views", ())]
+
+    @property
+    def report(self) -> Path | None:
+        """None if plotly or Jinja2 was missing."""
+        page = self.files / "report.html"
+        return page if page.is_file() else None
+
+    @property
+    def segmentations(self) -> list[Node]:
+        """One for each scan of `segment`, or None if it was deleted. They are the user's own."""
+        numbers = range(len(self.values.get("labels", ())))
+        return [self.store.GetNodeReference(f"segmentation.{number}") for number in numbers]
+
+    def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
+        """Write the folder that the command line writes."""
+        with staged_folder(folder, overwrite=overwrite) as draft:
+            shutil.copytree(self.files, draft, dirs_exist_ok=True)
+
+    def modelReplaced(self) -> None:
+        """What was found with one model says nothing about the next."""
+        if self.command in _OF_A_COHORT:
+            self.remove("stage.")
+        else:
+            self.removeAll()
+
+    def removeAll(self) -> None:
+        shutil.rmtree(sessionFolder() / self.key.encode().hex(), ignore_errors=True)
+        super().removeAll()
+
+
+@cache
+def _session() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="SSMCorrespondence-")

@@ -1,0 +1,132 @@
+"""A family of nodes in one subject-hierarchy folder. It is all MRML, so the scene saves it."""
+
+import base64
+import json
+import uuid
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import slicer
+from slicer.i18n import tr as _
+
+Node = Any
+"""A node of the MRML scene."""
+
+_STATE = "SSMCorrespondence.State"
+_OWNED = "owned."
+
+
+class Folder:
+    """A file, and the nodes that show it.
+
+    A text node holds the file in base64, the state of the controls, and a reference to each node
+    that was made for it, by role. Roles such as "chart.scores" form families by prefix.
+    Ownership is by reference alone, so a user's clone of a node is theirs and is never removed.
+
+    Attributes:
+        mark: the attribute that tells this kind's text nodes from others.
+    """
+
+    mark: ClassVar[str]
+
+    def __init__(self, store: Node) -> None:
+        self.store = store
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        """Those in the scene, oldest first."""
+        texts = slicer.util.getNodesByClass("vtkMRMLTextNode")
+        return [cls(node) for node in texts if node.GetAttribute(cls.mark)]
+
+    @classmethod
+    def holding(cls, content: bytes, title: str) -> Self:
+        name = _("{title} data").format(title=title)
+        store = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTextNode", name)
+        store.SetText(base64.b64encode(content).decode("ascii"))
+        store.SetAttribute(cls.mark, uuid.uuid4().hex)
+        made = cls(store)
+        made.remember(title=title)
+        made._file(store)
+        return made
+
+    @property
+    def key(self) -> str:
+        return self.store.GetAttribute(self.mark)
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        return json.loads(self.store.GetAttribute(_STATE) or "{}")
+
+    def remember(self, **changes: Any) -> None:
+        self.store.SetAttribute(_STATE, json.dumps({**self.state, **changes}))
+
+    def find(self, role: str) -> Node:
+        """None if there is no such node."""
+        return self.store.GetNodeReference(_OWNED + role)
+
+    def node(self, role: str, className: str, name: str) -> Node:
+        """The node in this role, made if there is none, as when the user has deleted it."""
+        node = self.find(role) or self.adopt(role, slicer.mrmlScene.AddNewNodeByClass(className))
+        node.SetName(name)
+        return node
+
+    def adopt(self, role: str, node: Node) -> Node:
+        self.store.SetNodeReferenceID(_OWNED + role, node.GetID())
+        # The Save dialog leaves out hidden nodes, which colour tables are at first.
+        node.SetHideFromEditors(False)
+        self._file(node)
+        return node
+
+    def owned(self, family: str) -> list[Node]:
+        """The nodes whose role starts with `family`."""
+        return self.referenced(_OWNED + family)
+
+    def referenced(self, family: str) -> list[Node]:
+        """The nodes, such as the user's inputs, that the text node refers to by these roles."""
+        roles: list[str] = []
+        self.store.GetNodeReferenceRoles(roles)
+        found = (self.store.GetNodeReference(r) for r in roles if r.startswith(family))
+        return [node for node in found if node]
+
+    def remove(self, *families: str) -> None:
+        for family in families:
+            for node in self.owned(family):
+                removeNode(node)
+
+    def removeAll(self) -> None:
+        """Remove everything. Its folder stays only if the user has put something in it."""
+        folder = self.folder
+        # A legend complains if its colours go before it does.
+        self.remove("stage.browser", "shape", "stage.", "")
+        removeNode(self.store)
+        if not _hierarchy().GetNumberOfItemChildren(folder):
+            _hierarchy().RemoveItem(folder)
+
+    @property
+    def folder(self) -> int:
+        """The subject-hierarchy item."""
+        hierarchy, key = _hierarchy(), self.key
+        item = hierarchy.GetItemByUID(self.mark, key)
+        if not item:
+            item = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), self.state["title"])
+            hierarchy.SetItemUID(item, self.mark, key)
+        return item
+
+    def _file(self, node: Node) -> None:
+        _hierarchy().CreateItem(self.folder, node)
+
+
+def removeNode(node: Node) -> None:
+    """Remove a node with its display and storage nodes."""
+    helpers = []
+    if node.IsA("vtkMRMLDisplayableNode"):
+        helpers += [node.GetNthDisplayNode(n) for n in range(node.GetNumberOfDisplayNodes())]
+    if node.IsA("vtkMRMLStorableNode"):
+        helpers.append(node.GetStorageNode())
+    for each in (node, *helpers):
+        if each and each.GetScene():
+            slicer.mrmlScene.RemoveNode(each)
+
+
+def _hierarchy() -> Node:
+    return slicer.mrmlScene.GetSubjectHierarchyNode()

@@ -1,0 +1,117 @@
+"""What `segment` found, as segmentation nodes that belong to the user."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+
+from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.frames import lps_to_ras, ras_to_lps
+from SSMCorrespondenceLib.io.volumes import read_volume
+
+from . import files, views
+from .colouring import REGIONS
+from .finding import Finding
+from .folder import Node
+from .sheets import columnsOf
+
+CONFIDENCE = "SSMCorrespondence.Confidence"
+_SCAN_ROLE = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+
+
+def startWords(start: Any) -> list[str]:
+    """The command line's words for a point list's last point, an ROI, or a point in RAS."""
+    if start is None:
+        return []
+    flag = "--start"
+    if not hasattr(start, "GetID"):
+        points = np.array([start], float)
+    elif not start.GetNumberOfDefinedControlPoints():
+        raise InputError(start.GetName(), _("It has not been placed."), _("Place it on the scan."))
+    elif start.IsA("vtkMRMLMarkupsROINode"):
+        start.GetRASBounds(bounds := [0.0] * 6)
+        flag, points = "--region", np.reshape(bounds, (3, 2)).T
+    else:
+        numbers = range(start.GetNumberOfControlPoints())
+        placed = [
+            n for n in numbers if start.GetNthControlPointPositionStatus(n) == start.PositionDefined
+        ]
+        points = np.array([start.GetNthControlPointPositionWorld(placed[-1])])
+    if points.shape[1:] != (3,):
+        raise InputError("start", _("It is no point."), _("Give R, A and S, or a markups node."))
+    # argparse would take "-1e-05" for a flag.
+    return [flag, *(f"{value:.6f}" for value in ras_to_lps(points).ravel())]
+
+
+def caption(entry: Mapping[str, Any]) -> str:
+    text = _("{subject}: confidence {confidence:.2f}").format(**entry)
+    return _("{text}, check it").format(text=text) if entry["flagged"] else text
+
+
+def addAll(finding: Finding, scans: Mapping[str, Node]) -> None:
+    """A segmentation for each scan. `scans` are those that came from the scene, by subject."""
+    table = columnsOf(finding.files / "subjects.csv")
+    finding.remember(scans=[str(Path(file).absolute()) for file in table["image"]])
+    for number, entry in enumerate(finding.values["labels"]):
+        node = _segmentation(finding, entry)
+        finding.store.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
+        if scan := scans.get(entry["subject"]):
+            node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
+
+
+def scanOf(finding: Finding, number: int) -> Node | None:
+    """The volume that a segmentation lies on. One from a file is loaded when first needed."""
+    node = finding.segmentations[number]
+    if not node:
+        raise InputError(_("The segmentation"), _("It was deleted."), _("Segment the scan again."))
+    path = Path(finding.state["scans"][number])
+    if not node.GetNodeReference(_SCAN_ROLE) and (scan := files.readNode(path, asScan=True)):
+        node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
+    return node.GetNodeReference(_SCAN_ROLE)
+
+
+def show(finding: Finding, number: int) -> Node:
+    """Slices of the scan through its segmentation. Those of the other scans are hidden."""
+    scan, node = scanOf(finding, number), finding.segmentations[number]
+    for each in filter(None, finding.segmentations):
+        each.SetDisplayVisibility(each is node)
+    node.CreateClosedSurfaceRepresentation()
+    subject = finding.values["labels"][number]["subject"]
+    views.showSlices(np.loadtxt(finding.files / "points" / f"{subject}.particles"), scan, None)
+    return node
+
+
+def _segmentation(finding: Finding, entry: Mapping[str, Any]) -> Node:
+    name = _("{subject} segmentation").format(**entry)
+    node = slicer.mrmlScene.AddNewNodeByClass(
+        "vtkMRMLSegmentationNode", slicer.mrmlScene.GenerateUniqueName(name)
+    )
+    node.CreateDefaultDisplayNodes()
+    node.SetAttribute(CONFIDENCE, f"{entry['confidence']:.3f}")
+    node.SetDescription(caption(entry))
+    labels = _image(finding.files / entry["file"])
+    slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
+    structures = {each["value"]: each["name"] for each in finding.values["structures"]}
+    segmentation = node.GetSegmentation()
+    for number in range(segmentation.GetNumberOfSegments()):
+        segment = segmentation.GetNthSegment(number)
+        own = structures[segment.GetLabelValue()]
+        segment.SetName(_("Structure {value}").format(value=own) if own.isdecimal() else own)
+        segment.SetColor(*REGIONS[(number + 1) % len(REGIONS)])
+    return node
+
+
+def _image(path: Path) -> Node:
+    """The library reads it, because Slicer would straighten the axes of a tilted gantry."""
+    volume, image = read_volume(path), slicer.vtkOrientedImageData()
+    image.SetDimensions(*volume.voxels.shape)
+    image.GetPointData().SetScalars(numpy_to_vtk(volume.voxels.ravel("F"), deep=True))
+    toRas = np.vstack([lps_to_ras(volume.to_physical[:3].T).T, [0, 0, 0, 1]])
+    (matrix := vtkMatrix4x4()).DeepCopy(toRas.ravel().tolist())
+    image.SetImageToWorldMatrix(matrix)
+    return image

@@ -1,0 +1,87 @@
+"""A finding's CSV files, as Slicer's own tables and plots."""
+
+import csv
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from . import figures, views
+from .colouring import REGIONS
+from .finding import Finding
+from .folder import Node
+
+# Maps are drawn, and have a row for every point.
+_LEFT_OUT = ("maps",)
+# The file of each is a temporary copy if it came from the scene.
+_PATH_COLUMNS = ("file", "image")
+
+
+def addAll(finding: Finding) -> list[dict[str, Any]]:
+    """Add every table, and plot those that are curves. Returns their views, plots first."""
+    finding.remove("chart.", "series.")
+    paths = [path for path in sorted(finding.files.glob("*.csv")) if path.stem not in _LEFT_OUT]
+    for path in paths:
+        figures.addTable(finding, path.stem, _heading(path.stem), columnsOf(path, _PATH_COLUMNS))
+    if finding.command == "validate":
+        figures.addSeries(finding, "generalisation", "modes", "mm")
+        finding.find("chart.generalisation").SetYAxisTitle(_("Distance of unseen subjects (mm)"))
+    if finding.command == "compare":
+        _addComparison(finding)
+    names = figures.available(finding)
+    plots = [(key, _("Plot: {name}"), True) for key in names if finding.find(f"chart.{key}")]
+    tables = [(key, _("Table: {name}"), False) for key in names]
+    return [
+        {"title": title.format(name=names[key]), "figure": key, "plot": plot}
+        for key, title, plot in plots + tables
+    ]
+
+
+def show(finding: Finding, key: str, plot: bool) -> Node:
+    table, chart = finding.find(f"table.{key}"), plot and finding.find(f"chart.{key}")
+    if not table:
+        addAll(finding)
+        return show(finding, key, plot)
+    views.showFigures(table, chart or None)
+    return chart or table
+
+
+def _addComparison(finding: Finding) -> None:
+    """A plot for each measure, with a line for each method."""
+    curves, modes = columnsOf(finding.files / "curves.csv"), _("Modes")
+    methods, measures = np.array(curves["method"]), np.array(curves["measure"])
+    for measure in dict.fromkeys(curves["measure"]):
+        rows = {e: (methods == e) & (measures == measure) for e in dict.fromkeys(curves["method"])}
+        # A method whose model has fewer modes has a shorter curve.
+        size = min(each.sum() for each in rows.values())
+        lines = {method: curves["mm"][own][:size] for method, own in rows.items()}
+        counts = curves["modes"][measures == measure][:size]
+        figures.addTable(finding, measure, _heading(measure), {modes: counts, **lines})
+        for method, colour in zip(lines, cycle(REGIONS)):
+            figures.addSeries(finding, measure, modes, method).SetColor(*colour)
+        finding.find(f"chart.{measure}").SetYAxisTitle(_("mm (lower is better)"))
+
+
+def columnsOf(path: Path, without: Sequence[str] = ()) -> dict[str, Any]:
+    """A table that the library wrote: arrays of numbers, or lists of texts."""
+    with path.open(newline="", encoding="utf-8-sig") as stream:
+        columns = list(zip(*csv.reader(stream), strict=True))
+    return {
+        name: cells if name == "subject" else _numbers(cells)
+        for name, *cells in columns
+        if name not in without
+    }
+
+
+def _numbers(cells: list[str]) -> Any:
+    try:
+        return np.array([float(cell or "nan") for cell in cells]) if any(cells) else cells
+    except ValueError:
+        return cells
+
+
+def _heading(stem: str) -> str:
+    return stem.replace("_", " ").capitalize()
