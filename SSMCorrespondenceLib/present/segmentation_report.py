@@ -10,7 +10,7 @@ import numpy as np
 from ..analyse.search.confidence import FLAGGED_BELOW
 from ..analyse.search.segmentation import Segmentation
 from ..io.scans import dimensions, read_scan
-from ..prepare.appearance import Window
+from ..prepare.appearance import Window, within
 from ..shapes import Array, Cells
 from .charts import PALETTE, choice
 from .page import Badge, Figure, Number, Page, Section, Table
@@ -71,9 +71,16 @@ def _slices(found: Segmentation) -> Figure:
         axes = scan.to_physical[:3, :2].T
         planes = {"": axes / np.linalg.norm(axes, axis=1, keepdims=True) * [[1], [-1]]}
     grid = np.stack(np.meshgrid(along, along), -1)
-    images = [window(centre + grid @ axes) for axes in planes.values()]
-    low, high = np.percentile(images, [1, 99]).tolist()
-    grey = {"zmin": low, "zmax": high, "colorscale": [[0, "#000"], [1, "#fff"]], "showscale": False}
+    places = centre + grid @ np.array([*planes.values()])[:, None]
+    low, high = np.percentile(images := window(places), [1, 99]).tolist()
+    images[~within(scan, places)] = low
+    grey: dict[str, object] = {
+        "zmin": low,
+        "zmax": high,
+        "colorscale": [[0, "#000"], [1, "#fff"]],
+        "showscale": False,
+    }
+    grey["zsmooth"] = "best"
     traces, titles = [], []
     for number, ((name, axes), image) in enumerate(zip(planes.items(), images, strict=True)):
         shift = 2.1 * half * number
@@ -88,6 +95,7 @@ def _slices(found: Segmentation) -> Figure:
         "annotations": titles,
         "showlegend": False,
         "hovermode": False,
+        "margin": {"l": 0, "r": 0, "b": 0},
     }
     return Figure("chart", {"data": traces, "layout": layout})
 

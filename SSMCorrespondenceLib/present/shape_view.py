@@ -60,6 +60,9 @@ def shape_view(
     reach = [max(abs(s.low), abs(s.high)) * s.step for s in sliders if s.step is not None]
     outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
     extremes = np.vstack([points, *(points + sign * each for each in reach for sign in (-1, 1))])
+    if not reach:
+        # Perspective would otherwise push the near end of a still shape out of view.
+        extremes = points + 0.1 * (points - points.mean(0))
     viewpoint = Viewpoint.facing(points)
     centre, size = viewpoint.bounds(extremes)
     spec = {
