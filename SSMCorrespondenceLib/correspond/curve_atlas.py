@@ -14,7 +14,7 @@ from . import curve_terms
 from .anatomy import likeness_term
 from .cost import Alignment, guide_term
 from .curve_descent import Watch, descend
-from .curves import CurveProblem, even_residuals, guards
+from .curves import CurveProblem, even_residuals
 from .frozen import frozen_modes, frozen_shape_term
 from .optimiser import Cost
 
@@ -25,12 +25,14 @@ class CurveAtlas:
 
     Attributes:
         mean: (N, C) values.
+        anatomy: () the weight that the anatomy term was given.
         precisions: (N, C); see `Agreement.precisions`.
         modes, stiffness: see `frozen_modes`.
         blend: (K, N) picks the places of the user's landmarks; K may be 0.
     """
 
     mean: Array
+    anatomy: Array
     precisions: Array
     modes: Array
     stiffness: Array
@@ -41,13 +43,16 @@ class CurveAtlas:
         course, options = problem.course, problem.options
         aligned = Alignment(nodes.values)(nodes.values)
         mean = aligned.mean(0)
-        precisions = curve_terms.anatomy_term(aligned, options.anatomy).precisions(aligned)
+        anatomy = options.anatomy * curve_terms.trust(aligned)
+        precisions = curve_terms.anatomy_term(aligned, anatomy).precisions(aligned)
         precisions[:, CURVATURE] += options.curvature_cost / len(mean)
         rows = even_residuals(mean[:, POSITION])(aligned)
         blend = np.empty((0, len(mean)))
         if problem.guides is not None:
             blend = curve_terms.guide_blend(nodes.values, problem.guides, course)
-        return cls(mean, precisions, *frozen_modes(problem.objective, rows), blend)
+        return cls(
+            mean, np.array(anatomy), precisions, *frozen_modes(problem.objective, rows), blend
+        )
 
     def slide(self, nodes: Nodes, guides: Array | None, options: Options, watch: Watch) -> Nodes:
         """Optimise newcomers' nodes. `guides` (S, K, 3) are their own landmarks, or NaN."""
@@ -55,7 +60,7 @@ class CurveAtlas:
         terms = [
             frozen_shape_term(even_residuals(shape), shape, self.modes, self.stiffness / count),
             likeness_term(self.mean, self.precisions / count),
-            *guards(nodes.course, options),
+            *(curve_terms.guards(nodes.course, float(self.anatomy)) if options.guards else ()),
         ]
 
         def cost_at(current: Nodes) -> Cost:
@@ -67,4 +72,4 @@ class CurveAtlas:
                 [*terms, guide_term(self.blend, targets, curve_terms.GUIDE_WEIGHT)]
             )
 
-        return descend(nodes, cost_at, options, watch)
+        return descend(nodes, cost_at, watch)

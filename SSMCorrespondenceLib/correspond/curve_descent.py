@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..map.curve import Nodes
-from ..options import Options
+from ..map.curve import PLACE, Nodes
 from ..shapes import Array
-from .curve_terms import tension
 from .optimiser import Cost, minimise
 
 
@@ -33,7 +31,6 @@ Watch = Callable[[int, Nodes, float], None]
 def descend(
     nodes: Nodes,
     cost_at: Callable[[Nodes], Cost],
-    options: Options,
     watch: Watch,
     allowed: Callable[[Array], Array] = lambda steps: steps,
     movable: Array | slice = slice(None),
@@ -47,9 +44,7 @@ def descend(
         nodes = minimise(
             nodes,
             cost,
-            partial(
-                _smooth, allowed, _compliance(nodes, cost, tension(options), level.reach, movable)
-            ),
+            partial(_smooth, allowed, _compliance(nodes, cost, level.reach, movable)),
             iterations=level.iterations,
             stride=0.3,
             tolerance=_TOLERANCE,
@@ -62,22 +57,27 @@ def _smooth(allowed: Callable[[Array], Array], compliance: Array, gradient: Arra
     return allowed(gradient) @ compliance
 
 
-def _compliance(
-    nodes: Nodes, cost: Cost, strain: float, reach: float, movable: Array | slice
-) -> Array:
+def _compliance(nodes: Nodes, cost: Cost, reach: float, movable: Array | slice) -> Array:
     """(D, D) a guess at one subject's inverse Hessian.
 
     A node on a corner is held far more firmly than one on a flat stretch. Nudging neighbours
     opposite ways measures how firmly, whatever the terms of the cost.
     """
     course, (subjects, count) = nodes.course, nodes.places.shape
-    change = nodes.nudged(_NUDGE * (-1.0) ** np.add.outer(np.arange(subjects), np.arange(count)))
-    forces = cost(nodes.values + change)[1] - cost(nodes.values)[1]
-    firmness = np.einsum("snc,snc->n", forces, change) / _NUDGE**2
+    shifts = _NUDGE * (-1.0) ** np.add.outer(np.arange(subjects), np.arange(count))
+    gradient = cost(nodes.values)[1]
+
+    def resistance(change: Array) -> Array:
+        forces = cost(nodes.values + change)[1] - gradient
+        return np.einsum("snc,snc->n", forces, change) / _NUDGE**2
+
+    firmness = resistance(nodes.nudged(shifts))
+    crowding = resistance(shifts[..., None] * (np.arange(gradient.shape[2]) == PLACE))
+    strain = max(np.median(crowding) * np.median(course.even_gaps) ** 2 / 4, 0)
     firmness = np.maximum(firmness, 0.1 * np.median(np.abs(firmness)) + 1e-9)
     moves = course.moves[:, movable]
     stretches = np.diff(moves[course.edges], axis=1)[:, 0] / course.even_gaps[:, None]
-    pull = 2 * strain / len(stretches) + reach**2 * np.median(firmness)
+    pull = strain + reach**2 * np.median(firmness)
     chosen = np.eye(len(course.depths))[movable]
     stiffness = (moves.T * firmness) @ moves + pull * stretches.T @ stretches
     return chosen.T @ np.linalg.solve(stiffness, chosen)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 
 from ..map.curve import CURVATURE, PLACE, Course
-from ..options import Options
 from ..shapes import Array
 from ..shapes.channels import DETAIL, POSITION
 from .additions import DRIFT
-from .anatomy import Agreement
+from .anatomy import Agreement, reliability
 from .cost import Term
 
 # One set of weights for every cohort; docs/outlines.md says how they were chosen.
-_DETAIL_WEIGHT, _CURVATURE_WEIGHT, _TRIM_WEIGHT = 1.0, 0.4, 3.0
+_DETAIL_WEIGHT, _CURVATURE_WEIGHT, _STRAIN_WEIGHT, _TRIM_WEIGHT = 1.0, 0.4, 15.0, 3.0
+_RELIABLE = 0.8
 GUIDE_WEIGHT = 3000.0
 
 
@@ -29,9 +29,18 @@ def anatomy_term(aligned: Array, weight: float) -> Agreement:
     return Agreement(groups, emphasis / emphasis.mean())
 
 
-def tension(options: Options) -> float:
-    """The weight of the strain. Where features pin nodes, it carries that to those between."""
-    return options.guards * (1 + 15 * options.anatomy)
+def trust(aligned: Array) -> float:
+    """From 0 to 1: how far the outlines' bends are the anatomy's, not the tracing's own noise."""
+    return min(1.0, (reliability(aligned) / _RELIABLE) ** 2)
+
+
+def guards(course: Course, anatomy: float) -> list[Term]:
+    """The terms that keep nodes from piling up, and free ends from shrinking the curve.
+
+    Where an `anatomy` term of that weight pins nodes, the strain carries that to those between.
+    """
+    strain = strain_term(course, 1 + _STRAIN_WEIGHT * anatomy)
+    return [strain, trim_term(course)] if course.trims.any() else [strain]
 
 
 def strain_term(course: Course, weight: float) -> Term:

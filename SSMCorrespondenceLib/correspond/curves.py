@@ -13,7 +13,7 @@ from ..shapes import Array
 from ..shapes.channels import POSITION
 from . import curve_terms
 from .additions import variance_term
-from .cost import Alignment, Residuals, Term, guide_term, shape_term
+from .cost import Alignment, Residuals, guide_term, shape_term
 from .curve_descent import Watch, descend
 from .objectives import OBJECTIVES, Objective
 from .optimiser import Cost
@@ -25,11 +25,6 @@ SEARCH_DEPTH = 3
 
 def even_residuals(mean: Array) -> Residuals:
     return Residuals(mean, np.full(len(mean), 1 / len(mean)))
-
-
-def guards(course: Course, options: Options) -> list[Term]:
-    terms = [curve_terms.strain_term(course, curve_terms.tension(options))] * options.guards
-    return terms + [curve_terms.trim_term(course)] * bool(options.guards and course.trims.any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +50,11 @@ class CurveProblem:
         alignment = Alignment(nodes.values)
         aligned = alignment(nodes.values)
         residuals = even_residuals(aligned[..., POSITION].mean(0))
-        terms = [shape_term(self.objective, residuals), *guards(course, options)]
-        if options.anatomy:
-            terms.append(curve_terms.anatomy_term(aligned, options.anatomy))
+        terms = [shape_term(self.objective, residuals)]
+        if anatomy := options.anatomy * curve_terms.trust(aligned):
+            terms.append(curve_terms.anatomy_term(aligned, anatomy))
+        if options.guards:
+            terms += curve_terms.guards(course, anatomy)
         if options.node_cost:
             terms.append(curve_terms.node_term(course, options.node_cost))
         if options.curvature_cost:
@@ -82,4 +79,4 @@ class CurveProblem:
         movable = np.flatnonzero(depths <= (depth or (SEARCH_DEPTH if searching else depths.max())))
         if searching:
             return probe(nodes, self.cost_at, movable, self.allowed, partial(watch, 0))
-        return descend(nodes, self.cost_at, self.options, watch, self.allowed, movable)
+        return descend(nodes, self.cost_at, watch, self.allowed, movable)

@@ -27,7 +27,7 @@ def probe(
     """Try each `movable` parameter of each subject both ways, and keep whatever lowers the cost.
 
     A parameter whose probes both fail halves its step, and rests for the remainder of the pass.
-    `watch` sees the end of each pass.
+    One that gains at every step doubles it. `watch` sees the end of each pass.
     """
     sizes = np.full(nodes.parameters.shape, _FIRST_STEP)
     for _ in range(PASSES):
@@ -48,6 +48,8 @@ def probe(
                     if abs(sizes[subject, node]) > _LEAST_STEP:
                         sizes[subject, node] /= 2
                     break
+            else:
+                sizes[subject, node] *= 2
         watch(nodes, value)
         if value == before and np.abs(sizes[:, movable]).max() <= _LEAST_STEP:
             break

@@ -9,33 +9,39 @@ from ..shapes import Array
 
 STRIDE = 2
 """Every so many of the target's samples are matched, so that stretch comes in finer steps."""
-_MOST_STRETCH = 5
+# How many samples a curve may advance from one match to the next: up to five times the target's.
+_ADVANCES = np.arange(5 * STRIDE, -1, -1)
 
 
-def warp(directions: Array, target: Array, closed: bool, stiffness: float) -> tuple[Array, Array]:
-    """Match (B, K, 3) unit tangents, at equal steps along curves, to a (K, 3) target's.
+class Warp:
+    """(B, K, 3) unit tangents, at equal steps along curves, matched to a (K, 3) target's.
 
-    Returns the (B,) mean squared differences, with `stiffness` times the squared log stretch, and
-    the (B, K / STRIDE) matching samples. These may lie a quarter of the curve beyond either end.
+    `mismatches` (B,) are the mean squared differences that are left, plus `stiffness` times the
+    squared log stretch.
     """
-    count = len(target)
-    rows, offsets = np.arange(0, count, STRIDE), np.arange(-(count // 4), count // 4 + 1)
-    samples = rows[:, None] + offsets
-    samples = samples % count if closed else samples.clip(0, count - 1)
-    costs = 2 - 2 * (target[rows] @ directions.mT)[:, np.arange(len(rows))[:, None], samples]
-    advances = np.arange(_MOST_STRETCH * STRIDE, -1, -1)
-    strains = stiffness * np.log((advances + 0.5) / (STRIDE + 0.5)) ** 2
-    padded = np.full((len(directions), len(offsets) + len(advances) - 1), np.inf)
-    totals = padded[:, advances[0] - STRIDE : -STRIDE]
-    earlier = sliding_window_view(padded, len(offsets), axis=1)
-    totals[:] = costs[:, 0]
-    table = [padded.copy()]
-    for row in range(1, len(rows)):
-        totals[:] = (earlier + strains[:, None]).min(1) + costs[:, row]
-        table.append(padded.copy())
-    path = [totals.argmin(1)]
-    curves, choices = np.arange(len(directions))[:, None], np.arange(len(advances))
-    for before in table[-2::-1]:
-        choice = (before[curves, path[-1][:, None] + choices] + strains).argmin(1)
-        path.append(path[-1] - advances[choice] + STRIDE)
-    return totals.min(1) / len(rows), rows + offsets[np.array(path[::-1]).T]
+
+    def __init__(self, directions: Array, target: Array, closed: bool, stiffness: float) -> None:
+        count = len(target)
+        rows, offsets = np.arange(0, count, STRIDE), np.arange(-(count // 4), count // 4 + 1)
+        self._samples = rows[:, None] + offsets
+        samples = self._samples % count if closed else self._samples.clip(0, count - 1)
+        agreements = target[rows] @ directions.mT
+        costs = 2 - 2 * agreements[:, np.arange(len(rows))[:, None], samples].swapaxes(0, 1)
+        self._strains = stiffness * np.log((_ADVANCES + 0.5) / (STRIDE + 0.5)) ** 2
+        width = len(offsets) + len(_ADVANCES) - 1
+        self._padded = np.full((len(rows), len(directions), width), np.inf)
+        totals = self._totals = self._padded[..., _ADVANCES[0] - STRIDE : -STRIDE]
+        earlier = sliding_window_view(self._padded, len(offsets), axis=2)
+        totals[0], strains = costs[0], self._strains[:, None]
+        for row in range(1, len(rows)):
+            totals[row] = np.minimum.reduce(earlier[row - 1] + strains, 1) + costs[row]
+        self.mismatches: Array = totals[-1].min(1) / len(rows)
+
+    def matches(self) -> Array:
+        """(B, K / STRIDE) each curve's samples, up to a quarter of it beyond either end."""
+        path = [self._totals[-1].argmin(1)]
+        curves, choices = np.arange(len(path[0]))[:, None], np.arange(len(_ADVANCES))
+        for before in self._padded[-2::-1]:
+            choice = (before[curves, path[-1][:, None] + choices] + self._strains).argmin(1)
+            path.append(path[-1] - _ADVANCES[choice] + STRIDE)
+        return np.take_along_axis(self._samples, np.array(path[::-1]), 1).T

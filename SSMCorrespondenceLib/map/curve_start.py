@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..geometry.polyline import even_places
-from ..geometry.warping import STRIDE, warp
+from ..geometry.warping import STRIDE, Warp
 from ..prepare.outline import SAMPLES, Outline
 from ..prepare.outline_pose import Sketch
 from ..shapes import Array
@@ -43,7 +43,7 @@ def warped_start(
 
 def _warps(directions: Array, target: Array, closed: bool) -> tuple[Array, Array]:
     """(K,) places on the exemplar, and (S, K) strictly rising places that match them."""
-    matches = warp(directions, target, closed, _STIFFNESS)[1].astype(float)
+    matches = Warp(directions, target, closed, _STIFFNESS).matches()
     known = even_places(SAMPLES, closed)[::STRIDE]
     if closed:
         places = np.column_stack([matches, matches[:, 0] + SAMPLES]) / SAMPLES

@@ -54,8 +54,13 @@ class Orientation:
     reference: int
 
 
-def orient(outlines: Sequence[Outline], hands: Sequence[Hands], reference: int) -> Orientation:
-    """`hands` say for each outline whether it may enter as it is (False) or mirrored (True)."""
+def orient(
+    outlines: Sequence[Outline], hands: Sequence[Hands], reference: int, *, two_faced: bool
+) -> Orientation:
+    """`hands` say for each outline whether it may enter as it is (False) or mirrored (True).
+
+    `two_faced` outlines were given with either face up, so there is no given side to keep.
+    """
     sketches = list(map(Sketch.of, outlines))
     closed = [line.closed for line in outlines[0].lines]
 
@@ -66,16 +71,13 @@ def orient(outlines: Sequence[Outline], hands: Sequence[Hands], reference: int) 
     def averaged(lies: Sequence[Lie]) -> Sketch:
         return Sketch.average(list(map(Sketch.of, map(Lie.applied, lies, outlines))), reference)
 
-    target, toll = Sketch.of(_anticlockwise(outlines[reference])), None
-    if any(len(own) > 1 for own in hands):
-        folded = averaged([lies[0] for lies in searched(target, hands)])
-        toll = mirroring_toll(
-            sketches, searched(folded, [(False, True)] * len(hands)), folded, closed
-        )
-        if toll is None:
-            hands = [own[:1] for own in hands]
-        else:
-            target = folded
+    target, both = Sketch.of(_anticlockwise(outlines[reference])), [(False, True)] * len(hands)
+    folded = averaged([lies[0] for lies in searched(target, hands)])
+    toll = 0.0 if two_faced else mirroring_toll(sketches, searched(folded, both), folded, closed)
+    if toll is None:
+        hands = [own[:1] for own in hands]
+    else:
+        target = folded
     for _ in range(2):
         searches = searched(target, hands)
         if 2 * sum(lies[0].mirrored for lies in searches) > len(hands) and all(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.similarity import MIRROR, best_turn
-from ..geometry.warping import warp
+from ..geometry.warping import Warp
 from ..shapes import Array
 from .outline import SAMPLES, Outline, tangents
 
@@ -18,6 +18,8 @@ ROUNDING = 1e-3
 _TANGENT_WEIGHT = 0.25
 _LANDMARK_WEIGHT = 2.0
 _KEPT = 6
+# A lie whose mismatch is within this of the best may yet be the right one.
+_RIVAL = 0.04
 _NEARLY_FREE = 0.002
 
 
@@ -122,10 +124,10 @@ def search_lies(
     return sorted(lies, key=lambda lie: lie.mismatch)
 
 
-def stretched_mismatches(directions: Array, target: Sketch, closed: Sequence[bool]) -> Array:
-    """(B,) what is left between (B, P, SAMPLES, 3) tangents and the exemplar's after stretching."""
-    parts = zip(directions.swapaxes(0, 1), target.exemplar, closed, strict=True)
-    return np.mean([warp(*part, _NEARLY_FREE)[0] for part in parts], 0)
+def stretched_mismatches(directions: Array, exemplar: Array, closed: Sequence[bool]) -> Array:
+    """(B,) what is left between (B, P, K, 3) tangents and an exemplar's after stretching."""
+    parts = zip(directions.swapaxes(0, 1), exemplar, closed, strict=True)
+    return np.mean([Warp(*part, _NEARLY_FREE).mismatches for part in parts], 0)
 
 
 def _plausible(
@@ -136,11 +138,13 @@ def _plausible(
     At equal spacing, a bump that has slid far along its side fits no better than on another side.
     """
     least = min(lie.mismatch for lie in lies)
-    rivals = [lie for lie in lies if lie.mismatch <= least + 0.04]
+    rivals = [lie for lie in lies if lie.mismatch <= least + _RIVAL]
     if len(rivals) == 1:
         return rivals
     directions = np.array([lie.directions(moving, closed) for lie in rivals])
-    totals = stretched_mismatches(directions, target, closed) + [lie.mismatch for lie in rivals]
+    # Every other sample is enough to see a feature on the wrong side.
+    totals = stretched_mismatches(directions[:, :, ::2], target.exemplar[:, ::2], closed)
+    totals += [lie.mismatch for lie in rivals]
     limit = 2 * totals.min() + 10 * ROUNDING
     return [lie for lie, total in zip(rivals, totals, strict=True) if total <= limit]
 

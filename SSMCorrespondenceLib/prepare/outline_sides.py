@@ -18,8 +18,8 @@ from .outline_pose import ROUNDING, Lie, Sketch, stretched_mismatches
 _SEPARATE = 2.0
 # That preference over the usual mismatch: the least that counts, and what settles the matter.
 _FAINT, _PLAIN = 1.5, 30.0
-# How much worse the other side's tangents must still fit after stretching: four degrees.
-_BEYOND_STRETCH = 0.005
+# How much worse the other side's tangents must still fit after stretching: five degrees.
+_BEYOND_STRETCH = 0.007
 
 
 def mirroring_toll(
@@ -48,7 +48,7 @@ def mirroring_toll(
                 np.array(
                     [lie.directions(each, closed) for lie, each in zip(lies, sketches, strict=True)]
                 ),
-                target,
+                target.exemplar,
                 closed,
             )
             for lies in zip(*pairs, strict=True)

@@ -96,7 +96,8 @@ def test_free_ends_find_the_common_part_and_keep_it():
     landmarks = np.array(whole)[:, 20:141:20]
     fixed, free = built(cohort), built(cohort, ends="free")
     assert error_percent(free, landmarks, False) < error_percent(fixed, landmarks, False)
-    assert free.variances.sum() < 0.5 * fixed.variances.sum()
+    uncut = built(cohort_of([each[14:146] for each in whole]))
+    assert free.variances.sum() < 1.2 * uncut.variances.sum() < fixed.variances.sum()
     for member, shape in zip(free.members, whole, strict=True):
         common = Polyline(shape[14:146], False).length
         assert Polyline(member.points, False).length > 0.9 * common

@@ -5,7 +5,7 @@ from support.outlines import blobs
 from SSMCorrespondenceLib.correspond.curves import CurveProblem
 from SSMCorrespondenceLib.correspond.objectives import CUT_OFF, OBJECTIVES, log_determinant
 from SSMCorrespondenceLib.geometry.polyline import Polyline
-from SSMCorrespondenceLib.geometry.warping import warp
+from SSMCorrespondenceLib.geometry.warping import Warp
 from SSMCorrespondenceLib.map.curve import Course, Nodes
 from SSMCorrespondenceLib.map.curve_hierarchy import MOST_TRIM, Hierarchy
 from SSMCorrespondenceLib.options import Options
@@ -71,4 +71,4 @@ def test_warping_recovers_a_known_reparameterisation():
     line, even = Polyline.through(blobs(1)[0], True), np.arange(128) / 128
     uneven = even + 0.06 * np.sin(2 * np.pi * even)
     own, target = (tangents(line.at(places), True, 1) for places in (even, uneven))
-    assert np.abs(warp(own[None], target, True, 0.002)[1][0] - 128 * uneven[::2]).mean() < 1
+    assert np.abs(Warp(own[None], target, True, 0.002).matches()[0] - 128 * uneven[::2]).mean() < 1

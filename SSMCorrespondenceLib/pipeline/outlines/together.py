@@ -47,7 +47,7 @@ class Posed:
         eligible = [each == max(standing) for each in standing]
         reference = most_typical(outlines, eligible) if master is None else master
         hands = [(False, True) if turns_over(planes) else hands_of(s, side, options) for s in sides]
-        orientation = orient(outlines, hands, reference)
+        orientation = orient(outlines, hands, reference, two_faced=turns_over(planes))
         laid = [
             replace(subject, outline=lie.applied(outline))
             for subject, lie, outline in zip(subjects, orientation.lies, outlines, strict=True)
