@@ -71,6 +71,10 @@ def carry(
     ending, radius = formats.extension(path), float(rms_radius(origin.points))
     where = "the mean" if origin is mean else origin.name
     if ending in formats.VOLUMES + formats.PICTURES:
+        # Any subject's labels would overlap the mean, so nothing could reveal the mistake.
+        if origin is mean and source is None and name_key(formats.stem(path)) != MEAN:
+            cause = "It is not named after a subject of the model, or a fitted one."
+            raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
         volume, normals = read_painted_volume(path), outward_normals(form.points, form.cells)
         labels = {k: labels_in_volume(v, form.points, normals) for k, v in volume.layers.items()}
         if not any(each.any() for each in labels.values()):

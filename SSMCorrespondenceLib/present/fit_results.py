@@ -35,10 +35,10 @@ if TYPE_CHECKING:
     from ..pipeline.assess import Assessment
 
 _MAPS = {
-    "z": ("Unexpected, in standard deviations", "SD"),
-    "unusual_mm": ("Unexpected, where that is unusual", "mm"),
+    "z": ("z score", "SD"),
+    "unusual_mm": ("Unusual", "mm"),
     "unexpected_mm": ("Unexpected", "mm"),
-    "from_mean_mm": ("Outside the mean", "mm"),
+    "from_mean_mm": ("From mean", "mm"),
 }
 
 

@@ -87,3 +87,5 @@ def test_a_segments_region_is_neither_widened_nor_nameless(tmp_path):
     found, clear = carry(MODEL, file), np.abs(points[:, 0] - edge) > 0.8
     assert np.array_equal(found.arrays["label"][clear], 3 * (points[clear, 0] > edge))
     assert found.region_names == {("label", 3): "Head"}
+    with pytest.raises(InputError, match="--from SUBJECT"):
+        carry(MODEL, file.rename(tmp_path / "stranger.seg.nrrd"))

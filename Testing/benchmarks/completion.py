@@ -59,16 +59,20 @@ def measure(name, cohort, size, unseen, kinds):
         cuts = [cut(each, model, kind, random) for each in drawn[size : size + unseen]]
         parts = [Subject(str(number), structures=(p,)) for number, (p, _) in enumerate(cuts)]
         start, rows = time.process_time(), []
-        wholes = complete(model, parts, Workers(1)).wholes
+        wholes = complete(model, parts, Workers(1), skip_bad=True).wholes
         seconds = (time.process_time() - start) / len(parts)
-        for found, (_, whole) in zip(wholes, cuts, strict=True):
-            errors, added = whole.distances(found.member.points), ~found.seen
+        for found in wholes:
+            (part, whole), points = cuts[int(found.member.name)], found.member.points
+            feet = whole.spots(points).blend(whole.corners, whole.points)
+            # What was cut away is judged by the truth, not by what the completion says it saw.
+            added = given_form([part], whole).distances(feet) > whole.spacing / 2
+            errors = whole.distances(points)
             z = errors[added] / found.deviations[added]
             means = errors[~added], errors[added], found.deviations[added], z < 1, z < 1.96
             rows.append([each.mean() for each in means])
         seen, missed, deviation, one, two = np.mean(rows, 0)
         print(
-            f"{name}, {len(rows)} as {kind}: error {seen:.3g} seen, {missed:.3g} added; "
+            f"{name}, {len(rows)} of {len(parts)} as {kind}: error {seen:.3g} seen, {missed:.3g} added; "
             f"SD {deviation:.3g}; {one:.0%} within 1 SD, {two:.0%} within 1.96; "
             f"{sum(bool(each.member.warnings) for each in wholes)} warned; {seconds:.2f} CPU s",
             flush=True,

@@ -98,7 +98,7 @@ class Completer:
         warnings = []
         if doubts.mean() > variances.mean() / 2:
             warnings.append("It fits nearly as well in another pose. Give its side, or more of it.")
-        if fitting[~evidence.suspect].mean() < 0.8:
+        if fitting[evidence.faces == 0].mean() < 0.8:
             warnings.append("Much of it does not fit the model; check that it is that structure.")
         reach = np.hypot(
             evidence.extent ** (1 / (1 + part.is_surface)), prior.novelty / best.pose.scale

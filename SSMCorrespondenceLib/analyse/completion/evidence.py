@@ -15,11 +15,12 @@ from ...shapes import Array
 _SAMPLES = 800
 _CURVE_SAMPLES = 200
 # Shares of the samples: the least that make a face, and the most that all faces may take.
-_LEAST_FACE, _MOST_CUT = 0.015, 0.5
+_LEAST_FACE, _MOST_CUT = 0.015, 0.6
 # Depths in sample spacings: of a voxelised face, of its rounded edge, and of the body behind it.
 _NEAR, _EDGE, _FAR = 0.9, 1.3, 2.7
 # The ratio of the near to the far cross-section is a third on a ball, and one on a cut cylinder.
-_BLUNT = 0.72
+# Some flat sides pass for cuts too, and are taken back when the fit agrees with them.
+_BLUNT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +29,14 @@ class Evidence:
 
     Attributes:
         directions: (K, 3) unit normals or tangents.
-        suspect: (K,) on a flat face, which is taken for a cut until the fit shows otherwise.
+        faces: (K,) the number of the flat face that each is on, or 0. A face is taken for a cut
+            until the fit shows otherwise.
         extent: mm² or mm that each stands for.
     """
 
     points: Array
     directions: Array
-    suspect: Array
+    faces: Array
     extent: float
 
     @classmethod
@@ -48,19 +50,19 @@ class Evidence:
         else:
             closed = len(part.cells.lines) == len(part.points)
             normals, spacing = outward_normals(part.points, part.cells)[chosen], extent
-        suspect = _cut_faces(points, normals, spacing) if closed else np.zeros(len(chosen), bool)
-        return cls(points, directions, suspect, extent)
+        faces = _cut_faces(points, normals, spacing) if closed else np.zeros(len(chosen), int)
+        return cls(points, directions, faces, extent)
 
     def trusted(self, count: int) -> Evidence:
-        """Up to `count` samples that are not suspect, standing for all such."""
-        sound = np.flatnonzero(~self.suspect)
+        """Up to `count` samples that are on no face, standing for all such."""
+        sound = np.flatnonzero(self.faces == 0)
         kept = sound[:count]
         extent = self.extent * len(sound) / len(kept)
-        return Evidence(self.points[kept], self.directions[kept], self.suspect[kept], extent)
+        return Evidence(self.points[kept], self.directions[kept], self.faces[kept], extent)
 
 
 def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
-    """(K,) the samples on and beside planes at which the shape ends bluntly.
+    """(K,) numbers from 1 for the samples on and beside planes where the shape ends bluntly.
 
     Below a natural end the cross-section grows with depth. Below a cut it is there at once.
     """
@@ -73,9 +75,9 @@ def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
     shadows = np.maximum(planes @ normals.T, 0) / len(points)
     near, far = ((shadows * (depths < depth)).sum(1) for depth in (_NEAR, _FAR))
     bluntness = np.where(near > _LEAST_FACE, near / far, 0)
-    suspect = np.zeros(len(points), bool)
+    faces = np.zeros(len(points), int)
     for plane in np.argsort(-bluntness, kind="stable")[: (bluntness > _BLUNT).sum()]:
-        widened = suspect | (depths[plane] < _EDGE)
-        if suspect[depths[plane] < _NEAR].mean() < 0.5 and widened.mean() < _MOST_CUT:
-            suspect = widened
-    return suspect
+        taken, beside = faces > 0, depths[plane] < _EDGE
+        if taken[depths[plane] < _NEAR].mean() < 0.5 and (taken | beside).mean() < _MOST_CUT:
+            faces[beside & ~taken] = faces.max() + 1
+    return faces

@@ -16,6 +16,8 @@ from .prior import Prior, Sighting
 
 # When matching, a radian between directions counts as this many times the tolerance.
 _TURN = 1.5
+# In units of the prior's novelty: how near the fit must come to most of a face that is no cut.
+_FACE_GAP = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +61,8 @@ def settle(
         gaps = lengths(spots.blend(corners, shape) - points) / tolerance
         facing = (found * directions).sum(1)
         agreement = np.clip(2 * facing - 0.6, 0, 1) / (1 + gaps**2) ** 2
-        if (agreement[evidence.suspect] < 0.7).sum() > 0.2 * evidence.suspect.sum():
-            agreement[evidence.suspect] = 0
+        for face in (evidence.faces == each for each in np.unique(evidence.faces) if each):
+            agreement[face] *= np.mean(gaps[face] * tolerance < _FACE_GAP * prior.novelty) > 0.7
         share = evidence.extent * pose.scale ** (1 + form.is_surface) / whole
         weights = np.sqrt(agreement * share * trust) / prior.novelty
         sighting = Sighting(spots, prior.form.across(found) * weights[:, None, None])
