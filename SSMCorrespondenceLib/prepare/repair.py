@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.connectivity import genus
 from ..geometry.remesh import even_edge, subdivided
 from ..shapes import Surface
 from ..wording import counted
 from .survey import Piece, Survey, volume_of
-from .topology import capped, with_fewer_handles
+from .topology import capped, thinnest_handle, with_fewer_handles
 
 # A piece, rim or handle is anatomy when at least this share of the subjects has it.
 _SHARED = 0.75
@@ -92,22 +93,27 @@ def repaired(survey: Survey, topology: Topology) -> Repaired:
         notes.append(f"Removed {counted(spare_handles, 'handle')}.")
     if spare_rims < 0 or spare_handles < 0:
         warnings.append("It lacks an opening that most subjects have, so it may match them badly.")
-    meshes, to_cut = [], max(spare_handles, 0)
-    # Where several pieces have handles, the smallest piece gives them up first.
-    for piece in sorted(pieces, key=lambda each: each.area):
-        sealed = piece.working
-        if spare_rims > 0:
-            sealed = capped(sealed, rims[topology.rims] * (1 + 1e-9))
-        cut = min(to_cut, piece.handles)
-        mesh, to_cut = with_fewer_handles(sealed, piece.handles - cut), to_cut - cut
-        change += volume_of(mesh) - volume_of(sealed)
-        if mesh is not piece.working:
-            edge = even_edge(mesh.vertices, mesh.triangles, len(mesh.vertices))
-            mesh = Surface(*subdivided(mesh.vertices, mesh.triangles, 2 * edge))
-        meshes.append((pieces.index(piece), mesh))
+    meshes = [piece.working for piece in pieces]
+    if spare_rims > 0:
+        meshes = [capped(mesh, rims[topology.rims] * (1 + 1e-9)) for mesh in meshes]
+    change -= sum(map(volume_of, meshes))
+    for _ in range(spare_handles):
+        thinnest = int(np.argmin(list(map(thinnest_handle, meshes)))) if len(meshes) > 1 else 0
+        mesh = meshes[thinnest]
+        meshes[thinnest] = with_fewer_handles(mesh, genus(mesh.triangles) - 1)
+    change += sum(map(volume_of, meshes))
     percent = 100 * change / survey.volume if not topology.rims and survey.volume > 0 else 0.0
     if abs(percent) > _LARGE_CHANGE:
         warnings.append(f"Repair changed its volume by {percent:+.0f}%.")
-    in_order = [mesh for _, mesh in sorted(meshes, key=lambda each: each[0])]
+    meshes = [
+        mesh if mesh is piece.working else _even(mesh)
+        for mesh, piece in zip(meshes, pieces, strict=True)
+    ]
     conforms = spare_rims >= 0 and spare_handles >= 0
-    return Repaired(pieces, in_order, conforms, percent, tuple(notes), tuple(warnings))
+    return Repaired(pieces, meshes, conforms, percent, tuple(notes), tuple(warnings))
+
+
+def _even(mesh: Surface) -> Surface:
+    """With its caps cut into triangles like the rest."""
+    edge = even_edge(mesh.vertices, mesh.triangles, len(mesh.vertices))
+    return Surface(*subdivided(mesh.vertices, mesh.triangles, 2 * edge))

@@ -72,10 +72,10 @@ def survey(structures: Sequence[Mask | Surface], points: int) -> Survey:
         if not len(surface.triangles):
             raise InputError("surface", "It has no triangle with any area.", "Export it again.")
         outer, specks, cavities = split_pieces(surface)
-        notes += [f"Removed {counted(specks, 'speck')}."] * bool(specks)
-        notes += [f"Filled {counted(cavities, 'cavity', 'cavities')}."] * bool(cavities)
-        volume += volume_of(surface)
-        change += sum(map(volume_of, outer)) - volume_of(surface)
+        notes += [f"Removed {counted(len(specks), 'speck')}."] * bool(specks)
+        notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
+        volume += sum(map(volume_of, outer)) + sum(specks) - sum(cavities)
+        change += sum(cavities) - sum(specks)
         for whole in outer:
             exact, even = _remeshed(whole, points)
             area = float(triangle_areas(even.vertices, even.triangles).sum())

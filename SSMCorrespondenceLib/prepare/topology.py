@@ -1,5 +1,7 @@
 """Telling a surface's pieces, cavities, holes and handles apart, and closing the unwanted ones."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..geometry.connectivity import (
@@ -11,7 +13,7 @@ from ..geometry.connectivity import (
     twin_sides,
     without_unused,
 )
-from ..geometry.measures import lengths, triangle_areas
+from ..geometry.measures import area_vectors, lengths
 from ..shapes import Array, Surface
 from .handles import cut_along, shortest_handle_loop
 
@@ -21,24 +23,35 @@ _SPECK = 0.03
 _MOST_PIECES_SORTED = 256
 
 
-def split_pieces(surface: Surface) -> tuple[list[Surface], int, int]:
-    """The sizeable outer pieces, largest first, and the numbers of specks and cavities left out."""
+class Pieces(NamedTuple):
+    """A surface's sizeable `outer` pieces, largest first, and the mm³ of each one left out."""
+
+    outer: list[Surface]
+    specks: list[float]
+    cavities: list[float]
+
+
+def split_pieces(surface: Surface) -> Pieces:
     vertices, triangles = surface.vertices, surface.triangles
     numbers = piece_numbers(triangles)
     if not numbers.any():
-        return [surface], 0, 0
+        return Pieces([surface], [], [])
     owners = numbers[triangles[:, 0]]
-    areas = np.bincount(owners, triangle_areas(vertices, triangles))
     probes = vertices[np.unique(numbers, return_index=True)[1]]
-    pieces: list[Surface] = []
-    cavities = 0
-    order = np.argsort(-areas, kind="stable")
-    for number in order[:_MOST_PIECES_SORTED]:
-        if any(_encloses(piece, probes[number]) for piece in pieces):
-            cavities += 1
-        elif areas[number] >= _SPECK * areas.max():
-            pieces.append(Surface(*without_unused(vertices, triangles[owners == number])))
-    return pieces, len(areas) - len(pieces) - cavities, cavities
+    vectors = area_vectors(vertices, triangles)
+    areas = np.bincount(owners, lengths(vectors))
+    cones = np.einsum("ij,ij->i", vertices[triangles[:, 0]] - probes[owners], vectors) / 3
+    volumes = np.abs(np.bincount(owners, cones)).tolist()
+    pieces = Pieces([], [], [])
+    for rank, number in enumerate(np.argsort(-areas, kind="stable")):
+        sorting = rank < _MOST_PIECES_SORTED
+        if sorting and any(_encloses(piece, probes[number]) for piece in pieces.outer):
+            pieces.cavities.append(volumes[number])
+        elif sorting and areas[number] >= _SPECK * areas.max():
+            pieces.outer.append(Surface(*without_unused(vertices, triangles[owners == number])))
+        else:
+            pieces.specks.append(volumes[number])
+    return pieces
 
 
 def _encloses(surface: Surface, point: Array) -> bool:
@@ -71,6 +84,15 @@ def capped(surface: Surface, shortest_kept: float = np.inf) -> Surface:
         np.vstack([surface.vertices, hubs]),
         np.vstack([surface.triangles, np.column_stack([ends, starts, len(numbers) + fan])]),
     )
+
+
+def thinnest_handle(surface: Surface) -> float:
+    """mm round it, on a connected surface; infinite if there is none."""
+    if not genus(surface.triangles):
+        return np.inf
+    closed = capped(surface)
+    loop = closed.vertices[shortest_handle_loop(closed.vertices, closed.triangles)]
+    return float(lengths(loop - np.roll(loop, 1, 0)).sum())
 
 
 def with_fewer_handles(surface: Surface, most: int, longest_cut: float = np.inf) -> Surface:

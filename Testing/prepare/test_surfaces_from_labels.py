@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.solids import mask
+from support.solids import ellipsoid, mask, together
 
 from SSMCorrespondenceLib.geometry.connectivity import genus
 from SSMCorrespondenceLib.geometry.measures import lengths, unit, vertex_normals
@@ -93,3 +93,14 @@ def test_a_label_cut_by_the_border_is_closed_and_flagged():
     found = survey([Mask(cut.voxels, cut.to_physical, cut=True)], 1024)
     assert not found.pieces[0].rims
     assert "cut by the image border" in found.warnings[0]
+
+
+def test_among_several_structures_the_thinnest_handle_goes():
+    small_ring = mask(lambda x, y, z: (np.hypot(x, y) - 9) ** 2 + z**2 < 4**2)
+    mended = repaired(survey([mask(tunnel), small_ring], 1024), Topology((1, 1), 0, 1))
+    assert [genus(mesh.triangles) for mesh in mended.meshes] == [0, 1]
+
+
+def test_a_cavity_in_a_mesh_counts_as_volume_gained():
+    hollow = together(ellipsoid((16, 16, 16)), ellipsoid((8, 8, 8)))
+    assert repaired(survey([hollow], 1024), SPHERE).volume_change == pytest.approx(100 / 7, abs=0.1)
