@@ -72,7 +72,8 @@ def measure(name, cohort, size, unseen, kinds):
             rows.append([each.mean() for each in means])
         seen, missed, deviation, one, two = np.mean(rows, 0)
         print(
-            f"{name}, {len(rows)} of {len(parts)} as {kind}: error {seen:.3g} seen, {missed:.3g} added; "
+            f"{name}, {len(rows)} of {len(parts)} as {kind}: "
+            f"error {seen:.3g} seen, {missed:.3g} added; "
             f"SD {deviation:.3g}; {one:.0%} within 1 SD, {two:.0%} within 1.96; "
             f"{sum(bool(each.member.warnings) for each in wholes)} warned; {seconds:.2f} CPU s",
             flush=True,
