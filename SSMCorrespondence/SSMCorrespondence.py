@@ -69,6 +69,10 @@ class SSMCorrespondenceWidget(ScriptedLoadableModuleWidget):
         self.logic = SSMCorrespondenceLogic()
         self.panel = Panel(self.layout, self.logic)
 
+    def enter(self) -> None:
+        """Nodes may have been renamed in another module."""
+        self.panel.nodesChanged()
+
     def cleanup(self) -> None:
         self.panel.cleanup()
 

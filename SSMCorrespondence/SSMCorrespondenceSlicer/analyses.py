@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,20 @@ from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.cli.arguments import option_arguments
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.names import safe_name, unique_names
+from SSMCorrespondenceLib.io.names import unique_names
 from SSMCorrespondenceLib.model.appearance import appearance_of
 from SSMCorrespondenceLib.options import Options
 
 from .handover import Handover
 from .inputs import Inputs, absolute, isPath
-from .job import Job
+from .job import Job, Steps
 from .logic import Logic
-from .scene import drawing, files, segments
+from .scene import drawing, segments
 from .scene.finding import TITLES, Finding
 from .scene.folder import Node
 from .scene.results import Results
 from .viewer import PathName
-
-_FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
+from .words import fileWord, flagWords, tableWords
 
 
 def _waiting(start: Callable[..., Job]) -> Callable[..., Any]:
@@ -58,15 +56,16 @@ class Analyses(Logic):
         """
         fitted = [each.files for each in filter(None, map(Finding.of, ("fit", "complete")))]
         flags.setdefault("to", fitted)
-        return self._analyse("carry", _file(marks), source=source, **flags)
+        nodes = [] if isPath(marks) else [marks]
+        return self._analyse("carry", fileWord(marks), source=source, covering=nodes, **flags)
 
     def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
         """Test a column of the model's covariates, or of a CSV file or table node."""
-        return self._analyse("test", *_table(table), effect=effect, **flags)
+        return self._analyse("test", *tableWords(table), effect=effect, **flags)
 
     def startClassify(self, target: str, table: Any = None, **flags: Any) -> Job:
         """Train a classifier for a column, and cross-validate it."""
-        return self._analyse("classify", *_table(table), target=target, **flags)
+        return self._analyse("classify", *tableWords(table), target=target, **flags)
 
     def startPredict(self, **flags: Any) -> Job:
         """Apply the scene's classifier to the subjects that were last fitted."""
@@ -84,8 +83,8 @@ class Analyses(Logic):
         nodes = [each for each in given.sources if not isPath(each)]
         names = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
         named = dict(zip(names, nodes, strict=True))
-        words = [*given.paths, *(_file(node, name) for name, node in named.items())]
-        words += [*segments.startWords(start), *["--no-mrf"] * (not mrf)]
+        words = [*given.paths, *(fileWord(node, name) for name, node in named.items())]
+        words += [*segments.startWords(start, nodes), *["--no-mrf"] * (not mrf)]
         return self._analyse("segment", *words, scans=named, **flags)
 
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
@@ -103,12 +102,12 @@ class Analyses(Logic):
 
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
         """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps"."""
-        words = _words({"format": format, "overwrite": overwrite})
+        words = flagWords({"format": format, "overwrite": overwrite})
         return self.start("export", *words, withModel=True, out=out)
 
     def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
         """Make the scene's model of files whose points already correspond."""
-        words = [*Inputs.of(paths).paths, *_words(flags), *["--no-report"] * (not out)]
+        words = [*Inputs.of(paths).paths, *flagWords(flags), *["--no-report"] * (not out)]
         return self.start("import", *words, out=out, then=self.openModel)
 
     fit = _waiting(startFit)
@@ -134,16 +133,9 @@ class Analyses(Logic):
         """Show one of a finding's `views`, by its title or its place from 0."""
         return drawing.show(self.finding(command), view)
 
-    def openFinding(
-        self, command: str, folder: PathName, scans: Mapping[str, Node] | None = None
-    ) -> Finding:
-        """Show a result folder of this command. `scans` are the nodes that `segment` was given."""
-        finding = Finding.replace(command, absolute(folder))
-        if command == "segment":
-            segments.addAll(finding, scans or {})
-        drawing.listViews(finding)
-        drawing.show(finding, 0)
-        return finding
+    def openFinding(self, command: str, folder: PathName) -> Finding:
+        """Show a result folder that this command wrote."""
+        return Job(lambda job: _opening(command, absolute(folder), {})).wait()
 
     def _analyse(
         self,
@@ -152,48 +144,36 @@ class Analyses(Logic):
         inputs: Any = None,
         withModel: bool = True,
         scans: Mapping[str, Node] | None = None,
+        covering: Sequence[Node] = (),
         out: PathName | None = None,
         **flags: Any,
     ) -> Job:
         given = None if inputs is None else Handover(Inputs.of(inputs))
         store = self.results.store if withModel else None
 
-        def show(folder: Path) -> Finding:
+        def show(folder: Path) -> Steps:
             if store and store is not getattr(Results.current(), "store", None):
                 cause = _("The model was replaced while it ran.")
                 raise InputError(TITLES[command], cause, _("Run it again."))
-            finding = self.openFinding(command, folder, scans)
-            nodes = [each.given.node for each in given.entries if each.given] if given else []
+            finding = yield from _opening(command, folder, scans or {})
+            nodes = [each.given.node for each in given.entries if each.given] if given else covering
             for number, node in enumerate(nodes):
                 finding.store.SetNodeReferenceID(f"input.{number}", node.GetID())
             return finding
 
-        words = (*words, *_words(flags))
+        words = (*words, *flagWords(flags))
         return self.start(command, *words, withModel=withModel, inputs=given, out=out, then=show)
 
 
-def _words(flags: Mapping[str, Any]) -> list[str]:
-    words = []
-    for name, value in flags.items():
-        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
-        for each in value if isinstance(value, list | tuple) else [value]:
-            if each is not None and each is not False:
-                words.append(flag if each is True else f"{flag}={each}")
-    return words
-
-
-def _file(source: Any, name: str | None = None) -> object:
-    """A path as it is, or the function that writes a node to a file of its name."""
-    if isPath(source):
-        return absolute(source)
-    write = files.exportTable if source.IsA("vtkMRMLTableNode") else files.exportNode
-    return partial(_export, write, source, name or safe_name(source.GetName()))
-
-
-def _export(write: Callable[[Node, Path], Path], node: Node, name: str, folder: Path) -> Path:
-    (home := folder / "nodes").mkdir(exist_ok=True)
-    return write(node, home / name)
-
-
-def _table(table: Any) -> list[object]:
-    return [] if table is None else ["--table", _file(table)]
+def _opening(command: str, folder: Path, scans: Mapping[str, Node]) -> Steps:
+    """Large scans take a while each, so the window gets a turn between them."""
+    segmentations = []
+    for node in segments.made(folder, scans) if command == "segment" else ():
+        segmentations.append(node)
+        yield
+    finding = Finding.replace(command, folder)
+    if segmentations:
+        segments.link(finding, segmentations)
+    drawing.listViews(finding)
+    drawing.show(finding, 0)
+    return finding

@@ -23,6 +23,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError, Problem
+from SSMCorrespondenceLib.io import formats
 from SSMCorrespondenceLib.progress import Progress
 
 from . import HOME, desktop
@@ -54,6 +55,7 @@ class Job:
 
     Attributes:
         folder: private scratch space, deleted when the job ends.
+        nodes: a folder in it, for files that are named after their nodes.
         stage, done, total: where it is.
         messages: what the command has said.
     """
@@ -62,6 +64,8 @@ class Job:
 
     def __init__(self, work: Callable[[Job], Steps]) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="SSMCorrespondence-"))
+        self.nodes = self.folder / "nodes"
+        self.nodes.mkdir()
         self.stage, self.done, self.total = _("Starting"), 0, 0
         self.messages: list[str] = []
         self._steps = work(self)
@@ -136,10 +140,17 @@ class Job:
         finally:
             _stop(process)
         if "problems" in outcome:
-            raise InputError.of(Problem(**problem) for problem in outcome["problems"])
+            raise InputError.of(self._named(Problem(**each)) for each in outcome["problems"])
         if process.returncode:
             raise CommandFailed(name, process.returncode, errors.read_text("utf-8", "replace"))
         return Path(outcome["out"]) if outcome.get("out") else None
+
+    def _named(self, problem: Problem) -> Problem:
+        """The user knows the node, and never saw its file."""
+        file = Path(problem.subject)
+        return (
+            problem._replace(subject=formats.stem(file)) if file.parent == self.nodes else problem
+        )
 
     def _hear(self, line: bytes) -> dict[str, Any]:
         # Native readers and Slicer's launcher may print lines of their own.

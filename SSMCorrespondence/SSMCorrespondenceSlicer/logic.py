@@ -1,7 +1,7 @@
 """Building models and running other commands, in a child process."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -89,7 +89,8 @@ class Logic(Viewer):
             withModel: pass the scene's model as MODEL.
             inputs: pass these as INPUT, nodes being exported first.
             out: DIR. Without it, a command that has a `then` writes to a temporary folder.
-            then: called with DIR on success, while it exists. Its value is the job's result.
+            then: called with DIR on success, while it exists. Its value is the job's result, or
+                the `Steps` that give it.
         """
         model = self.model if withModel else None
         given = (
@@ -106,10 +107,14 @@ class Logic(Viewer):
             with given.namingSubjects() if given else nullcontext():
                 if given:
                     words += yield from given.export(job)
-                words += [each(job.folder) if callable(each) else each for each in arguments]
+                for each in arguments:
+                    words.append(each(job.nodes) if callable(each) else each)
+                    if callable(each):
+                        yield
                 if out or then:
                     words += ["--out", Path(out or job.folder / "out").expanduser().absolute()]
                 folder = yield from job.command(command, *words)
-            return then(folder) if then else folder
+            result = then(folder) if then else folder
+            return (yield from result) if isinstance(result, Generator) else result
 
         return Job(work)

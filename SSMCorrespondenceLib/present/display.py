@@ -123,7 +123,8 @@ def map_scale(values: Array, array: str, unit: str) -> tuple[str, float, float]:
     largest, signed = float(np.abs(values).max()), values.min() < 0
     if not (unit or signed) and is_label(values) and largest <= MOST_REGIONS:
         return "regions", 0.0, max(largest, 1.0)
-    end = rounded_up(max(largest, _LEAST_ENDS.get(unit.partition(" ")[0], 0)))
+    least = _LEAST_ENDS.get(unit.partition(" ")[0])
+    end = float(math.ceil(max(largest, least))) if least else rounded_up(largest)
     if signed or (unit in ("mm", "SD") and array != "sd_mm"):
         return "signed", -end, end
     return "amount", 0.0, end

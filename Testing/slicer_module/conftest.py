@@ -3,7 +3,12 @@ import sys
 import pytest
 import vtk
 from support import slicer_host
+from support.scans import write_solids
 from support.slicer_host import specimens
+
+from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.pipeline.build import build
+from SSMCorrespondenceLib.pipeline.workers import Workers
 
 
 @pytest.fixture
@@ -45,3 +50,24 @@ def panel(host):
     widget.cleanup()
     widget.parent.deleteLater()
     host.settle()
+
+
+@pytest.fixture
+def stockSlicer(monkeypatch, tmp_path):
+    """The child process finds none of the packages that Slicer lacks, until this file goes."""
+    absent = ["plotly", "jinja2", "sklearn", "nibabel", "h5py", "tqdm"]
+    blocker = tmp_path / "sitecustomize.py"
+    blocker.write_text(f"import sys; sys.modules.update(dict.fromkeys({absent}))")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    return blocker
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """labels/ and images/ of twelve subjects, and model.ssm of the first ten, with their scans."""
+    folder = tmp_path_factory.mktemp("study")
+    write_solids(folder, 12)
+    subjects = read_cohort(folder / "labels" / "subjects.csv", images=folder / "images")
+    with Workers(1) as workers:
+        build(subjects[:10], workers=workers, points=160).save(folder / "model.ssm")
+    return folder

@@ -1,4 +1,4 @@
-"""Draw the pictures of docs/slicer.md in the test host. Run it as a script."""
+"""Draw the pictures of docs/slicer*.md in the test host. Run it as a script."""
 
 import sys
 from pathlib import Path
@@ -8,8 +8,11 @@ from PyQt5 import QtGui
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import slicer_host
+from support.scans import write_solids
+from support.slicer_host.clicks import pick, press
+from support.slicer_host.specimens import labelNode, volumeNode
 
-PANEL_WIDTH, SIZE = 460, (920, 730)
+PANEL_WIDTH, SIZE = 460, (920, 800)
 
 
 def save(name, host, widget, view):
@@ -54,6 +57,43 @@ def main():
     save("grid", host, widget, host.threeD.pixels())
     check.ui.subjectButton.click()
     save("subject", host, widget, fourUp(host))
+    analyses(host, widget, panel)
+
+
+def analyses(host, widget, panel):
+    logic, folder = widget.logic, host.folder / "study"
+    labels = write_solids(folder, 31)
+    cohort = [folder / "labels" / "subjects.csv"]
+    logic.build(host.module.Inputs(cohort, exclude=["subject_31"], images=folder / "images"))
+
+    def only(*names):
+        host.settle()
+        for name, section in panel.items():
+            section.setOpen(name in names)
+        return panel[names[0]]
+
+    groups = only("Groups")
+    groups.ui.adjustList.item(1).setCheckState(2)
+    press(host, groups, "testButton")
+    save("groups", host, widget, host.threeD.pixels())
+
+    voxels = np.pad(labels[-1].voxels > 0, 4)
+    inside = np.argwhere(voxels)
+    body = inside[np.abs(inside[:, 1] - inside[:, 1].mean() - 4) < 1]
+    voxels |= (
+        np.linalg.norm(np.indices(voxels.shape).T - body[body[:, 2].argmin()], axis=-1).T < 3.5
+    )
+    new = only("Newcomers")
+    labelNode("New patient", voxels.T.astype(np.uint8))
+    pick(host, new.subjects.box, "New patient")
+    press(host, new, "fitButton")
+    save("fit", host, widget, host.threeD.pixels())
+
+    segment = only("Segment")
+    volumeNode(folder / "images" / "subject_31.nii.gz", "New scan")
+    pick(host, segment.scan.box, "New scan")
+    press(host, segment, "segmentButton")
+    save("segment", host, widget, fourUp(host))
 
 
 if __name__ == "__main__":

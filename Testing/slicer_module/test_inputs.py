@@ -7,17 +7,22 @@ import pytest
 import slicer
 import vtk
 from support.slicer_host import specimens
-from support.slicer_host.specimens import CENTRE, TO_RAS, labelNode, offEllipsoid, radii, voxels
+from support.slicer_host.specimens import (
+    CENTRE,
+    TO_RAS,
+    add,
+    labelNode,
+    markups,
+    offEllipsoid,
+    radii,
+    voxels,
+)
 
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io.cohort import read_cohort
 from SSMCorrespondenceLib.io.structures import read_structures
 
 SIZES = radii(4)
-
-
-def add(kind, name):
-    return slicer.mrmlScene.AddNewNodeByClass(f"vtkMRML{kind}Node", name)
 
 
 def segmentation(name, size):
@@ -44,12 +49,6 @@ def meshNode(name, size):
         shapesMesh(vertices[None] * size + CENTRE, specimens.Cells(triangles))
     )
     node.CreateDefaultDisplayNodes()
-    return node
-
-
-def markups(kind, name, points):
-    node = add(f"Markups{kind}", name)
-    slicer.util.updateMarkupsControlPointsFromArray(node, np.asarray(points, float) * TO_RAS)
     return node
 
 
@@ -207,7 +206,7 @@ def test_inputs_are_hidden_only_when_asked(host, panel, logic):
 
     nodes = [meshNode(f"case {n}", size * 1.5) for n, size in enumerate(SIZES)]
     logic.showModel(specimens.ellipsoids(4))
-    sources.link(logic.results, host.module.Inputs(nodes).included())
+    sources.link(logic.results, host.module.Inputs(nodes).included(), {})
     host.settle()
     covered, box = specimens.drawn(host.threeD.pixels()).sum(), panel["Explore"].ui.hideBox
     assert box.visible
@@ -235,7 +234,7 @@ def test_each_kind_of_source_is_shown_with_its_scan(host, logic, cohort, tmp_pat
     )
     model = specimens.ellipsoids()
     logic.showModel(replace(model, members=model.members[:1]))
-    sources.link(logic.results, host.module.Inputs([table]).included())
+    sources.link(logic.results, host.module.Inputs([table]).included(), {})
     before = set(specimens.sceneNodes())
     logic.showSubject("case 0")
     source, bounds = logic.results.find("stage.source.0"), np.zeros(6)

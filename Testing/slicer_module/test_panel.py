@@ -9,15 +9,11 @@ import numpy as np
 import psutil
 import pytest
 from support.slicer_host import specimens
+from support.slicer_host.clicks import finish
 from support.slicer_host.specimens import drawn, ellipsoids, pointsOf, sceneNodes
 
 from SSMCorrespondenceLib.model import load_model
 from SSMCorrespondenceLib.options import Options
-
-
-def finish(host, section):
-    host.settle(until=lambda: not section.job)
-    return section.shell.messageLabel.text
 
 
 def column(tree, number):
@@ -34,16 +30,6 @@ def untick(host, panel, rows):
     for row in rows:
         panel["Inputs"].ui.subjectList.topLevelItem(row).setCheckState(0, 0)
     host.settle()
-
-
-@pytest.fixture
-def stockSlicer(monkeypatch, tmp_path):
-    """The child process finds none of the packages that Slicer lacks."""
-    absent = ["plotly", "jinja2", "sklearn", "nibabel", "tqdm"]
-    (tmp_path / "sitecustomize.py").write_text(
-        f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    )
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
 
 
 def test_sample_build_slide_save_and_reopen(host, panel, logic, stockSlicer, tmp_path):

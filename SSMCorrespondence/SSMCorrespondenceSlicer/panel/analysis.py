@@ -14,6 +14,7 @@ from ..scene.finding import TITLES, Finding
 from ..scene.results import Results
 from .choices import Choice
 from .section import Section, loadDesign
+from .wording import inPanelWords
 
 
 class AnalysisSection(Section):
@@ -81,7 +82,7 @@ class AnalysisSection(Section):
             lines = [line for line in finding.summary if not packages.namedIn(line)]
         except InputError as error:
             lines = [str(error)]
-        self.outcome.summaryLabel.setText("\n".join(lines))
+        self.outcome.summaryLabel.setText(inPanelWords("\n".join(lines)))
         self._view.offer(dict(enumerate(finding.views)))
 
     def _showView(self) -> None:

@@ -15,6 +15,7 @@ from ..scene.finding import Finding
 from ..scene.results import Results
 from .analysis import AnalysisSection
 from .choices import Choice, Picker, Ticks
+from .inputs import labelsIn
 
 _METHODS = ("lda", "logistic", "svm")
 _AUTOMATIC, _GROUPS, _SCALE = range(3)
@@ -79,6 +80,7 @@ class GroupsSection(AnalysisSection):
         asGroups = self.ui.readingBox.currentIndex == _GROUPS
         return {
             "table": self.table.value,
+            "groups": labelsIn(self.ui.groupsEdit.text),
             "block": self.block.value,
             "independent": self.block.value is False,
             "categorical": asGroups and self.variable.value,

@@ -45,7 +45,8 @@ Kind = TypeVar("Kind", bound=Section)
 class Panel(slicer.util.VTKObservationMixin):
     def __init__(self, layout: Widget, logic: Analyses) -> None:
         super().__init__()
-        self.logic, self.refreshing = logic, False
+        # The sections' signals count only once all are set up.
+        self.logic, self.refreshing = logic, True
         self._store: Node | None = None
         self._sceneChanged = True
         self.sections = [kind(self) for kind in SECTIONS]
@@ -59,8 +60,9 @@ class Panel(slicer.util.VTKObservationMixin):
         layout.addStretch(1)
         scene = slicer.mrmlScene
         for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
-            self.addObserver(scene, event, self._nodesChanged)
+            self.addObserver(scene, event, self.nodesChanged)
         self._showModel(None)
+        self.refreshing = False
         self.refresh()
 
     def section(self, kind: type[Kind]) -> Kind:
@@ -92,7 +94,7 @@ class Panel(slicer.util.VTKObservationMixin):
         for section in self.sections:
             section.cancel()
 
-    def _nodesChanged(self, *event: object) -> None:
+    def nodesChanged(self, *event: object) -> None:
         self._sceneChanged = True
         self.refreshSoon()
 

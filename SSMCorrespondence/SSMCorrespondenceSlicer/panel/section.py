@@ -16,6 +16,7 @@ from SSMCorrespondenceLib.errors import InputError
 from .. import RESOURCES, desktop, packages
 from ..job import POLL_SECONDS, Cancelled, Job
 from ..scene.results import Results
+from .wording import inPanelWords
 
 if TYPE_CHECKING:
     from .panel import Panel
@@ -135,7 +136,7 @@ class Section:
     def tell(self, text: str, alert: bool = False) -> None:
         label = self.shell.messageLabel
         if text or label.text or not label.isHidden():
-            label.setText(text)
+            label.setText(inPanelWords(text))
             label.setStyleSheet(f"color: {_ALERT}" if alert else "")
             label.setVisible(bool(text))
 

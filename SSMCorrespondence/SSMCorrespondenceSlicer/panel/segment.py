@@ -47,8 +47,9 @@ class SegmentSection(AnalysisSection):
         self.allow(self.ui.editButton, (self._shown() is not None, _("Show a segmentation first.")))
 
     def _shown(self) -> int | None:
-        state = self.finding.state if self.finding else {}
-        return state["views"][state["shown"]].get("segmentation") if "shown" in state else None
+        if not self.finding or (number := self.finding.state.get("shown")) is None:
+            return None
+        return self.finding.viewDetails[number].get("segmentation")
 
     def _segment(self) -> None:
         ui = self.ui

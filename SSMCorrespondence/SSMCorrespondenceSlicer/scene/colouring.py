@@ -40,7 +40,8 @@ class Scale(NamedTuple):
 
 
 def colour(owner: Folder, node: Node, array: str, scale: Scale, shown: bool = True) -> None:
-    display, regions = node.GetDisplayNode(), scale.palette == "regions"
+    display = node.GetDisplayNode()
+    whole = not (scale.low or scale.unit) and scale.high in range(len(REGIONS) + 1)
     with slicer.util.NodeModify(display):
         display.SetActiveScalar(array, vtkDataObject.POINT)
         display.SetAndObserveColorNodeID(_colours(owner, scale).GetID())
@@ -50,8 +51,9 @@ def colour(owner: Folder, node: Node, array: str, scale: Scale, shown: bool = Tr
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(display)
     with slicer.util.NodeModify(legend):
         legend.SetTitleText(scale.title)
-        legend.SetLabelFormat(f"%.3g {scale.unit.replace('%', '%%')}".strip())
-        legend.SetNumberOfLabels(int(scale.high) + 1 if regions else 5)
+        # The text grows to fill the legend, so short labels are padded.
+        legend.SetLabelFormat(f"%6.3g {scale.unit}" if scale.unit else "%14.3g")
+        legend.SetNumberOfLabels(int(scale.high) + 1 if whole else 5)
         legend.SetSize(0.11, 0.25)
         legend.SetPosition(0.97, 0.92)
         legend.GetLabelTextProperty().SetFontFamilyToArial()

@@ -39,7 +39,7 @@ def listViews(finding: Finding) -> None:
     ]
     # Searches that may have failed come first.
     scans.sort(key=lambda view: not values["labels"][view["segmentation"]]["flagged"])
-    finding.remember(views=[*scans, *shapes, *sheets.addAll(finding)])
+    finding.setViews([*scans, *shapes, *sheets.addAll(finding)])
 
 
 def show(finding: Finding, which: int | str) -> Node:
@@ -49,13 +49,15 @@ def show(finding: Finding, which: int | str) -> Node:
         remedy = _("Give one of: {names}.").format(names="; ".join(titles))
         raise InputError(which, _("There is no such view."), remedy)
     number = titles.index(which) if isinstance(which, str) else which
-    view, stage = finding.state["views"][number], Results.current() or finding
+    view, stage = finding.viewDetails[number], Results.current() or finding
     finding.remember(shown=number)
     if "figure" in view:
         return sheets.show(finding, view["figure"], view["plot"])
     if "segmentation" in view:
         enter(stage, "segmentation")
-        return segments.show(finding, view["segmentation"])
+        node = segments.show(finding, view["segmentation"])
+        stage.store.SetNodeReferenceID("guest", node.GetID())
+        return node
     if "row" in view:
         return _showRow(finding, stage, view["row"])
     return _showMap(finding, stage, view)
@@ -81,8 +83,8 @@ def _showMap(finding: Finding, stage: Folder, view: View) -> Node:
         colouring.colour(stage, node, array, scale)
     if isNew:
         views.show3D(Viewpoint.facing(points), points)
-        if table := finding.find(f"table.{_TABLE_BENEATH.get(finding.command)}"):
-            views.showFigures(table)
+    if table := finding.find(f"table.{_TABLE_BENEATH.get(finding.command)}"):
+        views.showFigures(table)
     return node
 
 
@@ -102,7 +104,7 @@ def _showRow(finding: Finding, stage: Folder, row: Sequence[View]) -> Node:
     mesh = meshes.shapesMesh(placed := shapes + shifts[:, None], read[0][1])
     node = meshes.showMesh(stage, "stage.map", finding.state["title"], mesh, meshes.BONE)
     meshes.showCaptions(stage, "stage.captions", _("Captions"), places, [e["title"] for e in row])
-    views.show3D(viewpoint, placed)
+    views.show3D(viewpoint, np.vstack([*placed, places]))
     return node
 
 

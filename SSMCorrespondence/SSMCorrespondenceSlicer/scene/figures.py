@@ -111,6 +111,7 @@ def _addScores(results: Results) -> None:
         series = addSeries(results, "scores", *list(scores)[:2])
         series.SetLineStyle(_Series.LineStyleNone)
         series.SetLabelColumnName(subject)
+        series.SetName(_("Cohort"))
 
 
 def _addCurve(results: Results, key: str, curve: Curve) -> None:

@@ -34,6 +34,7 @@ TITLES = {
 }
 """By command."""
 
+_VIEWS = "SSMCorrespondence.Views"
 _OF_A_COHORT = ("validate", "compare", "replicate")
 
 
@@ -98,7 +99,16 @@ class Finding(Folder):
     @property
     def views(self) -> list[str]:
         """The titles that `showFinding` takes."""
-        return [view["title"] for view in self.state.get("views", ())]
+        return [view["title"] for view in self.viewDetails]
+
+    @cached_property
+    def viewDetails(self) -> list[dict[str, Any]]:
+        """See `drawing.View`. The list may be long, so it is no part of the state."""
+        return json.loads(self.store.GetAttribute(_VIEWS) or "[]")
+
+    def setViews(self, views: list[dict[str, Any]]) -> None:
+        self.store.SetAttribute(_VIEWS, json.dumps(views))
+        self.viewDetails = views
 
     @property
     def report(self) -> Path | None:
@@ -120,7 +130,7 @@ class Finding(Folder):
     def modelReplaced(self) -> None:
         """What was found with one model says nothing about the next."""
         if self.command in _OF_A_COHORT:
-            self.remove("stage.")
+            self.clearStage()
         else:
             self.removeAll()
 

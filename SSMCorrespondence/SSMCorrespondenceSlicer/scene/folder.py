@@ -93,11 +93,20 @@ class Folder:
             for node in self.owned(family):
                 removeNode(node)
 
+    def clearStage(self) -> None:
+        """Take away the view on show. A segmentation is the user's, and only leaves the 3D view."""
+        # The browser goes first, while the sequences that it reads still exist.
+        self.remove("stage.browser", "stage.")
+        if guest := self.store.GetNodeReference("guest"):
+            guest.RemoveClosedSurfaceRepresentation()
+            self.store.RemoveNodeReferenceIDs("guest")
+
     def removeAll(self) -> None:
         """Remove everything. Its folder stays only if the user has put something in it."""
         folder = self.folder
         # A legend complains if its colours go before it does.
-        self.remove("stage.browser", "shape", "stage.", "")
+        self.clearStage()
+        self.remove("shape", "")
         removeNode(self.store)
         if not _hierarchy().GetNumberOfItemChildren(folder):
             _hierarchy().RemoveItem(folder)

@@ -1,6 +1,7 @@
 """What `segment` found, as segmentation nodes that belong to the user."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.files import read_text
 from SSMCorrespondenceLib.io.frames import lps_to_ras, ras_to_lps
 from SSMCorrespondenceLib.io.volumes import read_volume
 
@@ -24,7 +26,7 @@ CONFIDENCE = "SSMCorrespondence.Confidence"
 _SCAN_ROLE = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
 
 
-def startWords(start: Any) -> list[str]:
+def startWords(start: Any, scans: Sequence[Node]) -> list[str]:
     """The command line's words for a point list's last point, an ROI, or a point in RAS."""
     if start is None:
         return []
@@ -44,6 +46,11 @@ def startWords(start: Any) -> list[str]:
         points = np.array([start.GetNthControlPointPositionWorld(placed[-1])])
     if points.shape[1:] != (3,):
         raise InputError("start", _("It is no point."), _("Give R, A and S, or a markups node."))
+    for scan in scans:
+        scan.GetRASBounds(bounds := [0.0] * 6)
+        if (points.max(0) < bounds[::2]).any() or (points.min(0) > bounds[1::2]).any():
+            remedy = _("Place it in the structure, or start at the scan's centre.")
+            raise InputError(scan.GetName(), _("The start lies outside it."), remedy)
     # argparse would take "-1e-05" for a flag.
     return [flag, *(f"{value:.6f}" for value in ras_to_lps(points).ravel())]
 
@@ -53,15 +60,24 @@ def caption(entry: Mapping[str, Any]) -> str:
     return _("{text}, check it").format(text=text) if entry["flagged"] else text
 
 
-def addAll(finding: Finding, scans: Mapping[str, Node]) -> None:
-    """A segmentation for each scan. `scans` are those that came from the scene, by subject."""
-    table = columnsOf(finding.files / "subjects.csv")
-    finding.remember(scans=[str(Path(file).absolute()) for file in table["image"]])
-    for number, entry in enumerate(finding.values["labels"]):
-        node = _segmentation(finding, entry)
-        finding.store.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
+def made(folder: Path, scans: Mapping[str, Node]) -> Iterator[Node]:
+    """A segmentation for each scan of a result folder. `scans` are nodes, by subject."""
+    values = json.loads(read_text(folder / "result.json"))
+    structures = {each["value"]: each["name"] for each in values.get("structures", ())}
+    for entry in values.get("labels", ()):
+        node = _segmentation(_image(folder / entry["file"]), entry, structures)
         if scan := scans.get(entry["subject"]):
             node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
+        # They would lie on top of each other until one is chosen.
+        node.SetDisplayVisibility(False)
+        yield node
+
+
+def link(finding: Finding, segmentations: Sequence[Node]) -> None:
+    paths = columnsOf(finding.files / "subjects.csv")["image"]
+    finding.remember(scans=[str(Path(file).absolute()) for file in paths])
+    for number, node in enumerate(segmentations):
+        finding.store.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
 
 
 def scanOf(finding: Finding, number: int) -> Node | None:
@@ -86,7 +102,7 @@ def show(finding: Finding, number: int) -> Node:
     return node
 
 
-def _segmentation(finding: Finding, entry: Mapping[str, Any]) -> Node:
+def _segmentation(labels: Node, entry: Mapping[str, Any], structures: Mapping[int, str]) -> Node:
     name = _("{subject} segmentation").format(**entry)
     node = slicer.mrmlScene.AddNewNodeByClass(
         "vtkMRMLSegmentationNode", slicer.mrmlScene.GenerateUniqueName(name)
@@ -94,9 +110,7 @@ def _segmentation(finding: Finding, entry: Mapping[str, Any]) -> Node:
     node.CreateDefaultDisplayNodes()
     node.SetAttribute(CONFIDENCE, f"{entry['confidence']:.3f}")
     node.SetDescription(caption(entry))
-    labels = _image(finding.files / entry["file"])
     slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
-    structures = {each["value"]: each["name"] for each in finding.values["structures"]}
     segmentation = node.GetSegmentation()
     for number in range(segmentation.GetNumberOfSegments()):
         segment = segmentation.GetNthSegment(number)
@@ -109,8 +123,12 @@ def _segmentation(finding: Finding, entry: Mapping[str, Any]) -> Node:
 def _image(path: Path) -> Node:
     """The library reads it, because Slicer would straighten the axes of a tilted gantry."""
     volume, image = read_volume(path), slicer.vtkOrientedImageData()
-    image.SetDimensions(*volume.voxels.shape)
-    image.GetPointData().SetScalars(numpy_to_vtk(volume.voxels.ravel("F"), deep=True))
+    # Only the labelled box is kept: the Segment Editor extends it to the scan's when needed.
+    used = [np.flatnonzero(volume.voxels.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
+    ends = [(int(each[0]), int(each[-1])) if len(each) else (0, 0) for each in used]
+    box = volume.voxels[tuple(slice(first, last + 1) for first, last in ends)]
+    image.SetExtent(*(end for pair in ends for end in pair))
+    image.GetPointData().SetScalars(numpy_to_vtk(box.ravel("F"), deep=True))
     toRas = np.vstack([lps_to_ras(volume.to_physical[:3].T).T, [0, 0, 0, 1]])
     (matrix := vtkMatrix4x4()).DeepCopy(toRas.ravel().tolist())
     image.SetImageToWorldMatrix(matrix)

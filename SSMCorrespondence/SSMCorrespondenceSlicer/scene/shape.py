@@ -46,8 +46,7 @@ def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
 def enter(results: Folder, view: str) -> bool:
     """Clear the stage, since one view is shown at a time. True if `view` is a new one."""
     before = results.state.get("view")
-    # The browser goes first, while the sequences that it reads still exist.
-    results.remove("stage.browser", "stage.")
+    results.clearStage()
     if view not in VIEWS:
         results.remove("arrows")
         if node := results.find("shape"):
@@ -82,7 +81,7 @@ def _sideBySide(results: Results, mode: int, isNew: bool) -> Node:
     texts = [f"-{REACH:g} SD", _("Mean"), f"+{REACH:g} SD"]
     meshes.showCaptions(results, "stage.captions", _("Captions"), places, texts)
     if isNew:
-        views.show3D(viewpoint, shapes + shifts[:, None])
+        views.show3D(viewpoint, np.vstack([*(shapes + shifts[:, None]), places]))
     return node
 
 

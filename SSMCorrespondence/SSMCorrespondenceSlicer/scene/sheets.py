@@ -13,6 +13,7 @@ from . import figures, views
 from .colouring import REGIONS
 from .finding import Finding
 from .folder import Node
+from .results import Results
 
 # Maps are drawn, and have a row for every point.
 _LEFT_OUT = ("maps",)
@@ -29,6 +30,8 @@ def addAll(finding: Finding) -> list[dict[str, Any]]:
     if finding.command == "validate":
         figures.addSeries(finding, "generalisation", "modes", "mm")
         finding.find("chart.generalisation").SetYAxisTitle(_("Distance of unseen subjects (mm)"))
+    if finding.command == "fit":
+        _addScores(finding)
     if finding.command == "compare":
         _addComparison(finding)
     names = figures.available(finding)
@@ -47,6 +50,23 @@ def show(finding: Finding, key: str, plot: bool) -> Node:
         return show(finding, key, plot)
     views.showFigures(table, chart or None)
     return chart or table
+
+
+def _addScores(finding: Finding) -> None:
+    """The fitted subjects among the cohort's, on the first two modes."""
+    results = Results.current()
+    if not (results and (cohort := results.find("series.scores.0"))):
+        return
+    series = figures.addSeries(finding, "scores", "mode_1", "mode_2")
+    series.SetName(_("Fitted"))
+    series.SetColor(*REGIONS[1])
+    series.SetLineStyle(series.LineStyleNone)
+    series.SetLabelColumnName("subject")
+    chart = finding.find("chart.scores")
+    chart.AddAndObservePlotSeriesNodeID(cohort.GetID())
+    chart.SetXAxisTitle(cohort.GetXColumnName())
+    chart.SetYAxisTitle(cohort.GetYColumnName())
+    chart.SetLegendVisibility(True)
 
 
 def _addComparison(finding: Finding) -> None:

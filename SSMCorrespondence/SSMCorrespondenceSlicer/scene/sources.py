@@ -28,7 +28,7 @@ def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) 
         subject, given = byName[name].subject, byName[name].given
         for role, node in {"input": given and given.node, "scan": scans.get(name)}.items():
             results.store.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
-        paths[name] = {"files": subject.files}
+        paths[name] = {"scan": subject.image, "files": subject.files}
     results.store.SetAttribute(_PATHS, json.dumps(paths, default=str))
 
 
@@ -67,6 +67,7 @@ def scan(results: Results, number: int) -> Node | None:
         return node
     model = results.model
     path = model.record.get("appearance", {}).get("scans", {}).get(model.names[number])
+    path = _paths(results, number).get("scan") or path
     if path and (node := files.readNode(Path(path), asScan=True)):
         return results.adopt("stage.scan", node)
     role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
@@ -87,9 +88,10 @@ def _paths(results: Results, number: int) -> dict[str, Any]:
 def _copy(node: Node) -> Node:
     name = _("{name} (copy)").format(name=node.GetName())
     copy = slicer.mrmlScene.AddNewNodeByClass(node.GetClassName(), name)
+    # A segmentation's display node warns of segments that were there before it.
+    copy.CreateDefaultDisplayNodes()
     copy.CopyContent(node)
     copy.SetAndObserveTransformNodeID(node.GetTransformNodeID())
-    copy.CreateDefaultDisplayNodes()
     return copy
 
 

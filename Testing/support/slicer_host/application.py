@@ -22,7 +22,11 @@ class User:
 
     def answer(self, *question):
         self.asked.append(question)
-        return self.answers.pop(0)
+        answer = self.answers.pop(0)
+        return answer() if callable(answer) else answer
+
+    def open(self, what):
+        self.opened.append(what)
 
     def choose(self, parent, *question):
         assert all(isinstance(each, str) for each in question)
@@ -102,6 +106,9 @@ def install(qtApplication, applicationLogic, cache):
         exit=lambda status: user.exits.append(status),
     )
     slicer.util.confirmOkCancelDisplay = user.answer
+    editor = types.SimpleNamespace(setSegmentationNode=user.open, setSourceVolumeNode=user.open)
+    slicer.util.getModuleWidget = {"SegmentEditor": types.SimpleNamespace(editor=editor)}.get
+    slicer.util.selectModule = user.open
     bases = {name: each for name, each in globals().items() if name.startswith("ScriptedLoadable")}
     for name, members in {
         "i18n": {"tr": lambda text: text, "translate": lambda context, text: text},

@@ -70,6 +70,22 @@ def labelNode(name, array):
     return slicer.util.addVolumeFromArray(array, toRas, name, "vtkMRMLLabelMapVolumeNode")
 
 
+def add(kind, name):
+    return slicer.mrmlScene.AddNewNodeByClass(f"vtkMRML{kind}Node", name)
+
+
+def markups(kind, name, points):
+    node = add(f"Markups{kind}", name)
+    slicer.util.updateMarkupsControlPointsFromArray(node, np.asarray(points, float) * TO_RAS)
+    return node
+
+
+def volumeNode(path, name, labels=False):
+    logic = slicer.app.applicationLogic().GetModuleLogic("Volumes")
+    # The flags are 1 for a label map, and 4 for a file that is not one slice of a series.
+    return logic.AddArchetypeVolume(str(path), name, 4 + labels)
+
+
 def offEllipsoid(points, size, centre=CENTRE):
     """The mean distance, roughly in mm, of LPS points from an ellipsoid's surface."""
     return np.abs(np.linalg.norm((points - centre) / size, axis=1) - 1).mean() * np.mean(size)

@@ -5,8 +5,14 @@ import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
-_THREE_D = ("Camera", "View", "Model", "Markups", "ColorLegend")
-_SLICE = ("ModelSlice",)
+_THREE_D = [
+    *(
+        f"{each}DisplayableManager"
+        for each in ("Camera", "View", "Model", "Markups", "ColorLegend")
+    ),
+    "SegmentationsDisplayableManager3D",
+]
+_SLICE = ["ModelSliceDisplayableManager", "SegmentationsDisplayableManager2D"]
 
 
 class View:
@@ -20,8 +26,8 @@ class View:
         self.interactor.SetRenderWindow(self.window)
         factory.SetMRMLApplicationLogic(application)
         for manager in managers:
-            if not factory.IsDisplayableManagerRegistered(f"vtkMRML{manager}DisplayableManager"):
-                factory.RegisterDisplayableManager(f"vtkMRML{manager}DisplayableManager")
+            if not factory.IsDisplayableManagerRegistered(f"vtkMRML{manager}"):
+                factory.RegisterDisplayableManager(f"vtkMRML{manager}")
         self.managers = factory.InstantiateDisplayableManagers(self.renderer)
         self.managers.SetMRMLDisplayableNode(node)
 

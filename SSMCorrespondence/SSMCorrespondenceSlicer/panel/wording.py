@@ -1,0 +1,23 @@
+"""The command line's messages, with the panel's controls in the place of its flags."""
+
+import re
+
+from slicer.i18n import tr as _
+
+_CONTROLS = {
+    "--block": _("Options > Repeats"),
+    "--categorical": _("Options > Variable is"),
+    "--continuous": _("Options > Variable is"),
+    "--ends": _("Advanced > Ends"),
+    "--from": _('"Made on"'),
+    "--group": _("Options > Only groups"),
+    "--images": _("Inputs > Scans"),
+    "--independent": _("Options > Repeats: None"),
+    "--separate": _("Separate"),
+    "--skip-missing": _("Options > Skip subjects with empty cells"),
+    "--table": _("Table"),
+}
+
+
+def inPanelWords(text: str) -> str:
+    return re.sub(r"(?<= )--[a-z-]+", lambda flag: _CONTROLS.get(flag[0], flag[0]), text)

@@ -1,0 +1,40 @@
+"""Keywords, paths and single nodes, as the words that `Logic.start` takes."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from SSMCorrespondenceLib.io.names import safe_name
+
+from .inputs import absolute, isPath
+from .scene import files
+from .scene.folder import Node
+
+_FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
+
+
+def flagWords(flags: Mapping[str, Any]) -> list[str]:
+    words = []
+    for name, value in flags.items():
+        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if each is not None and each is not False:
+                words.append(flag if each is True else f"{flag}={each}")
+    return words
+
+
+def fileWord(source: Any, name: str | None = None) -> object:
+    """A path as it is, or the function that writes a node to a file of its name."""
+    if isPath(source):
+        return absolute(source)
+    write = files.exportTable if source.IsA("vtkMRMLTableNode") else files.exportNode
+    return partial(_export, write, source, name or safe_name(source.GetName()))
+
+
+def _export(write: Callable[[Node, Path], Path], node: Node, name: str, folder: Path) -> Path:
+    return write(node, folder / name)
+
+
+def tableWords(table: Any) -> list[object]:
+    return [] if table is None else ["--table", fileWord(table)]

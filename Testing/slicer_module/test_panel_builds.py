@@ -1,0 +1,67 @@
+"""Builds from the panel with separate structures, with landmarks, and of outlines."""
+
+import numpy as np
+import pytest
+from support.slicer_host import specimens
+from support.slicer_host.clicks import pick, press
+from support.slicer_host.specimens import CENTRE, labelNode, markups, pointsOf, radii, voxels
+
+pytestmark = pytest.mark.usefixtures("stockSlicer")
+
+
+def build(host, panel, kind, points):
+    pick(host, panel["Inputs"].ui.kindBox, kind)
+    panel["Inputs"].ui.sceneButton.click()
+    panel["Build"].options.controls["points"].setValue(points)
+    assert press(host, panel["Build"], "buildButton").startswith("Built.")
+
+
+def test_separate_labels_stay_two_structures(host, panel, logic):
+    for number, size in enumerate(radii(3)):
+        halves = voxels(size)
+        halves[:, :, 23:] *= 2
+        labelNode(f"case {number}", halves)
+    panel["Inputs"].ui.labelsEdit.setText("1, 2")
+    panel["Inputs"].ui.separateBox.click()
+    build(host, panel, "Label maps", 160)
+    model = logic.model
+    # Each closed piece without a handle adds two to Euler's characteristic.
+    assert len(model.mean) - len(model.cells.triangles) / 2 == 4
+    assert specimens.drawn(host.threeD.pixels()).mean() > 0.05
+
+
+def test_point_lists_decide_which_end_is_which(host, panel, logic):
+    """An ellipsoid's shape cannot say, and the last subject's marks are half a turn round."""
+    tips = []
+    for number, size in enumerate(radii(3)):
+        labelNode(f"case {number}", voxels(size))
+        tips.append(CENTRE + np.diag(size) * ([-1, -1, 1] if number == 2 else 1))
+        markups("Fiducial", f"case {number}_marks", tips[-1])
+    panel["Inputs"].ui.pointListsBox.click()
+    build(host, panel, "Label maps", 100)
+    first, _, last = (each.points for each in logic.model.members)
+    nearest = np.linalg.norm(first[:, None] - tips[0], axis=2).argmin(0)
+    assert np.linalg.norm(last[nearest] - tips[2], axis=1).max() < 4
+
+
+@pytest.mark.parametrize(
+    ("kind", "ends", "lines"),
+    [("ClosedCurve", "auto", 40), ("Curve", "auto", 39), ("Curve", "free", 39)],
+)
+def test_curve_nodes_give_curves_under_the_sliders(host, panel, logic, kind, ends, lines):
+    drawn = [
+        each.points[: 9 if kind == "Curve" else 16] for each in specimens.ellipses(4, 16).members
+    ]
+    for number, points in enumerate(drawn):
+        markups(kind, f"curve {number}", points + CENTRE)
+    panel["Build"].options.controls["ends"].setCurrentText(ends)
+    build(host, panel, "Curves", 40)
+    model = logic.model
+    assert model.record["options"]["ends"] == ends
+    if (kind, ends) == ("Curve", "auto"):
+        tips = np.sort(model.members[1].points[[0, -1], 0])
+        np.testing.assert_allclose(tips, drawn[1][[-1, 0], 0] + CENTRE[0], atol=1e-3)
+    panel["Explore"].rows[0][1].spinBox.setValue(2)
+    shape = logic.results.find("shape")
+    assert shape.GetPolyData().GetNumberOfLines() == lines
+    np.testing.assert_allclose(pointsOf(shape), model.instance([2]))
