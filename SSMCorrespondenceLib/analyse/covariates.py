@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError, Problem
 from ..io.names import listing
-from ..io.subject_tables import _loose_key
+from ..io.subject_tables import loose_key
 from ..io.tables import Table
 from ..model import Member, ShapeModel
 from ..wording import counted
@@ -73,8 +73,8 @@ def _by_subject(members: Sequence[Member], table: Table) -> list[list[int]]:
         if cell in names:
             exact[cell].append(row)
         elif cell:
-            loose[_loose_key(cell)].append(row)
-    return [exact[each.name] or loose[_loose_key(each.name)] for each in members]
+            loose[loose_key(cell)].append(row)
+    return [exact[each.name] or loose[loose_key(each.name)] for each in members]
 
 
 def _by_file(members: Sequence[Member], table: Table) -> list[list[int]]:
@@ -82,13 +82,13 @@ def _by_file(members: Sequence[Member], table: Table) -> list[list[int]]:
     paths = [table.resolve(cell).resolve() if cell else Path() for cell in table.column("file")]
     named = defaultdict(list)
     for row, path in enumerate(paths):
-        named[_loose_key(path.name)].append(row)
+        named[loose_key(path.name)].append(row)
     # Each row goes to the members that it fits best, and each member takes its best rows.
     fits: list[dict[int, int]] = []
     best: Counter[int] = Counter()
     for member in members:
         own = Path(next(iter(member.files), member.name).replace("\\", "/"))
-        rows = named[_loose_key(own.name)] or named[_loose_key(member.name)]
+        rows = named[loose_key(own.name)] or named[loose_key(member.name)]
         fits.append({row: _shared_folders(own, paths[row]) for row in rows})
         for row, fit in fits[-1].items():
             best[row] = max(best[row], fit)

@@ -77,8 +77,8 @@ def evaluate(
     coordinates = _principal_coordinates(model)
     left_out = _leave_one_out(coordinates, max(0, min(modes, count - 2)))
     return Evaluation(
-        _mean_curve(left_out[:, 1:]),
-        _mean_curve(_nearest_subject(coordinates, modes, samples, seed)),
+        mean_curve(left_out[:, 1:]),
+        mean_curve(_nearest_subject(coordinates, modes, samples, seed)),
         _compactness(coordinates[:, :modes]),
         left_out[:, 0],
     )
@@ -134,7 +134,7 @@ def _nearest_subject(coordinates: Array, modes: int, samples: int, seed: int) ->
     return np.sqrt(np.maximum(nearest, 0))
 
 
-def _mean_curve(samples: Array) -> Curve:
+def mean_curve(samples: Array) -> Curve:
     count, modes = samples.shape
     if not modes:
         return Curve(np.empty(0), np.empty(0), np.empty(0), samples)

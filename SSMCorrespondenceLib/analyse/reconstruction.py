@@ -10,7 +10,7 @@ from ..errors import Problem
 from ..geometry.form import Form
 from ..model import Member, ShapeModel
 from ..shapes import Array
-from .evaluation import Curve, _mean_curve
+from .evaluation import Curve, mean_curve
 
 _MODE_COUNTS = np.array([*range(11), 12, 15, 20, 25, 30, 40, 50, 70, 100])
 _PROBES = 1000
@@ -41,7 +41,7 @@ class Validation:
     @property
     def curve(self) -> Curve:
         """The mean over subjects, and its standard error."""
-        means = _mean_curve(self.distances)
+        means = mean_curve(self.distances)
         return Curve(self.modes, means.values, means.errors, self.distances)
 
 

@@ -35,7 +35,7 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
     """The union of `labels`, or each on its own; without any, all that the file holds."""
     layers, header = read_layers(path)
     boxes = [survey(layer.voxels, path) for layer in layers]
-    known = _segments(path, header, boxes)
+    known = named_segments(path, header, boxes)
     if not known and len(layers) > 1:
         cause = f"It holds {len(layers)} values per voxel, and names no segments."
         raise InputError(path, cause, "Save it as a label volume or a Slicer .seg.nrrd.")
@@ -62,7 +62,9 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
     return tuple(masks)
 
 
-def _segments(path: Path, header: Mapping[str, str], boxes: list[dict[int, Box]]) -> list[_Label]:
+def named_segments(
+    path: Path, header: Mapping[str, str], boxes: list[dict[int, Box]]
+) -> list[_Label]:
     """A Slicer segmentation's segments by name, since their order differs between subjects."""
     segments = []
     for number in takewhile(lambda number: f"Segment{number}_ID" in header, count()):

@@ -3,18 +3,26 @@
 import json
 from pathlib import Path
 
-from .exchange.landmarks import _SCHEMA
 from .markups import Landmarks
 
+# Slicer knows a markups file by this address, and does not fetch it.
+_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
+    "Schema/markups-schema-v1.0.3.json#"
+)
 
-def write_markups(path: Path, landmarks: Landmarks) -> None:
+
+def write_markups(path: Path, landmarks: Landmarks, *, show_labels: bool = True) -> None:
     """Write a `.mrk.json` in LPS mm, making its folder if need be."""
     places = zip(landmarks.labels, landmarks.points.round(9).tolist(), strict=True)
+    # SlicerMorph's GPA needs every point's description.
     points = [
         {"id": str(number), "label": label, "description": "", "position": position}
         for number, (label, position) in enumerate(places, 1)
     ]
     markup = {"type": "Fiducial", "coordinateSystem": "LPS", "coordinateUnits": "mm"}
-    text = json.dumps({"@schema": _SCHEMA, "markups": [markup | {"controlPoints": points}]})
+    content = {"controlPoints": points, "display": {"pointLabelsVisibility": show_labels}}
+    # Without indents, JSON is written ten times as fast.
+    text = json.dumps({"@schema": _SCHEMA, "markups": [markup | content]})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")

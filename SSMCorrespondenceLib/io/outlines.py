@@ -63,7 +63,7 @@ class _Specimen:
 
 def read_tps(path: Path) -> Outlines:
     """Each specimen's curves or outlines, or else its landmarks in order, times its SCALE."""
-    specimens = _tps_specimens(path)
+    specimens = tps_specimens(path)
     scaled = ["SCALE" in specimen.keywords for specimen in specimens]
     outlines: Outlines = []
     for number, specimen in enumerate(specimens, 1):
@@ -79,7 +79,7 @@ def read_tps(path: Path) -> Outlines:
     return outlines
 
 
-def _tps_specimens(path: Path) -> list[_Specimen]:
+def tps_specimens(path: Path) -> list[_Specimen]:
     specimens: list[_Specimen] = []
     # Each keyword is followed by its value and by the lines up to the next keyword.
     before, *parts = re.split(r"^[ \t]*(\w+)[ \t]*=(.*)", read_text(path), flags=re.M)

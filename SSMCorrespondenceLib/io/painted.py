@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,8 @@ import numpy as np
 from ..errors import InputError
 from ..shapes import Array, Surface
 from .files import check_file
-from .formats import extension
 from .label_survey import survey
-from .labels import _segments
+from .labels import named_segments
 from .meshes import MOST_MESH_BYTES
 from .names import listing
 from .volumes import Volume, read_layers
@@ -42,18 +40,10 @@ def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
     """The `wanted` point arrays of a .vtk or .vtp file, or else all of one number a point."""
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
-    from .vtk_meshes import _READERS, _legacy_kind, _no_errors, read_vtk_mesh
+    from .vtk_meshes import read_vtk_mesh, read_with_point_data
 
     check_file(path, MOST_MESH_BYTES)
-    surface = read_vtk_mesh(path)
-    module, name = _READERS[kind := _legacy_kind(path) if extension(path) == ".vtk" else ".vtp"]
-    reader = getattr(import_module(f"vtkmodules.{module}"), name)()
-    reader.SetFileName(str(path))
-    if kind != ".vtp":
-        reader.ReadAllScalarsOn()
-    with _no_errors(path):
-        reader.Update()
-    mesh = reader.GetOutput()
+    surface, mesh = read_vtk_mesh(path), read_with_point_data(path)
     data = mesh.GetPointData()
     stored = filter(None, map(data.GetArray, range(data.GetNumberOfArrays())))
     arrays = {
@@ -74,6 +64,6 @@ def read_painted_volume(path: Path) -> PaintedVolume:
     """A label volume as `label`. Where segments overlap, further layers are `label_2` and so on."""
     layers, header = read_layers(path)
     keys = ["label", *(f"label_{number}" for number in range(2, len(layers) + 1))]
-    segments = _segments(path, header, [survey(each.voxels, path) for each in layers])
+    segments = named_segments(path, header, [survey(each.voxels, path) for each in layers])
     names = {(keys[each.layer], each.value): each.name for each in segments}
     return PaintedVolume(dict(zip(keys, layers, strict=True)), names)

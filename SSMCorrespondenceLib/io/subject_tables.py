@@ -44,11 +44,11 @@ def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
     loose: dict[str, list[int]] = {}
     for index, name in enumerate(table.column("subject")):
         exact.setdefault(name, []).append(index)
-        loose.setdefault(_loose_key(name), []).append(index)
+        loose.setdefault(loose_key(name), []).append(index)
     joined, absent = [], []
     problems: list[Problem] = []
     for subject in subjects:
-        rows = exact.get(subject.name) or loose.get(_loose_key(subject.name))
+        rows = exact.get(subject.name) or loose.get(loose_key(subject.name))
         if not rows:
             absent.append(subject.name)
         elif len(rows) > 1:
@@ -66,7 +66,7 @@ def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
     return joined
 
 
-def _loose_key(name: str) -> str:
+def loose_key(name: str) -> str:
     """Ignores case, a file's extension, and the zeros that a spreadsheet drops from 007."""
     name = stem(Path(name)) if extension(Path(name)) else name
     return name.lstrip("0") if name.isdecimal() else name_key(name)

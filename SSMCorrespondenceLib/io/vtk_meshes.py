@@ -37,8 +37,7 @@ def read_vtk_mesh(path: Path) -> Surface:
     elif kind == ".stl" and _is_unfinished_text_stl(path):
         raise damaged(path, "it stops before endsolid")
     _check_counts(path)
-    module, name = _READERS[kind]
-    reader = getattr(import_module(f"vtkmodules.{module}"), name)()
+    reader = _reader(kind)
     if kind.startswith(".vtk") and re.search(rb"(?mi)^ASCII", first_bytes(path, 512)):
         reader.ReadFromInputStringOn()
         reader.SetInputString(_text_geometry(path))
@@ -56,6 +55,23 @@ def read_vtk_mesh(path: Path) -> Surface:
     _check_cells(path, mesh, mesh.GetPolys(), mesh.GetStrips())
     vertices = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
     return Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
+
+
+def read_with_point_data(path: Path) -> Any:
+    """VTK's own data set for a .vtk or .vtp file that `read_vtk_mesh` has accepted."""
+    kind = _legacy_kind(path) if extension(path) == ".vtk" else ".vtp"
+    reader = _reader(kind)
+    reader.SetFileName(str(path))
+    if kind != ".vtp":
+        reader.ReadAllScalarsOn()
+    with _no_errors(path):
+        reader.Update()
+    return reader.GetOutput()
+
+
+def _reader(kind: str) -> Any:
+    module, name = _READERS[kind]
+    return getattr(import_module(f"vtkmodules.{module}"), name)()
 
 
 def triangulate_polygons(vertices: Array, faces: Sequence[Array]) -> Array:

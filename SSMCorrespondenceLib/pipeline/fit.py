@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..options import Options
 from ..shapes import Subject
@@ -26,6 +26,13 @@ def fit(
 
     Subjects are read with the model's own options; keywords change them, as in `labels=[17]`.
     """
+    return fit_or_skip(model, cohort, workers, **changes)[0]
+
+
+def fit_or_skip(
+    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
+) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
+    """What `fit` gives, and the problems of those whom `skip_bad` left out."""
     if not {"topology", "outlines"} & model.record.keys():
         cause = (
             "It was made from points that were already in correspondence, and cannot place more."
@@ -46,7 +53,8 @@ def fit(
             count = len(frozen.topology.pieces)
             opened = _opened(cohort, options, workers, rejections, "surface", count)
             members = join_all(opened, frozen, options, workers, rejections)
-    return tuple(each.named(member) for each, member in members.items())
+    named = tuple(each.named(member) for each, member in members.items())
+    return named, tuple(rejections.problems)
 
 
 def _opened(

@@ -20,9 +20,9 @@ from ..options import Options
 from ..prepare.forms import given_form
 from ..progress import Progress
 from ..shapes import Array, Subject
-from .assess import fit_or_skip
 from .build import build
 from .cache import digest
+from .fit import fit_or_skip
 from .outcome import Rejections
 from .reading import Opened, open_subjects
 from .workers import Workers, running

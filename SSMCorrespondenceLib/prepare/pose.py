@@ -71,7 +71,7 @@ def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool]) -> list[Ma
             turns = np.concatenate([hinted, turns])
             shifts = np.concatenate([np.zeros((len(hinted), 1, 3)), shifts])
             keys = moving.keys(few), target.keys(many)
-            turns, shifts, squares = _fitted(*keys, turns, shifts, iterations, few == many)
+            turns, shifts, squares = iterate_closest(*keys, turns, shifts, iterations, few == many)
             if guides[0] is not None and guides[1] is not None:
                 squares += ((guides[0] @ turns + shifts - guides[1]) ** 2).sum(2).mean(1)[:, None]
             hinted = list(turns[: len(hinted)])
@@ -86,7 +86,7 @@ def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool]) -> list[Ma
     return sorted(matches, key=lambda match: match.mismatch)
 
 
-def _fitted(
+def iterate_closest(
     keys: Array, target: Array, turns: Array, shifts: Array, iterations: int, both_ways: bool
 ) -> tuple[Array, Array, Array]:
     """Iterated closest points from (P, 3, 3) turns and (P, 1, 3) shifts, and squared gaps."""

@@ -17,15 +17,17 @@ from .page import Page, Table, write_page
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """(N, 3) `points` in the model's frame, with point `arrays`.
+    """(N, 3) `points` in the model's frame or a subject's own, with point `arrays`.
 
     `views` are the ways to show it: a title, the array to colour by or None, and its unit.
+    On a `mirrored` subject, triangles are wound the other way.
     """
 
     file: str
     points: Array
     views: Sequence[tuple[str, str | None, str]]
     arrays: Mapping[str, Array] = field(default_factory=dict)
+    mirrored: bool = False
 
 
 def finish_analysis(
@@ -39,7 +41,8 @@ def finish_analysis(
     """Complete the draft of a `staged_folder`. Returns the summary, and why a report is missing."""
     sentences = list(summary)
     for mesh in meshes:
-        write_mesh(draft / mesh.file, mesh.points, cells or Cells(), mesh.arrays)
+        wound = cells.mirrored() if cells and mesh.mirrored else cells or Cells()
+        write_mesh(draft / mesh.file, mesh.points, wound, mesh.arrays)
     if page:
         try:
             write_page(page(), draft / "report.html")

@@ -17,12 +17,12 @@ from ..io.markups_writer import write_markups
 from ..io.table_writer import write_table
 from ..model import Member
 from ..shapes import Array
-from .analysis import Mesh
+from .analysis import Mesh, finish_analysis
 from .page import Page, Section, Table
-from .results import _member_names
+from .results import member_files
 from .shape_view import Colouring, shape_view
 from .staging import Paths, staged_folder
-from .subjects_folder import MOST_DRAWN, cells_of, finish_subjects
+from .subjects_folder import MOST_DRAWN, cells_of
 from .words import counted, figure
 
 # An array with more whole numbers than this is a measurement or a numbering, not regions.
@@ -40,12 +40,9 @@ def write_carried(
     """Write what docs/carrying.md lists, whole or not at all. Returns the summary."""
     arrays = _shown(carried)
     shapes = [("mean.vtk", Member("Mean", carried.mean.points))]
-    shapes += [(_member_names(each.name)[1], each) for each in carried.subjects]
+    shapes += [(member_files(each.name)[1], each) for each in carried.subjects]
     meshes = [
-        (
-            Mesh(file, e.points, [(f"{e.name}: {key}", key, "") for key in arrays], arrays),
-            e.mirrored,
-        )
+        Mesh(file, e.points, [(f"{e.name}: {key}", key, "") for key in arrays], arrays, e.mirrored)
         for file, e in shapes
     ]
     page = partial(_page, carried) if report else None
@@ -58,7 +55,7 @@ def write_carried(
         }
         if (regions := _regions(carried)).rows:
             write_table(draft / "regions.csv", regions.header, regions.rows)
-        return finish_subjects(draft, values, _summary(carried), meshes, carried.mean.cells, page)
+        return finish_analysis(draft, values, _summary(carried), meshes, carried.mean.cells, page)
 
 
 def _write_landmarks(draft: Path, carried: Carried) -> list[dict[str, str]]:

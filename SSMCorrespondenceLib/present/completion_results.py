@@ -10,9 +10,9 @@ import numpy as np
 
 from ..analyse.completion.completer import Completion
 from ..io.particles import write_particles
-from .analysis import Mesh
+from .analysis import Mesh, finish_analysis
 from .page import Number, Page, Section, Table
-from .results import _member_names
+from .results import member_files
 from .shape_view import Colouring, shape_view
 from .staging import Paths, staged_folder
 from .subjects_folder import (
@@ -20,7 +20,6 @@ from .subjects_folder import (
     cautions,
     cells_of,
     files_of,
-    finish_subjects,
     fitted_values,
     skipped_tables,
     write_figures,
@@ -43,14 +42,14 @@ def write_completions(
     model, wholes, skipped = completions.model, completions.wholes, completions.skipped
     members, figures = [each.member for each in wholes], [_figures(each) for each in wholes]
     values = fitted_values(model, members, figures, skipped)
-    meshes = [(_mesh(each), each.member.mirrored) for each in wholes]
+    meshes = [_mesh(each) for each in wholes]
     summary = [*_summary(completions), *cautions(members, skipped)]
     page = partial(_page, completions) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *files_of(members)]) as draft:
         for each in members:
-            write_particles(draft / _member_names(each.name)[0], each.points)
+            write_particles(draft / member_files(each.name)[0], each.points)
         write_figures(draft / "subjects.csv", members, figures)
-        return finish_subjects(draft, values, summary, meshes, model.cells, page)
+        return finish_analysis(draft, values, summary, meshes, model.cells, page)
 
 
 def _figures(whole: Completion) -> dict[str, float]:
@@ -66,7 +65,7 @@ def _mesh(whole: Completion) -> Mesh:
     name = whole.member.name
     views = [(f"{name}: Uncertainty", "sd_mm", "mm"), (f"{name}: Added part", "added", "")]
     arrays = {"sd_mm": whole.deviations, "added": ~whole.seen}
-    return Mesh(_member_names(name)[1], whole.member.points, views, arrays)
+    return Mesh(member_files(name)[1], whole.member.points, views, arrays, whole.member.mirrored)
 
 
 def _summary(completions: Completions) -> list[str]:

@@ -9,7 +9,7 @@ from .analysis import group_sizes, left_out_tables, p_text
 from .charts import Series, line_chart, with_layout
 from .effect_summary import ALPHA, effect_remarks, effect_summary, step_titles
 from .null_chart import null_chart
-from .outline_figures import _traced
+from .outline_figures import traced
 from .page import Figure, Page, Section, Table
 from .shape_view import Colouring, Slider, line_path, shape_view
 from .words import figure
@@ -102,7 +102,7 @@ def _how(effect: Effect) -> Section:
 def _overlay(effect: Effect) -> Figure:
     path = line_path(effect.cells)
     series = [
-        Series(name, *_traced(mean[:, :2], path).T) for name, mean in effect.group_means.items()
+        Series(name, *traced(mean[:, :2], path).T) for name, mean in effect.group_means.items()
     ]
     return with_layout(line_chart("Means overlaid", series, "mm", "mm"), yaxis={"scaleanchor": "x"})
 

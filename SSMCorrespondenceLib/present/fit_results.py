@@ -12,7 +12,7 @@ from ..analyse.outliers import FEWEST_SUBJECTS
 from ..analyse.standing import UNUSUAL, Standing
 from ..io.names import listing
 from ..shapes import Array
-from .analysis import Mesh
+from .analysis import Mesh, finish_analysis
 from .charts import Series, scatter_chart
 from .page import Badge, Figure, Number, Page, Section, Table
 from .results import write_members
@@ -23,7 +23,6 @@ from .subjects_folder import (
     cautions,
     cells_of,
     files_of,
-    finish_subjects,
     fitted_values,
     skipped_tables,
     write_figures,
@@ -55,7 +54,7 @@ def write_assessment(
     figures = [_figures(each) for each in standings]
     values = fitted_values(model, members, figures, assessment.skipped)
     values["unusual"] = _unusual(assessment)
-    meshes = [(_map_mesh(each), each.member.mirrored) for each in _ranked(assessment)]
+    meshes = [_map_mesh(each) for each in _ranked(assessment)]
     page = partial(_page, assessment) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *files_of(members)]) as draft:
         write_members(draft, members, model.cells)
@@ -63,7 +62,7 @@ def write_assessment(
         write_scores(draft / "scores.csv", [each.name for each in members], scores)
         write_figures(draft / "subjects.csv", members, figures)
         summary = [*_summary(assessment), *cautions(members, assessment.skipped)]
-        return finish_subjects(draft, values, summary, meshes, model.cells, page)
+        return finish_analysis(draft, values, summary, meshes, model.cells, page)
 
 
 def _ranked(assessment: Assessment) -> list[Standing]:
@@ -98,7 +97,8 @@ def _maps(standing: Standing) -> dict[str, Array]:
 def _map_mesh(standing: Standing) -> Mesh:
     name = standing.member.name
     views = [(f"{name}: {title}", array, unit) for array, (title, unit) in _MAPS.items()]
-    return Mesh(f"maps/{name}.vtk", standing.member.points, views, _maps(standing))
+    member = standing.member
+    return Mesh(f"maps/{name}.vtk", member.points, views, _maps(standing), member.mirrored)
 
 
 def _summary(assessment: Assessment) -> list[str]:

@@ -103,7 +103,7 @@ def write_members(
     """`points/` and `meshes/`: each subject where it was found, wound outwards."""
     mirrored = cells.mirrored()
     for done, member in enumerate(members, 1):
-        points, mesh = _member_names(member.name)
+        points, mesh = member_files(member.name)
         write_particles(draft / points, member.points)
         write_mesh(draft / mesh, member.points, mirrored if member.mirrored else cells)
         progress("Writing", done, len(members))
@@ -115,7 +115,7 @@ def result_names(subjects: Iterable[str]) -> list[str]:
         *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
         *("ica/scores.csv", "appearance/mean.vtk"),
         *(_mode_name(kind, mode) for kind in _KINDS_OF_MODE for mode in range(MODE_MESHES)),
-        *(name for subject in subjects for name in _member_names(subject)),
+        *(name for subject in subjects for name in member_files(subject)),
     ]
 
 
@@ -139,7 +139,7 @@ def _write_appearance(draft: Path, model: ShapeModel) -> None:
         write_mesh(draft / name, model.mean, model.cells, appearance_arrays(profiles, appearance))
 
 
-def _member_names(subject: str) -> tuple[str, str]:
+def member_files(subject: str) -> tuple[str, str]:
     return f"points/{subject}.particles", f"meshes/{subject}.vtk"
 
 

@@ -2,39 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..errors import Problem
 from ..io.fitted import fingerprint
-from ..io.mesh_writer import write_mesh
 from ..io.names import listing
 from ..io.table_writer import write_table
 from ..model import Member, ShapeModel
 from ..shapes import Cells
-from .analysis import Mesh, finish_analysis
-from .page import Page, Table
+from .page import Table
 from .tables import keys_of
 from .words import counted
 
 MOST_DRAWN = 6
 """Shapes in one report. A browser draws only so many 3D views on a page."""
-
-
-def finish_subjects(
-    draft: Path,
-    values: Mapping[str, Any],
-    summary: Sequence[str],
-    meshes: Sequence[tuple[Mesh, bool]],
-    cells: Cells,
-    page: Callable[[], Page] | None,
-) -> list[str]:
-    """`finish_analysis` for meshes in their subjects' own spaces, each mirrored or not."""
-    sentences = finish_analysis(draft, values, summary, [each for each, _ in meshes], cells, page)
-    for mesh in (mesh for mesh, mirrored in meshes if mirrored):
-        write_mesh(draft / mesh.file, mesh.points, cells.mirrored(), mesh.arrays)
-    return sentences
 
 
 def fitted_values(

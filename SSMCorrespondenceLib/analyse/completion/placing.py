@@ -9,7 +9,7 @@ import numpy as np
 from ...geometry.form import Form, frames
 from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity, rms_radius
-from ...prepare.pose import _fitted, angle_between
+from ...prepare.pose import angle_between, iterate_closest
 from ...shapes import Array
 from .evidence import Evidence
 
@@ -42,7 +42,7 @@ def likely_poses(
         shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)
         turns = starts.reshape(-1, 3, 3)
         for few, many, iterations, kept in _ROUNDS:
-            turns, shifts, squares = _fitted(
+            turns, shifts, squares = iterate_closest(
                 keys[:few], target[:many], turns, shifts, iterations, False
             )
             best = _distinct(turns, shifts, np.sqrt(squares).mean(1))[: most or kept]

@@ -1,35 +1,19 @@
 """Corresponding points as landmarks, for SlicerMorph and for the programs that read TPS."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..markups import Landmarks
+from ..markups_writer import write_markups
 from .exported import Exported
-
-# Slicer knows a markups file by this address, and does not fetch it.
-_SCHEMA = (
-    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
-    "Schema/markups-schema-v1.0.3.json#"
-)
 
 
 def write_slicermorph(folder: Path, subjects: Sequence[Exported]) -> None:
-    """A `.mrk.json` for each subject. SlicerMorph's GPA needs every point's description."""
+    """A `.mrk.json` for each subject, with its points' numbers hidden."""
     for each in subjects:
-        points = [
-            {"id": str(number), "label": str(number), "description": "", "position": position}
-            for number, position in enumerate(each.same_side.round(9).tolist(), 1)
-        ]
-        markup = {
-            "type": "Fiducial",
-            "coordinateSystem": "LPS",
-            "coordinateUnits": "mm",
-            "controlPoints": points,
-            "display": {"pointLabelsVisibility": False},
-        }
-        # Without indents, JSON is written ten times as fast.
-        text = json.dumps({"@schema": _SCHEMA, "markups": [markup]})
-        (folder / f"{each.name}.mrk.json").write_text(text, encoding="utf-8")
+        numbers = tuple(str(number + 1) for number in range(len(each.same_side)))
+        landmarks = Landmarks(each.same_side, numbers)
+        write_markups(folder / f"{each.name}.mrk.json", landmarks, show_labels=False)
 
 
 def write_tps(path: Path, subjects: Sequence[Exported]) -> None:

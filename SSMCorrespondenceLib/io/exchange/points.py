@@ -14,7 +14,7 @@ from ...shapes import Array, Cells, Contour, Subject
 from .. import formats
 from ..files import damaged, not_finite, read_text
 from ..markups import read_curves, read_landmarks
-from ..outlines import _tps_specimens, read_tps
+from ..outlines import read_tps, tps_specimens
 from .sources import PARTICLES
 
 
@@ -82,7 +82,7 @@ def _read_particles(path: Path) -> Array:
 def _tps_landmarks(path: Path) -> list[list[PointSet]]:
     """For each specimen, the fixed landmarks that `read_tps` leaves out beside curves."""
     found = []
-    for (name, _), specimen in zip(read_tps(path), _tps_specimens(path), strict=True):
+    for (name, _), specimen in zip(read_tps(path), tps_specimens(path), strict=True):
         marks = specimen.blocks[0].vertices
         if (marks == [-1, -1, 0]).all(1).any():
             cause = f"Specimen {name} has a landmark at -1 -1, which marks it as missing."
