@@ -21,6 +21,7 @@ CLAIMS = {
     "speed": "Gradient descent converges at least twice as fast as local search",
     "pile-up": "MEM avoids pile-up unaided",
 }
+UNITS = {**dict.fromkeys(MEASURES, "%"), "speed": "times", "pile-up": "% of points"}
 # The thesis's models were 2% to 9% less compact in variance, and ours measures its root.
 _HOLDS = {
     "generalisation": lambda percent: percent <= -5,
@@ -34,13 +35,12 @@ _CONVERGED = 0.99
 
 
 class Finding(NamedTuple):
-    """What one cohort says of one of the `CLAIMS`."""
+    """What one cohort says of one of the `CLAIMS`, in its `UNITS`."""
 
     claim: str
     cohort: str
     guards: bool
     value: float
-    unit: str
     holds: bool
 
 
@@ -56,11 +56,9 @@ class Experiment:
             for measure in MEASURES:
                 percent = self.comparison.percent(mem, measure, mdl)
                 holds = _HOLDS[measure](percent)
-                yield Finding(measure, cohort, guards, percent, "MEM against MDL, %", holds)
+                yield Finding(measure, cohort, guards, percent, holds)
         if self.race:
             lead = self.race.lead(self.race.coarse_gradient, _CONVERGED)
-            yield Finding("speed", cohort, True, lead, "Times sooner", lead >= 2)
+            yield Finding("speed", cohort, True, lead, lead >= 2)
         piled = self.comparison.entries[PAIRS[False][1]].pile_up
-        yield Finding(
-            "pile-up", cohort, False, 100 * piled, "Points piled up, %", piled <= _MOST_PILED
-        )
+        yield Finding("pile-up", cohort, False, 100 * piled, piled <= _MOST_PILED)

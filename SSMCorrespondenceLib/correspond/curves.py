@@ -32,13 +32,15 @@ class CurveProblem:
     """One cohort's cost, and the steps that its nodes may take.
 
     `guides` (S, K, 3) are the user's landmarks, NaN for subjects without. `master` is the number
-    of a subject whose nodes stay still.
+    of a subject whose nodes stay still. The anatomy term takes its weights from the aligned
+    values as they are at each level, or else for good from those `weighed_on`.
     """
 
     course: Course
     options: Options
     guides: Array | None = None
     master: int | None = None
+    weighed_on: Array | None = None
 
     @property
     def objective(self) -> Objective:
@@ -51,8 +53,9 @@ class CurveProblem:
         aligned = alignment(nodes.values)
         residuals = even_residuals(aligned[..., POSITION].mean(0))
         terms = [shape_term(self.objective, residuals)]
-        if anatomy := options.anatomy * curve_terms.trust(aligned):
-            terms.append(curve_terms.anatomy_term(aligned, anatomy))
+        evidence = aligned if self.weighed_on is None else self.weighed_on
+        if anatomy := options.anatomy * curve_terms.trust(evidence):
+            terms.append(curve_terms.anatomy_term(evidence, anatomy))
         if options.guards:
             terms += curve_terms.guards(course, anatomy)
         if options.node_cost:

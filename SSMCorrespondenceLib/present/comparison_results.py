@@ -18,6 +18,7 @@ from .page import Figure, Number, Page, Section, Table
 from .results import write_members
 from .words import figure
 
+_LEAST_P = 1e-16
 _CAUTION = (
     "A method that optimises the whole cohort has already seen the subject that is left out, and "
     "one that crowds its points where shapes agree lowers all three curves. Read them together "
@@ -95,8 +96,8 @@ def _page(comparison: Comparison, rows: Sequence[dict], contrasts: Sequence[Cont
             each.measure,
             Number(each.percent, "+.1f"),
             each.f,
-            p_text(each.p_anova),
-            p_text(each.p_paired),
+            _shown(each.p_anova),
+            _shown(each.p_paired),
         ]
         for each in contrasts
         if each.modes is None
@@ -106,7 +107,7 @@ def _page(comparison: Comparison, rows: Sequence[dict], contrasts: Sequence[Cont
         header, overall, "Over all modes", "tests.csv has these for each number of modes."
     )
     sections = [
-        Section("Methods", f"Lower is better in every column. {_CAUTION}", [_overview(rows)]),
+        Section("Methods", f"Lower is better. {_CAUTION}", [_overview(rows)]),
         Section("Curves", "Bands are one standard error.", curve_charts(comparison)),
         Section("Tests", _TESTS, [tests, *(_p_chart(contrasts, each) for each in MEASURES[:2])]),
     ]
@@ -115,21 +116,25 @@ def _page(comparison: Comparison, rows: Sequence[dict], contrasts: Sequence[Cont
 
 
 def _overview(rows: Sequence[dict]) -> Table:
-    columns = {"Method": [row["method"] for row in rows], "Points": [row["points"] for row in rows]}
+    def column(key: str, format: str = "") -> list:
+        return [Number(row[key], format) if format else row[key] for row in rows]
+
+    columns = [("Method", column("method")), ("Points", column("points"))]
     for measure in MEASURES:
-        areas = (
-            f"{figure(row[f'{measure}_area'])} ± {figure(row[f'{measure}_error'])}" for row in rows
-        )
-        columns[measure.capitalize()] = list(areas)
-        columns[f"{measure[:4].capitalize()}., %"] = [None] + [
-            Number(row[f"{measure}_percent"], "+.1f") for row in rows[1:]
-        ]
+        pairs = zip(column(f"{measure}_area"), column(f"{measure}_error"), strict=True)
+        areas = [f"{figure(area)} ± {error:.2g}" for area, error in pairs]
+        percents = [None, *column(f"{measure}_percent", "+.1f")[1:]]
+        columns += [(measure.capitalize(), areas), ("Δ, %", percents)]
     if rows[0]["landmark_error_mm"] is not None:
-        columns["Landmarks, mm"] = [row["landmark_error_mm"] for row in rows]
-    columns["Pile-up, %"] = [Number(row["pile_up_percent"], ".1f") for row in rows]
-    columns["Seconds"] = [row["seconds"] for row in rows]
-    caption = "Areas under the curves in mm × modes, and their differences from the first method's."
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), "", caption)
+        columns.append(("Landmarks, mm", column("landmark_error_mm")))
+    columns += [("Pile-up, %", column("pile_up_percent", ".1f")), ("Seconds", column("seconds"))]
+    header, cells = zip(*columns, strict=True)
+    caption = "Areas under the curves in mm × modes; Δ is the difference from the first method's."
+    return Table(header, list(zip(*cells, strict=True)), "", caption)
+
+
+def _shown(p_value: float) -> str:
+    return p_text(p_value) if p_value >= _LEAST_P else f"< {_LEAST_P:g}"
 
 
 def _p_chart(contrasts: Sequence[Contrast], measure: str) -> Figure:
@@ -138,8 +143,8 @@ def _p_chart(contrasts: Sequence[Contrast], measure: str) -> Figure:
         own = [e for e in contrasts if (e.method, e.measure) == (method, measure) and e.modes]
         modes = np.array([each.modes for each in own])
         series = [
-            Series("ANOVA", modes, [max(each.p_anova, 1e-16) for each in own]),
-            Series("Paired", modes, [max(each.p_paired, 1e-16) for each in own]),
+            Series("ANOVA", modes, [max(each.p_anova, _LEAST_P) for each in own]),
+            Series("Paired", modes, [max(each.p_paired, _LEAST_P) for each in own]),
             Series("0.05", modes, np.full(len(own), 0.05), dashed=True),
         ]
         chart = line_chart("", series, "Modes", "p")

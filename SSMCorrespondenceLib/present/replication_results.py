@@ -6,17 +6,18 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from ..analyse.replication import CLAIMS, Experiment, Finding
+from ..analyse.replication import CLAIMS, UNITS, Experiment, Finding
 from ..io.names import safe_name
 from ..io.table_writer import write_table
 from .analysis import finish_analysis
-from .charts import Series, line_chart, with_layout
+from .charts import Series, choice, line_chart, with_layout
 from .comparison_results import curve_charts, write_comparison
 from .page import Badge, Page, Section, Table
+from .words import figure
 
 _SETTING = (
     "MEM and MDL are the pure objectives, from the same start and by the same optimiser. "
-    "Percentages are MEM's area under the curve against MDL's, so a negative one favours MEM."
+    "The first three figures are MEM's area against MDL's, so a negative one favours MEM."
 )
 
 
@@ -37,23 +38,29 @@ def write_replication(
     return finish_analysis(draft, {"findings": [e._asdict() for e in findings]}, summary, page=page)
 
 
+def _claims_table(findings: Sequence[Finding]) -> Table:
+    """A row for each cohort, with the guards on and off, and a column for each claim."""
+    cells = {
+        (each.cohort, each.guards, each.claim): Badge(
+            f"{figure(each.value) or 'never'}: {'yes' if each.holds else 'no'}",
+            "good" if each.holds else "warning",
+        )
+        for each in findings
+    }
+    trials = dict.fromkeys((each.cohort, each.guards) for each in findings)
+    rows = [[*trial, *(cells.get((*trial, claim)) for claim in CLAIMS)] for trial in trials]
+    header = ["Cohort", "Guards", *(f"{key.capitalize()}, {UNITS[key]}" for key in CLAIMS)]
+    return Table(header, rows, "What was measured, and whether the claim holds")
+
+
 def _page(experiments: Mapping[str, Experiment], findings: Sequence[Finding]) -> Page:
-    tables = []
-    for key, claim in CLAIMS.items():
-        own = [each for each in findings if each.claim == key]
-        rows = [
-            [
-                e.cohort,
-                e.guards,
-                e.value,
-                Badge("holds", "good") if e.holds else Badge("does not hold", "warning"),
-            ]
-            for e in own
-        ]
-        tables.append(Table(["Cohort", "Guards", own[0].unit, "Claim"], rows, claim, wide=False))
-    sections = [Section("Claims", _SETTING, tables)]
+    claims = " ".join(f"{claim}." for claim in CLAIMS.values())
+    text = f"The thesis claims the following. {claims} {_SETTING}"
+    sections = [Section("Claims", text, [_claims_table(findings)])]
     for name, experiment in experiments.items():
-        charts = curve_charts(experiment.comparison)
+        charts = [
+            choice("Curves", {each.title: each for each in curve_charts(experiment.comparison)})
+        ]
         if race := experiment.race:
             runs = {"Local search": race.search, "Gradient, same nodes": race.coarse_gradient}
             series = [Series(label, *run[1:].T) for label, run in runs.items()]

@@ -1,11 +1,16 @@
-"""Accuracy and speed on outlines. Usage: outlines.py SHARED [accuracy] [speed] [race] [large]"""
+"""Accuracy and speed on outlines.
+
+python Testing/benchmarks/outlines.py SHARED [accuracy] [speed] [race] [large] [nodes]
+"""
 
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partialmethod
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -14,7 +19,10 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.outlines import built, cohort_of, disguised, points_of, shared_outlines
 
 from SSMCorrespondenceLib import Options, Workers, fit, load_model
+from SSMCorrespondenceLib.analyse.comparison import MEASURES
+from SSMCorrespondenceLib.correspond.curves import SEARCH_DEPTH, CurveProblem
 from SSMCorrespondenceLib.geometry.polyline import Polyline
+from SSMCorrespondenceLib.pipeline.comparing import compare
 from SSMCorrespondenceLib.pipeline.outlines.race import race
 from SSMCorrespondenceLib.pipeline.reading import open_subjects
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
@@ -95,7 +103,7 @@ def large(shared):
 
 def races(shared):
     for name in ("hands", "box-bump"):
-        cohort = judged_cohorts(shared)[name][0]
+        cohort = judged_cohorts(shared)[name][0][:24]
         with Workers(1) as workers:
             run = race(open_subjects(cohort, Options(), workers)[0], Options(), workers)
         print(f"{name}: the search takes {run.search[-1, 0]:.1f} CPU s to {run.search[-1, 1]:.4f}")
@@ -106,7 +114,27 @@ def races(shared):
             print(f"  gradient, {label}: {leads}; {own[-1, 0]:.2f} CPU s to {own[-1, 1]:.4f}")
 
 
+def eight_nodes(shared):
+    """MEM against MDL as in the thesis: eight moving nodes, a master for MDL, no guards."""
+    names = ("hands", "corpus_callosum", "mouse_vertebrae", "olive")
+    cohorts = {"box-bump": box_bumps().cohort}
+    cohorts |= {name: cohort_of(shared_outlines(shared, name)[:21]) for name in names}
+    with patch.object(CurveProblem, "solve", partialmethod(CurveProblem.solve, depth=SEARCH_DEPTH)):
+        for name, cohort in cohorts.items():
+            methods = [f"mdl:master={cohort[0].name}", "mem"]
+            found = compare(cohort, methods, workers=Workers(1), anatomy=0, guards=False, points=64)
+            percents = [f"{each} {found.percent('mem', each):+.0f}%" for each in MEASURES]
+            piles = [f"{each.pile_up:.1%}" for each in found.entries.values()]
+            print(f"{name}: {', '.join(percents)}; pile-up of MDL and MEM: {', '.join(piles)}")
+
+
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "speed": speed, "race": races, "large": large}
+    parts = {
+        "accuracy": accuracy,
+        "speed": speed,
+        "race": races,
+        "large": large,
+        "nodes": eight_nodes,
+    }
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 from support.outlines import (
+    blob,
     blobs,
     built,
     cohort_of,
@@ -55,6 +56,14 @@ def test_vertebrae_gain_on_equal_spacing_and_are_not_mirrored(shared):
     landmarks = np.array(vertices)[:, ::10]
     assert error_percent(model, landmarks, True) < 0.65 * error_percent(even, landmarks, True)
     assert not any(each.mirrored for each in model.members)
+
+
+def test_noise_is_not_taken_for_anatomy():
+    random = np.random.default_rng(1)
+    shapes = [blob(random, 0.1) + random.normal(0, 0.15, (200, 3)) * [1, 1, 0] for _ in range(15)]
+    cohort, landmarks = cohort_of(shapes, closed=True), np.array(shapes)[:, ::20]
+    model, even = built(cohort), built(cohort, method="even")
+    assert error_percent(model, landmarks, True) < error_percent(even, landmarks, True)
 
 
 @pytest.mark.parametrize("closed", [True, False])

@@ -15,6 +15,8 @@ from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
 from SSMCorrespondenceLib.model import Member
 from SSMCorrespondenceLib.pipeline.comparing import compare
 from SSMCorrespondenceLib.pipeline.comparing_methods import method_options
+from SSMCorrespondenceLib.pipeline.outlines.race import race
+from SSMCorrespondenceLib.pipeline.reading import open_subjects
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
 from SSMCorrespondenceLib.samples.cuboids import cuboids
 
@@ -144,3 +146,12 @@ def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
     assert len({row["claim"] for row in claims}) == 5
     assert float(claims[0]["value"]) == pytest.approx(200 * (mem - mdl) / (mem + mdl), rel=1e-5)
     assert (claims[0]["holds"] == "yes") == (float(claims[0]["value"]) <= -5)
+
+
+def test_the_optimisers_race_on_one_cost(monkeypatch):
+    monkeypatch.setattr("SSMCorrespondenceLib.correspond.probing.PASSES", 3)
+    with Workers(1) as workers:
+        run = race(open_subjects(cohort_of(blobs(4)), Options(), workers)[0], Options(), workers)
+    assert run.search[0, 1] == run.gradient[0, 1]
+    assert (np.diff(run.search[:, 1]) < 0).all()
+    assert run.gradient[-1, 1] < run.coarse_gradient[-1, 1] < run.search[-1, 1]

@@ -92,6 +92,13 @@ def test_box_bumps_on_sagittal_slices_are_not_turned_over():
     assert error_percent(model, np.array(shapes)[:, [0, 42, 58, 112]], True) < 0.1
 
 
+def test_left_and_right_on_sagittal_slices_are_mirrored():
+    shapes = [each[:, [2, 0, 1]] + [n, 0, 0] for n, each in enumerate(with_left(blobs(), [1, 6]))]
+    model = built(cohort_of(shapes))
+    assert mirrored(model.members) == [1, 6]
+    assert np.sqrt(model.variances.sum() / 128) < 0.6
+
+
 def test_closed_is_told_from_open():
     square = np.array([[0, 0, 0], [4, 0, 0], [4, 4, 0], [0, 4, 0.0]])
     shape = blobs(1)[0]

@@ -37,11 +37,12 @@ class Placed(NamedTuple):
 
 
 class Trail:
-    """Follows some of every subject's nodes through an optimisation."""
+    """Follows some of every subject's nodes from equal spacing through an optimisation."""
 
     def __init__(self, nodes: Nodes) -> None:
         self._every = max(1, nodes.places.shape[1] // _FOLLOWED_NODES)
-        self._places: list[Array] = []
+        even = np.broadcast_to(nodes.course.start, nodes.places.shape)
+        self._places = [even[:, :: self._every].astype(np.float32)]
         self(0, nodes, 0)
 
     def __call__(self, _level: int, nodes: Nodes, _cost: float) -> None:

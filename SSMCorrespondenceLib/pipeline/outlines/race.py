@@ -8,6 +8,7 @@ from time import process_time
 
 import numpy as np
 
+from ...correspond.cost import Alignment
 from ...correspond.curves import SEARCH_DEPTH, CurveProblem
 from ...correspond.probing import Race
 from ...map.curve import Nodes
@@ -26,9 +27,11 @@ def race(opened: Sequence[Opened], options: Options, workers: Workers) -> Race:
     posed = Posed.of(list(core.values()), ends, options, None)
     course, outlines = posed.layout.course, [each.outline for each in posed.subjects]
     start = first_nodes(outlines, course, posed.orientation.target, None, options)
+    # Weights that followed each run would make their costs incomparable.
+    aligned = Alignment(start.values)(start.values)
 
     def run(optimiser: str, depth: int | None = None) -> Array:
-        problem = CurveProblem(course, replace(options, optimiser=optimiser))
+        problem = CurveProblem(course, replace(options, optimiser=optimiser), weighed_on=aligned)
         steps, began = [(0.0, start.parameters)], process_time()
         problem.solve(
             start, lambda _, at, __: steps.append((process_time() - began, at.parameters)), depth
