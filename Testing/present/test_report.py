@@ -75,7 +75,8 @@ def test_the_report_of_a_surface_model(show):
     members[4] = replace(members[4], name=MARKUP, warnings=(MARKUP,))
     page = show(model_page(replace(model, members=tuple(members))))
 
-    assert page.locator("input[type=range]").count() == model.rank
+    assert page.get_by_role("slider", name="Mode").count() == model.rank
+    assert page.get_by_role("slider", name="ICA").count() == len(members) // 4
     assert colour_counts(page) == [0, 0]
     page.get_by_label("Mode 1", exact=True).fill("3")
     page.get_by_label("Mode 3", exact=True).fill("-1.5")
@@ -87,7 +88,7 @@ def test_the_report_of_a_surface_model(show):
     first_eye = eye(page)
     page.drag_and_drop(".plot", ".plot", target_position={"x": 200, "y": 100}, steps=3)
     assert eye(page) != pytest.approx(first_eye, abs=0.1)
-    page.get_by_text("Reset sliders").click()
+    page.get_by_text("Reset sliders").first.click()
     assert not drawn(page, "intensity").any()
     assert eye(page) != pytest.approx(first_eye, abs=0.1), "a slider must not undo the turn"
 
@@ -113,7 +114,7 @@ def test_the_report_of_an_outline_model(show, rise):
     expected = model.instance([0, 2])[:, 0]
     assert_allclose(centred(drawn(page, "x", -1)), centred(expected), atol=1e-4)
     assert_allclose(centred(drawn(page, "x", 1)), centred([*expected, expected[0]]), atol=1e-4)
-    assert page.locator(".plot canvas").count() == bool(rise)
+    assert page.locator(".plot").first.locator("canvas").count() == bool(rise)
     assert page.locator(".gallery svg").count() == 10
     assert {"Mode whiskers", "Node histories"} <= set(page.locator("h3").all_inner_texts())
 

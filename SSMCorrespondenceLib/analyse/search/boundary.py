@@ -21,7 +21,8 @@ _SITES = 128
 # Standard deviations of the examples' faults: steps off and along the boundary, and radians.
 _OFF, _SLIDE, _TILT = 1.7, 1.2, 0.15
 _SHADING = 0.15
-_COVERED = 0.12
+# The share of examples in which all beyond the scan takes one random value.
+_COVERED = 0.3
 _FINEST_VOXELS = 0.7
 
 
