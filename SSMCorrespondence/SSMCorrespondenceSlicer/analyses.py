@@ -52,9 +52,14 @@ class Analyses(Logic):
         """Carry a point list, segmentation, label map or painted model, or a file of one.
 
         `source` is the subject that it was made on, or "mean". It reaches the model's subjects,
-        and those that were last fitted and completed.
+        and those that were last fitted and completed, unless `to=[]`.
         """
-        fitted = [each.files for each in filter(None, map(Finding.of, ("fit", "complete")))]
+        taken, fitted = set(self.model.names), []
+        for each in filter(None, map(Finding.of, ("fit", "complete"))):
+            names = {row["subject"] for row in each.values["fitted"]}
+            # A part that was tried both ways, or cut from a member, is no further subject.
+            fitted += [each.files] * (not names <= taken)
+            taken |= names
         flags.setdefault("to", fitted)
         nodes = [] if isPath(marks) else [marks]
         return self._analyse("carry", fileWord(marks), source=source, covering=nodes, **flags)

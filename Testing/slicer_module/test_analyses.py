@@ -106,6 +106,8 @@ def test_a_partial_mesh_is_completed_where_it_lies(host, panel, logic, stockSlic
     assert legendOf(drawn).GetTitleText() == "Uncertainty"
     new.outcome.hideBox.click()
     assert not node.GetDisplayVisibility()
+    carried = logic.carry(markups("Fiducial", "tip", model.mean[:1]), "mean")
+    assert "broken: landmark" in carried.views
 
 
 def test_landmarks_and_regions_are_carried(host, panel, logic, stockSlicer):

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from slicer.i18n import tr as _
 
 from ..job import Job
 from ..scene.candidates import candidates
+from ..scene.finding import Finding
 from ..scene.results import Results
 from .analysis import AnalysisSection
 from .choices import Choice, Picker
@@ -61,6 +63,7 @@ class CarrySection(AnalysisSection):
 
     def sceneChanged(self) -> None:
         super().sceneChanged()
+        self.ui.fittedBox.setVisible(any(map(Finding.of, NewcomersSection.commands)))
         kinds = ["vtkMRMLMarkupsFiducialNode", *list(KINDS)[:3]]
         self.marks.offerNodes({None: _("Choose…")}, [n for k in kinds for n in candidates(k)])
 
@@ -69,4 +72,5 @@ class CarrySection(AnalysisSection):
         self.allow(self.ui.carryButton, (self.marks.value, _("Choose the marks first.")))
 
     def _carry(self) -> None:
-        self.analyse(partial(self.logic.startCarry, self.marks.value, self.source.value))
+        reach: dict[str, Any] = {} if self.ui.fittedBox.checked else {"to": []}
+        self.analyse(partial(self.logic.startCarry, self.marks.value, self.source.value, **reach))
