@@ -28,8 +28,8 @@ from ..prepare.appearance import (
     voxel_spacing,
     within,
 )
-from ..shapes import Array, Mask, Structure, Subject
-from .reading import Opened
+from ..shapes import Array, Cohort, Mask, Structure, Subject
+from .reading import Opened, open_subjects
 from .workers import Workers, running
 
 _LEAST_OVERLAP = 0.5
@@ -47,6 +47,16 @@ class _Lesson(NamedTuple):
     profiles: Array
     boundary: tuple[Array, Array]
     inside: float
+
+
+def open_with_scans(
+    cohort: Cohort, options: Options, workers: Workers
+) -> tuple[list[Opened], list[Problem]]:
+    """`open_subjects`, less those whose scans are unusable."""
+    opened, problems = open_subjects(cohort, options, workers)
+    unscanned = {each.subject: each for each in check_scans(opened, options, workers)}
+    usable = [each for each in opened if each.subject.name not in unscanned]
+    return usable, [*problems, *unscanned.values()]
 
 
 def check_scans(opened: Sequence[Opened], options: Options, workers: Workers) -> list[Problem]:

@@ -9,13 +9,12 @@ from typing import Any
 from ..model import ShapeModel
 from ..options import Options
 from ..shapes import Subject
-from .appearance import check_scans, with_appearance
+from .appearance import open_with_scans, with_appearance
 from .cache import library_versions
 from .given import correspond_given
 from .meaning import refuse_meaningless
 from .outcome import Rejections
 from .outlines.cohort import correspond_outlines
-from .reading import open_subjects
 from .surfaces.cohort import correspond_surfaces
 from .workers import Workers, running
 
@@ -34,10 +33,8 @@ def build(
     options = replace(options or Options(), **changes)
     rejections = Rejections(options.skip_bad)
     with running(workers) as workers:
-        opened, problems = open_subjects(tuple(cohort), options, workers)
-        unscanned = {each.subject: each for each in check_scans(opened, options, workers)}
-        opened = [each for each in opened if each.subject.name not in unscanned]
-        rejections.add([*problems, *unscanned.values()], len(opened))
+        opened, problems = open_with_scans(tuple(cohort), options, workers)
+        rejections.add(problems, len(opened))
         refuse_meaningless(options, opened[0].kind)
         by_kind = correspond_outlines if opened[0].kind == "outline" else correspond_surfaces
         correspond = correspond_given if options.method == "given" else by_kind

@@ -12,9 +12,10 @@ from ..options import Options
 from ..prepare.repair import Topology, repaired
 from ..prepare.survey import Survey
 from ..shapes import Subject
+from .appearance import open_with_scans
 from .outcome import Rejections
 from .outlines.cohort import outline_remarks
-from .reading import Opened, open_subjects
+from .reading import Opened
 from .surfaces.cohort import drawn_by_lot, survey_cohort
 from .surfaces.preparing import lacking, surveyed
 from .workers import Workers, running
@@ -38,7 +39,7 @@ def check(
     """Read and repair each subject as `build` would, and say what was found."""
     options = replace(options or Options(), **changes)
     with running(workers) as workers:
-        opened, problems = open_subjects(tuple(cohort), options, workers)
+        opened, problems = open_with_scans(tuple(cohort), options, workers)
         remarks: list[Any] = [((), ())] * len(opened)
         if opened and opened[0].kind == "surface":
             core, rest = drawn_by_lot(opened, options)

@@ -63,7 +63,7 @@ def compare(
         for number, (method, own) in enumerate(chosen.items()):
             workers.progress(f"Method {number + 1} of {len(chosen)}", 0, 1)
             started = perf_counter()
-            models[method] = build([each.subject for each in opened], own, workers)
+            models[method] = build([each.for_correspondence(own) for each in opened], own, workers)
             seconds[method] = perf_counter() - started
     names = [name for name in names if all(name in model.names for model in models.values())]
     _check_count(names)

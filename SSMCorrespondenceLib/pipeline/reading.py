@@ -54,6 +54,10 @@ class Opened:
     def structures(self, options: Options) -> tuple[Structure, ...]:
         return read_structures(self.subject, options.labels, options.separate)
 
+    def for_correspondence(self, options: Options) -> Subject:
+        """Without a scan that would not move its points, so that no search is trained in vain."""
+        return self.subject if options.appearance else replace(self.subject, image=None)
+
     def named(self, member: Member) -> Member:
         """The member with this subject's name, files and covariates, which no cache holds."""
         subject = self.subject

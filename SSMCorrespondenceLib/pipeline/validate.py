@@ -59,7 +59,9 @@ def validate(
             for fold in range(count):
                 workers.progress = partial(_staged, progress, f"Fold {fold + 1} of {count}")
                 held = {e.subject.name: e for e, h in zip(drawn, homes, strict=True) if h == fold}
-                others = [each.subject for each in drawn if each.subject.name not in held]
+                others = [
+                    e.for_correspondence(options) for e in drawn if e.subject.name not in held
+                ]
                 model = build(others, options, workers)
                 sizes.append(len(model.members))
                 ranks.append(model.rank)
