@@ -28,7 +28,8 @@ class CheckSection(Section):
         if judged:
             self.ui.verdictList.setCurrentItem(self.ui.verdictList.topLevelItem(0))
         self.ui.verdictList.resizeColumnToContents(0)
-        self.body.setEnabled(bool(judged))
+        for control in (self.ui.verdictList, self.ui.subjectButton, self.ui.gridButton):
+            self.allow(control, (judged, _("The model holds no subjects.")))
         if any(verdict.flagged for verdict in judged):
             self.setOpen(True)
 

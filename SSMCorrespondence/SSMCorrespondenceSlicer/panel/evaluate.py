@@ -22,8 +22,9 @@ class EvaluateSection(Section):
             self._figures = available
             self.ui.figureBox.clear()
             self.ui.figureBox.addItems(list(available.values()))
-        self.body.setEnabled(bool(available))
-        self.allow(self.ui.plotButton, (self._hasPlot(), _("This figure is a table only.")))
+        some = available, _("The model holds no subjects.")
+        self.allow(self.ui.tableButton, some)
+        self.allow(self.ui.plotButton, some, (self._hasPlot(), _("This figure is a table only.")))
 
     def _chosen(self) -> str:
         return list(self._figures)[self.ui.figureBox.currentIndex]
