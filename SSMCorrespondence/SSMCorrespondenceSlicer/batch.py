@@ -4,7 +4,6 @@ import sys
 import traceback
 from argparse import ArgumentParser
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
 from keyword import iskeyword
 from pathlib import Path
@@ -13,7 +12,7 @@ import slicer
 
 from SSMCorrespondenceLib.cli.console import Console, JsonConsole
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.model import ShapeModel, load_model
+from SSMCorrespondenceLib.model import load_model
 
 from . import desktop
 from .analyses import Analyses
@@ -99,25 +98,12 @@ def _show(command: str, words: Sequence[str], out: Path | None) -> None:
     source = getattr(parser.parse_args(words), "model", None if command in TITLES else out)
     logic = Analyses()
     if source:
-        logic.showModel(_withFullPaths(load_model(source)))
+        logic.showModel(load_model(source))
     if out and command in TITLES:
         finding = logic.openFinding(command, out)
         # The scene may go to another machine, so it takes the segmented scans with it.
         for number in range(len(finding.segmentations)):
             segments.scanOf(finding, number)
-
-
-def _withFullPaths(model: ShapeModel) -> ShapeModel:
-    """The scene will be opened from another folder, and must still find each subject's source."""
-    members = tuple(
-        replace(each, files={str(Path(file).absolute()): sha for file, sha in each.files.items()})
-        for each in model.members
-    )
-    record = dict(model.record)
-    if appearance := record.get("appearance"):
-        scans = {name: str(Path(file).absolute()) for name, file in appearance["scans"].items()}
-        record["appearance"] = appearance | {"scans": scans}
-    return replace(model, members=members, record=record)
 
 
 def _saveScene(out: Path | None, path: Path) -> None:

@@ -12,10 +12,10 @@ def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
 
     Overwriting would retire that result, and with it a model that took long to build.
     """
-    from ..present.staging import _listed, check_folder
+    from ..present.staging import check_folder, result_files
 
     home = out.resolve()
-    owned = {up for name in _listed(home) for up in (home / name, *(home / name).parents)}
+    owned = {up for name in result_files(home) for up in (home / name, *(home / name).parents)}
     if any(path in owned and path.is_relative_to(home) for path in map(Path.resolve, sources)):
         remedy = f"Choose a folder of its own, such as {out / 'analysis'}."
         raise InputError(out, "It holds the result that this command reads.", remedy)

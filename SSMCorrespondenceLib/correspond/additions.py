@@ -38,11 +38,15 @@ def variance_term(channel: int, weight: float) -> Term:
     return term
 
 
-class WithAppearance(Residuals):
-    """Rows that hold intensities after the coordinates (thesis 9.1), so that they share modes.
+def residuals_of(mean: Array, shares: Array, channels: slice, appearance: float) -> Residuals:
+    """About (N, C) `mean` values, with that weight on the intensities in their `channels`."""
+    if appearance:
+        return _WithAppearance(mean, shares, channels, appearance)
+    return Residuals(mean[:, POSITION], shares)
 
-    `mean` is (N, C) values, whose `channels` are the intensities.
-    """
+
+class _WithAppearance(Residuals):
+    """Rows that hold intensities after the coordinates (thesis 9.1), so that they share modes."""
 
     def __init__(self, mean: Array, shares: Array, channels: slice, weight: float) -> None:
         super().__init__(mean[:, POSITION], shares)

@@ -46,7 +46,7 @@ class CurveAtlas:
         anatomy = options.anatomy * curve_terms.trust(aligned)
         precisions = curve_terms.anatomy_term(aligned, anatomy).precisions(aligned)
         precisions[:, CURVATURE] += options.curvature_cost / len(mean)
-        rows = even_residuals(mean[:, POSITION])(aligned)
+        rows = even_residuals(mean, options.appearance)(aligned)
         blend = np.empty((0, len(mean)))
         if problem.guides is not None:
             blend = curve_terms.guide_blend(nodes.values, problem.guides, course)
@@ -57,8 +57,9 @@ class CurveAtlas:
     def slide(self, nodes: Nodes, guides: Array | None, options: Options, watch: Watch) -> Nodes:
         """Optimise newcomers' nodes. `guides` (S, K, 3) are their own landmarks, or NaN."""
         shape, count = self.mean[:, POSITION], len(nodes.values)
+        residuals = even_residuals(self.mean, options.appearance)
         terms = [
-            frozen_shape_term(even_residuals(shape), shape, self.modes, self.stiffness / count),
+            frozen_shape_term(residuals, shape, self.modes, self.stiffness / count),
             likeness_term(self.mean, self.precisions / count),
             *(curve_terms.guards(nodes.course, float(self.anatomy)) if options.guards else ()),
         ]

@@ -7,12 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from ..map.curve import CURVATURE, Course, Nodes
+from ..map.curve import APPEARANCE, CURVATURE, Course, Nodes
 from ..options import Options
 from ..shapes import Array
-from ..shapes.channels import POSITION
 from . import curve_terms
-from .additions import variance_term
+from .additions import residuals_of, variance_term
 from .cost import Alignment, Residuals, guide_term, shape_term
 from .curve_descent import Watch, descend
 from .objectives import OBJECTIVES, Objective
@@ -23,8 +22,9 @@ SEARCH_DEPTH = 3
 """The thesis's search moves eight nodes, and spaces the others equally between them."""
 
 
-def even_residuals(mean: Array) -> Residuals:
-    return Residuals(mean, np.full(len(mean), 1 / len(mean)))
+def even_residuals(mean: Array, appearance: float) -> Residuals:
+    """About (N, C) mean values, with that weight on their intensities."""
+    return residuals_of(mean, np.full(len(mean), 1 / len(mean)), APPEARANCE, appearance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class CurveProblem:
         course, options = self.course, self.options
         alignment = Alignment(nodes.values)
         aligned = alignment(nodes.values)
-        residuals = even_residuals(aligned[..., POSITION].mean(0))
+        residuals = even_residuals(aligned.mean(0), options.appearance)
         terms = [shape_term(self.objective, residuals)]
         evidence = aligned if self.weighed_on is None else self.weighed_on
         if anatomy := options.anatomy * curve_terms.trust(evidence):

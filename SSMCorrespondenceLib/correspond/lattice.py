@@ -12,8 +12,7 @@ from ..geometry.measures import vertex_areas
 from ..map.sliding import kernels, smoother
 from ..prepare.patch import APPEARANCE, RIM_DISTANCE
 from ..shapes import Array
-from ..shapes.channels import POSITION
-from .additions import WithAppearance
+from .additions import residuals_of
 from .cost import Residuals, Term, guide_term
 from .coverage import lure_term
 from .strain import Strain
@@ -39,9 +38,7 @@ class Lattice:
 
     def residuals(self, mean: Array, appearance: float) -> Residuals:
         """About (N, C) mean values, with that weight on their intensities."""
-        if appearance:
-            return WithAppearance(mean, self._shares, APPEARANCE, appearance)
-        return Residuals(mean[:, POSITION], self._shares)
+        return residuals_of(mean, self._shares, APPEARANCE, appearance)
 
     def smoother(self, fineness: int) -> Callable[[Array], Array]:
         """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single landmarks."""

@@ -9,13 +9,16 @@ from itertools import pairwise
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..geometry.measures import lengths
+from ..geometry.measures import lengths, outward_normals
+from ..prepare.appearance import appearance_features
 from ..prepare.outline import Outline, tangents
 from ..shapes import Array, Cells
 from .curve_hierarchy import PullBack, hierarchy
 
 CURVATURE, PLACE = 9, 10
 """A curve's own channels: Thodberg's curvature (thesis 5.6), and the node's fraction of length."""
+APPEARANCE = slice(PLACE + 1, None)
+"""Intensities, for outlines with a scan."""
 
 _SAMPLES_PER_GAP = 4
 # In gaps: the smoothing of tangents, of their broad trend, and of curvature.
@@ -53,7 +56,8 @@ class Course:
         tables = []
         for line, own in zip(outline.lines, self.lines, strict=True):
             places = np.linspace(0, 1, _SAMPLES_PER_GAP * own.gaps + 1)
-            points = outline.working(line.at(places[: len(places) - line.closed]))
+            drawn = line.at(places[: len(places) - line.closed])
+            points = outline.working(drawn)
             mode = "wrap" if line.closed else "nearest"
             fine = tangents(points, line.closed, _FINE * _SAMPLES_PER_GAP)
             broad = gaussian_filter1d(fine, _BROAD * _SAMPLES_PER_GAP, axis=0, mode=mode)
@@ -64,6 +68,9 @@ class Course:
             table = np.column_stack(
                 [points, fine, fine - broad, turning * len(points) / (2 * np.pi)]
             )
+            if outline.scan:
+                normals = outward_normals(drawn, Cells.chain(len(drawn), line.closed))
+                table = np.hstack([table, appearance_features(outline.scan, drawn, normals)])
             tables += [table, table[: int(line.closed)]]
         return np.vstack(tables)
 
@@ -98,7 +105,7 @@ class Nodes:
         below = flat.take(rows, 0)
         self._slopes = flat.take(rows + 1, 0) - below
         below += along[..., None] * self._slopes
-        self.values = np.concatenate([below, self.places[..., None]], 2)
+        self.values = np.insert(below, PLACE, self.places, 2)
 
     @classmethod
     def on(
@@ -110,13 +117,13 @@ class Nodes:
         return cls(course, tables, even if parameters is None else parameters)
 
     def pull_back(self, gradient: Array) -> Array:
-        by_rows = np.einsum("snc,snc->sn", gradient[..., :PLACE], self._slopes)
+        by_rows = np.einsum("snc,snc->sn", np.delete(gradient, PLACE, 2), self._slopes)
         return self._pull_back(by_rows * self.course.table_rows[1] + gradient[..., PLACE])
 
     def nudged(self, shifts: Array) -> Array:
         """(S, N, C) how `values` change for small (S, N) shifts of place, the place aside."""
         change = self._slopes * (shifts * self.course.table_rows[1])[..., None]
-        return np.pad(change, ((0, 0), (0, 0), (0, 1)))
+        return np.insert(change, PLACE, 0, 2)
 
     def moved(self, step: Array) -> Nodes:
         return Nodes(self.course, self.tables, self.parameters + step)

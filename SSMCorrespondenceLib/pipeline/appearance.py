@@ -102,7 +102,7 @@ def with_appearance(
         networks = workers.map("Learning the boundary", partial(_learn, seed=seed), levels)[::-1]
     appearance = Appearance.from_profiles(np.array([e.profiles for e in lessons]), PROFILE * step)
     detector = Detector(probes, steps, tuple(networks), _calibration(model, lessons, networks[-1]))
-    scans = {name: str(images[name]) for name in model.names}
+    scans = {name: str(images[name].absolute()) for name in model.names}
     return replace(
         model,
         record={**model.record, "appearance": {"dimensions": sorts[0], "scans": scans}},

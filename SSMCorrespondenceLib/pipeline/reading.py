@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -45,18 +46,23 @@ class Opened:
 
     def key(self, options: Options) -> object:
         """All that the subject's correspondence can depend on."""
-        subject = self.subject
-        scanned = Subject(
-            subject.name, (subject.image,) if options.appearance and subject.image else ()
-        )
-        return self.content, subject.side, subject.landmarks, list(file_hashes(scanned).values())
+        subject, scan = self.subject, self.scan(options)
+        scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
+        return self.content, subject.side, subject.landmarks, list(scanned.values())
+
+    def scan(self, options: Options) -> Path | None:
+        """The subject's scan, if its intensities count in the correspondence."""
+        if options.appearance and self.subject.image is None:
+            cause = "It has no scan, but appearance is part of the correspondence."
+            raise InputError(self.subject.name, cause, "Give the scans with --images.")
+        return self.subject.image if options.appearance else None
 
     def structures(self, options: Options) -> tuple[Structure, ...]:
         return read_structures(self.subject, options.labels, options.separate)
 
     def for_correspondence(self, options: Options) -> Subject:
         """Without a scan that would not move its points, so that no search is trained in vain."""
-        return self.subject if options.appearance else replace(self.subject, image=None)
+        return replace(self.subject, image=self.scan(options))
 
     def named(self, member: Member) -> Member:
         """The member with this subject's name, files and covariates, which no cache holds."""
@@ -67,16 +73,6 @@ class Opened:
 
     def problem(self, cause: str, remedy: str) -> Problem:
         return Problem(self.subject.name, cause, remedy)
-
-
-def intensities(opened: Opened, points: Array, normals: Array) -> Array:
-    """(V, A) features of the subject's scan at (V, 3) points in LPS mm, along their normals."""
-    from ..prepare.appearance import appearance_features
-
-    if opened.subject.image is None:
-        cause = "It has no scan, but appearance is part of the correspondence."
-        raise InputError(opened.subject.name, cause, "Give the scans with --images.")
-    return appearance_features(opened.subject.image, points, normals)
 
 
 def open_subjects(

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,16 +26,19 @@ class Outline:
     """`lines` and the user's (K, 3) `landmarks` in the subject's own LPS mm.
 
     `turn` (3, 3) takes directions to the working frame, where the outline is centred and has unit
-    size. It drops the third axis of a flat outline.
+    size. It drops the third axis of a flat outline. `scan` is given where its intensities count.
     """
 
     lines: tuple[Polyline, ...]
     landmarks: Array | None
     turn: Array
+    scan: Path | None = None
 
     @classmethod
-    def of(cls, lines: Sequence[Polyline], landmarks: Array | None) -> Outline:
-        return cls(tuple(map(_canonical, lines)), landmarks, np.eye(3))
+    def of(
+        cls, lines: Sequence[Polyline], landmarks: Array | None, scan: Path | None = None
+    ) -> Outline:
+        return cls(tuple(map(_canonical, lines)), landmarks, np.eye(3), scan)
 
     @cached_property
     def samples(self) -> Array:
@@ -112,7 +116,7 @@ class Planes:
         up, normal = np.array(self.up), outline.plane[0]
         normal = normal if normal @ up >= 0 else -normal
         turn = _least_turn(normal, up) @ _least_turn(up, np.array([0, 0, 1.0]))
-        return Outline(outline.lines, outline.landmarks, turn * [1, 1, 0])
+        return replace(outline, turn=turn * [1, 1, 0])
 
 
 def _least_turn(start: Array, end: Array) -> Array:

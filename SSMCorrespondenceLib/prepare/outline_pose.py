@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -89,7 +89,7 @@ class Lie:
             (line.reversed() if backward else line).started_at(start)
             for line, backward, start in zip(outline.lines, self.backward, self.starts, strict=True)
         ]
-        return Outline(tuple(lines), outline.landmarks, outline.turn @ self.turn)
+        return replace(outline, lines=tuple(lines), turn=outline.turn @ self.turn)
 
 
 def search_lies(

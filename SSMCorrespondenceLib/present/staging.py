@@ -42,7 +42,7 @@ def check_folder(
     if (folder / _READY).exists():
         _move_in(folder)
     if not overwrite and any(folder.glob("[!.]*")):
-        cause = "It holds an earlier result." if _listed(folder) else "It is not empty."
+        cause = "It holds an earlier result." if result_files(folder) else "It is not empty."
         remedy = "Choose another folder, or use --overwrite, which keeps your own files."
         raise InputError(folder, cause, remedy)
     replaceable = _replaceable(folder, inputs)
@@ -93,7 +93,7 @@ def staged_folder(
 
 def adopt(folder: Path, name: str) -> None:
     """Count a file that was written later as part of the folder's result, if it has one."""
-    if listed := _listed(folder):
+    if listed := result_files(folder):
         _write_list(folder / _LIST, listed | {name})
 
 
@@ -101,7 +101,7 @@ def _move_in(folder: Path) -> None:
     """Swap the earlier result for the ready one. If this is killed, a second call finishes it."""
     ready = folder / _READY
     if (ready / _RETIRING).exists():
-        retiring = _listed(ready, _RETIRING)
+        retiring = result_files(ready, _RETIRING)
         for entry in list(folder.iterdir()):
             _retire(entry, folder, retiring)
         (ready / _RETIRING).unlink()
@@ -142,14 +142,14 @@ def _files(under: Path, root: Path) -> set[str]:
 
 def _replaceable(folder: Path, inputs: Paths) -> set[str]:
     """The earlier result's files, less those that are inputs now."""
-    listed, home = _listed(folder), folder.resolve()
+    listed, home = result_files(folder), folder.resolve()
     if not listed:
         return listed
     paths = (Path(each).resolve() for each in inputs)
     return listed - {p.relative_to(home).as_posix() for p in paths if p.is_relative_to(home)}
 
 
-def _listed(folder: Path, name: str = _LIST) -> set[str]:
+def result_files(folder: Path, name: str = _LIST) -> set[str]:
     """Without a readable list, no file is known to be ours."""
     try:
         return set(json.loads((folder / name).read_bytes()))

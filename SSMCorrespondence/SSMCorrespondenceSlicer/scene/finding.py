@@ -16,7 +16,7 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.staging import _listed, staged_folder
+from SSMCorrespondenceLib.present.staging import result_files, staged_folder
 
 from .folder import Folder, Node
 
@@ -55,7 +55,7 @@ class Finding(Folder):
     @classmethod
     def replace(cls, command: str, folder: Path) -> Finding:
         """Take in a result folder, without any of the user's own files that lie in it."""
-        names = [name for name in _listed(folder) if (folder / name).is_file()]
+        names = [name for name in result_files(folder) if (folder / name).is_file()]
         if command not in TITLES or "result.json" not in names:
             cause = _("It is not a result of {command}.").format(command=command)
             raise InputError(folder, cause, _("Give the folder that the command wrote."))

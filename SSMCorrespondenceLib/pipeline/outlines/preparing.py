@@ -58,7 +58,9 @@ def prepared(
         lines.append(Polyline.through(contour.vertices, end == "closed"))
     landmarks = opened.subject.landmarks
     return Prepared(
-        Outline.of(lines, None if landmarks is None else np.asarray(landmarks, float)),
+        Outline.of(
+            lines, None if landmarks is None else np.asarray(landmarks, float), opened.scan(options)
+        ),
         opened.subject.side,
         tuple(note for each in traces for note in each.notes),
         tuple(warning for each in traces for warning in each.warnings),

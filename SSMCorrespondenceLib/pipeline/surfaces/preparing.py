@@ -11,6 +11,7 @@ import numpy as np
 from ...errors import InputError, Problem
 from ...geometry.similarity import MIRROR, Similarity
 from ...options import SURFACE_POINTS, Options
+from ...prepare.appearance import appearance_features
 from ...prepare.orientation import Habits, allowed_hands, average_cloud, most_typical
 from ...prepare.patch import Patch
 from ...prepare.pose import Cloud, Match, search_poses
@@ -18,7 +19,7 @@ from ...prepare.repair import Topology, repaired
 from ...prepare.survey import Survey, survey, united
 from ...shapes import Contour, Surface
 from ...wording import counted
-from ..reading import Opened, intensities
+from ..reading import Opened
 from ..workers import Workers
 
 
@@ -57,8 +58,8 @@ class Prepared:
         structures = [piece.structure for piece in mended.pieces]
         surface = united(mended.meshes)
         patch = Patch.of(surface, structures, opened.subject.landmarks)
-        if options.appearance:
-            patch = patch.extended(intensities(opened, surface.vertices, patch.trends))
+        if scan := opened.scan(options):
+            patch = patch.extended(appearance_features(scan, surface.vertices, patch.trends))
         elif options.curvature_cost:
             patch = patch.extended(surface.vertices[:, :0])
         return cls(
