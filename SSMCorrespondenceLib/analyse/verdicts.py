@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,22 +48,33 @@ class Verdict:
 def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
     """A verdict on each member, worst first."""
     scores = outlier_scores(evaluation or evaluate(model, samples=2))
-    limits = {
-        "outlier": outlier_limit(len(scores)),
-        "distance": min(
-            _limit([_relative_distance(each) for each in model.members], _DISTANCE_FLOOR),
-            _DISTANCE_CEILING,
-        ),
-        "distortion": _limit(
-            [each.measures.get("distortion", 0) for each in model.members], _DISTORTION_FLOOR
-        ),
-    }
+    limits = _limits(model)
     verdicts = []
     for member, score in zip(model.members, scores.tolist(), strict=True):
         findings = sorted(_findings(member, score, limits), key=lambda finding: -finding[0])
         reasons = tuple(reason for severity, reason in findings if severity >= 1)
         verdicts.append(Verdict(member.name, score, reasons, findings[0][0]))
     return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
+
+
+def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
+    """Fitted subjects, warned of any fit that would flag a member. Unusual shape is no fault."""
+    limits = _limits(model)
+
+    def faults(member: Member) -> tuple[str, ...]:
+        return tuple(why for severity, why in _findings(member, np.nan, limits) if severity >= 1)
+
+    return tuple(replace(each, warnings=faults(each)) for each in newcomers)
+
+
+def _limits(model: ShapeModel) -> dict[str, float]:
+    distances = [_relative_distance(each) for each in model.members]
+    distortions = [each.measures.get("distortion", 0) for each in model.members]
+    return {
+        "outlier": outlier_limit(len(model.members)),
+        "distance": min(_limit(distances, _DISTANCE_FLOOR), _DISTANCE_CEILING),
+        "distortion": _limit(distortions, _DISTORTION_FLOOR),
+    }
 
 
 def _findings(

@@ -15,6 +15,7 @@ from .given import correspond_given
 from .meaning import refuse_meaningless
 from .outcome import Rejections
 from .outlines.cohort import correspond_outlines
+from .reading import Sort
 from .surfaces.cohort import correspond_surfaces
 from .workers import Workers, running
 
@@ -35,8 +36,9 @@ def build(
     with running(workers) as workers:
         opened, problems = open_with_scans(tuple(cohort), options, workers)
         rejections.add(problems, len(opened))
-        refuse_meaningless(options, opened[0].kind)
-        by_kind = correspond_outlines if opened[0].kind == "outline" else correspond_surfaces
+        sort = Sort.of(opened)
+        refuse_meaningless(options, sort.kind)
+        by_kind = correspond_outlines if sort.kind == "outline" else correspond_surfaces
         correspond = correspond_given if options.method == "given" else by_kind
         found = correspond(opened, options, workers, rejections)
         workers.progress("Modelling", 0, 1)
@@ -52,6 +54,8 @@ def build(
                 "options": asdict(options) | {"labels": list(options.labels)},
                 "versions": library_versions(),
                 "skipped": [problem._asdict() for problem in rejections.problems],
+                "labels": list(sort.labels),
+                "landmarks": sort.landmarks,
                 **found.record,
             },
             attachments=found.attachments,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from ..analyse.verdicts import with_faults
 from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..options import Options
@@ -13,7 +14,7 @@ from ..shapes import Subject
 from .outcome import Rejections
 from .outlines.cohort import join_outlines
 from .outlines.joining import FrozenOutlines
-from .reading import Opened, open_subjects
+from .reading import Sort, open_subjects
 from .surfaces.cohort import join_all
 from .surfaces.joining import Frozen
 from .workers import Workers, running
@@ -40,31 +41,19 @@ def fit_or_skip(
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
     options = replace(Options(**model.record["options"]), **{"skip_bad": False, **changes})
     rejections = Rejections(options.skip_bad)
+    frozen = FrozenOutlines.of(model) if "outlines" in model.record else Frozen.of(model)
+    shared = tuple(model.record.get("labels", ())), model.record.get("landmarks", 0)
+    if isinstance(frozen, Frozen):
+        sort = Sort("surface", len(frozen.topology.pieces), *shared)
+    else:
+        sort = Sort("outline", len(frozen.layout.ends), *shared)
     with running(workers) as workers:
-        if "outlines" in model.record:
-            curves = FrozenOutlines.of(model)
-            opened = _opened(
-                cohort, options, workers, rejections, "outline", len(curves.layout.ends)
-            )
-            placed = join_outlines(opened, curves, options, workers, rejections)
-            members = {each: found.member for each, found in placed.items()}
-        else:
-            frozen = Frozen.of(model)
-            count = len(frozen.topology.pieces)
-            opened = _opened(cohort, options, workers, rejections, "surface", count)
+        opened, problems = open_subjects(tuple(cohort), options, workers, sort)
+        rejections.add(problems, len(opened), needed=1)
+        if isinstance(frozen, Frozen):
             members = join_all(opened, frozen, options, workers, rejections)
-    named = tuple(each.named(member) for each, member in members.items())
-    return named, tuple(rejections.problems)
-
-
-def _opened(
-    cohort: Iterable[Subject],
-    options: Options,
-    workers: Workers,
-    rejections: Rejections,
-    kind: str,
-    count: int,
-) -> list[Opened]:
-    opened, problems = open_subjects(tuple(cohort), options, workers, (kind, count))
-    rejections.add(problems, len(opened), needed=1)
-    return opened
+        else:
+            placed = join_outlines(opened, frozen, options, workers, rejections)
+            members = {each: found.member for each, found in placed.items()}
+    named = [each.named(member) for each, member in members.items()]
+    return with_faults(named, model), tuple(rejections.problems)

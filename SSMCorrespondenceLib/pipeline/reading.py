@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from ..errors import InputError, Problem
 from ..io.structures import file_hashes, read_structures
 from ..model import Member
 from ..options import Options
-from ..shapes import Array, Cohort, Contour, Mask, Structure, Subject
+from ..prepare.guides import stray_distance
+from ..shapes import Cohort, Contour, Mask, Structure, Subject
 from ..wording import counted
 from .cache import digest
 from .workers import Workers
@@ -75,12 +77,31 @@ class Opened:
         return Problem(self.subject.name, cause, remedy)
 
 
+@dataclass(frozen=True)
+class Sort:
+    """What subjects must have in common: their `kind`, `labels`, and numbers of `structures` and
+    `landmarks`. Labels and landmarks count only between those that have any."""
+
+    kind: str
+    structures: int
+    labels: tuple[str, ...] = ()
+    landmarks: int = 0
+
+    @classmethod
+    def of(cls, opened: Sequence[Opened]) -> Sort:
+        """That of most of the subjects."""
+        kind, count = mode((each.kind, each.count) for each in opened)
+        marks = [len(e.subject.landmarks) for e in opened if e.subject.landmarks is not None]
+        labels = mode(each.labels for each in opened if each.count == count)
+        return cls(kind, count, labels, mode(marks or [0]))
+
+
 def open_subjects(
-    cohort: Cohort, options: Options, workers: Workers, sort: tuple[str, int] | None = None
+    cohort: Cohort, options: Options, workers: Workers, sort: Sort | None = None
 ) -> tuple[list[Opened], list[Problem]]:
     """The readable subjects of one sort, in order, and what is wrong with the others.
 
-    The `sort` is a kind and a count of structures: a model's, or else that of most subjects.
+    The `sort` is a model's, or else that of most subjects.
     """
     if len(cohort) > MOST_SUBJECTS:
         cause = f"It has {len(cohort):,} subjects, and the limit is {MOST_SUBJECTS:,}."
@@ -97,7 +118,10 @@ def open_subjects(
     problems = [
         problem for each in results if isinstance(each, InputError) for problem in each.problems
     ]
-    odd = _odd_ones(opened, sort)
+    if not opened:
+        return [], problems
+    usual, others = sort or Sort.of(opened), "the model's subjects" if sort else "most subjects"
+    odd = {each: problem for each in opened if (problem := _oddness(each, usual, others))}
     return [each for each in opened if each not in odd], problems + list(odd.values())
 
 
@@ -119,6 +143,10 @@ def open_subject(
     arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]
     if not all(np.isfinite(array).all() and array.any() for array in arrays):
         return InputError(subject.name, "Its shape is empty or not finite.", "Leave it out.")
+    if subject.landmarks is not None and (gap := stray_distance(subject.landmarks, structures)):
+        cause = f"Its landmarks lie up to {gap:,.4g} mm away from it."
+        remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."
+        return InputError(subject.name, cause, remedy)
     if sum(array.nbytes * (1 if array.dtype == bool else 3) for array in arrays) <= room:
         subject = replace(subject, structures=structures)
     kind = "outline" if all(map(_is_outline, structures)) else "surface"
@@ -134,34 +162,27 @@ def _is_outline(structure: Structure) -> bool:
     )
 
 
-def _odd_ones(opened: Sequence[Opened], sort: tuple[str, int] | None) -> dict[Opened, Problem]:
-    """Subjects that differ from most in kind, or in their number of structures or landmarks."""
-    if not opened:
-        return {}
-    others = "the model's subjects" if sort else "most subjects"
-    kind, count = sort or Counter((each.kind, each.count) for each in opened).most_common(1)[0][0]
-    guided = [each for each in opened if each.subject.landmarks is not None]
-    marks = Counter(len(_marks(each)) for each in guided).most_common(1)
-    labels = Counter(each.labels for each in opened if each.count == count).most_common(1)
-    odd = {}
-    for each in opened:
-        if each.kind != kind:
-            cause = (
-                f"It is {'flat' if kind == 'surface' else 'a surface'}, but {others} are {kind}s."
-            )
-            odd[each] = each.problem(cause, "Check that it is whole, or leave it out.")
-        elif each.count != count:
-            cause = f"It has {counted(each.count, 'structure')}, but {others} have {count}."
-            odd[each] = each.problem(cause, "Name the labels to use, or leave it out.")
-        elif each.labels and labels[0][0] and each.labels != labels[0][0]:
-            own, usual = (", ".join(names) for names in (each.labels, labels[0][0]))
-            cause = f"It holds labels {own}, but most subjects hold {usual}."
-            odd[each] = each.problem(cause, "Give each structure one label in all subjects.")
-        elif each.subject.landmarks is not None and len(_marks(each)) != marks[0][0]:
-            cause = f"It has {counted(len(_marks(each)), 'landmark')}, but most have {marks[0][0]}."
-            odd[each] = each.problem(cause, "Place the same landmarks, in order, on each subject.")
-    return odd
-
-
-def _marks(opened: Opened) -> Array:
-    return np.asarray(opened.subject.landmarks)
+def _oddness(each: Opened, sort: Sort, others: str) -> Problem | None:
+    """How a subject differs from the `others`, who are of that sort."""
+    own = Sort.of([each])
+    if own.kind != sort.kind:
+        cause = f"It is {'flat' if own.kind == 'outline' else 'a surface'}, but {others} are"
+        return each.problem(
+            f"{cause} {sort.kind}s.", f"Give it as a whole {sort.kind}, or leave it out."
+        )
+    if own.structures != sort.structures:
+        cause = (
+            f"It has {counted(own.structures, 'structure')}, but {others} have {sort.structures}."
+        )
+        return each.problem(
+            cause, "Name the labels to use, or list its files as file, file2... in a table."
+        )
+    if own.labels and sort.labels and own.labels != sort.labels:
+        cause = (
+            f"It holds labels {', '.join(own.labels)}, but {others} hold {', '.join(sort.labels)}."
+        )
+        return each.problem(cause, "Give each structure the same label in all subjects.")
+    if own.landmarks and sort.landmarks and own.landmarks != sort.landmarks:
+        cause = f"It has {counted(own.landmarks, 'landmark')}, but {others} have {sort.landmarks}."
+        return each.problem(cause, "Place the same landmarks, in order, on each subject.")
+    return None

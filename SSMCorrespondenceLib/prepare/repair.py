@@ -16,8 +16,6 @@ from .topology import capped, thinnest_handle, with_fewer_handles
 
 # A piece, rim or handle is anatomy when at least this share of the subjects has it.
 _SHARED = 0.75
-# Changes of volume, in percent, from which a repair deserves a look.
-_LARGE_CHANGE = 5
 
 
 @dataclass(frozen=True)
@@ -103,8 +101,6 @@ def repaired(survey: Survey, topology: Topology) -> Repaired:
         meshes[thinnest] = with_fewer_handles(mesh, genus(mesh.triangles) - 1)
     change += sum(map(volume_of, meshes))
     percent = 100 * change / survey.volume if not topology.rims and survey.volume > 0 else 0.0
-    if abs(percent) > _LARGE_CHANGE:
-        warnings.append(f"Repair changed its volume by {percent:+.0f}%.")
     meshes = [
         mesh if mesh is piece.working else _even(mesh)
         for mesh, piece in zip(meshes, pieces, strict=True)

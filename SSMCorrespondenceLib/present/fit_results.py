@@ -168,6 +168,7 @@ def _page(assessment: Assessment) -> Page:
 
 def _row(each: Standing) -> list[object]:
     verdict = Badge("unusual", "warning") if each.percentile > UNUSUAL else Badge("usual", "good")
+    verdict = Badge("check", "warning") if each.member.warnings else verdict
     ranks = each.percentile, each.whole_percentile, each.local_percentile, each.size_percentile
     return [
         *(each.member.name, None if np.isnan(each.percentile) else verdict),

@@ -255,3 +255,18 @@ def test_all_bad_subjects_are_named_at_once_or_skipped_and_recorded():
     assert {each["subject"] for each in model.record["skipped"]} == {"s0", "s1"}
     with pytest.raises(ssm.InputError, match="1 usable subject"):
         build(BEANS[:1])
+
+
+def test_landmarks_must_lie_at_their_subject_and_match_the_model():
+    shapes = [moved(each, shift=(60, 40, 0)) for each in BEANS[:3]]
+    marks = [each.vertices[::100] for each in shapes]
+    with pytest.raises(ssm.InputError, match=r"s1: Its landmarks lie up to 1\d\d\.?\d? mm away.*RAS"):
+        build(shapes, {"landmarks": [marks[0], marks[1] * [-1, -1, 1], marks[2]]})
+    model = build(shapes, {"landmarks": marks})
+    with pytest.raises(ssm.InputError, match="5 landmarks, but the model's subjects have 8"):
+        ssm.fit(model, cohort(shapes[:1], landmarks=[marks[0][:5]]), ssm.Workers(1))
+
+
+def test_a_failed_fit_carries_a_warning_and_a_good_one_none(plain):
+    ring, bean = ssm.fit(plain, cohort([solids.torus(), solids.bean()]), ssm.Workers(1))
+    assert ring.warnings and not bean.warnings

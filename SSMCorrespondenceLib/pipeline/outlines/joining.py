@@ -19,7 +19,6 @@ from ...prepare.outline import Outline, Planes
 from ...prepare.outline_orientation import Customs
 from ...prepare.outline_pose import Lie, Sketch, search_lies
 from ...shapes import Array
-from ...wording import counted
 from ..reading import Opened
 from .finishing import Layout, finished
 from .preparing import Prepared, guides_of, prepared, tracings
@@ -139,20 +138,12 @@ def first_nodes(
     return Nodes.on(outlines, course, warped_start(outlines, target.exemplar, course, anchors))
 
 
-def _newcomer(opened: Opened, frozen: FrozenOutlines, options: Options) -> Prepared | Problem:
-    own, usual = opened.subject.landmarks, frozen.target.landmarks
-    if own is not None and usual is not None and len(own) != len(usual):
-        cause = f"It has {counted(len(own), 'landmark')}, but the model has {len(usual)}."
-        return opened.problem(cause, "Place the same landmarks, in order, on each subject.")
-    return prepared(opened, tracings(opened, options), frozen.layout.ends, options)
-
-
 def joined(
     batch: Sequence[Opened], frozen: FrozenOutlines, options: Options
 ) -> list[Placed | Problem]:
     """Each subject in correspondence. A batch shares nothing but the optimiser's step sizes."""
     layout, planes = frozen.layout, frozen.planes
-    found = [_newcomer(each, frozen, options) for each in batch]
+    found = [prepared(each, tracings(each, options), layout.ends, options) for each in batch]
     closed = [end == "closed" for end in layout.ends]
     subjects, lies = [], []
     for subject in (each for each in found if isinstance(each, Prepared)):
