@@ -12,7 +12,8 @@ def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
 
     Overwriting would retire that result, and with it a model that took long to build.
     """
-    from ..present.staging import check_folder, result_files
+    from ..io.result_list import result_files
+    from ..present.staging import check_folder
 
     home = out.resolve()
     owned = {up for name in result_files(home) for up in (home / name, *(home / name).parents)}

@@ -9,6 +9,7 @@ from . import formats
 from .files import MOST_TEXT_BYTES, check_file, first_bytes
 from .names import listing, natural_order
 from .point_lists import holds_points
+from .result_list import model_result_files
 from .tables import peek
 
 _PEEK_BYTES = 1 << 15
@@ -65,13 +66,23 @@ def visible_entries(folder: Path) -> list[Path]:
     return sorted(entries, key=lambda path: natural_order(path.name))
 
 
+def already_a_model(path: Path) -> InputError:
+    """The error for a model file or result folder that was given in place of shapes."""
+    shapes = f"its shapes, in {path / 'cohort'}" if (path / "cohort").is_dir() else "the shapes"
+    remedy = f"Give {shapes}, or use it as it is wherever a model is asked for."
+    return InputError(path, "It is already a model, not a set of subjects.", remedy)
+
+
 def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
     """The tables and shapes in a folder.
 
     Point lists and pictures beside meshes or volumes are their landmarks and screenshots, and
     pictures beside outlines are the photographs that were traced, so only one kind is taken.
+    A model's own files, such as its mean, are never subjects.
     """
     entries = visible_entries(folder)
+    written = model_result_files(folder)
+    entries = [path for path in entries if path.name not in written]
     roles = {path: role(path) for path in entries if not path.is_dir()}
     found = set(roles.values())
     tables = [path for path in roles if roles[path] is Role.FILE_TABLE]
@@ -83,6 +94,8 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
         raise InputError(folder, cause, "Give the one to use as the input.")
     kinds = (Role.SOLID, Role.LONG_TABLE, Role.OUTLINE, Role.PICTURE)
     kind = next((kind for kind in kinds if kind in found), None)
+    if kind is None and not tables and written:
+        raise already_a_model(folder)
     if kind is None and not tables and not named:
         remedy = "Give a folder of label volumes, meshes or outlines, or a table of files."
         if inner := [path.name for path in entries if path not in roles]:

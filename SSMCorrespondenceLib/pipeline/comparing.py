@@ -16,6 +16,7 @@ from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
 from ..io.cohort import PathLike
 from ..io.names import listing, name_key
+from ..io.result_list import model_result_files
 from ..model import Member, ShapeModel
 from ..options import Options
 from ..shapes import Subject
@@ -95,7 +96,9 @@ def _supplied(
     name: str, source: PathLike | Sequence[Member], subjects: Sequence[str], options: Options
 ) -> ShapeModel:
     if not isinstance(source, Sequence) or isinstance(source, str):
-        source = import_points(Path(source), mirror=options.mirror).members
+        folder = Path(source)
+        points = folder / "points" if model_result_files(folder) else folder
+        source = import_points(points, mirror=options.mirror).members
     found = {name_key(each.name): each for each in source}
     if missing := [each for each in subjects if name_key(each) not in found]:
         remedy = "Give it a file named after each subject, or leave those subjects out."

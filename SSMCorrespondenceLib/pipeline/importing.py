@@ -35,10 +35,14 @@ def import_points(
     options = Options(alignment=alignment, mirror=mirror)
     if outline not in (None, "open", "closed"):
         raise InputError("outline", f"{outline!r} is not a known choice.", "Use open or closed.")
-    subjects, notes = find_sources(inputs)
-    if len(subjects) < 2:
-        raise InputError("inputs", "A model needs at least two subjects.", "Give more of them.")
+    subjects, notes = find_sources(inputs, models=False)
     found = read_point_sets(subjects, progress)
+    if len(subjects) < 2:
+        file = subjects[0].files[0]
+        cause, remedy = "It is the only subject, and a model needs at least two.", "Give more."
+        if file.suffix.lower() in (".csv", ".tsv"):
+            remedy = "If it holds the points of several, name them in a column headed subject."
+        raise InputError(file, cause, remedy)
 
     mirrored = [mirror == "auto" and flip for flip in rarer_side([each.points for each in found])]
     points, cells, _ = found[mirrored.index(False)]

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from ..errors import InputError, Problem
 from ..io.atomic import atomic_file
+from ..io.result_list import RESULT_LIST, result_files
 
 Paths = Iterable[str | os.PathLike[str]]
 
-_LIST = ".result-files.json"
 _DRAFT = ".result-draft-"
 _READY = ".result-ready"
 _RETIRING = ".retiring.json"
@@ -70,13 +70,13 @@ def staged_folder(
     draft = folder / f"{_DRAFT}{uuid.uuid4().hex[:8]}"
     try:
         draft.mkdir(parents=True)
-        (draft / _LIST).touch()
+        (draft / RESULT_LIST).touch()
         yield draft
-        if not (draft / _LIST).exists():
+        if not (draft / RESULT_LIST).exists():
             raise InputError(folder, "Another run is writing to it.", "Give each its own folder.")
-        names = _files(draft, draft) - {_LIST}
+        names = _files(draft, draft) - {RESULT_LIST}
         check_folder(folder, overwrite=overwrite, inputs=inputs, names=names)
-        _write_list(draft / _LIST, names)
+        _write_list(draft / RESULT_LIST, names)
         _write_list(draft / _RETIRING, _replaceable(folder, inputs))
         draft.rename(folder / _READY)
     finally:
@@ -94,7 +94,7 @@ def staged_folder(
 def adopt(folder: Path, name: str) -> None:
     """Count a file that was written later as part of the folder's result, if it has one."""
     if listed := result_files(folder):
-        _write_list(folder / _LIST, listed | {name})
+        _write_list(folder / RESULT_LIST, listed | {name})
 
 
 def _move_in(folder: Path) -> None:
@@ -106,7 +106,7 @@ def _move_in(folder: Path) -> None:
             _retire(entry, folder, retiring)
         (ready / _RETIRING).unlink()
     # The list comes last, so that only a complete result has one.
-    for entry in sorted(ready.glob("*"), key=lambda entry: entry.name == _LIST):
+    for entry in sorted(ready.glob("*"), key=lambda entry: entry.name == RESULT_LIST):
         if entry.name != _RETIRED:
             _merge(entry, folder / entry.name)
     shutil.rmtree(ready, ignore_errors=True)
@@ -120,7 +120,7 @@ def _retire(entry: Path, folder: Path, retiring: set[str]) -> None:
             for child in list(entry.iterdir()):
                 _retire(child, folder, retiring)
             return
-    elif entry.is_dir() or not (name in retiring or name == _LIST):
+    elif entry.is_dir() or not (name in retiring or name == RESULT_LIST):
         return
     retired = folder / _READY / _RETIRED
     retired.mkdir(exist_ok=True)
@@ -147,14 +147,6 @@ def _replaceable(folder: Path, inputs: Paths) -> set[str]:
         return listed
     paths = (Path(each).resolve() for each in inputs)
     return listed - {p.relative_to(home).as_posix() for p in paths if p.is_relative_to(home)}
-
-
-def result_files(folder: Path, name: str = _LIST) -> set[str]:
-    """Without a readable list, no file is known to be ours."""
-    try:
-        return set(json.loads((folder / name).read_bytes()))
-    except (FileNotFoundError, ValueError):
-        return set()
 
 
 def _write_list(path: Path, names: Iterable[str]) -> None:

@@ -16,7 +16,8 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.staging import result_files, staged_folder
+from SSMCorrespondenceLib.io.result_list import result_files
+from SSMCorrespondenceLib.present.staging import staged_folder
 
 from .folder import Folder, Node
 

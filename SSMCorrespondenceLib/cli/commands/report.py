@@ -6,6 +6,7 @@ Writes report.html beside the model, unless --out names a folder.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ...errors import InputError
 from ..arguments import add_model
 from ..console import Console
 
@@ -21,11 +22,15 @@ def run(arguments: Namespace, console: Console) -> Path:
     from ...model import load_model
     from ...present.model_report import model_page
     from ...present.page import write_page
-    from ...present.staging import adopt
+    from ...present.staging import adopt, check_folder
 
     model = load_model(arguments.model)
     beside = arguments.model if arguments.model.is_dir() else arguments.model.parent
     folder: Path = arguments.out or beside
+    check_folder(folder, overwrite=True)
+    if (folder / "report.html").exists() and not arguments.overwrite:
+        remedy = "Use --overwrite to replace it, or --out to name another folder."
+        raise InputError(folder / "report.html", "It already exists.", remedy)
     write_page(model_page(model), folder / "report.html", overwrite=arguments.overwrite)
     adopt(folder, "report.html")
     console.message(f"Report: {folder / 'report.html'}")

@@ -9,8 +9,9 @@ from pathlib import Path
 from ...errors import InputError
 from ...shapes import Subject
 from ..cohort import PathLike, read_cohort
-from ..discovery import Role, role, visible_entries
+from ..discovery import Role, already_a_model, role, visible_entries
 from ..names import listing, unique_names
+from ..result_list import model_result_files
 from ..subject_tables import join_covariates
 from ..tables import read_table
 from .shapeworks import read_project
@@ -24,10 +25,17 @@ _KINDS = (
 _TOOL_SUFFIX = re.compile(r"_(local|world)$|(_pp)?(_surf)?_?SPHARM(_ellalign|_procalign)?$")
 
 
-def find_sources(inputs: PathLike | Iterable[PathLike]) -> tuple[list[Subject], list[str]]:
-    """The subjects with their covariates, and sentences on any that a project leaves out."""
+def find_sources(
+    inputs: PathLike | Iterable[PathLike], *, models: bool = True
+) -> tuple[list[Subject], list[str]]:
+    """The subjects with their covariates, and sentences on any that a project leaves out.
+
+    With `models`, a model's result folder stands for its bare points; without, it is refused.
+    """
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = [file for path in given for file in _chosen(Path(path).expanduser())]
+    paths = [file for path in given for file in _chosen(Path(path).expanduser(), models)]
+    for path in (path for path in paths if path.suffix.lower() == ".ssm"):
+        raise already_a_model(path)
     for path in (path for path in paths if path.suffix.lower() == ".xlsx"):
         remedy = "Save a ShapeWorks project as .swproj, and any other table as CSV."
         raise InputError(path, "Excel workbooks are not read.", remedy)
@@ -52,16 +60,20 @@ def find_sources(inputs: PathLike | Iterable[PathLike]) -> tuple[list[Subject], 
     return subjects, notes
 
 
-def _chosen(path: Path) -> list[Path]:
+def _chosen(path: Path, models: bool) -> list[Path]:
     """The one kind of file to take from a tool's folder; any other path as it is."""
     if not path.is_dir():
         return [path]
     entries = visible_entries(path)
+    written = model_result_files(path)
+    entries = [each for each in entries if each.name not in written]
     for kind in _KINDS:
         if files := [each for each in entries if each.name.lower().endswith(kind)]:
             if kind == ".swproj" and len(files) > 1:
                 cause = f"It holds several projects: {listing([each.name for each in files])}."
                 raise InputError(path, cause, "Give the one to use as the input.")
             return files + [each for each in entries if each.name.lower() == "subjects.csv"]
+    if written and not models:
+        return [path]
     # A result folder of `build` or `fit` stands for its points.
-    return _chosen(path / "points") if any(path.glob("points/*.particles")) else [path]
+    return _chosen(path / "points", models) if any(path.glob("points/*.particles")) else [path]
