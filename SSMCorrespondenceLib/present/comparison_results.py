@@ -24,6 +24,7 @@ _CAUTION = (
     "one that crowds its points where shapes agree lowers all three curves. Read them together "
     "with pile-up and landmark error."
 )
+_PERCENT = "Each percentage is the difference over the mean of the two values."
 _TESTS = (
     "Each method against the baseline. The ANOVA is the thesis's, and ignores that both methods "
     "saw the same subjects; the paired t-test does not. Specificity's samples are random shapes, "
@@ -74,7 +75,7 @@ def _method_rows(comparison: Comparison) -> list[dict]:
 
 
 def _summary(comparison: Comparison, rows: Sequence[dict]) -> list[str]:
-    sentences = [f"Against {comparison.baseline}; lower is better."]
+    sentences = [f"Against {comparison.baseline}; lower is better. {_PERCENT}"]
     for row in rows:
         parts = [f"{each} {row[f'{each}_percent']:+.1f}%" for each in MEASURES] * (
             row is not rows[0]
@@ -104,7 +105,7 @@ def _page(comparison: Comparison, rows: Sequence[dict], contrasts: Sequence[Cont
     ]
     header = ["Method", "Measure", "Difference, %", "F", "p, ANOVA", "p, paired"]
     tests = Table(
-        header, overall, "Over all modes", "tests.csv has these for each number of modes."
+        header, overall, "Over all modes", f"{_PERCENT} tests.csv has each number of modes."
     )
     sections = [
         Section("Methods", f"Lower is better. {_CAUTION}", [_overview(rows)]),
@@ -130,7 +131,7 @@ def _overview(rows: Sequence[dict]) -> Table:
     columns += [("Pile-up, %", column("pile_up_percent", ".1f")), ("Seconds", column("seconds"))]
     header, cells = zip(*columns, strict=True)
     caption = "Areas under the curves in mm × modes; Δ is the difference from the first method's."
-    return Table(header, list(zip(*cells, strict=True)), "", caption)
+    return Table(header, list(zip(*cells, strict=True)), "", f"{caption} {_PERCENT}")
 
 
 def _shown(p_value: float) -> str:
