@@ -43,6 +43,9 @@ def export_model(
     if not (model.rank if format == "statismo" else model.members):
         lacking = "modes" if format == "statismo" else "subjects"
         raise InputError("model", f"It has no {lacking} to export.", "Choose another format.")
+    if format == "slicersalt" and not len(model.cells.triangles):
+        cause = "It has no triangles, and SlicerSALT works on surfaces."
+        raise InputError("model", cause, "Choose shapeworks, slicermorph or tps.")
     subjects = _subjects(model)
     counts = f"{counted(len(subjects), 'subject')} with {counted(len(model.mean), 'point')}"
     summary = [f"Exported a model of {counts}.", FORMATS[format]]

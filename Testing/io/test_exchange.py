@@ -179,3 +179,24 @@ def test_real_files_of_other_tools(shared):
     femurs = import_points(shared / "data/femur/landmarks")
     assert len({(each.name[-1], each.mirrored) for each in femurs.members}) == 2
     assert sum(each.mirrored for each in femurs.members) == 10
+
+
+def test_slicersalt_export_needs_triangles(tmp_path):
+    for flat in (outline_model(), study_model(SHAPES)):
+        with pytest.raises(InputError, match="no triangles"):
+            export_model(flat, "slicersalt", tmp_path / "salt")
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("model.ssm", "PK", "already a model"),
+        ("empty.csv", "", "is empty"),
+        ("long.csv", "id,x,y\n" + "a,0,0\na,1,0\na,0,1\n" * 2, "column headed subject"),
+    ],
+)
+def test_a_lone_file_is_named_with_its_own_fault(name, text, cause, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        import_points(tmp_path / name)
