@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
+from ..errors import InputError, Problem
 from ..geometry.form import Form
 from ..geometry.measures import lengths, outward_normals
 from ..geometry.similarity import Similarity, rms_radius
@@ -25,6 +25,8 @@ from .painting import labels_in_volume, values_on_mesh
 MEAN = "mean"
 # Of the source's radius: the median gap beyond which marks cannot have been made on it.
 _LANDMARKS_ASTRAY, _MESH_ASTRAY = 0.25, 0.03
+# Of that radius too, for any one landmark. A ball's centre lies a whole radius from its surface.
+_ONE_ASTRAY = 1.5
 _SAME_SHAPE = 0.005
 _ELSEWHERE = "Name the subject that it was made on with --from, and check its coordinate system."
 
@@ -90,6 +92,7 @@ def carry(
     given = marks if isinstance(marks, Landmarks) else read_landmarks(path)
     gaps = form.distances(given.points)
     _check_near(path, where, gaps, _LANDMARKS_ASTRAY * radius)
+    _check_each_near(path, where, given.labels, gaps, _ONE_ASTRAY * radius)
     if origin is mean and source is None:
         _check_not_a_subject(path, given.points, gaps, subjects, model.cells)
     weights = _ties(form, given.points, gaps)
@@ -135,6 +138,19 @@ def _source(subjects: Sequence[Member], name: str | None, stem: str) -> Member |
 def _check_near(path: Path, where: str, gaps: Array, limit: float) -> None:
     if (gap := np.median(gaps)) > limit:
         raise InputError(path, f"It lies about {gap:.3g} mm from {where}.", _ELSEWHERE)
+
+
+def _check_each_near(
+    path: Path, where: str, labels: Sequence[str], gaps: Array, limit: float
+) -> None:
+    remedy = "Correct it, or remove it if it is not a landmark."
+    problems = []
+    for at in np.flatnonzero(gaps > limit).tolist():
+        name = f'"{labels[at]}"' if labels and labels[at] else at + 1
+        cause = f"Landmark {name} lies {gaps[at]:.3g} mm from {where}."
+        problems.append(Problem(str(path), cause, remedy))
+    if problems:
+        raise InputError.of(problems)
 
 
 def _check_not_a_subject(

@@ -89,3 +89,9 @@ def test_a_segments_region_is_neither_widened_nor_nameless(tmp_path):
     assert found.region_names == {("label", 3): "Head"}
     with pytest.raises(InputError, match="--from SUBJECT"):
         carry(MODEL, file.rename(tmp_path / "stranger.seg.nrrd"))
+
+
+def test_one_far_landmark_is_refused_by_its_label():
+    marks = MODEL.mean[::100]
+    with pytest.raises(InputError, match=r'Landmark "Total" lies \d+.* mm from the mean'):
+        carry(MODEL, Landmarks(np.vstack([marks, [90, 90, 90]]), (*"abcde", "Total")))
