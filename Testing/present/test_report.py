@@ -142,3 +142,12 @@ def test_the_blocks_that_other_reports_use(show):
     assert page.locator("td:first-child").all_inner_texts() == ["b", "c", "a"]
     policy = page.locator("meta[http-equiv]").get_attribute("content")
     assert policy.startswith("default-src 'none'")
+
+
+def test_points_of_an_outline_without_a_value_are_grey(show):
+    model = outline_model()
+    values = np.where(np.arange(48) < 10, 1.0, np.nan)
+    view = shape_view("Map", model.mean, model.cells, colourings=[Colouring("Effect", values)])
+    page = show(Page("Outline", "", {}, [Section("Map", "", [view])]))
+    script = "[...document.querySelectorAll('.plot .point')].map((dot) => dot.style.fill)"
+    assert page.evaluate(script).count("rgb(174, 182, 192)") == 38

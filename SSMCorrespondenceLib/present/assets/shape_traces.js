@@ -89,11 +89,22 @@ function curveTraces(spec, shape, colouring, values) {
   };
   const width = spec.flat ? 1.5 : 4;
   const size = (spec.flat ? 8 : 4) * (shape.x.length > 200 ? 0.7 : 1);
-  const tint = colouring ? { color: values, ...colourScale(colouring) } : { color: "#566474" };
-  const marker = { size, line: { color: "#566474", width: 0.6 }, ...tint };
+  const dots = (test, tint) => {
+    const [x, y, z] = [shape.x, shape.y, shape.z].map((axis) => axis.filter(test));
+    const marker = { size, line: { color: "#566474", width: 0.6 }, ...tint };
+    return { ...base, mode: "markers", x, y, z, marker };
+  };
+  // Plotly would draw a point without a value nearly black, as if it were the most extreme.
+  const known = (_, at) => !isNaN(values[at]);
+  const parts = colouring
+    ? [
+        dots((_, at) => !known(_, at), { color: UNKNOWN }),
+        dots(known, { color: values.filter(known), ...colourScale(colouring) }),
+      ]
+    : [dots(() => true, { color: "#566474" })];
   return [
     traced(deform(spec, []), { color: UNKNOWN, width, dash: "dot" }),
     traced(shape, { color: "#1c2733", width }),
-    { ...base, mode: "markers", x: shape.x, y: shape.y, z: shape.z, marker },
+    ...parts.filter((each) => each.x.length),
   ];
 }
