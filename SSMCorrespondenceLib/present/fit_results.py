@@ -137,7 +137,7 @@ def _page(assessment: Assessment) -> Page:
     ]
     text = (
         "A percentile is the share of new subjects like the cohort's that are less unusual. Whole "
-        "judges the distance from the cohort, local the most unusual place, and the first either."
+        "judges the distance from the cohort, Local the most unusual place, and Percentile both."
     )
     table = Table([*header, "Mirrored"], [_row(each) for each in ranked])
     about_maps = (
