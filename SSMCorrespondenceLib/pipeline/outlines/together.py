@@ -1,4 +1,4 @@
-"""A cohort of up to a few hundred outlines, brought into correspondence all at once."""
+"""A cohort of up to a hundred outlines, brought into correspondence all at once."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ from .preparing import Prepared, lacking, surveyed
 from .together import Together, together
 
 # Up to this many subjects are optimised together; a larger cohort has a core of `CORE`.
-MOST_TOGETHER, CORE = 200, 150
+MOST_TOGETHER, CORE = 100, 80
 
 
 def correspond_surfaces(

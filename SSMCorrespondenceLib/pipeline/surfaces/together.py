@@ -1,4 +1,4 @@
-"""A cohort of up to a few hundred surfaces, brought into correspondence all at once."""
+"""A cohort of up to a hundred surfaces, brought into correspondence all at once."""
 
 from __future__ import annotations
 
