@@ -9,14 +9,10 @@ from ..geometry.measures import lengths
 from ..io.painted import PaintedMesh
 from ..io.volumes import Volume
 from ..shapes import Array, Cells
+from ..shapes.arrays import is_label
 
 # In voxels along the normal, in order of preference. Looking sideways would widen each region.
 _DEPTHS = (-0.5, 0, -1, 0.5, -1.5, 1)
-
-
-def is_label(values: Array) -> bool:
-    """Whole numbers name regions, so nothing lies between two of them."""
-    return bool((values == np.round(values)).all())
 
 
 def values_on_mesh(painted: PaintedMesh, points: Array) -> tuple[dict[str, Array], Array]:

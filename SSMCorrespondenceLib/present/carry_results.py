@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from ..analyse.carrying import MEAN, Carried
-from ..analyse.painting import is_label
 from ..geometry.form import Form
 from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
@@ -17,6 +16,7 @@ from ..io.markups_writer import write_markups
 from ..io.table_writer import write_table
 from ..model import Member
 from ..shapes import Array
+from ..shapes.arrays import is_label
 from .analysis import Mesh, finish_analysis
 from .page import Page, Section, Table
 from .results import member_files

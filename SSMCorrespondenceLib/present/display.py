@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..analyse.painting import is_label
 from ..geometry.measures import outward_normals
 from ..geometry.sampling import farthest_points
 from ..model import ShapeModel
 from ..shapes import Array
+from ..shapes.arrays import is_label
 
 REACH = 3.0
 """Standard deviations shown either side of the mean."""

@@ -1,4 +1,4 @@
-"""Read-only arrays for frozen values."""
+"""Arrays as the frozen values hold them."""
 
 from typing import Any
 
@@ -19,3 +19,8 @@ def freeze(value: object, **dtypes: DTypeLike) -> None:
     """Replace the named fields of a frozen dataclass by read-only arrays of those types."""
     for name, dtype in dtypes.items():
         object.__setattr__(value, name, frozen(getattr(value, name), dtype))
+
+
+def is_label(values: Array) -> bool:
+    """Whole numbers name regions, so nothing lies between two of them."""
+    return bool((values == np.round(values)).all())

@@ -260,7 +260,9 @@ def test_all_bad_subjects_are_named_at_once_or_skipped_and_recorded():
 def test_landmarks_must_lie_at_their_subject_and_match_the_model():
     shapes = [moved(each, shift=(60, 40, 0)) for each in BEANS[:3]]
     marks = [each.vertices[::100] for each in shapes]
-    with pytest.raises(ssm.InputError, match=r"s1: Its landmarks lie up to 1\d\d\.?\d? mm away.*RAS"):
+    with pytest.raises(
+        ssm.InputError, match=r"s1: Its landmarks lie up to 1\d\d\.?\d? mm away.*RAS"
+    ):
         build(shapes, {"landmarks": [marks[0], marks[1] * [-1, -1, 1], marks[2]]})
     model = build(shapes, {"landmarks": marks})
     with pytest.raises(ssm.InputError, match="5 landmarks, but the model's subjects have 8"):
