@@ -46,8 +46,8 @@ def warped(scratch):
 
 
 def core(scratch):
-    """What it costs in quality to optimise a tenth of a cohort, or half, and fit the rest."""
-    for size in (13, 65):
+    """What it costs in quality to optimise only a tenth of a cohort, and fit the rest."""
+    for size in (130, 13):
         surfaces.MOST_TOGETHER = surfaces.CORE = size
         ssm.write_results(ssm.build(ssm.read_cohort(HIPPOCAMPI)), scratch / str(size), report=False)
         scores = scored(HIPPOCAMPI[0].parent, scratch / str(size) / "points")
