@@ -1,17 +1,50 @@
-"""Closest points on a mesh whose triangles are of similar size."""
+"""Closest points on a mesh: exact on any mesh, or approximate and quicker on an even one."""
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..shapes import Array
+from .measures import lengths
 from .terrain import Spots
 
 _CANDIDATES = 5
+# A triangle whose height is under this share of its longest side is taken for that side.
+_COLLAPSED = 1e-6
 
 
-def closest_spots(vertices: Array, triangles: Array, points: Array) -> Spots:
-    """The spot nearest to each of (K, D) `points`, on a mesh with (V, D) vertices.
+def closest_points(vertices: Array, triangles: Array, points: Array) -> Array:
+    """(K, 3) the exact closest points to (K, 3) `points` on any mesh with (V, 3) `vertices`.
 
+    >>> sliver = np.array([[0, 0, 0], [100, 0, 0], [0, 1, 0.0]])
+    >>> closest_points(sliver, np.array([[0, 1, 2]]), np.array([[90, -3, 4.0]])).round(9).tolist()
+    [[90.0, 0.0, 0.0]]
+    """
+    return exact_closest_spots(vertices, triangles, points).blend(triangles, vertices)
+
+
+def exact_closest_spots(vertices: Array, triangles: Array, points: Array) -> Spots:
+    """The spot nearest to each of (K, 3) `points`, on any mesh with (V, 3) `vertices`.
+
+    The (T, 3) `triangles` may be of any size and shape. One whose corners coincide stands for a
+    line or a point.
+    """
+    vertices, points = np.asarray(vertices, float), np.asarray(points, float)
+    collapsed, sides = _collapsed(vertices, triangles)
+    found = _locate(vertices, triangles, collapsed, sides, points)
+    # The corners of a collapsed triangle are put as (start, end, end) of its longest side.
+    order = np.where(collapsed[found, None], (sides[found, None] + [0, 1, 1]) % 3, [0, 1, 2])
+    corners = vertices[np.take_along_axis(triangles[found], order, 1)]
+    weights = _nearest_to_origin(corners - points[:, None])
+    return Spots(found, np.einsum("kj,kjc->kc", weights, np.eye(3)[order]))
+
+
+def closest_spots(
+    vertices: Array, triangles: Array, points: Array, also: Array | None = None
+) -> Spots:
+    """The spot nearest to each of (K, D) `points`, on an even mesh with (V, D) vertices.
+
+    Only the triangles with the nearest centroids are tried, and the (K,) triangles in `also`. That
+    can miss a long triangle by far, so a mesh that was not remeshed needs `exact_closest_spots`.
     Normals, appended to both as further coordinates, tell the sides of a thin plate apart.
     """
     corners = vertices.take(triangles, 0)
@@ -19,6 +52,8 @@ def closest_spots(vertices: Array, triangles: Array, points: Array) -> Spots:
     count = min(_CANDIDATES, len(triangles))
     tree = KDTree(keys, balanced_tree=False, compact_nodes=False)
     near = tree.query(points, count)[1].reshape(len(points), count)
+    if also is not None:
+        near = np.column_stack([near, also])
     offsets = corners[near] - points[:, None, None]
     weights = _nearest_to_origin(offsets.reshape(-1, 3, points.shape[1])).reshape(*near.shape, 3)
     gaps = np.einsum("knj,knjd->knd", weights, offsets)
@@ -26,9 +61,54 @@ def closest_spots(vertices: Array, triangles: Array, points: Array) -> Spots:
     return Spots(near[best], weights[best])
 
 
-def closest_points(vertices: Array, triangles: Array, points: Array) -> Array:
-    """(K, 3) on the mesh."""
-    return closest_spots(vertices, triangles, points).blend(triangles, vertices)
+def _collapsed(vertices: Array, triangles: Array) -> tuple[Array, Array]:
+    """(T,) whether each triangle has no area, and (T,) the corner where its longest side starts."""
+    corners = vertices.take(triangles, 0)
+    sides = corners[:, [1, 2, 0]] - corners
+    squares = np.einsum("tjd,tjd->tj", sides, sides)
+    doubled_areas = lengths(np.cross(sides[:, 0], sides[:, 1]))
+    return doubled_areas <= _COLLAPSED * squares.max(1), squares.argmax(1)
+
+
+def _locate(
+    vertices: Array, triangles: Array, collapsed: Array, sides: Array, points: Array
+) -> Array:
+    """(K,) the number of the triangle that is closest to each of (K, 3) `points`."""
+    from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
+    from vtkmodules.vtkCommonCore import reference, vtkPoints
+    from vtkmodules.vtkCommonDataModel import (
+        vtkCellArray,
+        vtkGenericCell,
+        vtkPolyData,
+        vtkStaticCellLocator,
+    )
+
+    def cell_array(cells: Array) -> vtkCellArray:
+        array, flat = vtkCellArray(), np.ascontiguousarray(cells, np.int64).ravel()
+        array.SetData(cells.shape[1], numpy_to_vtkIdTypeArray(flat, deep=True))
+        return array
+
+    if not (len(triangles) and np.isfinite(vertices).all() and np.isfinite(points).all()):
+        raise ValueError("Closest points need a mesh with cells, and finite coordinates.")
+    # VTK's tolerances are absolute, so it is given a mesh of unit size.
+    corner, size = vertices.min(0), np.ptp(vertices, axis=0).max() or 1.0
+    places, mesh = vtkPoints(), vtkPolyData()
+    places.SetData(numpy_to_vtk(np.ascontiguousarray((vertices - corner) / size), deep=True))
+    mesh.SetPoints(places)
+    # VTK passes over a triangle without area, but not over a line. It numbers lines first.
+    ends = (sides[collapsed, None] + [0, 1]) % 3
+    mesh.SetLines(cell_array(np.take_along_axis(triangles[collapsed], ends, 1)))
+    mesh.SetPolys(cell_array(triangles[~collapsed]))
+    locator = vtkStaticCellLocator()
+    locator.SetDataSet(mesh)
+    locator.BuildLocator()
+    foot, cell = [0.0] * 3, vtkGenericCell()
+    number, part, square = reference(0), reference(0), reference(0.0)
+    found = np.empty(len(points), np.intp)
+    for index, point in enumerate(((points - corner) / size).tolist()):
+        locator.FindClosestPoint(point, foot, cell, number, part, square)
+        found[index] = number.get()
+    return np.argsort(~collapsed, kind="stable")[found]
 
 
 def _nearest_to_origin(corners: Array) -> Array:

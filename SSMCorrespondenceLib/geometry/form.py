@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..shapes import Array, Cells
-from .closest import closest_spots
+from .closest import exact_closest_spots
 from .connectivity import adjacency
 from .measures import lengths, sum_at_corners, unit, vertex_areas, vertex_normals
 from .similarity import rms_radius
@@ -18,7 +18,7 @@ from .terrain import Spots
 
 @dataclass(frozen=True, eq=False)
 class Form:
-    """(N, 3) `points` in mm, joined by `cells` of similar size."""
+    """(N, 3) `points` in mm, joined by `cells`."""
 
     points: Array
     cells: Cells
@@ -93,8 +93,8 @@ class Form:
         return values
 
     def spots(self, points: Array) -> Spots:
-        """The closest places to (K, 3) `points`, on the triangles of `corners`."""
-        return closest_spots(self.points, self.corners, points)
+        """The exact closest places to (K, 3) `points`, on the triangles of `corners`."""
+        return exact_closest_spots(self.points, self.corners, points)
 
     def distances(self, points: Array) -> Array:
         """(K,) mm from (K, 3) `points`."""

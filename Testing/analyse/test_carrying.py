@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from support.models import blobs, outline_model, posed
+from support.prisms import prism
 
 from SSMCorrespondenceLib.analyse.carrying import carry
 from SSMCorrespondenceLib.errors import InputError
@@ -10,6 +11,7 @@ from SSMCorrespondenceLib.io.markups import Landmarks
 from SSMCorrespondenceLib.io.markups_writer import write_markups
 from SSMCorrespondenceLib.io.mesh_writer import write_mesh
 from SSMCorrespondenceLib.model import Member, ShapeModel
+from SSMCorrespondenceLib.shapes import Cells
 
 UPRIGHT, CELLS = blobs(6, 500)
 SUBJECTS = [
@@ -95,3 +97,12 @@ def test_one_far_landmark_is_refused_by_its_label():
     marks = MODEL.mean[::100]
     with pytest.raises(InputError, match=r'Landmark "Total" lies \d+.* mm from the mean'):
         carry(MODEL, Landmarks(np.vstack([marks, [90, 90, 90]]), (*"abcde", "Total")))
+
+
+def test_values_are_read_exactly_from_a_mesh_of_long_triangles(tmp_path):
+    coarse, fine = prism(48), prism(48, rings=30)
+    members = [Member(f"s{n}", fine[0] * [1, 1, 1 + n / 10]) for n in range(3)]
+    model = ShapeModel.from_members(members, Cells(fine[1]))
+    arrays = {"slope": coarse[0] @ [1, 0.5, 0.25]}
+    write_mesh(file := tmp_path / "s0.vtk", coarse[0], Cells(coarse[1]), arrays)
+    assert np.allclose(carry(model, file).arrays["slope"], fine[0] @ [1, 0.5, 0.25], atol=1e-4)

@@ -56,7 +56,9 @@ def settle(
         form = Form(shape, cells)
         points, directions = pose(evidence.points), evidence.directions @ pose.turn
         lifted = np.hstack([shape, _TURN * tolerance * form.directions])
-        spots = closest_spots(lifted, corners, np.hstack([points, _TURN * tolerance * directions]))
+        keys = np.hstack([points, _TURN * tolerance * directions])
+        # An imported model may have long triangles, which their centroids would not find.
+        spots = closest_spots(lifted, corners, keys, also=form.spots(points).triangle)
         found = unit(spots.blend(corners, form.directions))
         gaps = lengths(spots.blend(corners, shape) - points) / tolerance
         facing = (found * directions).sum(1)
