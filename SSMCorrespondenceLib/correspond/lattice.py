@@ -6,14 +6,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry.closest import closest_spots
+from ..geometry.closest import closest_points
 from ..geometry.connectivity import rim_vertices
 from ..geometry.measures import vertex_areas
 from ..map.sliding import kernels, smoother
 from ..prepare.patch import APPEARANCE, RIM_DISTANCE
 from ..shapes import Array
+from ..shapes.channels import POSITION
 from .additions import residuals_of
-from .cost import Residuals, Term, guide_term
+from .cost import Residuals, Term
 from .coverage import lure_term
 from .strain import Strain
 
@@ -21,6 +22,8 @@ from .strain import Strain
 _KERNEL_COUNTS = (12, 48, 192)
 # Spacings between a rim landmark and the rim.
 _INSET = 0.4
+# Spacings within which the points follow a landmark that the user gave.
+_GUIDE_REACH = 2.0
 _RIM_WEIGHT, _GUIDE_WEIGHT = 10.0, 500.0
 
 
@@ -64,10 +67,23 @@ class Lattice:
         return weight * float((offsets**2).sum())
 
     def guide(self, anchors: Array, targets: Array) -> Term:
-        """Draws the places near (K, 3) `anchors` on the mean to the subjects' (S, K, 3) targets."""
-        spots = closest_spots(self.mean.astype(float), self.cells, anchors)
-        blend = np.zeros((len(anchors), len(self.mean)), self.mean.dtype)
-        np.put_along_axis(blend, self.cells[spots.triangle], spots.weights, 1)
-        return guide_term(
-            blend, targets.astype(blend.dtype), _GUIDE_WEIGHT / len(self.mean) / self.spacing**2
-        )
+        """Holds the points around (K, 3) `anchors` on the mean around (S, K, 3) `targets` too.
+
+        A spring on the anchor's own place in its triangle would be met by shearing that triangle,
+        and would leave its other corners behind. A subject without targets has NaN for them.
+        """
+        feet = closest_points(self.mean, self.cells, anchors)
+        squares = ((self.mean - feet[:, None]) ** 2).sum(2) / (_GUIDE_REACH * self.spacing) ** 2
+        shares = np.maximum(1 - squares / np.maximum(1, 2 * squares.min(1, keepdims=True)), 0) ** 2
+        held = np.flatnonzero(shares.any(0))
+        shares = shares[:, held] / shares.sum(1, keepdims=True)
+        goals = self.mean[held] + (shares / shares.sum(0)).T @ (targets - anchors)
+        weight = _GUIDE_WEIGHT / (len(targets) * len(self.mean) * self.spacing**2)
+        weights = weight * shares.sum(0)[:, None]
+
+        def term(values: Array, gradient: Array) -> float:
+            offsets = np.nan_to_num(values[:, held, POSITION] - goals)
+            gradient[:, held, POSITION] += 2 * weights * offsets
+            return float((weights * offsets**2).sum())
+
+        return term

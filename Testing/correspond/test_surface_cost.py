@@ -72,6 +72,17 @@ def test_gradients_equal_finite_differences(name, on_sphere):
     assert np.vdot(gradient, step) == pytest.approx((ahead - behind) / 2, rel=1e-3)
 
 
+def test_a_landmark_pulls_every_corner_of_its_triangle_wherever_in_it_it_lies():
+    placement, cells = cohort()
+    mean = placement.values[:1]
+    lattice = Lattice(mean[0, :, :3], cells)
+    anchor = np.array([[0.7, 0.29, 0.01]]) @ lattice.mean[cells[40]]
+    gradient = np.zeros_like(mean)
+    lattice.guide(anchor, anchor[None] + [0.1, 0, 0])(mean, gradient)
+    pulls = -gradient[0, cells[40], 0]
+    assert pulls.min() > 0.3 * pulls.max() > 0
+
+
 def test_a_fold_is_found_and_worked_out_locally():
     whole, cells = cohort(np.float32)
     patch = Patch.of(solids.opened(solids.beans(1)[0], DIRECTIONS[:, 2] > -0.5), [0])
