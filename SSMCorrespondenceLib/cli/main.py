@@ -16,6 +16,7 @@ from .. import __version__
 from ..errors import InputError, Problem
 from . import commands
 from .console import Console, JsonConsole
+from .parser import Parser
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -64,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="ssm-correspondence",
         description=__doc__,
         epilog="Start with: ssm-correspondence demo --out demo",
@@ -80,7 +81,6 @@ def _parser() -> argparse.ArgumentParser:
             help=about.partition("\n")[0].replace("%", "%%"),
             description=about,
             formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
         )
         module.add_arguments(command)
         command.add_argument(

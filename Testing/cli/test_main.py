@@ -15,7 +15,7 @@ from support.models import outline_model
 from SSMCorrespondenceLib.cli import console
 from SSMCorrespondenceLib.cli.arguments import add_options, option_arguments, options_from
 from SSMCorrespondenceLib.cli.commands import report
-from SSMCorrespondenceLib.cli.main import main
+from SSMCorrespondenceLib.cli.main import _parser, main
 from SSMCorrespondenceLib.options import Options
 
 
@@ -38,6 +38,35 @@ def test_help_loads_no_numerical_code():
 def test_bad_usage_is_status_2(words):
     with pytest.raises(SystemExit, match="2"):
         main(words)
+
+
+def single_valued_flags():
+    (commands,) = _parser()._subparsers._group_actions
+    for name, parser in commands.choices.items():
+        for action in parser._actions:
+            if (
+                action.option_strings
+                and action.nargs != 0
+                and "Append" not in type(action).__name__
+            ):
+                yield name, action
+
+
+def test_no_flag_of_one_value_may_be_given_two(capsys):
+    flags = list(single_valued_flags())
+    assert {"--effect", "--out", "--methods", "--start"} <= {a.option_strings[0] for _, a in flags}
+    parser = _parser()
+    for command, action in flags:
+        flag, (first, second, *_) = action.option_strings[0], action.choices or "12"
+        with pytest.raises(SystemExit, match="2"):
+            parser.parse_args([command, flag, first, f"{flag}={second}"])
+        assert f"{flag}: It is given more than once" in capsys.readouterr().err
+
+
+def test_a_flag_may_repeat_its_own_value():
+    words = "test m --effect a --out o --effect a --adjust b --adjust c"
+    given = _parser().parse_args(words.split())
+    assert (given.effect, given.adjust) == ("a", ["b", "c"])
 
 
 def unusual(option):

@@ -1,0 +1,26 @@
+"""A parser that never lets a repeated flag silently take the place of the first."""
+
+from argparse import Action, ArgumentError, ArgumentParser, Namespace
+from typing import Any
+
+
+class Parser(ArgumentParser):
+    """Its groups and subcommands behave alike. Flags must be written in full."""
+
+    def __init__(self, *arguments: Any, **more: Any) -> None:
+        super().__init__(*arguments, **more)
+        self.allow_abbrev = False
+        for name in (None, "store"):
+            self.register("action", name, _StoreOnce)
+
+
+class _StoreOnce(Action):
+    def __call__(
+        self, parser: ArgumentParser, namespace: Namespace, values: Any, flag: str | None = None
+    ) -> None:
+        # The value alone cannot tell, since the first one given may equal the default.
+        given = vars(namespace).setdefault("_given", {})
+        if given.setdefault(self.dest, values) != values:
+            remedy = "List all its values after one." if self.nargs else "It takes only one value."
+            raise ArgumentError(self, f"It is given more than once. {remedy}")
+        setattr(namespace, self.dest, values)
