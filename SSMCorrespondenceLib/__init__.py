@@ -24,6 +24,7 @@ _HOMES = {
     "Surface": "shapes",
     "Workers": "pipeline.workers",
     "analyse_effect": "analyse.effects",
+    "anonymise": "present.anonymising",
     "appearance_of": "model.appearance",
     "assess": "pipeline.assess",
     "build": "pipeline.build",

@@ -13,14 +13,15 @@ def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
     Overwriting would retire that result, and with it a model that took long to build.
     """
     from ..io.result_list import result_files
-    from ..present.staging import check_folder
+    from ..present.staging import check_folder, inputs_among
 
-    home = out.resolve()
-    owned = {up for name in result_files(home) for up in (home / name, *(home / name).parents)}
-    if any(path in owned and path.is_relative_to(home) for path in map(Path.resolve, sources)):
+    listed = {name for name in result_files(out) if (out / name).exists()}
+    is_source = listed and out.resolve() in map(Path.resolve, sources)
+    if is_source or inputs_among(out, listed, sources):
         remedy = f"Choose a folder of its own, such as {out / 'analysis'}."
         raise InputError(out, "It holds the result that this command reads.", remedy)
-    check_folder(out, overwrite=overwrite)
+    # The new result's names are likely those of the last, and it is better to learn that now.
+    check_folder(out, overwrite=overwrite, names=listed if "result.json" in listed else ())
 
 
 def tell(console: Console, summary: Sequence[str], out: Path, report: bool = False) -> None:

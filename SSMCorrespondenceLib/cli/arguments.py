@@ -40,7 +40,7 @@ def add_output(parser: ArgumentParser, *, report: bool = True) -> None:
     group = parser.add_argument_group("result")
     about = "The folder to write. It must be new or empty, unless you ask to overwrite."
     group.add_argument("--out", required=True, type=Path, metavar="DIR", help=about)
-    about = "Replace the earlier result in DIR. Your own files there are kept."
+    about = "Replace the earlier result in DIR. Inputs and your own files there are kept."
     group.add_argument("--overwrite", action="store_true", help=about)
     if report:
         about = "Skip report.html."

@@ -11,10 +11,11 @@ from ..errors import InputError, Problem
 from ..shapes import Cohort, Subject
 from . import formats
 from .discovery import Role, folder_inputs, role, visible_entries
-from .markups import read_curves, read_landmarks
+from .files import companions
+from .markups import read_curves
 from .names import listing, name_key, unique_names
 from .outlines import Outlines, read_tps, table_outlines
-from .subject_tables import join_covariates, table_subjects
+from .subject_tables import join_covariates, table_subjects, with_landmarks
 from .tables import read_table
 
 PathLike = str | os.PathLike[str]
@@ -69,6 +70,20 @@ def read_cohort(
         subjects = _with_landmarks(subjects, Path(landmarks))
     _check_landmark_counts(subjects)
     return tuple(subjects)
+
+
+def cohort_files(cohort: Iterable[Subject]) -> list[str]:
+    """The absolute path of every file that the subjects come from, usable or not."""
+    paths = {
+        Path(path).absolute()
+        for each in cohort
+        for path in (*each.files, each.image, *each.described_by)
+        if path
+    }
+    for path in list(paths):
+        with suppress(InputError):
+            paths.update(companions(path))
+    return sorted(map(str, paths))
 
 
 def _entries(paths: Sequence[Path]) -> dict[Path, Role]:
@@ -157,7 +172,7 @@ def _with_landmarks(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
     paths = _matching_files(subjects, folder, "landmark", formats.LANDMARKS)
     for subject, path in zip(subjects, paths, strict=True):
         try:
-            marked.append(replace(subject, landmarks=read_landmarks(path).points))
+            marked.append(with_landmarks(subject, path))
         except InputError as error:
             problems += error.problems
     if problems:
@@ -169,7 +184,7 @@ def _check_landmark_counts(subjects: Sequence[Subject]) -> None:
     counts = {each.name: len(each.landmarks) for each in subjects if each.landmarks is not None}
     if len(set(counts.values())) > 1:
         usual = Counter(counts.values()).most_common(1)[0][0]
-        remedy = "Give every subject the same landmarks, in the same order."
+        remedy = "Give every subject the same landmarks."
         raise InputError.of(
             Problem(name, f"It has {count} landmarks, and most subjects have {usual}.", remedy)
             for name, count in counts.items()

@@ -9,7 +9,7 @@ from . import formats
 from .files import MOST_TEXT_BYTES, check_file, first_bytes
 from .names import listing, natural_order
 from .point_lists import holds_points
-from .result_list import model_result_files
+from .result_list import derived_files, holds_model
 from .tables import peek
 
 _PEEK_BYTES = 1 << 15
@@ -78,10 +78,10 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
 
     Point lists and pictures beside meshes or volumes are their landmarks and screenshots, and
     pictures beside outlines are the photographs that were traced, so only one kind is taken.
-    A model's own files, such as its mean, are never subjects.
+    A result's own files, such as a mean or a map, are never subjects.
     """
     entries = visible_entries(folder)
-    written = model_result_files(folder)
+    written = derived_files(folder)
     entries = [path for path in entries if path.name not in written]
     roles = {path: role(path) for path in entries if not path.is_dir()}
     found = set(roles.values())
@@ -94,8 +94,13 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
         raise InputError(folder, cause, "Give the one to use as the input.")
     kinds = (Role.SOLID, Role.LONG_TABLE, Role.OUTLINE, Role.PICTURE)
     kind = next((kind for kind in kinds if kind in found), None)
-    if kind is None and not tables and written:
+    if kind is None and not tables and holds_model(folder):
         raise already_a_model(folder)
+    if kind is None and not tables and written:
+        remedy = "Give the subjects' own files."
+        if inner := [name for name in ("labels", "meshes") if (folder / name).is_dir()]:
+            remedy = f"Give the subjects' own files, or the shapes in {folder / inner[0]}."
+        raise InputError(folder, "It holds a command's results, not subjects.", remedy)
     if kind is None and not tables and not named:
         remedy = "Give a folder of label volumes, meshes or outlines, or a table of files."
         if inner := [path.name for path in entries if path not in roles]:

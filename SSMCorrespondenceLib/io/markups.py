@@ -47,7 +47,7 @@ def read_landmarks(path: str | os.PathLike[str]) -> Landmarks:
         markups = [_read_fcsv(path)]
     else:
         markups = [_Markup("Fiducial", "", *read_points(path), ())]
-    # Landmarks are matched by their order, so leaving one out would shift all that follow.
+    # Landmarks may be matched by their order, so leaving one out would shift all that follow.
     if unplaced := [label for markup in markups for label in markup.unplaced]:
         cause = f"These landmarks have not been placed: {', '.join(unplaced)}."
         raise InputError(path, cause, "Place them, or remove them for every subject.")

@@ -66,6 +66,13 @@ def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
     return joined
 
 
+def with_landmarks(subject: Subject, path: Path) -> Subject:
+    """The subject with the landmarks of a file, in the file's order."""
+    points, labels = read_landmarks(path)
+    described_by = (*subject.described_by, path)
+    return replace(subject, landmarks=points, landmark_labels=labels, described_by=described_by)
+
+
 def loose_key(name: str) -> str:
     """Ignores case, a file's extension, and the zeros that a spreadsheet drops from 007."""
     name = stem(Path(name)) if extension(Path(name)) else name
@@ -97,7 +104,8 @@ def _described(
         subject = replace(subject, image=table.resolve(image))
     if not is_missing(landmarks := cells.get(special["landmarks"], "")):
         try:
-            subject = replace(subject, landmarks=read_landmarks(table.resolve(landmarks)).points)
+            subject = with_landmarks(subject, table.resolve(landmarks))
         except InputError as error:
             problems += error.problems
-    return replace(subject, covariates={**subject.covariates, **covariates})
+    covariates = {**subject.covariates, **covariates}
+    return replace(subject, covariates=covariates, described_by=(*subject.described_by, table.path))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -19,6 +20,8 @@ from ..io.archive import read_archive, write_archive
 from ..shapes import Array
 
 _KIND = "cached result"
+# An entry, or the draft of one. Other programs keep their files in folders named .cache too.
+_ENTRY = re.compile(r"[0-9a-f]{40}\.cached|\.[0-9a-f]{32}\.part")
 _PACKAGE = __name__.partition(".")[0]
 
 
@@ -79,8 +82,9 @@ class Cache:
 
     def prune(self) -> None:
         """Forget what this job had no use for, such as subjects that have left the study."""
-        for path in {*self._folder.glob("*.cached"), *self._folder.glob(".*.part")} - self._used:
-            path.unlink(missing_ok=True)
+        for path in set(self._folder.glob("*")) - self._used:
+            if _ENTRY.fullmatch(path.name):
+                path.unlink(missing_ok=True)
 
 
 def _packed(value: Any, arrays: dict[str, Array]) -> Any:

@@ -16,7 +16,7 @@ from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
 from ..io.cohort import PathLike
 from ..io.names import listing, name_key
-from ..io.result_list import model_result_files
+from ..io.result_list import holds_model
 from ..model import Member, ShapeModel
 from ..options import Options
 from ..shapes import Subject
@@ -48,23 +48,28 @@ def compare(
     options, cohort, others = replace(options or Options(), **changes), tuple(cohort), others or {}
     _check_names([*methods, *others])
     chosen = {method: method_options(method, options) for method in methods}
-    landmarks = {e.name: np.asarray(e.landmarks, float) for e in cohort if e.landmarks is not None}
     # Scans would only add the time that it takes to learn from them, unless they steer a method.
     scanned = any(each.appearance for each in chosen.values())
-    cohort = tuple(replace(e, landmarks=None, image=e.image if scanned else None) for e in cohort)
+    cohort = tuple(replace(e, image=e.image if scanned else None) for e in cohort)
     models, seconds = {}, {}
     with running(workers) as workers:
         opened, problems = open_subjects(cohort, options, workers)
         if problems and not options.skip_bad:
             raise InputError.of(problems)
         _check_count(names := [each.subject.name for each in opened])
+        subjects = [each.subject for each in opened]
+        landmarks = {e.name: np.asarray(e.landmarks) for e in subjects if e.landmarks is not None}
         for own in chosen.values():
             refuse_meaningless(own, opened[0].kind)
         supplied = {name: _supplied(name, each, names, options) for name, each in others.items()}
         for number, (method, own) in enumerate(chosen.items()):
             workers.progress(f"Method {number + 1} of {len(chosen)}", 0, 1)
             started = perf_counter()
-            models[method] = build([each.for_correspondence(own) for each in opened], own, workers)
+            blind = [
+                replace(each.for_correspondence(own), landmarks=None, landmark_labels=())
+                for each in opened
+            ]
+            models[method] = build(blind, own, workers)
             seconds[method] = perf_counter() - started
     names = [name for name in names if all(name in model.names for model in models.values())]
     _check_count(names)
@@ -97,7 +102,7 @@ def _supplied(
 ) -> ShapeModel:
     if not isinstance(source, Sequence) or isinstance(source, str):
         folder = Path(source)
-        points = folder / "points" if model_result_files(folder) else folder
+        points = folder / "points" if holds_model(folder) else folder
         source = import_points(points, mirror=options.mirror).members
     found = {name_key(each.name): each for each in source}
     if missing := [each for each in subjects if name_key(each) not in found]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..analyse.completion.completer import Completer, Completion
 from ..errors import InputError, Problem
+from ..io.cohort import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
 from ..options import Options
@@ -22,11 +23,15 @@ from .workers import Workers, running
 
 @dataclass(frozen=True, eq=False)
 class Completions:
-    """The `wholes` of the usable subjects, in order, and why others were `skipped`."""
+    """The `wholes` of the usable subjects, in order, and why others were `skipped`.
+
+    `inputs` are the files that were read.
+    """
 
     model: ShapeModel
     wholes: tuple[Completion, ...]
     skipped: tuple[Problem, ...]
+    inputs: tuple[str, ...] = ()
 
 
 def complete(
@@ -50,7 +55,7 @@ def complete(
     rejections = Rejections(options.skip_bad)
     errors = (each for each in results if isinstance(each, InputError))
     rejections.add((problem for each in errors for problem in each.problems), len(wholes), needed=1)
-    return Completions(model, wholes, tuple(rejections.problems))
+    return Completions(model, wholes, tuple(rejections.problems), tuple(cohort_files(subjects)))
 
 
 def _completed(

@@ -42,7 +42,8 @@ def fit_or_skip(
     options = replace(Options(**model.record["options"]), **{"skip_bad": False, **changes})
     rejections = Rejections(options.skip_bad)
     frozen = FrozenOutlines.of(model) if "outlines" in model.record else Frozen.of(model)
-    shared = tuple(model.record.get("labels", ())), model.record.get("landmarks", 0)
+    labels, marks = (tuple(model.record.get(key, ())) for key in ("labels", "landmark_labels"))
+    shared = labels, model.record.get("landmarks", 0), marks
     if isinstance(frozen, Frozen):
         sort = Sort("surface", len(frozen.topology.pieces), *shared)
     else:

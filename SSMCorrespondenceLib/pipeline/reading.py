@@ -12,6 +12,7 @@ from statistics import mode
 import numpy as np
 
 from ..errors import InputError, Problem
+from ..io.landmark_labels import landmark_order, usual_labels
 from ..io.structures import file_hashes, read_structures
 from ..model import Member
 from ..options import Options
@@ -80,12 +81,14 @@ class Opened:
 @dataclass(frozen=True)
 class Sort:
     """What subjects must have in common: their `kind`, `labels`, and numbers of `structures` and
-    `landmarks`. Labels and landmarks count only between those that have any."""
+    `landmarks`. Labels and landmarks count only between those that have any.
+    `landmark_labels` give the order that labelled landmarks are put in."""
 
     kind: str
     structures: int
     labels: tuple[str, ...] = ()
     landmarks: int = 0
+    landmark_labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, opened: Sequence[Opened]) -> Sort:
@@ -93,7 +96,9 @@ class Sort:
         kind, count = mode((each.kind, each.count) for each in opened)
         marks = [len(e.subject.landmarks) for e in opened if e.subject.landmarks is not None]
         labels = mode(each.labels for each in opened if each.count == count)
-        return cls(kind, count, labels, mode(marks or [0]))
+        size = mode(marks or [0])
+        named = (each.subject.landmark_labels for each in opened)
+        return cls(kind, count, labels, size, usual_labels(e for e in named if len(e) == size))
 
 
 def open_subjects(
@@ -101,7 +106,7 @@ def open_subjects(
 ) -> tuple[list[Opened], list[Problem]]:
     """The readable subjects of one sort, in order, and what is wrong with the others.
 
-    The `sort` is a model's, or else that of most subjects.
+    The `sort` is a model's, or else that of most subjects. Landmarks are put in its order.
     """
     if len(cohort) > MOST_SUBJECTS:
         cause = f"It has {len(cohort):,} subjects, and the limit is {MOST_SUBJECTS:,}."
@@ -121,8 +126,24 @@ def open_subjects(
     if not opened:
         return [], problems
     usual, others = sort or Sort.of(opened), "the model's subjects" if sort else "most subjects"
-    odd = {each: problem for each in opened if (problem := _oddness(each, usual, others))}
-    return [each for each in opened if each not in odd], problems + list(odd.values())
+    alike = []
+    for each in opened:
+        try:
+            if problem := _oddness(each, usual, others):
+                problems.append(problem)
+            else:
+                alike.append(replace(each, subject=_in_order(each.subject, usual.landmark_labels)))
+        except InputError as error:
+            problems += error.problems
+    return alike, problems
+
+
+def _in_order(subject: Subject, usual: Sequence[str]) -> Subject:
+    if subject.landmarks is None or not (labels := subject.landmark_labels):
+        return subject
+    order = landmark_order(labels, usual, subject.name)
+    landmarks = np.asarray(subject.landmarks, float)[order]
+    return replace(subject, landmarks=landmarks, landmark_labels=tuple(labels[at] for at in order))
 
 
 def _open(
@@ -184,5 +205,5 @@ def _oddness(each: Opened, sort: Sort, others: str) -> Problem | None:
         return each.problem(cause, "Give each structure the same label in all subjects.")
     if own.landmarks and sort.landmarks and own.landmarks != sort.landmarks:
         cause = f"It has {counted(own.landmarks, 'landmark')}, but {others} have {sort.landmarks}."
-        return each.problem(cause, "Place the same landmarks, in order, on each subject.")
+        return each.problem(cause, "Place the same landmarks on each subject.")
     return None

@@ -13,6 +13,7 @@ from ..geometry.form import Form
 from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
 from ..io.markups_writer import write_markups
+from ..io.paths import Paths
 from ..io.table_writer import write_table
 from ..model import Member
 from ..shapes import Array
@@ -21,7 +22,7 @@ from .analysis import Mesh, finish_analysis
 from .page import Page, Section, Table
 from .results import member_files
 from .shape_view import Colouring, shape_view
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .subjects_folder import MOST_DRAWN, cells_of
 from .words import counted, figure
 
@@ -46,7 +47,7 @@ def write_carried(
         for file, e in shapes
     ]
     page = partial(_page, carried) if report else None
-    with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
+    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, carried.marks]) as draft:
         values = {
             "source": carried.source,
             "subjects": len(carried.subjects),

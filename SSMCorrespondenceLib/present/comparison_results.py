@@ -10,6 +10,7 @@ import numpy as np
 
 from ..analyse.comparison import MEASURES, Comparison, Contrast
 from ..io.names import safe_name
+from ..io.paths import portable_model
 from ..io.table_writer import write_table
 from .analysis import finish_analysis, p_text
 from .charts import Series, choice, line_chart, with_layout
@@ -47,7 +48,8 @@ def write_comparison(draft: Path, comparison: Comparison, report: bool = True) -
     for name, entry in comparison.entries.items():
         folder = draft / "methods" / safe_name(name)
         write_members(folder, entry.model.members, entry.model.cells)
-        entry.model.save(folder / "model.ssm")
+        home = draft.parent / folder.relative_to(draft)
+        portable_model(entry.model, home).save(folder / "model.ssm")
     page = partial(_page, comparison, rows, contrasts) if report else None
     values = {"baseline": comparison.baseline, "methods": rows}
     return finish_analysis(draft, values, _summary(comparison, rows), page=page)

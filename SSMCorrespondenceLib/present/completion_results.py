@@ -10,16 +10,16 @@ import numpy as np
 
 from ..analyse.completion.completer import Completion
 from ..io.particles import write_particles
+from ..io.paths import Paths
 from .analysis import Mesh, finish_analysis
 from .page import Number, Page, Section, Table
 from .results import member_files
 from .shape_view import Colouring, shape_view
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .subjects_folder import (
     MOST_DRAWN,
     cautions,
     cells_of,
-    files_of,
     fitted_values,
     skipped_tables,
     write_figures,
@@ -45,10 +45,10 @@ def write_completions(
     meshes = [_mesh(each) for each in wholes]
     summary = [*_summary(completions), *cautions(members, skipped)]
     page = partial(_page, completions) if report else None
-    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *files_of(members)]) as draft:
+    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *completions.inputs]) as draft:
         for each in members:
             write_particles(draft / member_files(each.name)[0], each.points)
-        write_figures(draft / "subjects.csv", members, figures)
+        write_figures(draft, members, figures)
         return finish_analysis(draft, values, summary, meshes, model.cells, page)
 
 

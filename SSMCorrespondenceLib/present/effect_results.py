@@ -9,6 +9,7 @@ import numpy as np
 
 from ..analyse.effects import Effect
 from ..io.names import safe_name
+from ..io.paths import Paths
 from ..io.table_writer import write_table
 from ..shapes import Array
 from .analysis import Mesh, finish_analysis, study_values
@@ -23,6 +24,8 @@ def write_effect(
     folder: str | PathLike[str],
     overwrite: bool = False,
     report: bool = True,
+    *,
+    inputs: Paths = (),
 ) -> list[str]:
     """Write what docs/statistics.md lists, whole or not at all. Returns the summary."""
     study, maps = effect.study, _maps(effect)
@@ -47,7 +50,7 @@ def write_effect(
     }
     meshes = [_map_mesh(effect, maps), *_expected_shapes(effect)]
     page = partial(effect_page, effect) if report else None
-    with staged_folder(folder, overwrite=overwrite) as draft:
+    with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
         rows = enumerate(np.column_stack([effect.mean, *maps.values()]).tolist())
         write_table(draft / "maps.csv", ["point", *"xyz", *maps], ([n, *row] for n, row in rows))
         return finish_analysis(draft, values, effect_summary(effect), meshes, effect.cells, page)

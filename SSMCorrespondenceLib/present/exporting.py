@@ -1,4 +1,4 @@
-"""A model as a folder that another tool opens."""
+"""A model as a folder that another tool opens, or that can be shared."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from ..io.exchange.shapeworks import write_project
 from ..io.exchange.slicersalt import write_slicersalt
 from ..io.exchange.statismo import write_statismo
 from ..io.names import listing
+from ..io.paths import model_inputs
+from ..io.result_list import holds_model
 from ..io.variables import Variable, as_groups, as_numbers, holds_groups, missing_cells
 from ..model import ShapeModel
 from ..wording import counted
 from .analysis import finish_analysis
+from .anonymising import anonymise
 from .staging import staged_folder
 
 FORMATS = {
@@ -29,6 +32,7 @@ FORMATS = {
     "slicersalt": "Open population.csv in SlicerSALT. It names the meshes by their full paths.",
     "slicermorph": "Select the .mrk.json files in SlicerMorph's GPA module.",
     "tps": "The landmarks are in landmarks.tps.",
+    "anonymous": "Its model.ssm has no names, covariates or paths. It does hold each one's shape.",
 }
 _MOST_GROUPS = 12
 
@@ -40,18 +44,21 @@ def export_model(
     if format not in FORMATS:
         remedy = f"Use one of: {', '.join(FORMATS)}."
         raise InputError("format", f"{format!r} is not a known choice.", remedy)
-    if not (model.rank if format == "statismo" else model.members):
+    if format != "anonymous" and not (model.rank if format == "statismo" else model.members):
         lacking = "modes" if format == "statismo" else "subjects"
         raise InputError("model", f"It has no {lacking} to export.", "Choose another format.")
     if format == "slicersalt" and not len(model.cells.triangles):
         cause = "It has no triangles, and SlicerSALT works on surfaces."
         raise InputError("model", cause, "Choose shapeworks, slicermorph or tps.")
+    if format == "anonymous" and holds_model(Path(folder)):
+        _check_not_the_original(Path(folder))
     subjects = _subjects(model)
     counts = f"{counted(len(subjects), 'subject')} with {counted(len(model.mean), 'point')}"
     summary = [f"Exported a model of {counts}.", FORMATS[format]]
-    sources = [file for member in model.members for file in member.files]
-    with staged_folder(folder, overwrite=overwrite, inputs=sources) as draft:
-        if format == "statismo":
+    with staged_folder(folder, overwrite=overwrite, inputs=model_inputs(model)) as draft:
+        if format == "anonymous":
+            anonymise(model).save(draft / "model.ssm")
+        elif format == "statismo":
             write_statismo(
                 draft / "model.h5", model.mean, model.modes, model.variances, model.cells
             )
@@ -63,6 +70,13 @@ def export_model(
         else:
             summary += _as_landmarks(draft, format, subjects)
         return finish_analysis(draft, {"format": format}, summary)
+
+
+def _check_not_the_original(folder: Path) -> None:
+    """A result folder's model would be lost, and its cache would be shared."""
+    if not (folder / "result.json").exists():
+        cause = "It holds a model with its subjects' names, which this one would replace."
+        raise InputError(folder, cause, "Choose a new folder.")
 
 
 def _for_slicersalt(

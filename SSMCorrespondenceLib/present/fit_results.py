@@ -11,18 +11,18 @@ import numpy as np
 from ..analyse.outliers import FEWEST_SUBJECTS
 from ..analyse.standing import UNUSUAL, Standing
 from ..io.names import listing
+from ..io.paths import Paths
 from ..shapes import Array
 from .analysis import Mesh, finish_analysis
 from .charts import Series, scatter_chart
 from .page import Badge, Figure, Number, Page, Section, Table
 from .results import write_members
 from .shape_view import Colouring, shape_view
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .subjects_folder import (
     MOST_DRAWN,
     cautions,
     cells_of,
-    files_of,
     fitted_values,
     skipped_tables,
     write_figures,
@@ -56,11 +56,11 @@ def write_assessment(
     values["unusual"] = _unusual(assessment)
     meshes = [_map_mesh(each) for each in _ranked(assessment)]
     page = partial(_page, assessment) if report else None
-    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *files_of(members)]) as draft:
+    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *assessment.inputs]) as draft:
         write_members(draft, members, model.cells)
         scores = np.array([each.scores for each in standings])
         write_scores(draft / "scores.csv", [each.name for each in members], scores)
-        write_figures(draft / "subjects.csv", members, figures)
+        write_figures(draft, members, figures)
         summary = [*_summary(assessment), *cautions(members, assessment.skipped)]
         return finish_analysis(draft, values, summary, meshes, model.cells, page)
 
@@ -84,7 +84,8 @@ def _figures(standing: Standing) -> dict[str, Any]:
         "peak_point": peak,
         "peak_z": standing.z[peak],
         "peak_mm": standing.unexpected[peak],
-        "twin": standing.twin,
+        # The result goes to the patient's file, where no member's name belongs.
+        "twin": standing.twin is not None,
     }
 
 
@@ -156,8 +157,10 @@ def _page(assessment: Assessment) -> Page:
     ]
     if model.rank > 1:
         scores = np.array([each.scores for each in ranked])
+        # Sorted, as the members' order would tell who is who.
+        cohort = model.scores[np.argsort(model.scores[:, 0])]
         series = [
-            Series("Cohort", model.scores[:, 0], model.scores[:, 1], labels=model.names),
+            Series("Cohort", cohort[:, 0], cohort[:, 1]),
             Series("Fitted", scores[:, 0], scores[:, 1], labels=[e.member.name for e in ranked]),
         ]
         chart = scatter_chart("First two modes", series, "Mode 1, SD", "Mode 2, SD")

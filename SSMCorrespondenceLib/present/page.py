@@ -23,6 +23,7 @@ import numpy as np
 from .. import __version__
 from ..errors import require
 from ..io.atomic import atomic_file
+from ..io.files import first_bytes
 from .words import figure
 
 _SCRIPTS = ("charts.js", "shape_traces.js", "shape.js", "page.js")
@@ -94,6 +95,11 @@ class Page:
     facts: Mapping[str, object] = field(default_factory=dict)
     sections: Sequence[Section] = ()
     alerts: Sequence[str] = ()
+
+
+def is_report(path: Path) -> bool:
+    """Whether `write_page` made this file."""
+    return path.is_file() and b"SSMCorrespondence</title>" in first_bytes(path, 1 << 12)
 
 
 def write_page(page: Page, path: Path, *, overwrite: bool = False) -> None:

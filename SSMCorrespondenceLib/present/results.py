@@ -15,6 +15,7 @@ from ..errors import MissingPackageError
 from ..geometry.measures import outward_normals
 from ..io.mesh_writer import write_mesh
 from ..io.particles import write_particles
+from ..io.paths import Paths, model_inputs, portable_model
 from ..io.table_writer import write_json
 from ..model import Member, ShapeModel
 from ..model.appearance import appearance_of, has_appearance
@@ -24,7 +25,7 @@ from ..shapes import Cells
 from .appearance_figures import appearance_arrays
 from .model_report import model_page
 from .page import write_page
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .stopwatch import Stopwatch
 from .tables import summary, write_scores, write_subjects
 
@@ -56,16 +57,16 @@ def write_results(
     `overwrite` replaces an earlier result, but never the model's input files, other `inputs` or
     the user's own files. A `stopwatch` that was the build's progress callback adds its times.
     """
-    sources = [*inputs, *(file for member in model.members for file in member.files)]
-    sources += model.record.get("appearance", {}).get("scans", {}).values()
-    with staged_folder(folder, overwrite=overwrite, inputs=sources) as draft:
-        return write_result_files(model, draft, report, stopwatch)
+    with staged_folder(
+        folder, overwrite=overwrite, inputs=[*inputs, *model_inputs(model)]
+    ) as draft:
+        return write_result_files(portable_model(model, Path(folder)), draft, report, stopwatch)
 
 
 def write_result_files(
     model: ShapeModel, draft: Path, report: bool = True, stopwatch: Stopwatch | None = None
 ) -> Results:
-    """Fill the draft of a `staged_folder`, for a command that adds files of its own."""
+    """Fill the draft of a `staged_folder` from a `portable_model`, beside a command's own files."""
     stopwatch = stopwatch or Stopwatch()
     stopwatch("Evaluating", 0, 1)
     evaluation = evaluate(model)

@@ -12,13 +12,14 @@ from ..analyse.search.labels import closed_structures
 from ..analyse.search.segmentation import Segmentation
 from ..io.label_writer import write_labels
 from ..io.names import listing
+from ..io.paths import Paths, portable_names
 from ..io.table_writer import write_table
 from ..progress import Progress, silent
 from ..wording import counted
 from .analysis import finish_analysis
 from .results import write_members
 from .segmentation_report import segmentation_page
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .tables import write_scores
 
 
@@ -47,7 +48,7 @@ def write_segmentations(
             progress("Writing", done, len(found))
         names = [member.name for member in members]
         write_scores(draft / "scores.csv", names, np.array([each.scores for each in found]))
-        _write_subjects(draft / "subjects.csv", found, amounts, flat)
+        _write_subjects(draft, found, amounts, flat)
         summary = _summary(found, bool(structures))
         values = {"labels": labels, "structures": structures}
         page = (lambda: segmentation_page(found, amounts, summary)) if report else None
@@ -68,18 +69,19 @@ def _write_labels(draft: Path, found: Segmentation) -> float:
 
 
 def _write_subjects(
-    path: Path, found: Sequence[Segmentation], amounts: Sequence[float], flat: bool
+    draft: Path, found: Sequence[Segmentation], amounts: Sequence[float], flat: bool
 ) -> None:
     amount = "area_mm2" if flat else "volume_mm3"
     header = ["subject", "confidence", "flagged", "reasons", "mirrored", amount, "image"]
+    names = portable_names((each.scan.absolute() for each in found), draft.parent)
     rows = [
         [
             *(each.member.name, each.confidence, each.flagged, " ".join(each.member.warnings)),
-            *(each.member.mirrored, own, each.scan),
+            *(each.member.mirrored, own, names[str(each.scan.absolute())]),
         ]
         for each, own in zip(found, amounts, strict=True)
     ]
-    write_table(path, header, rows)
+    write_table(draft / "subjects.csv", header, rows)
 
 
 def _summary(found: Sequence[Segmentation], closed: bool) -> list[str]:

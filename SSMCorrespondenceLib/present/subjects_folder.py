@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import Problem
 from ..io.fitted import fingerprint
 from ..io.names import listing
+from ..io.paths import portable_names, portable_problems
 from ..io.table_writer import write_table
 from ..model import Member, ShapeModel
 from ..shapes import Cells
@@ -35,14 +36,15 @@ def fitted_values(
         "model": fingerprint(model.mean),
         "subjects": len(members),
         "fitted": fitted,
-        "skipped": [each._asdict() for each in skipped],
+        "skipped": [each._asdict() for each in portable_problems(skipped)],
     }
 
 
 def write_figures(
-    path: Path, members: Sequence[Member], figures: Sequence[Mapping[str, Any]]
+    draft: Path, members: Sequence[Member], figures: Sequence[Mapping[str, Any]]
 ) -> None:
-    """A row for each subject: its figures, what was seen on the way, and its covariates."""
+    """subjects.csv: each one's figures, what was seen on the way, and its covariates."""
+    names = portable_names((file for each in members for file in each.files), draft.parent)
     rows = [
         {
             "subject": each.name,
@@ -51,16 +53,15 @@ def write_figures(
             "mirrored": each.mirrored,
             "warnings": " ".join(each.warnings),
             "notes": " ".join(each.notes),
-            "file": " | ".join(each.files),
+            "file": " | ".join(names[file] for file in each.files),
         }
         for each, own in zip(members, figures, strict=True)
     ]
     ours, theirs = keys_of(rows), keys_of(each.covariates for each in members)
     header = ours + [f"{name} (covariate)" if name.casefold() in ours else name for name in theirs]
     pairs = zip(rows, members, strict=True)
-    write_table(
-        path, header, ([*map(r.get, ours), *map(m.covariates.get, theirs)] for r, m in pairs)
-    )
+    cells = ([*map(row.get, ours), *map(each.covariates.get, theirs)] for row, each in pairs)
+    write_table(draft / "subjects.csv", header, cells)
 
 
 def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]:
@@ -72,7 +73,7 @@ def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]
     sentences = [f"{listing(names)}: {warning}" for warning, names in by_warning.items()]
     return (
         sentences
-        + [f"Skipped {each}" for each in skipped[:MOST_DRAWN]]
+        + [f"Skipped {each}" for each in portable_problems(skipped)[:MOST_DRAWN]]
         + (
             [f"result.json lists all {counted(len(skipped), 'problem')}."]
             * (len(skipped) > MOST_DRAWN)
@@ -81,12 +82,9 @@ def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]
 
 
 def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:
-    return [Table(["Subject", "Cause", "Remedy"], skipped, "Skipped")] if skipped else []
+    rows = portable_problems(skipped)
+    return [Table(["Subject", "Cause", "Remedy"], rows, "Skipped")] if rows else []
 
 
 def cells_of(member: Member, cells: Cells) -> Cells:
     return cells.mirrored() if member.mirrored else cells
-
-
-def files_of(members: Iterable[Member]) -> list[str]:
-    return [file for each in members for file in each.files]

@@ -8,11 +8,12 @@ from os import PathLike
 import numpy as np
 
 from ..analyse.reconstruction import Validation
+from ..io.paths import Paths, portable_problems
 from ..io.table_writer import write_table
 from .analysis import finish_analysis
 from .charts import Series, line_chart, with_layout
 from .page import Figure, Page, Section, Table
-from .staging import Paths, staged_folder
+from .staging import staged_folder
 from .subjects_folder import cautions, skipped_tables
 from .words import counted, figure
 
@@ -34,7 +35,7 @@ def write_validation(
         "built_from": validation.built_from,
         **columns,
         "floor_mm": validation.floors.mean(),
-        "skipped": [each._asdict() for each in validation.skipped],
+        "skipped": [each._asdict() for each in portable_problems(validation.skipped)],
     }
     header = ["subject", "fold", *(f"modes_{count}_mm" for count in curve.modes), "floor_mm"]
     each = zip(validation.names, validation.folds, curve.samples, validation.floors, strict=True)

@@ -17,6 +17,8 @@ class Subject:
     `name` is unique in the cohort and safe as a file name. The shape is in `structures` if it is
     already in memory, and otherwise in `files`. `side` is "L", "R" or None, `landmarks` is (K, 3)
     in LPS mm, `image` is the subject's scan, and `covariates` are its table's other cells as text.
+    `landmark_labels` has one for each landmark, or none. `described_by` are the tables and landmark
+    files that all this was read from.
     """
 
     name: str
@@ -26,6 +28,8 @@ class Subject:
     landmarks: Array | None = None
     image: Path | None = None
     covariates: Mapping[str, str] = field(default_factory=dict)
+    landmark_labels: tuple[str, ...] = ()
+    described_by: tuple[Path, ...] = ()
 
 
 Cohort = tuple[Subject, ...]

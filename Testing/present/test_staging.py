@@ -1,5 +1,7 @@
 import errno
 import itertools
+import json
+import os
 import shutil
 from pathlib import Path
 
@@ -83,6 +85,81 @@ def test_earlier_results_that_are_inputs_now_belong_to_the_user(folder):
     assert visible(folder) == NEW | {"points/b": "old"}
 
 
+def test_an_input_folder_keeps_all_that_is_in_it(folder):
+    write(folder, NEW, overwrite=True, inputs=[folder / "stale", folder, folder.parent])
+    assert visible(folder) == NEW | {"stale/deep/c": "old"}
+
+
+def test_a_changed_file_belongs_to_the_user(folder):
+    fill(folder, {"points/b": "odd", "model": "odd"})
+    with pytest.raises(InputError, match=r"model: .*has been changed since it was written"):
+        write(folder, NEW, overwrite=True)
+    (folder / "model").unlink()
+    write(folder, NEW, overwrite=True)
+    assert visible(folder) == NEW | {"points/b": "odd"}
+
+
+@pytest.mark.parametrize("part", ["cohort", "labels", "landmarks"])
+def test_data_gives_way_only_to_its_like(part, tmp_path):
+    write(tmp_path, {f"{part}/a": "old", "table": "old"})
+    write(tmp_path, {f"{part}/b": "new"}, overwrite=True)
+    write(tmp_path, {"table": "last"}, overwrite=True)
+    assert visible(tmp_path) == {f"{part}/b": "new", "table": "last"}
+
+
+@pytest.mark.parametrize("name", ["model.ssm", "classifier.ssmc", "points/a", "a/b/model.ssm"])
+def test_what_analyses_are_made_from_never_gives_way_to_one(name, tmp_path):
+    write(tmp_path, {name: "old"})
+    with pytest.raises(InputError, match="which this result would remove"):
+        write(tmp_path, {"result.json": "new"}, overwrite=True)
+    assert visible(tmp_path) == {name: "old"}
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        ["notes.txt", "../beside.csv", "meshes/../notes.txt", "meshes/a.vtk", 7, ["a"]],
+        {"notes.txt": "00", "inputs/scan": None, "../beside.csv": "00", "meshes/a.vtk": 1},
+        "notes.txt",
+        7,
+    ],
+)
+def test_a_wrong_list_costs_nothing(listed, tmp_path):
+    fill(tmp_path, {"beside.csv": "mine", "elsewhere/a.vtk": "mine"})
+    fill(out := tmp_path / "out", OWN)
+    (out / "meshes").symlink_to(tmp_path / "elsewhere")
+    before = visible(tmp_path)
+    (out / ".result-files.json").write_text(json.dumps(listed))
+    write(out, {"new": "new"}, overwrite=True)
+    assert before.items() <= visible(tmp_path).items()
+    assert (out / "meshes").is_symlink()
+
+
+@pytest.mark.parametrize("adopting", [False, True])
+def test_a_list_of_names_alone_is_trusted_for_files_no_newer_than_it(adopting, tmp_path):
+    names = ["mean.vtk", "scores.csv", "meshes/a.vtk", "meshes/b.vtk"]
+    fill(tmp_path, dict.fromkeys(names, "old") | {".result-files.json": json.dumps(names)})
+    for name in (*names[:-1], ".result-files.json"):
+        os.utime(tmp_path / name, (1e9, 1e9))
+    if adopting:
+        fill(tmp_path, {"report.html": "old"})
+        adopt(tmp_path, "report.html")
+    write(tmp_path, {"mean.vtk": "new"}, overwrite=True)
+    assert visible(tmp_path) == {"mean.vtk": "new", "meshes/b.vtk": "old"}
+
+
+def test_work_done_after_a_kill_survives_the_mending(folder, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("SSMCorrespondenceLib.present.staging._move_in", lambda _: None)
+        write(folder, NEW, overwrite=True)
+    fill(folder, {"points/b": "mine", "extra/d": "mine"})
+    with pytest.raises(InputError, match="interrupted needs this name"):
+        check_folder(folder, overwrite=True)
+    (folder / "extra/d").rename(folder / "extra/e")
+    check_folder(folder, overwrite=True)
+    assert visible(folder) == NEW | {"points/b": "mine", "extra/e": "mine"}
+
+
 def test_a_file_added_later_goes_with_its_result(folder):
     fill(folder, {"report": "old"})
     adopt(folder, "report")
@@ -130,6 +207,6 @@ def test_a_kill_at_any_rename_mixes_nothing_and_is_mended(folder, tmp_path, monk
         assert not {"old", "new"} <= set(visible(moment).values())
         check_folder(moment, overwrite=True)
         assert visible(moment) in (OLD | OWN, NEW | OWN)
-        write(moment, {"last": "one"}, overwrite=True)
-        assert visible(moment) == OWN | {"last": "one"}
+        write(moment, {"points/last": "one"}, overwrite=True)
+        assert visible(moment) == OWN | {"points/last": "one"}
         assert len(list(moment.glob(".*"))) == 1

@@ -34,18 +34,17 @@ def run(arguments: Namespace, console: Console) -> None:
     options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
     check_folder(out, overwrite=overwrite)
 
-    from ...io.cohort import read_cohort
+    from ...io.cohort import cohort_files, read_cohort
     from ...pipeline.build import build
     from ...present.results import result_names, write_results
     from ..summary import tell_results
 
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
-    inputs = [*arguments.inputs, *(file for subject in cohort for file in subject.files)]
     names = result_names(subject.name for subject in cohort)
-    check_folder(out, overwrite=overwrite, inputs=inputs, names=names)
+    check_folder(out, overwrite=overwrite, inputs=cohort_files(cohort), names=names)
     with workers_from(arguments, stopwatch) as workers:
         model = build(cohort, options, workers)
     results = write_results(
-        model, out, overwrite, arguments.report, inputs=inputs, stopwatch=stopwatch
+        model, out, overwrite, arguments.report, inputs=arguments.inputs, stopwatch=stopwatch
     )
     tell_results(console, model, results, out)

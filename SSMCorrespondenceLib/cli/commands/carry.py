@@ -39,5 +39,5 @@ def run(arguments: Namespace, console: Console) -> None:
     found = carry(
         load_model(arguments.model), marks, arguments.source, arguments.to, arguments.array
     )
-    summary = write_carried(found, out, arguments.overwrite, arguments.report, inputs=[marks])
+    summary = write_carried(found, out, arguments.overwrite, arguments.report)
     tell(console, summary, out, arguments.report)

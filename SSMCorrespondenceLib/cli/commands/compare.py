@@ -33,7 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohort import cohort_files, read_cohort
+    from ...io.paths import portable_names
     from ...pipeline.comparing import compare
     from ...pipeline.comparing_methods import DEFAULT_METHODS
     from ...present.comparison_results import write_comparison
@@ -43,8 +44,9 @@ def run(arguments: Namespace, console: Console) -> None:
     check_apart(out, [*arguments.inputs, *folders], arguments.overwrite)
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
     names = [each.resolve().name for each in folders]
+    longer = portable_names(each.resolve() for each in folders)
     others = {
-        name if names.count(name) == 1 else str(each): each
+        name if names.count(name) == 1 else longer[str(each.resolve())].removeprefix(".../"): each
         for name, each in zip(names, folders, strict=True)
     }
     # Without a cache, so that no method's time gains from an earlier one's work.
@@ -52,7 +54,7 @@ def run(arguments: Namespace, console: Console) -> None:
     comparison = compare(
         cohort, arguments.methods or DEFAULT_METHODS, options, workers, others=others
     )
-    sources = [*arguments.inputs, *folders, *(file for subject in cohort for file in subject.files)]
+    sources = [*arguments.inputs, *folders, *cohort_files(cohort)]
     with staged_folder(out, overwrite=arguments.overwrite, inputs=sources) as draft:
         summary = write_comparison(draft, comparison, arguments.report)
     tell(console, summary, out, arguments.report)

@@ -5,8 +5,6 @@ the same pipeline on them as `build` does.
 """
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
-from pathlib import Path
 
 from ..arguments import add_options, add_output, add_workers, options_from, workers_from
 from ..console import Console
@@ -20,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> None:
     from ...io.cohort import read_cohort
+    from ...io.paths import portable_model
     from ...pipeline.build import build
     from ...present.results import write_result_files
     from ...present.staging import staged_folder
@@ -35,12 +34,8 @@ def run(arguments: Namespace, console: Console) -> None:
         stopwatch("Making the cohort", 1, 1)
         with workers_from(arguments, stopwatch, cache=False) as workers:
             model = build(read_cohort([draft / "cohort" / "subjects.csv"]), options, workers)
-        # The model records its inputs where they will be, not where they are drafted.
-        home = out.absolute() / "cohort"
-        members = tuple(
-            replace(each, files={str(home / Path(f).name): sha for f, sha in each.files.items()})
-            for each in model.members
+        # The cohort moves with the model, so the way to it is the same from the draft.
+        results = write_result_files(
+            portable_model(model, draft), draft, arguments.report, stopwatch
         )
-        model = replace(model, members=members)
-        results = write_result_files(model, draft, arguments.report, stopwatch)
     tell_results(console, model, results, out)

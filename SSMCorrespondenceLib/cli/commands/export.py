@@ -1,10 +1,11 @@
-"""Write a model in the form that another shape-analysis tool reads.
+"""Write a model in the form that another shape-analysis tool reads, or for sharing.
 
 shapeworks   a project with local and world particles
 statismo     an HDF5 model for Statismo and Scalismo
 slicersalt   aligned meshes, with tables for its analysis modules
 slicermorph  a .mrk.json of landmarks for each subject
 tps          one TPS file, for geomorph, MorphoJ and the tps programs
+anonymous    model.ssm without names, covariates or paths; the shapes remain
 """
 
 from argparse import ArgumentParser, Namespace
@@ -16,9 +17,9 @@ from ..console import Console
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    formats = ("shapeworks", "statismo", "slicersalt", "slicermorph", "tps")
+    formats = ("shapeworks", "statismo", "slicersalt", "slicermorph", "tps", "anonymous")
     parser.add_argument(
-        "--format", required=True, type=str.lower, choices=formats, help="The tool."
+        "--format", required=True, type=str.lower, choices=formats, help="One of the above."
     )
     add_output(parser, report=False)
 

@@ -25,13 +25,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohort import cohort_files, read_cohort
     from ...pipeline.replicating import SUBJECTS, replicate
     from ...present.replication_results import write_replication
-    from ...present.staging import staged_folder
+    from ...present.staging import check_irreplaceable, staged_folder
 
     out, paths = arguments.out, arguments.cohorts
     check_apart(out, paths, arguments.overwrite)
+    check_irreplaceable(out)
     # With its folder's name, since cohorts are often each called "labels" or "outlines.csv".
     names = [" ".join(path.resolve().parts[-2:]) for path in paths]
     for name in (name for name in names if names.count(name) > 1):
@@ -39,6 +40,7 @@ def run(arguments: Namespace, console: Console) -> None:
     cohorts = dict(zip(names, map(read_cohort, paths), strict=True))
     workers = workers_from(arguments, console.progress, cache=False)
     experiments = replicate(cohorts, workers, arguments.subjects or SUBJECTS)
-    with staged_folder(out, overwrite=arguments.overwrite, inputs=paths) as draft:
+    inputs = [file for cohort in cohorts.values() for file in cohort_files(cohort)]
+    with staged_folder(out, overwrite=arguments.overwrite, inputs=inputs) as draft:
         summary = write_replication(draft, experiments, arguments.report)
     tell(console, summary, out, arguments.report)

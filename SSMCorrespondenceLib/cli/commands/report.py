@@ -19,9 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> Path:
+    from ...io.paths import portable_model
+    from ...io.result_list import result_files
     from ...model import load_model
     from ...present.model_report import model_page
-    from ...present.page import write_page
+    from ...present.page import is_report, write_page
     from ...present.staging import adopt, check_folder
 
     model = load_model(arguments.model)
@@ -31,7 +33,12 @@ def run(arguments: Namespace, console: Console) -> Path:
     if (folder / "report.html").exists() and not arguments.overwrite:
         remedy = "Use --overwrite to replace it, or --out to name another folder."
         raise InputError(folder / "report.html", "It already exists.", remedy)
-    write_page(model_page(model), folder / "report.html", overwrite=arguments.overwrite)
+    # Beside a bare model there is no list of our files, and only the page can tell.
+    if "report.html" in result_files(folder) or not is_report(folder / "report.html"):
+        check_folder(folder, overwrite=True, names=["report.html"])
+    write_page(
+        model_page(portable_model(model)), folder / "report.html", overwrite=arguments.overwrite
+    )
     adopt(folder, "report.html")
     console.message(f"Report: {folder / 'report.html'}")
     return folder

@@ -41,7 +41,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.segmentation_results import write_segmentations
 
     out, overwrite, report = arguments.out, arguments.overwrite, arguments.report
-    inputs = [arguments.model, *arguments.images]
+    inputs = [arguments.model, *arguments.images, *filter(None, [arguments.starts])]
     check_apart(out, inputs, overwrite)
     names = ("start", "region", "starts", "mirror", "modes", "mrf")
     how = {name: getattr(arguments, name) for name in names}

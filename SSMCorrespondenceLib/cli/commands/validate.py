@@ -33,15 +33,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohort import cohort_files, read_cohort
     from ...pipeline.validate import validate
+    from ...present.staging import check_irreplaceable
     from ...present.validation_results import write_validation
 
     options, out, inputs = options_from(arguments), arguments.out, arguments.inputs
     check_apart(out, inputs, arguments.overwrite)
+    check_irreplaceable(out)
     cohort = read_cohort(inputs, landmarks=arguments.landmarks, images=arguments.images)
     workers = workers_from(arguments, console.progress)
     found = validate(cohort, options, workers, folds=arguments.folds, block=arguments.block)
-    sources = [*inputs, *(file for subject in cohort for file in subject.files)]
+    sources = [*inputs, *cohort_files(cohort)]
     summary = write_validation(found, out, arguments.overwrite, arguments.report, inputs=sources)
     tell(console, summary, out, arguments.report)

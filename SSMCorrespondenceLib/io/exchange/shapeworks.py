@@ -50,7 +50,7 @@ def read_project(path: Path) -> tuple[list[Subject], list[str]]:
                 for key, cell in row.items()
                 if key not in _OWN and not key.startswith(_ROLES)
             }
-            subjects.append(Subject(name, files, covariates=covariates))
+            subjects.append(Subject(name, files, covariates=covariates, described_by=(path,)))
     return subjects, excluded
 
 

@@ -11,7 +11,7 @@ from ...shapes import Subject
 from ..cohort import PathLike, read_cohort
 from ..discovery import Role, already_a_model, role, visible_entries
 from ..names import listing, unique_names
-from ..result_list import model_result_files
+from ..result_list import derived_files, holds_model
 from ..subject_tables import join_covariates
 from ..tables import read_table
 from .shapeworks import read_project
@@ -65,7 +65,7 @@ def _chosen(path: Path, models: bool) -> list[Path]:
     if not path.is_dir():
         return [path]
     entries = visible_entries(path)
-    written = model_result_files(path)
+    written = derived_files(path)
     entries = [each for each in entries if each.name not in written]
     for kind in _KINDS:
         if files := [each for each in entries if each.name.lower().endswith(kind)]:
@@ -73,7 +73,7 @@ def _chosen(path: Path, models: bool) -> list[Path]:
                 cause = f"It holds several projects: {listing([each.name for each in files])}."
                 raise InputError(path, cause, "Give the one to use as the input.")
             return files + [each for each in entries if each.name.lower() == "subjects.csv"]
-    if written and not models:
+    if holds_model(path) and not models:
         return [path]
     # A result folder of `build` or `fit` stands for its points.
     return _chosen(path / "points", models) if any(path.glob("points/*.particles")) else [path]
