@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +91,7 @@ class Analyses(Logic):
         named = dict(zip(names, nodes, strict=True))
         words = [*given.paths, *(fileWord(node, name) for name, node in named.items())]
         words += [*segments.startWords(start, nodes), *["--no-mrf"] * (not mrf)]
-        return self._analyse("segment", *words, scans=named, **flags)
+        return self._analyse("segment", *words, scans=named, scanFiles=given.files(), **flags)
 
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
         """Measure generalisation to unseen subjects, by a build for each of `folds`."""
@@ -106,14 +107,17 @@ class Analyses(Logic):
         return self._analyse("compare", *words, inputs=inputs, withModel=False, **flags)
 
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
-        """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps"."""
+        """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps".
+
+        "anonymous" writes it for sharing, without names, covariates or paths.
+        """
         words = flagWords({"format": format, "overwrite": overwrite})
         return self.start("export", *words, withModel=True, out=out)
 
     def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
         """Make the scene's model of files whose points already correspond."""
         words = [*Inputs.of(paths).paths, *flagWords(flags), *["--no-report"] * (not out)]
-        return self.start("import", *words, out=out, then=self.openModel)
+        return self.start("import", *words, out=out, then=partial(self.openModel, inputs=paths))
 
     fit = _waiting(startFit)
     complete = _waiting(startComplete)
@@ -138,9 +142,13 @@ class Analyses(Logic):
         """Show one of a finding's `views`, by its title or its place from 0."""
         return drawing.show(self.finding(command), view)
 
-    def openFinding(self, command: str, folder: PathName) -> Finding:
-        """Show a result folder that this command wrote."""
-        return Job(lambda job: _opening(command, absolute(folder), {})).wait()
+    def openFinding(self, command: str, folder: PathName, scans: Any = ()) -> Finding:
+        """Show a result folder that this command wrote.
+
+        `scans` are the files or folders that were segmented, if they do not lie near it.
+        """
+        files = Inputs.of(scans).files()
+        return Job(lambda job: _opening(command, absolute(folder), {}, files)).wait()
 
     def _analyse(
         self,
@@ -149,6 +157,7 @@ class Analyses(Logic):
         inputs: Any = None,
         withModel: bool = True,
         scans: Mapping[str, Node] | None = None,
+        scanFiles: Sequence[Path] = (),
         covering: Sequence[Node] = (),
         out: PathName | None = None,
         **flags: Any,
@@ -160,7 +169,7 @@ class Analyses(Logic):
             if store and store is not getattr(Results.current(), "store", None):
                 cause = _("The model was replaced while it ran.")
                 raise InputError(TITLES[command], cause, _("Run it again."))
-            finding = yield from _opening(command, folder, scans or {})
+            finding = yield from _opening(command, folder, scans or {}, scanFiles)
             nodes = [each.given.node for each in given.entries if each.given] if given else covering
             for number, node in enumerate(nodes):
                 finding.store.SetNodeReferenceID(f"input.{number}", node.GetID())
@@ -170,7 +179,7 @@ class Analyses(Logic):
         return self.start(command, *words, withModel=withModel, inputs=given, out=out, then=show)
 
 
-def _opening(command: str, folder: Path, scans: Mapping[str, Node]) -> Steps:
+def _opening(command: str, folder: Path, scans: Mapping[str, Node], files: Sequence[Path]) -> Steps:
     """Large scans take a while each, so the window gets a turn between them."""
     segmentations = []
     for node in segments.made(folder, scans) if command == "segment" else ():
@@ -178,7 +187,7 @@ def _opening(command: str, folder: Path, scans: Mapping[str, Node]) -> Steps:
         yield
     finding = Finding.replace(command, folder)
     if segmentations:
-        segments.link(finding, segmentations)
+        segments.link(finding, segmentations, folder, files)
     drawing.listViews(finding)
     drawing.show(finding, 0)
     return finding

@@ -2,7 +2,6 @@
 
 import sys
 import traceback
-from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from keyword import iskeyword
@@ -11,11 +10,12 @@ from pathlib import Path
 import slicer
 
 from SSMCorrespondenceLib.cli.console import Console, JsonConsole
+from SSMCorrespondenceLib.cli.parser import Parser
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.model import load_model
 
 from . import desktop
 from .analyses import Analyses
+from .inputs import Inputs
 from .job import CommandFailed, Job
 from .scene import segments
 from .scene.finding import TITLES
@@ -36,7 +36,7 @@ def main() -> None:
 
 def run(argv: Sequence[str]) -> int:
     """The status is the command's own: 0, 1 for a problem or 2 for bad usage."""
-    parser = ArgumentParser("SSMCorrespondence.py", add_help=False, allow_abbrev=False)
+    parser = Parser("SSMCorrespondence.py", add_help=False)
     parser.add_argument("command")
     parser.add_argument("--save-scene", type=Path, metavar="FILE.mrb")
     parser.add_argument("--progress", choices=("auto", "json", "none"), default="auto")
@@ -92,15 +92,16 @@ def _checkScene(command: str, path: Path, overwrite: bool) -> None:
 
 def _show(command: str, words: Sequence[str], out: Path | None) -> None:
     """Put the command's model in the scene, and what it found."""
-    parser = ArgumentParser(allow_abbrev=False)
+    parser = Parser()
     module = command + "_" * iskeyword(command)
     import_module(f"SSMCorrespondenceLib.cli.commands.{module}").add_arguments(parser)
-    source = getattr(parser.parse_args(words), "model", None if command in TITLES else out)
-    logic = Analyses()
-    if source:
-        logic.showModel(load_model(source))
+    given, logic = vars(parser.parse_args(words)), Analyses()
+    if "model" in given:
+        logic.openModel(given["model"])
+    elif out and command not in TITLES:
+        logic.openModel(out, Inputs(given.get("inputs", ()), images=given.get("images")))
     if out and command in TITLES:
-        finding = logic.openFinding(command, out)
+        finding = logic.openFinding(command, out, given["images"] if command == "segment" else ())
         # The scene may go to another machine, so it takes the segmented scans with it.
         for number in range(len(finding.segmentations)):
             segments.scanOf(finding, number)

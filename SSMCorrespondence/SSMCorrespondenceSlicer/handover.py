@@ -11,7 +11,12 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.cohort import cohort_files
 from SSMCorrespondenceLib.io.frames import ras_to_lps
+from SSMCorrespondenceLib.io.markups import Landmarks
+from SSMCorrespondenceLib.io.markups_writer import write_markups
+from SSMCorrespondenceLib.io.result_list import unchanged_files
+from SSMCorrespondenceLib.present.staging import inputs_among, outgoing_files
 from SSMCorrespondenceLib.present.tables import keys_of
 from SSMCorrespondenceLib.shapes import Array, Contour
 
@@ -25,16 +30,24 @@ class Handover:
     """The subjects as they stand when it is made. `entries` are those that are included."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs, self.entries = inputs, inputs.included()
+        self.inputs, self.entries = inputs, inputs.included()
         self._pointLists = inputs.pointLists(self.entries)
         self.scans = inputs.scans(self.entries)
         self._owners: dict[str, str] = {}
 
+    def checkApart(self, out: Path) -> None:
+        """The child spares the files that it reads, but those that are read here it never sees."""
+        if not self.inputs.arePlainPaths and (outgoing := outgoing_files(out)):
+            read = cohort_files(entry.subject for entry in self.inputs.listed())
+            for name in sorted(unchanged_files(out, inputs_among(out, outgoing, read))):
+                cause = _("It is an input, but belongs to the result that would be replaced.")
+                raise InputError(out / name, cause, _("Choose another folder."))
+
     def export(self, job: Job) -> Steps:
         """A step for each subject of the scene. Returns the words that name the cohort."""
-        flags = self._inputs.folderFlags
-        if self._inputs.arePlainPaths:
-            return [*self._inputs.paths, *flags]
+        flags = self.inputs.folderFlags
+        if self.inputs.arePlainPaths:
+            return [*self.inputs.paths, *flags]
         rows = []
         for number, entry in enumerate(self.entries):
             folder = job.folder / "inputs" / str(number)
@@ -83,7 +96,8 @@ class Handover:
         if pointList := self._pointLists.get(subject.name):
             row["landmarks"] = exportNode(pointList, folder / "landmarks")
         elif subject.landmarks is not None:
-            row["landmarks"] = _writePoints(subject.landmarks, folder / "landmarks")
+            row["landmarks"] = path = folder / "landmarks.mrk.json"
+            write_markups(path, Landmarks(subject.landmarks, subject.landmark_labels))
         if scan := self.scans.get(subject.name):
             row["image"] = exportNode(scan, folder / "scan")
         elif subject.image:

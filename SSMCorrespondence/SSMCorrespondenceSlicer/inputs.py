@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError, Problem
-from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.cohort import cohort_files, read_cohort
 from SSMCorrespondenceLib.io.discovery import Role, role
 from SSMCorrespondenceLib.io.names import unique_names
 from SSMCorrespondenceLib.io.subject_tables import join_covariates
@@ -103,6 +104,15 @@ class Inputs:
             subjects = join_covariates(subjects, read_table(table))
         subjects = [replace(each, side=self.sides.get(each.name, each.side)) for each in subjects]
         return list(map(Entry, subjects, origins))
+
+    def files(self) -> list[Path]:
+        """The files that they may stand for, among which to find those that a result names."""
+        paths = [*self.paths, *(absolute(e) for e in (self.landmarks, self.images) if isPath(e))]
+        found = [file for path in paths for file in (path.glob("*") if path.is_dir() else [path])]
+        # Points to import are no cohort.
+        with suppress(InputError):
+            found += map(Path, cohort_files(entry.subject for entry in self.listed()))
+        return found
 
     def included(self) -> list[Entry]:
         entries, excluded = self.listed(), set(self.exclude)

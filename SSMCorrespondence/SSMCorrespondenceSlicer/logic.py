@@ -14,7 +14,7 @@ from SSMCorrespondenceLib.progress import Progress
 
 from . import desktop
 from .handover import Handover
-from .inputs import Inputs
+from .inputs import Inputs, absolute
 from .job import CommandFailed, Job, Steps
 from .scene import sources
 from .scene.finding import sessionFolder
@@ -47,7 +47,7 @@ class Logic(Viewer):
         given = Handover(Inputs.of(inputs))
 
         def show(folder: Path) -> ShapeModel:
-            model = self.openModel(folder)
+            model = self.openModel(folder, given.inputs)
             sources.link(self.results, given.entries, given.scans)
             return model
 
@@ -105,6 +105,8 @@ class Logic(Viewer):
                 words.append(job.folder / "model.ssm")
                 model.save(job.folder / "model.ssm")
             with given.namingSubjects() if given else nullcontext():
+                if given and out:
+                    given.checkApart(absolute(out))
                 if given:
                     words += yield from given.export(job)
                 for each in arguments:
@@ -112,7 +114,7 @@ class Logic(Viewer):
                     if callable(each):
                         yield
                 if out or then:
-                    words += ["--out", Path(out or job.folder / "out").expanduser().absolute()]
+                    words += ["--out", absolute(out or job.folder / "out")]
                 folder = yield from job.command(command, *words)
             result = then(folder) if then else folder
             return (yield from result) if isinstance(result, Generator) else result

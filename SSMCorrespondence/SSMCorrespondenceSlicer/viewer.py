@@ -10,9 +10,11 @@ from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io.atomic import atomic_file
+from SSMCorrespondenceLib.io.paths import located_model
 from SSMCorrespondenceLib.model import ShapeModel, load_model
 from SSMCorrespondenceLib.present.variations import kinds_of
 
+from .inputs import Inputs
 from .scene import figures, files, shape, sources, subjects, views
 from .scene.finding import Finding
 from .scene.folder import Node
@@ -45,9 +47,13 @@ class Viewer:
         figures.addAll(results)
         return self.showShape()
 
-    def openModel(self, path: PathName) -> ShapeModel:
-        """Show a .ssm file, or the model in a result folder."""
-        self.showModel(load_model(path))
+    def openModel(self, path: PathName, inputs: Any = ()) -> ShapeModel:
+        """Show a .ssm file, or the model in a result folder.
+
+        The model knows the way only to source files that lie near it. Others are looked for among
+        `inputs`, which are as for `build`.
+        """
+        self.showModel(located_model(load_model(path), None, Inputs.of(inputs).files()))
         return self.model
 
     def saveModel(self, path: PathName, overwrite: bool = False) -> None:

@@ -64,6 +64,9 @@ def test_failures_have_the_commands_status(batch, capsys):
     assert event["problems"][0]["subject"] == "absent"
     assert batch("build", "segmentations", "--no-such-flag") == 2
     assert batch() == 2
+    for flag in ("--save-scene", "--out"):
+        assert batch("build", "segmentations", flag, "a.mrb", flag, "b.mrb") == 2
+        assert f"{flag}: It is given more than once" in capsys.readouterr().err
     assert batch("check", "segmentations", "--save-scene", "scene.mrb") == 1
 
 

@@ -16,6 +16,7 @@ _TOOLS = {
     "slicersalt": "SlicerSALT",
     "slicermorph": "SlicerMorph",
     "tps": "TPS (geomorph, MorphoJ)",
+    "anonymous": _("Sharing, without names"),
 }
 _OUTLINES = (None, "closed", "open")
 

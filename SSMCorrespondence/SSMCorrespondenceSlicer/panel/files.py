@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 
 from .. import desktop, packages
 from ..scene.results import Results
+from .inputs import InputsSection
 from .section import NO_MODEL, Section
 
 
@@ -29,7 +30,7 @@ class FilesSection(Section):
 
     def _open(self) -> None:
         if path := desktop.chooseFile(_("Open model"), _("Shape models (*.ssm)")):
-            self.logic.openModel(path)
+            self.logic.openModel(path, self.panel.section(InputsSection).listedFiles())
 
     def _saveModel(self) -> None:
         self._save(self.logic.saveModel, _("Save model"), "model.ssm", _("Shape models (*.ssm)"))

@@ -72,6 +72,10 @@ class InputsSection(Section):
             images=_companions(_("Scans"), ui.scansEdit, ui.volumesBox, scans()),
         )
 
+    def listedFiles(self) -> Inputs:
+        """The listed subjects and their folder of scans, however the rest is filled in."""
+        return Inputs(self._sources, images=self.ui.scansEdit.text.strip() or None)
+
     def structure(self) -> dict[str, Any]:
         """The options that say what to model."""
         labels = labelsIn(self.ui.labelsEdit.text)

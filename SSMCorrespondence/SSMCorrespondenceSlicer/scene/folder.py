@@ -39,11 +39,15 @@ class Folder:
         return [cls(node) for node in texts if node.GetAttribute(cls.mark)]
 
     @classmethod
-    def holding(cls, content: bytes, title: str) -> Self:
+    def holding(
+        cls, content: bytes, title: str, attributes: Mapping[str, str] | None = None
+    ) -> Self:
         name = _("{title} data").format(title=title)
         store = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTextNode", name)
         store.SetText(base64.b64encode(content).decode("ascii"))
-        store.SetAttribute(cls.mark, uuid.uuid4().hex)
+        # The mark comes last, since the panel may look as soon as it is there.
+        for key, text in {**(attributes or {}), cls.mark: uuid.uuid4().hex}.items():
+            store.SetAttribute(key, text)
         made = cls(store)
         made.remember(title=title)
         made._file(store)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import tempfile
 from functools import lru_cache
 from pathlib import Path
@@ -10,9 +11,13 @@ from pathlib import Path
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.paths import located_model, model_inputs, portable_model
 from SSMCorrespondenceLib.model import ShapeModel, load_model
 
 from .folder import Folder, Node
+
+# Where the inputs are is kept beside the model, so that they can be shown.
+_INPUTS = "SSMCorrespondence.Inputs"
 
 
 class Results(Folder):
@@ -30,11 +35,12 @@ class Results(Folder):
         """Put `model` in the place of the current one."""
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "model.ssm")
-            model.save(file)
+            portable_model(model).save(file)
             content = file.read_bytes()
         if previous := cls.current():
             previous.removeAll()
-        return cls.holding(content, _("Shape model"))
+        paths = [path for path in model_inputs(model) if Path(path).is_absolute()]
+        return cls.holding(content, _("Shape model"), {_INPUTS: json.dumps(paths)})
 
     @property
     def model(self) -> ShapeModel:
@@ -47,7 +53,8 @@ def _decode(store: Node, key: str) -> ShapeModel:
         file = Path(folder, "model.ssm")
         try:
             file.write_bytes(base64.b64decode(store.GetText()))
-            return load_model(file)
+            paths = json.loads(store.GetAttribute(_INPUTS) or "[]")
+            return located_model(load_model(file), None, paths)
         except ValueError as error:
             cause = _("It is damaged, or comes from a later release.")
             remedy = _("Open the model from its file, or build it again.")

@@ -14,6 +14,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io.files import read_text
 from SSMCorrespondenceLib.io.frames import lps_to_ras, ras_to_lps
+from SSMCorrespondenceLib.io.paths import Paths, located_names
 from SSMCorrespondenceLib.io.volumes import read_volume
 
 from . import files, views
@@ -73,9 +74,11 @@ def made(folder: Path, scans: Mapping[str, Node]) -> Iterator[Node]:
         yield node
 
 
-def link(finding: Finding, segmentations: Sequence[Node]) -> None:
-    paths = columnsOf(finding.files / "subjects.csv")["image"]
-    finding.remember(scans=[str(Path(file).absolute()) for file in paths])
+def link(finding: Finding, segmentations: Sequence[Node], folder: Path, known: Paths) -> None:
+    """The scans are found from the result's `folder`, or else among the `known` files."""
+    names = columnsOf(finding.files / "subjects.csv")["image"]
+    paths = located_names(names, folder, known)
+    finding.remember(scans=[paths[name] for name in names])
     for number, node in enumerate(segmentations):
         finding.store.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
 
