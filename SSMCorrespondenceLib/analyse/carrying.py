@@ -46,6 +46,7 @@ class Carried:
     mean: Form
     source: str
     subjects: tuple[Member, ...]
+    marks: Path
     landmarks: Mapping[str, Landmarks] = field(default_factory=dict)
     on_mean: Landmarks | None = None
     gaps: Array = field(default_factory=lambda: np.empty(0))
@@ -69,7 +70,7 @@ def carry(
     path = Path("landmarks" if isinstance(marks, Landmarks) else marks)
     origin = _source(subjects, source, formats.stem(path)) or mean
     form = Form(origin.points, model.cells.mirrored() if origin.mirrored else model.cells)
-    common = Form(model.mean, model.cells), origin.name, subjects
+    common = Form(model.mean, model.cells), origin.name, subjects, path
     ending, radius = formats.extension(path), float(rms_radius(origin.points))
     where = "the mean" if origin is mean else origin.name
     if ending in formats.VOLUMES + formats.PICTURES:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..io.archive import read_archive, write_archive
+from ..io.paths import located_model, portable_model
 from ..shapes import Cells
 from .shape_model import ShapeModel
 from .training import Member
@@ -20,6 +21,7 @@ _ATTACHED = "attachments/"
 
 
 def save_model(model: ShapeModel, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+    model = portable_model(model, Path(path).parent)
     described = [field.name for field in fields(Member) if field.name != "points"]
     manifest = {
         "alignment": model.alignment,
@@ -65,4 +67,4 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
         # Results are written under these names, so a model from elsewhere must not hold paths.
         if "/" in name or "\\" in name:
             raise InputError(file, f"The subject name {name!r} is a path.", "Build it again.")
-    return model
+    return located_model(model, file.parent)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..analyse.standing import Standing, compare
 from ..errors import Problem
+from ..io.cohort import cohort_files
 from ..model import Member, ShapeModel
 from ..shapes import Subject
 from .fit import fit_or_skip
@@ -21,6 +22,7 @@ class Assessment:
     model: ShapeModel
     standings: tuple[Standing, ...]
     skipped: tuple[Problem, ...]
+    inputs: tuple[str, ...] = ()
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -32,8 +34,8 @@ def assess(
 ) -> Assessment:
     """`fit`, whose keywords it takes, then each subject's scores, percentile and maps."""
     with running(workers) as workers:
-        members, skipped = fit_or_skip(model, cohort, workers, **changes)
+        members, skipped = fit_or_skip(model, cohort := tuple(cohort), workers, **changes)
         workers.progress("Comparing", 0, 1)
         standings = compare(model, members)
         workers.progress("Comparing", 1, 1)
-    return Assessment(model, standings, skipped)
+    return Assessment(model, standings, skipped, tuple(cohort_files(cohort)))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
+from ..io.cohort import cohort_files
 from ..model import ShapeModel
 from ..options import Options
 from ..shapes import Subject
@@ -34,7 +35,7 @@ def build(
     options = replace(options or Options(), **changes)
     rejections = Rejections(options.skip_bad)
     with running(workers) as workers:
-        opened, problems = open_with_scans(tuple(cohort), options, workers)
+        opened, problems = open_with_scans(cohort := tuple(cohort), options, workers)
         rejections.add(problems, len(opened))
         sort = Sort.of(opened)
         refuse_meaningless(options, sort.kind)
@@ -56,6 +57,8 @@ def build(
                 "skipped": [problem._asdict() for problem in rejections.problems],
                 "labels": list(sort.labels),
                 "landmarks": sort.landmarks,
+                "landmark_labels": list(sort.landmark_labels),
+                "inputs": cohort_files(cohort),
                 **found.record,
             },
             attachments=found.attachments,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..errors import InputError
 from ..geometry.measures import enclosed_volume
-from ..io.cohort import PathLike
+from ..io.cohort import PathLike, cohort_files
 from ..io.exchange.points import read_point_sets
 from ..io.exchange.sources import find_sources
 from ..io.structures import file_hashes
@@ -60,5 +60,6 @@ def import_points(
     record = {
         "options": {"alignment": options.alignment, "mirror": options.mirror},
         "reason": " ".join(["The points were imported, already in correspondence.", *notes]),
+        "inputs": cohort_files(subjects),
     }
     return ShapeModel.from_members(members, cells, alignment, record=record)
