@@ -87,6 +87,17 @@ class Options:
         "auto mirrors subjects of the other side, by their `side` or else by their shape.",
         choices=("auto", "never"),
     )
+    side: str = _option(
+        "auto",
+        "The side that the mean shows; it needs a `side` column. auto takes the commoner one.",
+        choices=("auto", "left", "right"),
+    )
+    orientation: str = _option(
+        "auto",
+        "keep says that all subjects already lie alike, so that none is turned round. "
+        "auto weighs how they lie against their shapes.",
+        choices=("auto", "keep"),
+    )
     ends: str = _option(
         "auto",
         "Outlines: closed, or open with ends that are fixed or free to slide. "

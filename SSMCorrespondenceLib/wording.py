@@ -7,3 +7,12 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     ('1 speck', '1,200 specks', '2 cavities')
     """
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def about(structure: str, sentence: str) -> str:
+    """The sentence with the name of its structure first, if that has a name.
+
+    >>> about("label 2", "Removed 1 speck."), about("", "Removed 1 speck.")
+    ('Label 2: Removed 1 speck.', 'Removed 1 speck.')
+    """
+    return f"{structure[0].upper()}{structure[1:]}: {sentence}" if structure else sentence

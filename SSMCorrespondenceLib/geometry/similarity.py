@@ -29,6 +29,21 @@ def best_turn(covariance: Array, mirrored: Array | bool = False) -> Array:
     return left @ right
 
 
+def is_mirroring(turns: Array) -> Array:
+    """(...,) whether (..., 3, 3) turns include a reflection."""
+    return np.linalg.det(turns) < 0
+
+
+def unmirrored(turns: Array) -> Array:
+    """(..., 3, 3) the rotation that follows the swap of left and right, where a turn has one."""
+    return np.where(is_mirroring(turns)[..., None, None], MIRROR @ turns, turns)
+
+
+def angle_between(first: Array, second: Array) -> Array:
+    """(...,) degrees between (..., 3, 3) turns of one hand."""
+    return np.degrees(np.arccos(np.clip(((first * second).sum((-2, -1)) - 1) / 2, -1, 1)))
+
+
 def rms_radius(points: Array) -> Array:
     """(...,) root-mean-square distance of (..., N, 3) points from their centroid."""
     centred = points - points.mean(-2, keepdims=True)
@@ -58,7 +73,7 @@ class Similarity:
 
     @property
     def mirrored(self) -> bool:
-        return bool(np.linalg.det(self.turn) < 0)
+        return bool(is_mirroring(self.turn))
 
     def inverse(self) -> Similarity:
         return Similarity(self.turn.T, 1 / self.scale, -self.shift @ self.turn.T / self.scale)

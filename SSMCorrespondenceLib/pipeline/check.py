@@ -72,5 +72,4 @@ def _remarks(
     if problem := lacking(opened, found, topology):
         return problem
     mended = repaired(found, topology)
-    change = [f"Repair changed its volume by {mended.volume_change:+.1f}%."]
-    return (*mended.notes, *change * (abs(mended.volume_change) >= 0.5)), mended.warnings
+    return mended.notes, mended.warnings

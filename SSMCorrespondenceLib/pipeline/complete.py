@@ -14,7 +14,7 @@ from ..io.names import name_key
 from ..model import ShapeModel
 from ..options import Options
 from ..prepare.forms import given_form
-from ..prepare.orientation import allowed_hands
+from ..prepare.sides import allowed_hands
 from ..shapes import Subject
 from .outcome import Rejections
 from .reading import Opened, open_subject

@@ -51,7 +51,8 @@ class Opened:
         """All that the subject's correspondence can depend on."""
         subject, scan = self.subject, self.scan(options)
         scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
-        return self.content, subject.side, subject.landmarks, list(scanned.values())
+        known = subject.side, subject.landmarks, self.structure_names(options)
+        return self.content, *known, list(scanned.values())
 
     def scan(self, options: Options) -> Path | None:
         """The subject's scan, if its intensities count in the correspondence."""
@@ -62,6 +63,16 @@ class Opened:
 
     def structures(self, options: Options) -> tuple[Structure, ...]:
         return read_structures(self.subject, options.labels, options.separate)
+
+    def structure_names(self, options: Options) -> tuple[str, ...]:
+        """For messages and tables. A subject's only structure needs none."""
+        if self.count == 1:
+            return ("",)
+        labels = tuple(dict.fromkeys(options.labels)) if options.separate else ()
+        for known in (self.labels, labels):
+            if len(set(known)) == len(known) == self.count:
+                return tuple(f"label {each}" if each.isdecimal() else each for each in known)
+        return tuple(f"structure {number + 1}" for number in range(self.count))
 
     def for_correspondence(self, options: Options) -> Subject:
         """Without a scan that would not move its points, so that no search is trained in vain."""

@@ -17,10 +17,8 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
 
     Voxels are pooled when the boundary has far more than `detail` voxel faces.
     """
-    spacing = mask.spacing
-    fitting = np.sqrt(_boundary_area(mask) / detail)
-    factors = np.maximum(np.floor(fitting / spacing + 0.4), 1).astype(int)
-    filled = _pooled(mask.voxels, factors)
+    spacing, factors = mask.spacing, pooling_factors(mask, detail)
+    filled = pooled(mask.voxels, factors)
     occupied = filled > 0
     # The grid's own index -> the mask's index is `index * stride + origin`.
     stride, origin = factors.astype(float), (factors - 1) / 2
@@ -47,6 +45,12 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
     return Surface(vertices, triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1])
 
 
+def pooling_factors(mask: Mask, detail: int) -> Array:
+    """(3,) how many voxels to pool along each axis, to leave about `detail` boundary faces."""
+    fitting = np.sqrt(_boundary_area(mask) / detail)
+    return np.maximum(np.floor(fitting / mask.spacing + 0.4), 1).astype(int)
+
+
 def _boundary_area(mask: Mask) -> float:
     """mm², roughly: a smooth surface has two thirds of the area of its voxel faces."""
     faces = [np.count_nonzero(np.diff(mask.voxels, axis=axis)) for axis in range(3)]
@@ -54,7 +58,7 @@ def _boundary_area(mask: Mask) -> float:
     return float(np.add(faces, ends) @ (mask.spacing.prod() / mask.spacing) * 2 / 3)
 
 
-def _pooled(voxels: Array, factors: Array) -> Array:
+def pooled(voxels: Array, factors: Array) -> Array:
     """The filled fraction of each block of `factors` voxels."""
     padded = np.pad(
         voxels, [(0, -size % step) for size, step in zip(voxels.shape, factors, strict=True)]

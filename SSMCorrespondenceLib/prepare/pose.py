@@ -9,14 +9,15 @@ from itertools import permutations, product
 import numpy as np
 
 from ..geometry.sampling import nearest
-from ..geometry.similarity import MIRROR, Similarity, best_turn
+from ..geometry.similarity import Similarity, angle_between, best_turn, is_mirroring
 from ..shapes import Array
 
-CLOUD_SIZE = 256
+CLOUD_SIZE = 768
 # A normal that is off by one radian counts as much as this distance, at unit size.
 _NORMAL_WEIGHT = 0.25
+_RIGID_SAMPLES = 256
 # Each round: samples of the moving shape and of the target, iterations, poses kept of each hand.
-_ROUNDS = ((40, 128, 3, 6), (96, 192, 4, 3), (CLOUD_SIZE, CLOUD_SIZE, 3, 3))
+_ROUNDS = ((40, 128, 3, 8), (96, 192, 4, 5), (_RIGID_SAMPLES, _RIGID_SAMPLES, 3, 5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,54 +37,50 @@ class Cloud:
         marks = None if self.landmarks is None else pose(self.landmarks)
         return Cloud(pose(self.points), self.normals @ pose.turn, self.parts, marks)
 
-    def keys(self, count: int = CLOUD_SIZE) -> Array:
+    def keys(self, count: int = _RIGID_SAMPLES) -> Array:
         """(count, 7) coordinates in which near means alike."""
         return np.column_stack([self.points, _NORMAL_WEIGHT * self.normals, self.parts])[:count]
 
 
-@dataclass(frozen=True)
-class Match:
-    """A pose, and the mean squared mismatch that it leaves.
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Rival poses of one shape: `turns` (P, 3, 3), `shifts` (P, 3) and `mismatches` (P,)."""
 
-    `widespread` leaves out the worst-matched sixth of the shape, so one bump cannot decide it.
-    """
+    turns: Array
+    shifts: Array
+    mismatches: Array
 
-    pose: Similarity
-    mismatch: float
-    widespread: float
+    def pose(self, number: int) -> Similarity:
+        return Similarity(self.turns[number], 1.0, self.shifts[number])
 
 
-def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool]) -> list[Match]:
-    """The best few poses of each of the `hands` (True is mirrored), best first.
+def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool], hints: Array) -> Candidates:
+    """The best few rigid poses of each of the `hands` (True is mirrored).
 
-    The pose in which the shape was given is always refined and among them.
+    Those of the (H, 3, 3) `hints` that are of these hands are always refined and among them.
     """
     spun = _principal_axes(moving.points) @ _SPINS @ _principal_axes(target.points).T
     guides = moving.landmarks, target.landmarks
-    matches = []
+    found = []
     for mirrored in hands:
-        turns = spun[(np.linalg.det(spun) < 0) == mirrored]
+        turns, hinted = (each[is_mirroring(each) == mirrored] for each in (spun, hints))
         shifts = np.zeros((len(turns), 1, 3))
-        hinted = [MIRROR if mirrored else np.eye(3)]
         if guides[0] is not None and guides[1] is not None:
-            hinted.append(best_turn(guides[0].T @ guides[1], mirrored))
+            own, theirs = (each - each.mean(0) for each in (guides[0], guides[1]))
+            hinted = np.concatenate([hinted, [best_turn(own.T @ theirs, mirrored)]])
+        always = len(hinted)
+        turns = np.concatenate([hinted, turns])
+        shifts = np.concatenate([np.zeros((always, 1, 3)), shifts])
         for few, many, iterations, kept in _ROUNDS:
-            turns = np.concatenate([hinted, turns])
-            shifts = np.concatenate([np.zeros((len(hinted), 1, 3)), shifts])
+            # A hint is near enough to skip the coarsest round, in which it could drift away.
+            skip = always * (few == _ROUNDS[0][0])
             keys = moving.keys(few), target.keys(many)
             turns, shifts, squares = iterate_closest(*keys, turns, shifts, iterations, few == many)
-            if guides[0] is not None and guides[1] is not None:
-                squares += ((guides[0] @ turns + shifts - guides[1]) ** 2).sum(2).mean(1)[:, None]
-            hinted = list(turns[: len(hinted)])
-            best = _best_distinct(turns, squares.mean(1), len(hinted), kept)
-            found = turns[best], shifts[best, 0], np.sort(squares[best])
-            others = best[best >= len(hinted)]
-            turns, shifts = turns[others], shifts[others]
-        for turn, shift, left in zip(*found, strict=True):
-            matches.append(
-                Match(Similarity(turn, 1.0, shift), left.mean(), left[: len(left) * 5 // 6].mean())
-            )
-    return sorted(matches, key=lambda match: match.mismatch)
+            turns[:skip], shifts[:skip] = hinted[:skip], 0
+            best = _best_distinct(turns, squares.mean(1), always, kept)
+            turns, shifts, mismatches = turns[best], shifts[best], squares[best].mean(1)
+        found.append((turns, shifts[:, 0], mismatches))
+    return Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def iterate_closest(
@@ -105,11 +102,6 @@ def iterate_closest(
         change = best_turn(covariance + posed[..., 3:6].mT @ found[..., 3:6])
         turns, shifts = turns @ change, (shifts - centre) @ change + found_centre
     return turns, shifts, ((posed - found) ** 2).sum(2)
-
-
-def angle_between(first: Array, second: Array) -> Array:
-    """(...,) degrees between (..., 3, 3) turns of one hand."""
-    return np.degrees(np.arccos(np.clip(((first * second).sum((-2, -1)) - 1) / 2, -1, 1)))
 
 
 def _best_distinct(turns: Array, mismatch: Array, always: int, count: int) -> Array:

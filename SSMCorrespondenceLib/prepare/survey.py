@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..geometry.remesh import coarsened, even_edge, subdivided
 from ..shapes import Mask, Surface
 from ..wording import counted
 from .cleaning import clean_surface
+from .fidelity import Original
 from .labels import mask_surface
 from .topology import capped, rim_lengths, split_pieces, with_fewer_handles
 
@@ -22,6 +24,7 @@ _TINY_LOOP = 0.05
 # Vertex counts of the mesh that landmarks slide on, and the most kept of the exact surface.
 _WORKING_VERTICES = (1500, 3500, 8000)
 _EXACT_VERTICES = 60_000
+_CUT = "The label is cut by the image border, and was closed there."
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class Piece:
     """One connected surface in LPS mm: as it was given, and as an even `working` mesh.
 
     `rims` are the lengths of its open rims in mm, and `handles` its genus, tiny ones aside.
+    `notes` say which tiny ones were closed.
     """
 
     structure: int
@@ -37,58 +41,88 @@ class Piece:
     area: float
     rims: tuple[float, ...]
     handles: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, structure: int, whole: Surface, points: int) -> Piece:
+        exact, even = _remeshed(whole, points)
+        area = area_of(even)
+        tiny = _TINY_LOOP * np.sqrt(area)
+        sealed = capped(even, tiny)
+        working = with_fewer_handles(sealed, 0, tiny)
+        holes, handles = len(sealed.vertices) - len(even.vertices), genus(working.triangles)
+        cut = 0 if working is sealed else genus(sealed.triangles) - handles
+        notes = [f"Closed {counted(holes, 'tiny hole')}."] * bool(holes)
+        notes += [f"Removed {counted(cut, 'tiny handle')}."] * bool(cut)
+        return cls(
+            structure, exact, working, area, tuple(rim_lengths(working)), handles, tuple(notes)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Surveyed:
+    """One structure of one subject.
+
+    Attributes:
+        name: for messages; empty if the subject has no other structure.
+        pieces: the sizeable ones, largest first.
+        small: the largest of its `specks`, which are counted.
+        original: what the finished mesh is measured against.
+        volume: mm³ inside its surface, before repair.
+    """
+
+    name: str
+    pieces: tuple[Piece, ...]
+    small: tuple[Surface, ...]
+    specks: int
+    original: Original
+    volume: float
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """A subject's sizeable pieces, largest first within each structure.
-
-    `volume` is mm³ as given, and `volume_change` what the repairs so far have added to it.
-    """
-
-    pieces: tuple[Piece, ...]
-    volume: float
-    volume_change: float
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    structures: tuple[Surveyed, ...]
 
 
 def volume_of(surface: Surface) -> float:
     return enclosed_volume(surface.vertices, surface.triangles)
 
 
-def survey(structures: Sequence[Mask | Surface], points: int) -> Survey:
+def area_of(surface: Surface) -> float:
+    return float(triangle_areas(surface.vertices, surface.triangles).sum())
+
+
+def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
     """Make surfaces fit for a model of so many `points`, without specks, cavities or tiny holes."""
-    pieces, notes, warnings = [], [], []
-    volume = change = 0.0
-    for number, structure in enumerate(structures):
-        if isinstance(structure, Mask):
-            surface = mask_surface(structure, max(12_000, 4 * points))
-            if structure.cut:
-                warnings.append("The label is cut by the image border, and was closed there.")
-        else:
-            surface, repairs = clean_surface(structure)
-            notes += repairs
-        if not len(surface.triangles):
-            raise InputError("surface", "It has no triangle with any area.", "Export it again.")
-        outer, specks, cavities = split_pieces(surface)
-        notes += [f"Removed {counted(len(specks), 'speck')}."] * bool(specks)
-        notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
-        volume += sum(map(volume_of, outer)) + sum(specks) - sum(cavities)
-        change += sum(cavities) - sum(specks)
-        for whole in outer:
-            exact, even = _remeshed(whole, points)
-            area = float(triangle_areas(even.vertices, even.triangles).sum())
-            tiny = _TINY_LOOP * np.sqrt(area)
-            sealed = capped(even, tiny)
-            working = with_fewer_handles(sealed, 0, tiny)
-            holes, handles = len(sealed.vertices) - len(even.vertices), genus(working.triangles)
-            cut = 0 if working is sealed else genus(sealed.triangles) - handles
-            notes += [f"Closed {counted(holes, 'tiny hole')}."] * bool(holes)
-            notes += [f"Removed {counted(cut, 'tiny handle')}."] * bool(cut)
-            change += volume_of(working) - volume_of(sealed)
-            pieces.append(Piece(number, exact, working, area, tuple(rim_lengths(working)), handles))
-    return Survey(tuple(pieces), volume, change, tuple(notes), tuple(dict.fromkeys(warnings)))
+    named = zip_longest(structures, names, fillvalue="")
+    return Survey(tuple(_surveyed(n, *each, points) for n, each in enumerate(named)))
+
+
+def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) -> Surveyed:
+    detail = max(12_000, 4 * points)
+    if isinstance(structure, Mask):
+        surface, notes = mask_surface(structure, detail), []
+    else:
+        surface, notes = clean_surface(structure)
+    if not len(surface.triangles):
+        raise InputError("surface", "It has no triangle with any area.", "Export it again.")
+    outer, specks, cavities, small = split_pieces(surface)
+    notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
+    volume = sum(volume_of(capped(each)) for each in outer) + sum(specks) - sum(cavities)
+    return Surveyed(
+        name,
+        tuple(Piece.of(number, each, points) for each in outer),
+        tuple(small),
+        len(specks),
+        Original.of_mask(structure, detail)
+        if isinstance(structure, Mask)
+        else Original(volume, np.empty((0, 3))),
+        volume,
+        tuple(notes),
+        (_CUT,) * (isinstance(structure, Mask) and structure.cut),
+    )
 
 
 def _remeshed(surface: Surface, points: int) -> tuple[Surface, Surface]:

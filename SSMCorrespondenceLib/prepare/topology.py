@@ -19,38 +19,47 @@ from .handles import cut_along, shortest_handle_loop
 
 # A piece with less than this share of the largest one's area is a speck.
 _SPECK = 0.03
+# Specks above this share, and at most so many, are kept until the cohort is known.
+_DUST, _MOST_SMALL = 0.001, 8
 # Beyond this many, the smaller pieces are specks wherever they lie.
 _MOST_PIECES_SORTED = 256
 
 
 class Pieces(NamedTuple):
-    """A surface's sizeable `outer` pieces, largest first, and the mm³ of each one left out."""
+    """A surface's sizeable `outer` pieces, largest first, and the mm³ of each one left out.
+
+    `small` are the largest of the specks themselves, which a cohort may yet prove to be anatomy.
+    """
 
     outer: list[Surface]
     specks: list[float]
     cavities: list[float]
+    small: list[Surface]
 
 
 def split_pieces(surface: Surface) -> Pieces:
     vertices, triangles = surface.vertices, surface.triangles
     numbers = piece_numbers(triangles)
     if not numbers.any():
-        return Pieces([surface], [], [])
+        return Pieces([surface], [], [], [])
     owners = numbers[triangles[:, 0]]
     probes = vertices[np.unique(numbers, return_index=True)[1]]
     vectors = area_vectors(vertices, triangles)
     areas = np.bincount(owners, lengths(vectors))
     cones = np.einsum("ij,ij->i", vertices[triangles[:, 0]] - probes[owners], vectors) / 3
     volumes = np.abs(np.bincount(owners, cones)).tolist()
-    pieces = Pieces([], [], [])
+    pieces = Pieces([], [], [], [])
     for rank, number in enumerate(np.argsort(-areas, kind="stable")):
-        sorting = rank < _MOST_PIECES_SORTED
+        sorting, share = rank < _MOST_PIECES_SORTED, areas[number] / areas.max()
         if sorting and any(_encloses(piece, probes[number]) for piece in pieces.outer):
             pieces.cavities.append(volumes[number])
-        elif sorting and areas[number] >= _SPECK * areas.max():
-            pieces.outer.append(Surface(*without_unused(vertices, triangles[owners == number])))
-        else:
+            continue
+        sizeable = sorting and share >= _SPECK
+        if not sizeable:
             pieces.specks.append(volumes[number])
+        if sizeable or (share >= _DUST and len(pieces.small) < _MOST_SMALL):
+            piece = Surface(*without_unused(vertices, triangles[owners == number]))
+            (pieces.outer if sizeable else pieces.small).append(piece)
     return pieces
 
 

@@ -11,9 +11,8 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...geometry.form import Form
-from ...geometry.similarity import MIRROR, Similarity, best_turn
+from ...geometry.similarity import MIRROR, Similarity, angle_between, best_turn
 from ...model import Member, ShapeModel
-from ...prepare.pose import angle_between
 from ...shapes import Array
 from ..outliers import FEWEST_SUBJECTS
 from .evidence import Evidence

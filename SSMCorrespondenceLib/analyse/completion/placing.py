@@ -8,8 +8,8 @@ import numpy as np
 
 from ...geometry.form import Form, frames
 from ...geometry.sampling import farthest_points
-from ...geometry.similarity import Similarity, rms_radius
-from ...prepare.pose import angle_between, iterate_closest
+from ...geometry.similarity import Similarity, angle_between, rms_radius
+from ...prepare.pose import iterate_closest
 from ...shapes import Array
 from .evidence import Evidence
 

@@ -14,10 +14,10 @@ from ...map.curve import Course, Nodes
 from ...map.curve_start import warped_start
 from ...model import Member, ShapeModel
 from ...options import BASELINES, Options
-from ...prepare.orientation import allowed_hands
 from ...prepare.outline import Outline, Planes
 from ...prepare.outline_orientation import Customs
 from ...prepare.outline_pose import Lie, Sketch, search_lies
+from ...prepare.sides import allowed_hands
 from ...shapes import Array
 from ..reading import Opened
 from .finishing import Layout, finished

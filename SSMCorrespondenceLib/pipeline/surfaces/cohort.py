@@ -77,7 +77,7 @@ def survey_cohort(
     opened: Sequence[Opened], options: Options, workers: Workers, rejections: Rejections
 ) -> tuple[dict[Opened, Survey], Topology]:
     """The usable subjects' surveys, and the topology that they share."""
-    keys = [[each.content, options.points] for each in opened]
+    keys = [[each.content, options.points, each.structure_names(options)] for each in opened]
     results = workers.map("Surfacing", partial(surveyed, options=options), opened, keys)
     surveys = {
         each: found

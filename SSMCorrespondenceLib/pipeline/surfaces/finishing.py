@@ -10,20 +10,20 @@ import numpy as np
 from ...correspond.atlas import Atlas
 from ...correspond.lattice import Lattice
 from ...correspond.untangle import untangled
-from ...geometry.closest import closest_points
+from ...geometry.closest import closest_spots
 from ...geometry.connectivity import neighbour_average
 from ...geometry.measures import lengths, rms_log_stretch
 from ...geometry.terrain import Spots
 from ...map.sliding import Sliding
 from ...model import Member
+from ...model.measures import measures_by_structure
 from ...options import BASELINES, Options
+from ...prepare.fidelity import fidelity
 from ...shapes import Array, Cells
 from ...shapes.channels import DIRECTION, POSITION
 from .preparing import Prepared
 from .starting import Seat, seated
 
-# Vertices of a subject from which its distance to the corresponding mesh is averaged.
-_PROBES = 1000
 _BRIDGED = "Some points bridge nooks or gaps that they could not follow without folding."
 
 
@@ -31,12 +31,19 @@ _BRIDGED = "Some points bridge nooks or gaps that they could not follow without 
 class Layout:
     """The model's points as `spots` on an atlas's lattice, and their own `cells` (T, 3).
 
-    Without spots they are the lattice's own points.
+    Without spots they are the lattice's own points. `structures` (P,) says whose each piece is.
     """
 
     atlas: Atlas
     cells: Array
     spots: Spots | None
+    structures: Array
+
+    @cached_property
+    def point_structures(self) -> Array:
+        """(N,) the structure of each of the model's points."""
+        own = self.structures[self.atlas.parts]
+        return own if self.spots is None else own[self.atlas.cells[self.spots.triangle, 0]]
 
     @cached_property
     def _mean(self) -> Array:
@@ -78,12 +85,17 @@ def finished(task: tuple[Prepared, Seat], layout: Layout, options: Options) -> M
     values[:, DIRECTION] = values[:, DIRECTION] @ frame.turn.T * (-1 if frame.mirrored else 1)
     reach = layout.atlas.lattice.spacing / frame.scale
     points, folds = _on_exact_surface(values, subject, layout, reach)
-    probes = subject.exact.vertices[:: max(1, len(subject.exact.vertices) // _PROBES)]
+    outward = layout.cells[:, ::-1] if frame.mirrored else layout.cells
+    by_structure = {}
+    for number, (name, original) in enumerate(subject.originals.items()):
+        cells = outward[layout.point_structures[outward[:, 0]] == number]
+        closed = not np.isin(cells, layout.lattice.on_rim).any()
+        by_structure[name] = fidelity(original, subject.exact[number], points, cells, closed)
     measures = {
-        "distance_mm": float(lengths(closest_points(points, layout.cells, probes) - probes).mean()),
+        **measures_by_structure(by_structure),
         "distortion": rms_log_stretch(points, layout.lattice.mean, Cells(layout.cells).edges),
         "folds": folds,
-        "volume_change_percent": subject.volume_change,
+        "pose_margin": subject.pose_margin,
     }
     return Member(
         "", points, frame.mirrored, measures=measures, notes=notes, warnings=subject.warnings
@@ -108,7 +120,12 @@ def _on_exact_surface(
     """Points within `reach` mm step onto the surface as it was given, unless that folds them."""
     strain, slid = layout.lattice.strain, values[:, POSITION].copy()
     tolerated = strain.folded(values[None])[0]
-    feet = closest_points(subject.exact.vertices, subject.exact.triangles, slid)
+    feet = slid.copy()
+    for number, surface in enumerate(subject.exact):
+        own = layout.point_structures == number
+        feet[own] = closest_spots(surface.vertices, surface.triangles, slid[own]).blend(
+            surface.triangles, surface.vertices
+        )
     stepping = lengths(feet - slid) < reach
     while True:
         values[:, POSITION] = np.where(stepping[:, None], feet, slid)

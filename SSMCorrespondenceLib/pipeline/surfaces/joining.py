@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ...correspond.atlas import Atlas
 from ...errors import Problem
+from ...geometry.similarity import Similarity
 from ...geometry.terrain import Spots
 from ...model import Member, ShapeModel
 from ...options import Options
-from ...prepare.orientation import Habits
+from ...prepare.newcomer_pose import Exemplars, pose_newcomer
 from ...prepare.patch import Patch
-from ...prepare.pose import search_poses
+from ...prepare.pose import CLOUD_SIZE
+from ...prepare.pose_prior import PosePrior
 from ...prepare.repair import Topology
+from ...prepare.sides import stated_of
 from ...shapes import Array
 from ..reading import Opened
 from .finishing import Layout, finished
@@ -23,30 +28,40 @@ from .preparing import Prepared, lacking, surveyed
 from .starting import at_closest, on_surface, seated
 
 _ATLAS = "atlas/"
+# A newcomer is compared with at most so many members, to find an earlier scan of itself.
+_MOST_MEMBERS = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Frozen:
-    """All that a newcomer needs of a cohort. `structures` (P,) says whose each piece is."""
+    """All that a newcomer needs of a cohort."""
 
     layout: Layout
-    structures: Array
     topology: Topology
-    habits: Habits
+    prior: PosePrior
     side: str | None
+    members: Exemplars | None = None
 
     @cached_property
     def reference(self) -> Patch:
         """The mean, with structures as its parts, as a subject has them before it is posed."""
         template = self.layout.atlas.template
-        return replace(template, parts=self.structures[template.parts])
+        return replace(template, parts=self.layout.structures[template.parts])
+
+    def with_members(self, members: Sequence[Member]) -> Frozen:
+        """Lets a newcomer be compared with members, whose points are those of the layout."""
+        layout, some = self.layout, members[:: -(-len(members) // _MOST_MEMBERS) or 1]
+        mean = layout.lattice.mean.astype(float)
+        shapes = [Similarity.between(e.points, mean, mirrored=e.mirrored)(e.points) for e in some]
+        found = Exemplars.of(np.array(shapes), layout.cells, layout.point_structures)
+        return replace(self, members=found if len(mean) >= CLOUD_SIZE // 2 and some else None)
 
     def record(self) -> dict[str, Any]:
         topology = asdict(self.topology) | {"pieces": list(self.topology.pieces)}
-        return {"topology": topology, "habits": asdict(self.habits), "side": self.side}
+        return {"topology": topology, "pose_prior": self.prior.record(), "side": self.side}
 
     def attachments(self) -> dict[str, Array]:
-        arrays = self.layout.atlas.arrays() | {"structures": self.structures}
+        arrays = self.layout.atlas.arrays() | {"structures": self.layout.structures}
         if spots := self.layout.spots:
             arrays |= {"spot_triangles": spots.triangle, "spot_weights": spots.weights}
         return {_ATLAS + name: array for name, array in arrays.items()}
@@ -63,12 +78,11 @@ class Frozen:
         )
         topology = model.record["topology"]
         return cls(
-            Layout(Atlas.from_arrays(arrays), model.cells.triangles, spots),
-            arrays["structures"],
+            Layout(Atlas.from_arrays(arrays), model.cells.triangles, spots, arrays["structures"]),
             Topology(tuple(topology["pieces"]), topology["rims"], topology["handles"]),
-            Habits(**model.record["habits"]),
+            PosePrior.of(model.record),
             model.record["side"],
-        )
+        ).with_members(model.members)
 
     def ready(self) -> Frozen:
         """Work out once what every subject's task would otherwise work out again."""
@@ -86,12 +100,16 @@ def joined(opened: Opened, frozen: Frozen, options: Options) -> Member | Problem
         return problem
     subject = Prepared.of((opened, found), frozen.topology, options)
     atlas = frozen.layout.atlas
-    matches = search_poses(
-        subject.patch.cloud, frozen.reference.cloud, subject.hands(frozen.side, options)
+    pose, choice = pose_newcomer(
+        subject.patch,
+        frozen.reference.cloud,
+        frozen.members,
+        frozen.prior,
+        stated_of(subject.side, frozen.side, options),
+        options.mirror == "auto",
     )
-    pose = frozen.habits.choose(matches).pose
     patch = subject.patch.moved(pose).with_pieces_as_parts(frozen.reference)
     seat = (at_closest if options.method == "closest" else on_surface)(patch, atlas.template)
     placement = atlas.slide(seated([seat]), patch.landmarks, options)
     seat = replace(seat, spots=placement.own_spots()[0])
-    return finished((subject, seat), frozen.layout, options)
+    return finished((subject.posed(choice), seat), frozen.layout, options)

@@ -127,8 +127,9 @@ def _on_sphere(patch: Patch, reference: Seat | None, directions: Array, limit: f
     if sphere is None:
         raise _UnmappableError
     if reference and reference.sphere is not None:
-        alike = reference.patch.samples[nearest(patch.cloud.keys(), reference.patch.cloud.keys())]
-        sphere = sphere @ best_turn(sphere[patch.samples].T @ reference.sphere[alike])
+        keys = patch.cloud.keys()
+        alike = reference.patch.samples[nearest(keys, reference.patch.cloud.keys())]
+        sphere = sphere @ best_turn(sphere[patch.samples[: len(keys)]].T @ reference.sphere[alike])
     return Seat(patch, closest_spots(sphere, patch.triangles, directions), sphere)
 
 

@@ -20,14 +20,14 @@ from ...map.sliding import Sliding
 from ...model import Member
 from ...options import SURFACE_POINTS, Options
 from ...prepare.patch import Patch
-from ...prepare.pose import angle_between
 from ...prepare.repair import Topology
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..workers import Workers
 from .finishing import Layout, finished
 from .joining import Frozen
-from .preparing import Posed, Prepared, pose_cohort, search
+from .posing import pose_cohort
+from .preparing import Prepared
 from .starting import Start, seated, start_cohort
 
 # Fewer landmarks than this cannot follow thin parts, and more add time but no correspondence.
@@ -53,23 +53,20 @@ def together(
 ) -> Together:
     points = options.points or SURFACE_POINTS
     working = int(np.clip(points, *_WORKING_POINTS))
-    posed = pose_cohort(subjects, options, workers)
-    for last_try in (False, True):
-        reference = subjects[posed.reference].patch.moved(posed.poses[posed.reference])
-        patches = [
-            each.patch.moved(pose).with_pieces_as_parts(reference)
-            for each, pose in zip(subjects, posed.poses, strict=True)
-        ]
-        start = start_cohort(patches, patches[posed.reference], topology, options, working, workers)
-        placement, atlas, convergence = _optimised(start, working, options, workers, master)
-        misfits = _misfits(placement.values)
-        if last_try or not (better := _reposed(subjects, misfits, posed, atlas, options)):
-            break
-        posed = better
-    layout = _layout(atlas, points)
+    oriented, number, side = pose_cohort(subjects, options, workers)
+    reference = subjects[number].patch.moved(oriented.poses[number])
+    patches = [
+        each.patch.moved(pose).with_pieces_as_parts(reference)
+        for each, pose in zip(subjects, oriented.poses, strict=True)
+    ]
+    start = start_cohort(patches, patches[number], topology, options, working, workers)
+    placement, atlas, convergence = _optimised(start, working, options, workers, master)
+    misfits = _misfits(placement.values)
+    structures = reference.parts[np.unique(patches[number].parts, return_index=True)[1]]
+    layout = _layout(atlas, points, structures)
     subjects = [
-        replace(each, warnings=(*each.warnings, _MISFIT)) if number in misfits else each
-        for number, each in enumerate(subjects)
+        each.posed(choice.doubting(*[_MISFIT] * (at in misfits)))
+        for at, (each, choice) in enumerate(zip(subjects, oriented.choices, strict=True))
     ]
     seats = [
         replace(seat, spots=spots)
@@ -80,11 +77,8 @@ def together(
         partial(finished, layout=layout, options=options),
         list(zip(subjects, seats, strict=True)),
     )
-    structures = reference.parts[np.unique(patches[posed.reference].parts, return_index=True)[1]]
     record = {"domain": start.domain, "reason": start.reason, "convergence": convergence}
-    return Together(
-        tuple(members), Frozen(layout, structures, topology, posed.habits, posed.side), record
-    )
+    return Together(tuple(members), Frozen(layout, topology, oriented.prior, side), record)
 
 
 _MISFIT = "It matches the others poorly in every pose that was tried; check its shape and side."
@@ -125,14 +119,14 @@ def _spread_over(mean: Array, cells: Array, count: int) -> tuple[Spots, Array]:
     return resampled(values[:, POSITION].copy(), cells, unit(values[:, DIRECTION]), count)
 
 
-def _layout(atlas: Atlas, points: int) -> Layout:
+def _layout(atlas: Atlas, points: int, structures: Array) -> Layout:
     if points == len(atlas.mean):
-        return Layout(atlas, atlas.cells, None)
+        return Layout(atlas, atlas.cells, None, structures)
     spots, cells = _spread_over(atlas.mean, atlas.cells, points)
     if len(spots.triangle) > points:
         cause = f"{points} points cannot form a surface with this cohort's pieces and holes."
         raise InputError("points", cause, f"Ask for at least {4 * len(spots.triangle)}.")
-    return Layout(atlas, cells, spots)
+    return Layout(atlas, cells, spots, structures)
 
 
 def _guides(patches: Sequence[Patch]) -> Array | None:
@@ -152,22 +146,3 @@ def _misfits(values: Array) -> list[int]:
     middle = np.median(logs)
     margin = max(np.log(3), 4 * np.median(np.abs(logs - middle)))
     return np.flatnonzero(logs > middle + margin).tolist()
-
-
-def _reposed(
-    subjects: Sequence[Prepared],
-    misfits: Sequence[int],
-    posed: Posed,
-    atlas: Atlas,
-    options: Options,
-) -> Posed | None:
-    """New poses, if the finished mean shows that a misfit was wrongly turned or mirrored."""
-    poses, changed = list(posed.poses), False
-    for number in misfits:
-        subject, old = subjects[number], poses[number]
-        cloud, target = (each.cloud for each in (subject.patch, atlas.template))
-        task = replace(cloud, parts=0 * cloud.parts), subject.hands(posed.side, options)
-        new = posed.habits.choose(search(task, replace(target, parts=0 * target.parts))).pose
-        if new.mirrored != old.mirrored or angle_between(new.turn, old.turn) > 30:
-            poses[number], changed = new, True
-    return replace(posed, poses=poses) if changed else None
