@@ -27,6 +27,14 @@ class IndependentModel(ShapeModel):
         duals = np.linalg.pinv(self.modes.reshape(self.rank, self.mean.size))
         return offsets.reshape(*offsets.shape[:-2], -1) @ duals / np.sqrt(self.variances)
 
+    def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
+        """As for any model. The result has principal modes, since conditioning mixes these."""
+        steps = self.modes.reshape(self.rank, self.mean.size) * np.sqrt(self.variances)[:, None]
+        _, spreads, axes = np.linalg.svd(steps, full_matrices=False)
+        modes = axes.reshape(self.modes.shape)
+        principal = ShapeModel(self.mean, modes, spreads**2, self.cells, self.alignment)
+        return principal.posterior(numbers, points, noise)
+
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         cause = "A model file holds principal modes only."
         raise InputError(path, cause, "Save the model that these modes came from.")

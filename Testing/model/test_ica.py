@@ -50,3 +50,22 @@ def test_a_model_with_no_modes_to_mix_is_unchanged(mixed, rank):
 def test_it_is_not_saved_as_if_it_were_principal(mixed, tmp_path):
     with pytest.raises(InputError, match="principal modes only"):
         independent_modes(mixed[0]).save(tmp_path / "model.ssm")
+
+
+def test_its_posterior_is_that_of_the_principal_modes_that_it_spans(mixed):
+    model, independent = mixed[0].truncate(3), independent_modes(mixed[0], 3)
+    seen = [10, 40], model.instance([1, -2, 0.5])[[10, 40]], 0.1
+    expected, found = model.posterior(*seen), independent.posterior(*seen)
+    np.testing.assert_allclose(found.mean, expected.mean, atol=1e-9)
+    np.testing.assert_allclose(found.variances, expected.variances)
+    np.testing.assert_allclose(
+        abs(np.einsum("mnd,knd", found.modes, expected.modes)), np.eye(3), atol=1e-6
+    )
+    np.testing.assert_allclose(found.coefficients(found.instance([1, 2, 3])), [1, 2, 3])
+    assert independent.truncate(0).posterior(*seen).rank == 0
+
+
+def test_truncated_it_still_projects_at_right_angles(mixed):
+    independent = independent_modes(mixed[0], 3).truncate(2)
+    residuals = independent.aligned - independent.project(independent.aligned)
+    np.testing.assert_allclose(np.einsum("snd,mnd", residuals, independent.modes), 0, atol=1e-9)
