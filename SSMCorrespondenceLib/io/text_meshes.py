@@ -13,6 +13,9 @@ from .point_lists import read_points
 from .polygons import parsing, polygon_surface
 
 _META_CORNERS = {"TRI": 3, "QAD": 4, "QUAD": 4}
+# One reading of a .fce is taken if the other's squared sides sum to more by this share, or by this
+# many triangles' worth: on a regular grid, only the triangles along its seam differ.
+_CLEAR_SHARE, _CLEAR_TRIANGLES = 0.25, 2
 
 
 def _rows(text: str) -> list[list[str]]:
@@ -73,7 +76,7 @@ def read_meta(path: Path) -> Surface:
 
 
 def read_pts(path: Path) -> Surface:
-    """Points in .pts, and triangles in the .fce beside it, counted from 0 or else from 1."""
+    """Points in .pts, and triangles in the .fce beside it, counted from 0 or from 1."""
     (faces_path,) = companions(path)
     check_companions(path)
     vertices, _ = read_points(path)
@@ -82,5 +85,26 @@ def read_pts(path: Path) -> Surface:
         numbers = np.array(rows, dtype=float).reshape(len(rows), 3)
         if not (np.abs(numbers) < 2**31).all() or (numbers % 1).any():
             raise ValueError
-        from_one = numbers.min() == 1 and numbers.max() == len(vertices)
-    return Surface(vertices, numbers - from_one)
+        triangles = numbers.astype(np.intp)
+        first = _first_number(vertices, triangles, faces_path)
+    return Surface(vertices, triangles - first)
+
+
+def _first_number(vertices: Array, triangles: Array, path: Path) -> int:
+    """Whether (T, 3) `triangles` count the (V, 3) `vertices` from 0 or from 1.
+
+    If they use neither 0 nor V, both readings are possible. The wrong one joins points that are not
+    neighbours, which makes some sides long.
+    """
+    if triangles.min() < 1:
+        return 0
+    if triangles.max() >= len(vertices):
+        return 1
+    squares = np.empty(2)
+    for first in (0, 1):
+        corners = vertices[triangles - first]
+        squares[first] = ((corners - np.roll(corners, 1, 1)) ** 2).sum()
+    if np.ptp(squares) <= squares.min() * min(_CLEAR_SHARE, _CLEAR_TRIANGLES / len(triangles)):
+        cause = "Its triangles could count the points from 0 or from 1, as some points are unused."
+        raise InputError(path, cause, "Remove the unused points, or save the mesh as .vtk or .ply.")
+    return int(squares.argmin())

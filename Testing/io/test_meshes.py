@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import solids
 from support.input_files import (
     FLIP,
     MESH_NAMES,
@@ -176,6 +177,23 @@ def test_fce_may_count_from_one_and_must_exist(tmp_path):
     path.with_suffix(".fce").unlink()
     with refusal("a.fce, which is missing"):
         read(path)
+
+
+@pytest.mark.parametrize("shape", [EGG, solids.bean(), solids.torus(steps=(200, 60))])
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("unused", [(0, 1), (1, 0), (1, 1), (3, 2)], ids=str)
+def test_fce_is_read_rightly_with_unused_points_at_either_end(tmp_path, shape, first, unused):
+    before, after = ([shape.vertices.mean(0)] * count for count in unused)
+    vertices = np.vstack([*before, shape.vertices, *after])
+    path = write_mesh(tmp_path / "a.pts", Surface(vertices, shape.triangles + len(before) + first))
+    assert_same(read_mesh(path), shape)
+
+
+def test_fce_that_makes_as_good_a_mesh_either_way_is_refused(tmp_path):
+    zigzag = [[step, step % 2, 0] for step in range(6)]
+    path = write_mesh(tmp_path / "a.pts", Surface(zigzag, [[1, 2, 3], [2, 4, 3]]))
+    with refusal("from 0 or from 1"):
+        read_mesh(path)
 
 
 @pytest.mark.parametrize("axes", [[[-1, 0, 0], [0, 0, -1], [0, 1, 0]], np.eye(3)])
