@@ -12,12 +12,23 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from ..geometry.similarity import Similarity
 from ..io.archive import read_archive, write_archive
+from ..io.schema import LARGEST, Arrays, checking, ensure, entries, list_of, number, one_of, text
 from ..model.handedness import is_reflection
 from ..shapes import Array, Cells
 
 FILE_NAME = "classifier.ssmc"
 _KIND, _VERSION = "shape classifier", 1
 _UNUSUAL, _FOREIGN = 1.25, 3.0
+_FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
+_MANIFEST = entries(
+    {
+        "target": text,
+        "classes": list_of(text),
+        "method": one_of("logistic", "lda", "svm"),
+        "alignment": one_of("similarity", "rigid"),
+        "reach_mm": number(0),
+    }
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +72,18 @@ class Classifier:
     def __repr__(self) -> str:
         return f"<Classifier of {self.target}: {', '.join(self.classes)}>"
 
+    def check_count(self, points: Array, name: str) -> None:
+        """Refuse points that are not as many as the model's."""
+        if points.shape != self.mean.shape:
+            cause = f"It has {len(points):,} points, but the classifier takes {len(self.mean):,}."
+            raise InputError(name, cause, _FIT_IT)
+
     def predict(self, points: ArrayLike, name: str = "points") -> Prediction:
         """Classify (N, 3) points that correspond to the model's, in any pose and of either side."""
         shape = np.asarray(points, float)
-        remedy = "Bring it into correspondence with `fit`, on the model that was classified."
-        if shape.shape != self.mean.shape:
-            cause = f"It has {len(shape):,} points, but the classifier takes {len(self.mean):,}."
-            raise InputError(name, cause, remedy)
-        if not np.isfinite(shape).all() or not np.ptp(shape, axis=0).any():
-            raise InputError(name, "Its points are not finite, or they all coincide.", remedy)
+        self.check_count(shape, name)
+        if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
+            raise InputError(name, "Its points are not finite, or they all coincide.", _FIT_IT)
         aligned = onto(self.mean, shape, self.alignment, is_reflection(shape, self.mean))
         distance = float(rms_distance(aligned - self.mean))
         if distance > _FOREIGN * self.reach_mm:
@@ -77,39 +91,52 @@ class Classifier:
                 f"It lies {distance:.3g} mm from the mean, and no training subject lay beyond "
                 f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
             )
-            raise InputError(name, cause, remedy)
+            raise InputError(name, cause, _FIT_IT)
         scores = np.tensordot(self.weights, aligned - self.mean) + self.intercepts
         label, unusual = self.classes[scores.argmax()], distance > _UNUSUAL * self.reach_mm
         chances = probabilities(self.method, scores)
         return Prediction(label, scores, chances, aligned, distance, unusual)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        values = {**vars(self), **vars(self.cells)}
-        del values["cells"]
-        arrays = {name: each for name, each in values.items() if isinstance(each, np.ndarray)}
-        manifest = {name: each for name, each in values.items() if name not in arrays}
+        manifest = {
+            "target": self.target,
+            "classes": self.classes,
+            "method": self.method,
+            "alignment": self.alignment,
+            "reach_mm": self.reach_mm,
+        }
+        arrays = {
+            "mean": self.mean,
+            "weights": self.weights,
+            "intercepts": self.intercepts,
+            "triangles": self.cells.triangles,
+            "lines": self.cells.lines,
+        }
         write_archive(Path(path), _KIND, _VERSION, manifest, arrays, overwrite=overwrite)
 
 
 def load_classifier(path: str | PathLike[str]) -> Classifier:
     """Open a saved classifier, or the one in a result folder of `classify`."""
     file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-    manifest, arrays = read_archive(file, _KIND, _VERSION)
-    try:
-        return Classifier(
-            manifest["target"],
-            tuple(manifest["classes"]),
-            manifest["method"],
-            manifest["alignment"],
-            manifest["reach_mm"],
-            arrays["mean"],
-            arrays["weights"],
-            arrays["intercepts"],
-            Cells(arrays["triangles"], arrays["lines"]),
+    manifest, stored = read_archive(file, _KIND, _VERSION)
+    with checking(file, "classifier", "Restore it from a copy, or train it again."):
+        manifest = _MANIFEST(manifest, "")
+        classes = tuple(manifest["classes"])
+        ensure(
+            len(set(classes)) == len(classes) > 1, "it does not name two or more distinct classes"
         )
-    except (KeyError, TypeError) as error:
-        cause = f"The classifier is incomplete ({error})."
-        raise InputError(file, cause, "Restore it from a copy, or train it again.") from error
+        arrays = Arrays(stored, K=len(classes))
+        return Classifier(
+            target=manifest["target"],
+            classes=classes,
+            method=manifest["method"],
+            alignment=manifest["alignment"],
+            reach_mm=manifest["reach_mm"],
+            mean=arrays.shapes("mean"),
+            weights=arrays.numbers("weights", "K", "N", 3),
+            intercepts=arrays.numbers("intercepts", "K"),
+            cells=arrays.cells(),
+        )
 
 
 def onto(mean: Array, points: Array, alignment: str, mirrored: bool) -> Array:

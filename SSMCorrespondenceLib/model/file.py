@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
 from ..io.archive import read_archive, write_archive
 from ..io.paths import located_model, portable_model
-from ..shapes import Cells
+from ..io.schema import Arrays, checking, ensure
+from ..shapes import Array
+from .schema import MANIFEST, check_attachments, check_modes
 from .shape_model import ShapeModel
 from .training import Member
 
@@ -22,10 +23,9 @@ _ATTACHED = "attachments/"
 
 def save_model(model: ShapeModel, path: str | PathLike[str], *, overwrite: bool = False) -> None:
     model = portable_model(model, Path(path).parent)
-    described = [field.name for field in fields(Member) if field.name != "points"]
     manifest = {
         "alignment": model.alignment,
-        "members": [{name: getattr(each, name) for name in described} for each in model.members],
+        "members": [_entry(each) for each in model.members],
         "record": model.record,
     }
     arrays = {
@@ -43,28 +43,51 @@ def save_model(model: ShapeModel, path: str | PathLike[str], *, overwrite: bool 
 def load_model(path: str | PathLike[str]) -> ShapeModel:
     """Open a `.ssm` file, or the `model.ssm` in a result folder."""
     file = Path(path) / "model.ssm" if Path(path).is_dir() else Path(path)
-    manifest, arrays = read_archive(file, KIND, VERSION)
-    try:
-        described = zip(manifest["members"], arrays["points"], strict=True)
-        model = ShapeModel(
-            arrays["mean"],
-            arrays["modes"],
-            arrays["variances"],
-            Cells(arrays["triangles"], arrays["lines"]),
-            manifest["alignment"],
-            tuple(Member(points=points, **member) for member, points in described),
-            manifest["record"],
-            {k.removeprefix(_ATTACHED): v for k, v in arrays.items() if k.startswith(_ATTACHED)},
-        )
-    except (KeyError, TypeError, ValueError) as error:
-        cause = f"The model is incomplete ({error})."
-        raise InputError(file, cause, "Restore it from a copy, or build it again.") from error
-    shapes = {model.modes.shape[1:], *(member.points.shape for member in model.members)}
-    if shapes != {model.mean.shape} or len(model.modes) != model.rank:
-        cause = "Its mean, modes and subjects differ in size."
-        raise InputError(file, cause, "Restore it from a copy, or build it again.")
-    for name in model.names:
-        # Results are written under these names, so a model from elsewhere must not hold paths.
-        if "/" in name or "\\" in name:
-            raise InputError(file, f"The subject name {name!r} is a path.", "Build it again.")
+    manifest, stored = read_archive(file, KIND, VERSION)
+    with checking(file, "model", "Restore it from a copy, or build it again."):
+        manifest = MANIFEST(manifest, "")
+        members, record = manifest["members"], manifest["record"]
+        names = [each["name"] for each in members]
+        ensure(len(set(names)) == len(names), "some of its subjects share a name")
+        arrays = Arrays(stored, S=len(members))
+        mean, cells = arrays.shapes("mean"), arrays.cells()
+        variances, modes = arrays.numbers("variances", "M"), arrays.numbers("modes", "M", "N", 3)
+        check_modes(modes, variances)
+        points = arrays.shapes("points", "S") if members else arrays.numbers("points", 0)
+        check_attachments(arrays.under(_ATTACHED, **arrays.sizes), record, mean, cells)
+    model = ShapeModel(
+        mean,
+        modes,
+        variances,
+        cells,
+        manifest["alignment"],
+        tuple(map(_member, members, points)),
+        record,
+        {k.removeprefix(_ATTACHED): v for k, v in stored.items() if k.startswith(_ATTACHED)},
+    )
     return located_model(model, file.parent)
+
+
+def _entry(member: Member) -> dict[str, Any]:
+    return {
+        "name": member.name,
+        "mirrored": member.mirrored,
+        "files": member.files,
+        "covariates": member.covariates,
+        "measures": member.measures,
+        "notes": member.notes,
+        "warnings": member.warnings,
+    }
+
+
+def _member(entry: dict[str, Any], points: Array) -> Member:
+    return Member(
+        name=entry["name"],
+        points=points,
+        mirrored=entry.get("mirrored", False),
+        files=entry.get("files", {}),
+        covariates=entry.get("covariates", {}),
+        measures=entry.get("measures", {}),
+        notes=entry.get("notes", ()),
+        warnings=entry.get("warnings", ()),
+    )

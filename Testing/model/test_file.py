@@ -1,4 +1,3 @@
-import io
 import json
 import zipfile
 from dataclasses import replace
@@ -6,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.archives import npy
 from support.models import blobs, model_of
 
 from SSMCorrespondenceLib.errors import InputError
@@ -42,12 +42,6 @@ def rewrite(path, name, change):
         for each, content in entries.items():
             if content is not None:
                 archive.writestr(each, content)
-
-
-def npy(array):
-    stream = io.BytesIO()
-    np.save(stream, array)
-    return stream.getvalue()
 
 
 def test_everything_comes_back(model, saved):
@@ -104,7 +98,7 @@ def test_a_changed_number_is_noticed(model, saved):
         ("manifest.json", b"{", "damaged"),
         ("modes.npy", None, "incomplete"),
         ("modes.npy", npy(np.array([{}])), "damaged"),
-        ("points.npy", npy(np.zeros((1, 30, 3))), "incomplete"),
+        ("points.npy", npy(np.zeros((1, 30, 3))), "should be 4 × 30 × 3"),
     ],
     ids=["no manifest", "broken manifest", "no modes", "pickled modes", "too few subjects"],
 )

@@ -56,7 +56,7 @@ class Network:
 
     def _forward(self, intensities: Array, sites: Array) -> tuple[list[Array], list[Array]]:
         """Every layer's values, ending with the offsets' chances, and its weighted sums."""
-        layers, sums, count = [intensities], [], len(self.arrays) // 3
+        layers, sums, count = [intensities], [], len(_HIDDEN) + 1
         for depth in range(count):
             sums.append(layers[-1] @ self.arrays[f"weights{depth}"])
             values = sums[-1] * (1 + self.arrays[f"gains{depth}"][sites])
