@@ -11,6 +11,8 @@ import numpy as np
 
 from ..analyse.classification import Classification
 from ..analyse.classifier import FILE_NAME, Classifier, Prediction, probabilities
+from ..analyse.prediction import Predictions
+from ..errors import Problem
 from ..geometry.measures import outward_normals
 from ..io.names import listing, safe_name
 from ..io.table_writer import write_table
@@ -27,7 +29,7 @@ from .page import Page, Section, Table
 from .shape_view import Colouring, shape_view
 from .staging import staged_folder
 
-_MOST_SHOWN = 50
+_MOST_SHOWN, _MOST_EXPLAINED = 50, 20
 
 
 def write_classification(
@@ -93,6 +95,12 @@ def write_predictions(
     ]
     if unusual := [name for name, each in predictions.items() if each.unusual]:
         summary.append(f"Unlike any training subject, so less reliable: {listing(unusual)}.")
+    skipped = predictions.skipped if isinstance(predictions, Predictions) else ()
+    if names := list(dict.fromkeys(each.subject for each in skipped)):
+        summary.append(f"Not predicted: {listing(names)}.")
+        summary += map(str, skipped[:_MOST_EXPLAINED])
+    if len(skipped) > _MOST_EXPLAINED:
+        summary.append("The other causes are in skipped.csv.")
     columns, figures = _class_columns(
         classifier, np.array([p.scores for p in predictions.values()])
     )
@@ -110,10 +118,13 @@ def write_predictions(
         "classes": classifier.classes,
         "predictions": {name: each.label for name, each in predictions.items()},
         "unusual": unusual,
+        "skipped": [each._asdict() for each in skipped],
     }
     page = partial(_prediction_page, classifier, summary, Table(header, rows), meshes)
     with staged_folder(folder, overwrite=overwrite) as draft:
         write_table(draft / "predictions.csv", header, rows)
+        if skipped:
+            write_table(draft / "skipped.csv", Problem._fields, skipped)
         return finish_analysis(
             draft, values, summary, meshes, classifier.cells, page if report else None
         )

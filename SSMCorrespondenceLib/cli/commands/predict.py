@@ -1,7 +1,8 @@
 """Predict the class of new subjects with a saved classifier.
 
 First bring the subjects into correspondence with `fit`, using the model that
-the classifier was trained on.
+the classifier was trained on. A subject that cannot be predicted is named, and
+the others are predicted.
 """
 
 from argparse import ArgumentParser, Namespace
