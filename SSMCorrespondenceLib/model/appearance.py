@@ -39,8 +39,22 @@ class Appearance:
         shares = variances[:_MOST_MODES] / variances.sum()
         return cls(offsets, mean.astype(np.float32), steps.astype(np.float32), shares)
 
+    def sample(self, random: np.random.Generator) -> Array:
+        """The (N, P) profiles of a random subject.
+
+        The variance of the modes that were not kept is added as noise, wherever the kept ones vary.
+        """
+        kept = np.tensordot(random.standard_normal(len(self.modes)), self.modes, 1)
+        rest = (self.modes**2).sum(0) * max(1 / (self.shares.sum() or 1) - 1, 0)
+        return self.mean + kept + np.sqrt(rest) * random.standard_normal(self.mean.shape)
+
     def attachments(self) -> dict[str, Array]:
-        return {_PREFIX + name: array for name, array in vars(self).items()}
+        return {
+            _PREFIX + "offsets": self.offsets,
+            _PREFIX + "mean": self.mean,
+            _PREFIX + "modes": self.modes,
+            _PREFIX + "shares": self.shares,
+        }
 
 
 def has_appearance(model: ShapeModel) -> bool:
@@ -53,7 +67,8 @@ def appearance_of(model: ShapeModel) -> Appearance:
     if not has_appearance(model):
         remedy = "Build it again with the subjects' scans: --images FOLDER, or an image column."
         raise InputError("The model", "It was built without scans.", remedy)
-    return Appearance(**attached(model, _PREFIX))
+    own = attached(model, _PREFIX)
+    return Appearance(own["offsets"], own["mean"], own["modes"], own["shares"])
 
 
 def attached(model: ShapeModel, prefix: str) -> dict[str, Array]:

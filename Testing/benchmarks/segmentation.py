@@ -9,6 +9,7 @@ import argparse
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from scipy.spatial.transform import Rotation
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from support.scan_faults import REPLACEMENTS, replace_structure
 from support.scans import dice, save, scan_of
 
 import SSMCorrespondenceLib as ssm
@@ -66,6 +68,10 @@ def wrong_organ(voxels, truth, matrix):
     return scan_of(ball, RANDOM.integers(1000)), truth, matrix
 
 
+def replaced(voxels, truth, matrix, kind):
+    return replace_structure(voxels, truth, kind), truth, matrix
+
+
 CHANGES = {
     "The other side": lambda voxels, truth, matrix: (voxels[::-1], truth[::-1], matrix),
     "Turned by 30°": turned,
@@ -74,6 +80,7 @@ CHANGES = {
     "Noise": noise,
     "Wrong place": wrong_place,
     "Wrong organ": wrong_organ,
+    **{f"Structure replaced: {kind}": partial(replaced, kind=kind) for kind in REPLACEMENTS},
 }
 
 

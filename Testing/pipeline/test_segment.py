@@ -13,6 +13,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from support.browser import chromium, visit  # noqa: F401
+from support.scan_faults import REPLACEMENTS, replace_structure
 from support.scans import (
     centre_of,
     dice,
@@ -123,6 +124,45 @@ def test_a_small_structure_in_a_large_scan_needs_a_start(solids, tmp_path):
         assert not found.flagged
     with pytest.raises(ssm.InputError, match=r"large: The start lies outside.*RAS"):
         one(model, scan, start=centre + 500)
+
+
+@pytest.fixture(scope="module")
+def among_tissues(tmp_path_factory):
+    """A grey structure between bright and dark tissue, so that a cavity has much the same edges."""
+    folder = tmp_path_factory.mktemp("tissues")
+
+    def scan(seed):
+        inside, noise = flat_shape(seed), np.random.default_rng(seed).normal(0, 0.1, (110, 90))
+        around = np.where(np.arange(90) < 60, 1.0, 0.0)
+        return np.where(inside, 0.6, around) + noise, inside
+
+    for seed in range(6):
+        for kind, voxels in zip(("images", "labels"), scan(seed), strict=True):
+            save(folder / kind / f"{seed}.nii.gz", voxels.astype(np.float32))
+    return ssm.build(cohort_in(folder), workers=ssm.Workers(1)), *scan(6)
+
+
+@pytest.mark.parametrize("kind", REPLACEMENTS)
+def test_a_structure_that_is_replaced_is_flagged(among_tissues, tmp_path, kind):
+    model, voxels, inside = among_tissues
+    found = one(model, save(tmp_path / "a.nrrd", replace_structure(voxels, inside, kind)))
+    assert found.flagged
+    reason = {"dark": "darker", "noise": "more uneven", "flat": "more uniform"}.get(kind, "")
+    assert reason in " ".join(found.member.warnings)
+
+
+def test_a_flat_fill_of_the_structures_own_grey_is_flagged(among_tissues, tmp_path):
+    model, voxels, inside = among_tissues
+    found = one(model, save(tmp_path / "a.nrrd", np.where(inside, 0.6, voxels)))
+    assert found.flagged and "more uniform" in found.member.warnings[0]
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_sound_structure_is_not_taken_for_replaced(among_tissues, tmp_path, noise):
+    model, voxels, inside = among_tissues
+    voxels = 300 * (voxels + np.random.default_rng(9).normal(0, noise, voxels.shape)) - 1000
+    found = one(model, save(tmp_path / "a.nrrd", voxels))
+    assert dice(found.labels(), inside) > 0.95 and not found.flagged
 
 
 def test_the_other_side_is_found_unless_forbidden(solids, tmp_path):

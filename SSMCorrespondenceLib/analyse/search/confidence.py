@@ -8,6 +8,7 @@ from ...geometry.measures import lengths, unit
 from ...geometry.similarity import Similarity, rms_radius
 from ...model import ShapeModel
 from ...shapes import Array
+from . import interior
 
 FLAGGED_BELOW = 0.5
 _REASONS = (
@@ -16,6 +17,7 @@ _REASONS = (
     "The shape is unlike the model's subjects.",
     "The size is unlike the model's subjects.",
     "Part of the shape lies outside the scan.",
+    *interior.REASONS,
 )
 # A limit lies this many robust standard deviations above the subjects' median, and at least as
 # far as these, since a few subjects say little about the spread.
@@ -35,7 +37,7 @@ def match(profiles: Array, expected: Array) -> float:
 def faults(
     model: ShapeModel, points: Array, mirrored: bool, match: float, variances: Array, inside: float
 ) -> Array:
-    """(5,) how far a shape is from the ideal, in the order of the reasons.
+    """(5,) how far a shape is from the ideal, in the order of the first reasons.
 
     `variances` are the finest network's at its points, and `inside` is its share in the scan.
     """
@@ -55,8 +57,11 @@ def calibrate(subjects: Array) -> Array:
 
 
 def judge_search(found: Array, calibration: Array) -> tuple[float, tuple[str, ...]]:
-    """A confidence, 0.98 for a usual subject and 0.5 at a limit, and the limits that are passed."""
+    """A confidence, 0.98 for a usual subject and 0.5 at a limit, and the limits that are passed.
+
+    `found` (F,) are the `faults`, then the `interior_faults`, and `calibration` is (2, F).
+    """
     usual, limits = calibration
     confidences = (1 + np.tanh(_STEEPNESS / 2 * (limits - found) / (limits - usual))) / 2
     passed = np.flatnonzero(confidences < FLAGGED_BELOW)
-    return float(confidences.min()), tuple(_REASONS[each] for each in passed)
+    return float(confidences.min()), tuple(dict.fromkeys(_REASONS[each] for each in passed))

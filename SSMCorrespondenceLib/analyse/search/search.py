@@ -17,6 +17,7 @@ from .boundary import REACH, observe
 from .confidence import faults, judge_search, match
 from .detector import Detector
 from .fitting import Fit, field_stiffness, fit_model, relax
+from .interior import interior_calibration, interior_faults
 from .placing import place, usual_poses
 from .prior import Prior
 from .start import Start
@@ -53,12 +54,15 @@ class Search:
     detector: Detector
     prior: Prior
     poses: Array
+    calibration: Array
     mrf: bool
 
     @classmethod
     def of(cls, model: ShapeModel, modes: str, mrf: bool) -> Search:
         poses = usual_poses(model, flat=model.record["appearance"]["dimensions"] == 2)
-        return cls(model, Detector.of(model), Prior.of(model, modes), poses, mrf)
+        detector = Detector.of(model)
+        calibration = np.hstack([detector.calibration, interior_calibration(appearance_of(model))])
+        return cls(model, detector, Prior.of(model, modes), poses, calibration, mrf)
 
     def __call__(self, scan: Volume, start: Start, sides: tuple[bool, ...]) -> Found:
         """Search from `start`, for the model as it is or mirrored, as `sides` allow."""
@@ -74,8 +78,11 @@ class Search:
             state = self._refine(scan, state.fit, state.points, level)
         points, mirrored = state.points, state.fit.pose.mirrored
         inside = within(scan, points).mean()
-        own = faults(model, points, mirrored, self._match(scan, state), state.variances, inside)
-        return Found(points, mirrored, *judge_search(own, self.detector.calibration))
+        profiles = self._profiles(scan, state)
+        matched = match(profiles, appearance_of(model).mean)
+        own = faults(model, points, mirrored, matched, state.variances, inside)
+        judged = judge_search(np.r_[own, interior_faults(profiles)], self.calibration)
+        return Found(points, mirrored, *judged)
 
     def _refine(self, scan: Volume, fit: Fit, points: Array, level: int) -> _State:
         mean, probes = self.model.mean, self.detector.probes
@@ -95,14 +102,15 @@ class Search:
                 points = relax(points, targets, normals, precisions, stiffness)
         return _State(fit, points, variances)
 
-    def _match(self, scan: Volume, state: _State) -> float:
+    def _profiles(self, scan: Volume, state: _State) -> Array:
         appearance = appearance_of(self.model)
         normals = self.detector.probes.normals(state.points, state.fit.pose.mirrored)
         step = appearance.offsets[1] - appearance.offsets[0]
-        return match(normalised_profiles(scan, state.points, normals, step), appearance.mean)
+        return normalised_profiles(scan, state.points, normals, step)
 
     def _merit(self, scan: Volume, start: Start, state: _State) -> float:
         one_sided = not any(member.mirrored for member in self.model.members)
         handicap = _OTHER_SIDE * (one_sided and state.fit.pose.mirrored)
         handicap += _OUTSIDE * (1 - within(scan, state.points).mean())
-        return self._match(scan, state) - handicap - float(start.penalty(state.points.mean(0)))
+        matched = match(self._profiles(scan, state), appearance_of(self.model).mean)
+        return matched - handicap - float(start.penalty(state.points.mean(0)))
