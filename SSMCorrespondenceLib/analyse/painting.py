@@ -17,7 +17,7 @@ _DEPTHS = (-0.5, 0, -1, 0.5, -1.5, 1)
 
 def values_on_mesh(painted: PaintedMesh, points: Array) -> tuple[dict[str, Array], Array]:
     """Each array at the closest places to (N, 3) `points`, and the (N,) mm to those places."""
-    mesh = Form(painted.surface.vertices, Cells(painted.surface.triangles))
+    mesh = Form(painted.surface.vertices, Cells(painted.surface.triangles, painted.lines))
     spots = mesh.spots(points)
     nearest = mesh.corners[spots.triangle, spots.weights.argmax(1)]
     arrays = {

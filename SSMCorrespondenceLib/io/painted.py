@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..shapes import Array, Surface
-from .files import check_file
+from .files import check_file, damaged
 from .label_survey import survey
 from .labels import named_segments
 from .meshes import MOST_MESH_BYTES
@@ -22,10 +22,11 @@ PAINTED_MESHES = (".vtk", ".vtp")
 
 @dataclass(frozen=True, eq=False)
 class PaintedMesh:
-    """A mesh in LPS mm, which may have no triangles, and its (V,) arrays by name."""
+    """A mesh in LPS mm, its (V,) arrays by name, and the (E, 2) `lines` of a curve."""
 
     surface: Surface
     arrays: Mapping[str, Array]
+    lines: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,14 @@ def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
     for each in (each for each in wanted if each not in arrays):
         remedy = f"Choose from: {listing(list(arrays))}."
         raise InputError(path, f'It has no point array named "{each}".', remedy)
-    return PaintedMesh(surface, {each: arrays[each] for each in wanted or arrays})
+    numbers = vtk_to_numpy(mesh.GetLines().GetConnectivityArray())
+    if ((numbers < 0) | (numbers >= len(surface.vertices))).any():
+        raise damaged(path, "some lines use vertices that it does not have")
+    starts = np.setdiff1d(
+        np.arange(len(numbers)), vtk_to_numpy(mesh.GetLines().GetOffsetsArray()) - 1
+    )
+    lines = np.column_stack([numbers[starts], numbers[starts + 1]])
+    return PaintedMesh(surface, {each: arrays[each] for each in wanted or arrays}, lines)
 
 
 def read_painted_volume(path: Path) -> PaintedVolume:

@@ -106,3 +106,13 @@ def test_values_are_read_exactly_from_a_mesh_of_long_triangles(tmp_path):
     arrays = {"slope": coarse[0] @ [1, 0.5, 0.25]}
     write_mesh(file := tmp_path / "s0.vtk", coarse[0], Cells(coarse[1]), arrays)
     assert np.allclose(carry(model, file).arrays["slope"], fine[0] @ [1, 0.5, 0.25], atol=1e-4)
+
+
+def test_values_are_interpolated_along_a_painted_curve_of_few_points(tmp_path):
+    corners = np.array([[0, 0, 0], [40, 0, 0], [40, 30, 0.0]])
+    fine = np.vstack([np.linspace(*corners[:2], 20, endpoint=False), np.linspace(*corners[1:], 20)])
+    members = [Member(f"s{n}", fine * [1, 1 + n / 10, 1]) for n in range(3)]
+    model = ShapeModel.from_members(members, Cells.chain(40, False))
+    arrays = {"slope": corners @ [0.11, 0.23, 0]}
+    write_mesh(file := tmp_path / "s0.vtk", corners, Cells.chain(3, False), arrays)
+    assert np.allclose(carry(model, file).arrays["slope"], fine @ [0.11, 0.23, 0], atol=1e-4)
