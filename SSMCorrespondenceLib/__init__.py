@@ -31,6 +31,7 @@ _HOMES = {
     "carry": "analyse.carrying",
     "check": "pipeline.check",
     "classify": "analyse.classification",
+    "cohort_notes": "analyse.verdicts",
     "compare": "pipeline.comparing",
     "complete": "pipeline.complete",
     "evaluate": "analyse.evaluation",

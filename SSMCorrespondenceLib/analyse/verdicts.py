@@ -1,23 +1,28 @@
-"""Which subjects deserve a look, and why."""
+"""Which subjects deserve a look, and why; and what holds for the cohort as a whole."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..geometry.similarity import rms_radius
 from ..model import Member, ShapeModel
+from ..model.measures import structures_in
+from ..model.sizes import other_units, unit_factors
+from ..prepare.pose_choice import DOUBTS
+from ..shapes import Array
+from ..wording import about
 from .evaluation import Evaluation, evaluate
 from .outliers import outlier_limit, outlier_scores
 
 # A measure is too large when it exceeds both its floor and this multiple of the cohort's median.
 _TIMES_USUAL = 2.5
-# Distances are shares of the subject's own radius, since subjects may differ in scale.
-_DISTANCE_FLOOR, _DISTANCE_CEILING = 0.02, 0.1
-_DISTORTION_FLOOR = 0.3
-_MOST_VOLUME_CHANGE_PERCENT = 5.0
+# What this share of a cohort has, and at least so many, is said once of the cohort.
+_NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
+_CONVERT = "Convert it to millimetres."
 
 
 @dataclass(frozen=True)
@@ -45,73 +50,157 @@ class Verdict:
         return "check" if self.flagged else "good"
 
 
+@dataclass(frozen=True)
+class _Check:
+    """One measure of each structure, whose limit lies between a `floor` and a `ceiling`.
+
+    Lengths are judged as shares of the structure's radius, since subjects may differ in scale.
+    Past the ceiling a subject is flagged even if the whole cohort is as bad.
+    """
+
+    measure: str
+    floor: float
+    ceiling: float
+    fault: Callable[[float], str]
+
+    def figure(self, measures: Mapping[str, float], member: Member) -> float:
+        radius = measures.get("radius_mm") or float(rms_radius(member.points))
+        value = abs(np.nan_to_num(measures.get(self.measure, 0)))
+        return value / radius if self.measure.endswith("_mm") else value
+
+
+_CHECKS = (
+    _Check(
+        "volume_change_percent",
+        7.0,
+        12.0,
+        lambda change: (
+            f"Its mesh has {abs(change):.0f}% {'more' if change > 0 else 'less'} volume "
+            "than the shape that was given."
+        ),
+    ),
+    _Check(
+        "worst_miss_mm",
+        0.25,
+        0.35,
+        lambda mm: f"Part of the shape that was given lies {mm:.2g} mm outside its mesh.",
+    ),
+    _Check(
+        "distance_mm",
+        0.02,
+        0.1,
+        lambda mm: f"Its corresponding points miss part of its shape, by {mm:.2g} mm on average.",
+    ),
+)
+_DISTORTION_FLOOR = 0.3
+
+
+@dataclass(frozen=True)
+class _Cohort:
+    """What is usual in a model: the `medians` of each check by structure, and shared `warnings`."""
+
+    medians: Mapping[tuple[str, str], float]
+    distortion: float
+    warnings: Mapping[str, int]
+
+    @classmethod
+    def of(cls, members: Sequence[Member]) -> _Cohort:
+        figures: dict[tuple[str, str], list[float]] = {}
+        for member in members:
+            for structure, measures in structures_in(member.measures).items():
+                for check in _CHECKS:
+                    own = figures.setdefault((check.measure, structure), [])
+                    own.append(check.figure(measures, member))
+        counts = Counter(warning for each in members for warning in set(each.warnings))
+        # A doubt about a pose is no milder for being common.
+        least = max(_NEARLY_ALL * len(members), _FEWEST_ALIKE)
+        return cls(
+            {key: float(np.median(own)) for key, own in figures.items()},
+            float(np.median([each.measures.get("distortion", 0) for each in members] or [0])),
+            {text: n for text, n in sorted(counts.items()) if n >= least and text not in DOUBTS},
+        )
+
+    def findings(self, member: Member) -> Iterator[tuple[float, str]]:
+        """Each figure as a multiple of its limit, with what to say if that reaches 1."""
+        if folds := int(member.measures.get("folds", 0)):
+            subject = (
+                "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
+            )
+            yield 1 + float(np.log10(folds)), f"{subject} folded over."
+        for structure, measures in structures_in(member.measures).items():
+            for check in (each for each in _CHECKS if each.measure in measures):
+                usual = _TIMES_USUAL * self.medians.get((check.measure, structure), 0)
+                limit = np.clip(usual, check.floor, check.ceiling)
+                fault = about(structure, check.fault(measures[check.measure]))
+                yield float(check.figure(measures, member) / limit), fault
+        limit = max(_TIMES_USUAL * self.distortion, _DISTORTION_FLOOR)
+        yield (
+            member.measures.get("distortion", 0) / limit,
+            "Its points are spread much less evenly than the others', so they may not match the "
+            "same anatomy.",
+        )
+        for warning in member.warnings:
+            if warning not in self.warnings:
+                yield 1.0 + (warning in DOUBTS), warning
+
+
 def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
     """A verdict on each member, worst first."""
-    scores = outlier_scores(evaluation or evaluate(model, samples=2))
-    limits = _limits(model)
-    verdicts = []
-    for member, score in zip(model.members, scores.tolist(), strict=True):
-        findings = sorted(_findings(member, score, limits), key=lambda finding: -finding[0])
+    scores = outlier_scores(evaluation or evaluate(model, samples=2)).tolist()
+    cohort, limit = _Cohort.of(model.members), outlier_limit(len(model.members))
+    factors, verdicts = unit_factors(_sizes(model.members)), []
+    for member, score, factor in zip(model.members, scores, factors, strict=True):
+        findings = [*cohort.findings(member), *_unit_findings(factor)]
+        if not np.isnan(score):
+            unlike = f"Its shape is unlike the others (outlier score {score:.1f})"
+            findings.append((score / limit, f"{unlike}; check its segmentation and side."))
+        findings.sort(key=lambda finding: -finding[0])
         reasons = tuple(reason for severity, reason in findings if severity >= 1)
         verdicts.append(Verdict(member.name, score, reasons, findings[0][0]))
     return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
 
 
+def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
+    """What holds for nearly every member, as sentences. It flags nobody, but bears on them all."""
+    cohort, total = _Cohort.of(model.members), len(model.members)
+    notes = [
+        f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
+        for warning, count in cohort.warnings.items()
+    ]
+    for check in _CHECKS:
+        for (measure, structure), median in cohort.medians.items():
+            if measure == check.measure and median > check.floor:
+                own = [structures_in(each.measures).get(structure, {}) for each in model.members]
+                typical = float(np.median([each.get(measure, 0) for each in own]))
+                notes.append(f"The typical subject: {about(structure, check.fault(typical))}")
+    record = model.record
+    by_shape = record.get("options", {}).get("mirror") == "auto" and not record.get("side")
+    if by_shape and record.get("pose_prior", {}).get("mirrored_share") == 0:
+        notes.append(
+            "No subject was mirrored, because these shapes do not tell left from right. "
+            "If the cohort holds both sides, give each subject's side in a side column."
+        )
+    return tuple(notes)
+
+
 def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
     """Fitted subjects, warned of any fit that would flag a member. Unusual shape is no fault."""
-    limits = _limits(model)
+    cohort, sizes = _Cohort.of(model.members), _sizes(model.members)
 
-    def faults(member: Member) -> tuple[str, ...]:
-        return tuple(why for severity, why in _findings(member, np.nan, limits) if severity >= 1)
+    def judged(member: Member) -> Member:
+        factor = unit_factors(np.append(sizes, _sizes([member])))[-1]
+        findings = [*cohort.findings(member), *_unit_findings(factor)]
+        usual = [each for each in member.warnings if each in cohort.warnings]
+        faults = tuple(why for severity, why in findings if severity >= 1)
+        return replace(member, notes=(*member.notes, *usual), warnings=faults)
 
-    return tuple(replace(each, warnings=faults(each)) for each in newcomers)
-
-
-def _limits(model: ShapeModel) -> dict[str, float]:
-    distances = [_relative_distance(each) for each in model.members]
-    distortions = [each.measures.get("distortion", 0) for each in model.members]
-    return {
-        "outlier": outlier_limit(len(model.members)),
-        "distance": min(_limit(distances, _DISTANCE_FLOOR), _DISTANCE_CEILING),
-        "distortion": _limit(distortions, _DISTORTION_FLOOR),
-    }
+    return tuple(map(judged, newcomers))
 
 
-def _findings(
-    member: Member, score: float, limits: Mapping[str, float]
-) -> Iterator[tuple[float, str]]:
-    """Each figure as a multiple of its limit, with what to say if that reaches 1."""
-    measures = member.measures
-    if folds := int(measures.get("folds", 0)):
-        subject = (
-            "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
-        )
-        yield 1 + float(np.log10(folds)), f"{subject} folded over."
-    if not np.isnan(score):
-        yield (
-            score / limits["outlier"],
-            f"Its shape is unlike the others (outlier score {score:.1f}); "
-            "check its segmentation and side.",
-        )
-    yield (
-        _relative_distance(member) / limits["distance"],
-        f"Its corresponding points miss part of its shape, by {measures.get('distance_mm', 0):.2g} "
-        "mm on average.",
-    )
-    yield (
-        measures.get("distortion", 0) / limits["distortion"],
-        "Its points are spread much less evenly than the others', so they may not match the "
-        "same anatomy.",
-    )
-    change = measures.get("volume_change_percent", 0)
-    yield abs(change) / _MOST_VOLUME_CHANGE_PERCENT, f"Repair changed its volume by {change:+.1f}%."
-    for warning in member.warnings:
-        yield 1.0, warning
+def _sizes(members: Sequence[Member]) -> Array:
+    return np.array([rms_radius(each.points) for each in members])
 
 
-def _relative_distance(member: Member) -> float:
-    return member.measures.get("distance_mm", 0) / float(rms_radius(member.points))
-
-
-def _limit(values: Sequence[float], floor: float) -> float:
-    return max(_TIMES_USUAL * float(np.median(values or [0])), floor)
+def _unit_findings(factor: float) -> Iterator[tuple[float, str]]:
+    if factor != 1:
+        yield 1 + abs(float(np.log(factor))), f"{other_units(factor)} {_CONVERT}"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..analyse.verdicts import cohort_notes
+from ..io.names import listing
 from ..model import ShapeModel
 from ..present.results import Results
 from ..wording import counted
@@ -19,10 +21,15 @@ def tell_results(console: Console, model: ShapeModel, results: Results, folder: 
     if "domain" in model.record:
         console.message(f"Domain: {model.record['domain']}. {model.record.get('reason', '')}")
     if flagged := [each for each in results.verdicts if each.flagged]:
-        lines = [f"{each.name}: {' '.join(each.reasons)}" for each in flagged]
+        by_reasons: dict[str, list[str]] = {}
+        for each in flagged:
+            by_reasons.setdefault(" ".join(each.reasons), []).append(each.name)
+        lines = [f"{listing(names)}: {reasons}" for reasons, names in by_reasons.items()]
         _list(console, f"{counted(len(flagged), 'subject')} to check:", lines, "subjects.csv")
     else:
         console.message("No subject is flagged.")
+    for note in cohort_notes(model):
+        console.message(note)
     if skipped := model.record.get("skipped"):
         lines = [f"{each['subject']}: {each['cause']}" for each in skipped]
         _list(console, f"{counted(len(skipped), 'subject')} skipped:", lines, "summary.json")
@@ -36,5 +43,5 @@ def tell_results(console: Console, model: ShapeModel, results: Results, folder: 
 def _list(console: Console, heading: str, lines: Sequence[str], where: str) -> None:
     shown = list(lines[:_MOST_LISTED])
     if len(lines) > len(shown):
-        shown.append(f"and {len(lines) - len(shown):,} more, listed in {where}")
+        shown.append(f"and more, listed in {where}")
     console.message("\n  ".join([heading, *shown]))

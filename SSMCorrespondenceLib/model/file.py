@@ -12,6 +12,7 @@ from ..io.archive import read_archive, write_archive
 from ..io.paths import located_model, portable_model
 from ..io.schema import Arrays, checking, ensure
 from ..shapes import Array
+from .migration import migrated
 from .schema import MANIFEST, check_attachments, check_modes
 from .shape_model import ShapeModel
 from .training import Member
@@ -46,7 +47,7 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
     manifest, stored = read_archive(file, KIND, VERSION)
     with checking(file, "model", "Restore it from a copy, or build it again."):
         manifest = MANIFEST(manifest, "")
-        members, record = manifest["members"], manifest["record"]
+        members, record = manifest["members"], migrated(manifest["record"])
         names = [each["name"] for each in members]
         ensure(len(set(names)) == len(names), "some of its subjects share a name")
         arrays = Arrays(stored, S=len(members))

@@ -90,6 +90,15 @@ def _options(value: Any, place: str) -> dict[str, Any]:
     return known
 
 
+def _pose_prior(value: Any, place: str) -> dict[str, Any]:
+    rules = {"shares": list_of(number(0, 1)), "spread": number(0.01, 4), "planar": flag}
+    rules |= {"mirrored_share": number(0, 1), "sharpness": number(0.1, 1000)}
+    found = entries(rules)(value, place)
+    shares = found["shares"]
+    ensure(len(shares) == 4 and shares[3] > 0, f"{place}.shares are not those of four ways to lie")
+    return found
+
+
 _MEMBER = entries(
     {"name": _name},
     {
@@ -112,7 +121,7 @@ _OUTLINES = entries(
         ),
         "planes": entries({"up": or_null(list_of(number(-2, 2))), "parallel": flag}),
         "customs": entries(
-            {"usual": number(), "scanned_alike": flag, "toll": or_null(number(finite=False))}
+            {"usual": number(), "toll": or_null(number(finite=False))}, {"scanned_alike": flag}
         ),
     }
 )
@@ -132,7 +141,9 @@ _RECORD = entries(
         "topology": entries(
             {"pieces": list_of(whole()), "rims": whole(), "handles": whole()}, keep=True
         ),
-        "habits": mapping,
+        "pose_prior": _pose_prior,
+        "landmark_labels": list_of(text),
+        "inputs": list_of(text),
         "outlines": _OUTLINES,
         "appearance": entries({"dimensions": one_of(2, 3)}, {"scans": mapping_of(text)}, keep=True),
     },

@@ -42,7 +42,7 @@ class Exemplars:
         gaps = lengths(self.moments - _moments(subject.vertices, subject.triangles))
         clouds = []
         for shape in self.shapes[np.argsort(gaps)[:_MEMBERS_TRIED]]:
-            patch = Patch.of(Surface(shape, self.triangles), np.zeros(len(shape), int))
+            patch = Patch.of(Surface(shape, self.triangles), [0] * len(shape))
             clouds.append(replace(patch, parts=self.parts).cloud)
         return clouds
 

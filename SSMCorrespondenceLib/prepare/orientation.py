@@ -189,7 +189,7 @@ def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stat
 
 
 def _alike(first: Similarity, second: Similarity) -> bool:
-    return first.mirrored == second.mirrored and angle_between(first.turn, second.turn) < 30
+    return first.mirrored == second.mirrored and bool(angle_between(first.turn, second.turn) < 30)
 
 
 def _registered(task: tuple[Cloud, Similarity, Cloud]) -> Cloud:

@@ -12,6 +12,8 @@ from ..shapes import Array
 from .outline import Outline
 from .outline_pose import ROUNDING, Lie, Sketch, search_lies
 from .outline_sides import mirroring_toll
+from .pose_choice import Ballot, Choice, Stated, prior_of, with_shared_doubt
+from .pose_prior import PosePrior
 
 Hands = Sequence[bool]
 
@@ -22,26 +24,22 @@ class Customs:
 
     Attributes:
         usual: the median mismatch.
-        scanned_alike: most outlines lie as they were given, so that lie wins a close call.
         toll: the mismatch that mirroring must save; None where shape may not decide the side.
     """
 
     usual: float = 0.0
-    scanned_alike: bool = False
     toll: float | None = 0.0
 
-    def choose(self, lies: Sequence[Lie]) -> Lie:
-        """From lies that are sorted best first."""
+    def rivals(self, lies: Sequence[Lie], kept: bool) -> tuple[Sequence[Lie], Ballot]:
+        """Those of the likelier side, from lies that are sorted best first."""
         given, mirrored = ([lie for lie in lies if lie.mirrored == hand] for hand in (False, True))
         if given and mirrored:
             gain = given[0].mismatch - mirrored[0].mismatch
             lies = mirrored if self.toll is not None and gain > self.toll else given
-        return (self.scanned_alike and self.upright(lies)) or lies[0]
-
-    def upright(self, lies: Sequence[Lie]) -> Lie | None:
-        """The lie as it was given, if that is a real rival of the best."""
-        limit = 2 * lies[0].mismatch + 2 * self.usual + ROUNDING
-        return next((lie for lie in lies if lie.upright and lie.mismatch <= limit), None)
+        # At equal spacing, a good part of any mismatch is ordinary variation.
+        mismatches = np.array([lie.mismatch for lie in lies]) + self.usual + ROUNDING
+        turns = np.array([lie.turn for lie in lies])
+        return lies, Ballot(turns, mismatches, Stated(lies[0].mirrored, kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,47 +47,60 @@ class Orientation:
     """Each outline's lie on the `target`, which began as outline number `reference`."""
 
     lies: list[Lie]
+    choices: list[Choice]
     target: Sketch
     customs: Customs
+    prior: PosePrior
     reference: int
 
 
 def orient(
-    outlines: Sequence[Outline], hands: Sequence[Hands], reference: int, *, two_faced: bool
+    outlines: Sequence[Outline],
+    hands: Sequence[Hands],
+    reference: int,
+    *,
+    two_faced: bool,
+    kept: bool,
 ) -> Orientation:
     """`hands` say for each outline whether it may enter as it is (False) or mirrored (True).
 
     `two_faced` outlines were given with either face up, so there is no given side to keep.
+    Their orientation is `kept` if the user said that they lie alike.
     """
     sketches = list(map(Sketch.of, outlines))
     closed = [line.closed for line in outlines[0].lines]
 
     def searched(target: Sketch, allowed: Sequence[Hands]) -> list[list[Lie]]:
         pairs = zip(sketches, allowed, strict=True)
-        return [search_lies(sketch, target, closed, own) for sketch, own in pairs]
+        return [search_lies(sketch, target, closed, own, kept) for sketch, own in pairs]
 
     def averaged(lies: Sequence[Lie]) -> Sketch:
         return Sketch.average(list(map(Sketch.of, map(Lie.applied, lies, outlines))), reference)
 
     target, both = Sketch.of(_anticlockwise(outlines[reference])), [(False, True)] * len(hands)
+    target = target.mirror_image() if all(hands[reference]) else target
     folded = averaged([lies[0] for lies in searched(target, hands)])
     toll = 0.0 if two_faced else mirroring_toll(sketches, searched(folded, both), folded, closed)
     if toll is None:
         hands = [own[:1] for own in hands]
-    else:
+    elif not kept:
         target = folded
+    planar = not any(each.keys[..., 2].any() for each in sketches)
+    prior = PosePrior(mirrored_share=0.5 * (toll is not None), planar=planar)
     for _ in range(2):
         searches = searched(target, hands)
         if 2 * sum(lies[0].mirrored for lies in searches) > len(hands) and all(
             len(own) > 1 for own in hands
         ):
             searches = searched(target.mirror_image(), hands)
-        customs = Customs(float(np.median([lies[0].mismatch for lies in searches])), False, toll)
-        alike = np.mean([customs.upright(lies) is not None for lies in searches]) >= 0.85
-        customs = replace(customs, scanned_alike=bool(alike))
-        chosen = list(map(customs.choose, searches))
+        customs = Customs(float(np.median([lies[0].mismatch for lies in searches])), toll)
+        rivals, ballots = zip(*(customs.rivals(each, kept) for each in searches), strict=True)
+        prior, usual = prior_of(ballots, prior, np.eye(3))
+        choices = [each.choose(prior, usual) for each in ballots]
+        chosen = [lies[each.number] for lies, each in zip(rivals, choices, strict=True)]
+        chosen = [replace(lie, turn=lie.turn @ usual.T) for lie in chosen]
         target = averaged(chosen)
-    return Orientation(chosen, target, customs, reference)
+    return Orientation(chosen, with_shared_doubt(choices), target, customs, prior, reference)
 
 
 def most_typical(outlines: Sequence[Outline], eligible: Sequence[bool]) -> int:

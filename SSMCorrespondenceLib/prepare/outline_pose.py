@@ -69,12 +69,6 @@ class Lie:
     starts: Array
     mismatch: float
 
-    @property
-    def upright(self) -> bool:
-        """Whether it is turned by less than 55 degrees from how it was given."""
-        turn = MIRROR @ self.turn if self.mirrored else self.turn
-        return bool(np.trace(turn) > 1 + 2 * np.cos(np.radians(55)))
-
     def directions(self, sketch: Sketch, closed: Sequence[bool]) -> Array:
         """(P, SAMPLES, 3) the sketch's tangents as they then lie."""
         lines = zip(sketch.exemplar, closed, self.backward, self.starts, strict=True)
@@ -93,9 +87,12 @@ class Lie:
 
 
 def search_lies(
-    moving: Sketch, target: Sketch, closed: Sequence[bool], hands: Sequence[bool]
+    moving: Sketch, target: Sketch, closed: Sequence[bool], hands: Sequence[bool], kept: bool
 ) -> list[Lie]:
-    """The best few lies of each of the `hands` (True is mirrored), best first."""
+    """The best few lies of each of the `hands` (True is mirrored), best first.
+
+    Where the orientation is to be `kept`, the best lie with that orientation is always among them.
+    """
     parts = list(map(_covariances, moving.keys, target.keys, closed))
     squares = float((moving.keys**2).sum() + (target.keys**2).sum())
     guided = np.zeros((3, 3))
@@ -103,11 +100,13 @@ def search_lies(
         weight = _LANDMARK_WEIGHT / len(moving.landmarks)
         guided = weight * moving.landmarks.T @ target.landmarks
         squares += weight * float((moving.landmarks**2).sum() + (target.landmarks**2).sum())
-    lies = []
+    lies: list[Lie] = []
     for mirrored in hands:
         # Each line proposes the turns that suit it, and then all lines settle under each turn.
         seeds = np.concatenate([_peaks(part + guided, mirrored) for part in parts])
         turns = best_turn(seeds, mirrored)
+        if kept:
+            turns = np.concatenate([turns, [MIRROR if mirrored else np.eye(3)]])
         for _ in range(1 if len(parts) == 1 else 3):
             fits = [np.einsum("tij,dsij->tds", turns, part) for part in parts]
             picks = [np.divmod(fit.reshape(len(fit), -1).argmax(1), fit.shape[2]) for fit in fits]
@@ -120,7 +119,7 @@ def search_lies(
             Lie(turn, mirrored, *rest)
             for turn, *rest in zip(turns, backward, starts, mismatches.tolist(), strict=True)
         ]
-        lies += _plausible(found, moving, target, closed)
+        lies += dict.fromkeys(_plausible(found, moving, target, closed) + found[-1:] * kept)
     return sorted(lies, key=lambda lie: lie.mismatch)
 
 

@@ -38,6 +38,7 @@ _TURN_DISPUTED = (
     "It fits the others much better when turned, but its orientation was kept. "
     "Turn it to lie like the others, or leave out --orientation keep."
 )
+DOUBTS = (SIDE_IN_DOUBT, _TURN_IN_DOUBT, _SIDE_DISPUTED, _TURN_DISPUTED)
 
 
 @dataclass(frozen=True)

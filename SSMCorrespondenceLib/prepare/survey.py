@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import numpy as np
 
@@ -96,11 +95,12 @@ def area_of(surface: Surface) -> float:
 
 def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
     """Make surfaces fit for a model of so many `points`, without specks, cavities or tiny holes."""
-    named = zip_longest(structures, names, fillvalue="")
+    named = zip(structures, names or [""] * len(structures), strict=True)
     return Survey(tuple(_surveyed(n, *each, points) for n, each in enumerate(named)))
 
 
 def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) -> Surveyed:
+    notes: list[str]
     detail = max(12_000, 4 * points)
     if isinstance(structure, Mask):
         surface, notes = mask_surface(structure, detail), []

@@ -11,7 +11,7 @@ from ..model import Member, ShapeModel
 # The keys of the record whose text is known to name nobody. Any other that holds text is dropped.
 _IMPERSONAL = (
     *("options", "versions", "domain", "labels", "landmark_labels", "side"),
-    *("topology", "habits", "outlines", "appearance"),
+    *("topology", "outlines", "appearance"),
 )
 _WARNING = "It had a warning when the model was built."
 

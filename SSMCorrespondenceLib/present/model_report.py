@@ -8,7 +8,7 @@ import numpy as np
 
 from ..analyse.evaluation import Evaluation, evaluate
 from ..analyse.outliers import FEWEST_SUBJECTS, outlier_limit
-from ..analyse.verdicts import Verdict, judge
+from ..analyse.verdicts import Verdict, cohort_notes, judge
 from ..model import ShapeModel
 from ..model.appearance import has_appearance
 from ..model.ica import has_independent_modes
@@ -21,9 +21,11 @@ from .tables import keys_of
 
 _MEASURES = {
     "distance_mm": ("Distance, mm", "#.2g"),
+    "worst_miss_mm": ("Worst miss, mm", "#.2g"),
     "distortion": ("Distortion", ".2f"),
     "folds": ("Folds", ".0f"),
-    "volume_change_percent": ("Repair, % volume", "z.1f"),
+    "volume_change_percent": ("Volume change, %", "z.1f"),
+    "pose_margin": ("Pose margin", "z.1f"),
 }
 _MOST_NAMED = 5
 
@@ -59,7 +61,11 @@ def model_page(
         f"which they differ. {size}; position and orientation play no part.",
         facts,
         [section for section in sections if section.blocks],
-        [*_alert(flagged, "to check"), *_alert(skipped, "left out as unusable")],
+        [
+            *_alert(flagged, "to check"),
+            *_alert(skipped, "left out as unusable"),
+            *cohort_notes(model),
+        ],
     )
 
 
@@ -136,8 +142,9 @@ def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
     )
     if measures:
         caption += (
-            " Distance is from the subject's own shape to its corresponding points' mesh, and "
-            "distortion is how unevenly that mesh is stretched against the mean."
+            " Distance, worst miss and volume change compare the subject's mesh with the shape "
+            "that was given. Distortion is how unevenly that mesh is stretched against the mean. "
+            "A pose margin of 2 means odds of 100 to 1 against the next best pose."
         )
     blocks = [Table([*header, "Remarks"], rows, caption=caption)] if rows else []
     if skipped := model.record.get("skipped"):

@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..analyse.evaluation import Evaluation
-from ..analyse.verdicts import Verdict
+from ..analyse.verdicts import Verdict, cohort_notes
+from ..geometry.similarity import angle_between, unmirrored
 from ..io.table_writer import write_table
-from ..model import ShapeModel
+from ..model import Member, ShapeModel
 from ..shapes import Array
 
 
@@ -24,7 +27,8 @@ def write_subjects(path: Path, model: ShapeModel, verdicts: Sequence[Verdict]) -
     members = dict(zip(model.names, model.members, strict=True))
     measures = keys_of(member.measures for member in model.members)
     covariates = keys_of(member.covariates for member in model.members)
-    own = ["subject", "verdict", "reasons", "outlier_score", *measures, "mirrored", "notes", "file"]
+    own = ["subject", "verdict", "reasons", "outlier_score", *measures]
+    own += ["rotation_degrees", "mirrored", "notes", "file"]
     rows = []
     for verdict in verdicts:
         member = members[verdict.name]
@@ -32,12 +36,19 @@ def write_subjects(path: Path, model: ShapeModel, verdicts: Sequence[Verdict]) -
             [
                 *(member.name, verdict.label, " ".join(verdict.reasons), verdict.outlier_score),
                 *map(member.measures.get, measures),
+                rotation_degrees(model, member),
                 *(member.mirrored, " ".join(member.notes), " | ".join(member.files)),
                 *map(member.covariates.get, covariates),
             ]
         )
     theirs = [f"{name} (covariate)" if name.casefold() in own else name for name in covariates]
     write_table(path, own + theirs, rows)
+
+
+def rotation_degrees(model: ShapeModel, member: Member) -> float:
+    """How far the subject is turned to lie on the mean, after any swap of left and right."""
+    turn = model.pose(member.points, member.mirrored).turn
+    return float(angle_between(unmirrored(turn), np.eye(3)))
 
 
 def summary(
@@ -53,6 +64,7 @@ def summary(
         "modes": model.rank,
         "alignment": model.alignment,
         "flagged": [verdict.name for verdict in verdicts if verdict.flagged],
+        "cohort_notes": cohort_notes(model),
         "mirrored": [member.name for member in model.members if member.mirrored],
         "seconds": {stage: round(time, 3) for stage, time in seconds.items()},
         **model.record,

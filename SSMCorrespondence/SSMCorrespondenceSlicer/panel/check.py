@@ -3,6 +3,8 @@
 import qt
 from slicer.i18n import tr as _
 
+from SSMCorrespondenceLib.analyse.verdicts import cohort_notes
+
 from ..scene.results import Results
 from ..scene.subjects import SUBJECT, verdicts
 from .section import Section, describe
@@ -21,6 +23,9 @@ class CheckSection(Section):
     def modelChanged(self, results: Results | None) -> None:
         self.ui.verdictList.clear()
         judged = verdicts(results.model) if results else ()
+        notes = cohort_notes(results.model) if results else ()
+        self.ui.cohortNotesLabel.setText("\n".join(notes))
+        self.ui.cohortNotesLabel.setVisible(bool(notes))
         for verdict in judged:
             item = qt.QTreeWidgetItem()
             describe(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
@@ -30,7 +35,7 @@ class CheckSection(Section):
         self.ui.verdictList.resizeColumnToContents(0)
         for control in (self.ui.verdictList, self.ui.subjectButton, self.ui.gridButton):
             self.allow(control, (judged, _("The model holds no subjects.")))
-        if any(verdict.flagged for verdict in judged):
+        if notes or any(verdict.flagged for verdict in judged):
             self.setOpen(True)
 
     def _showSubject(self, again: bool = False) -> None:

@@ -76,18 +76,22 @@ def finished(
     """`places` (points,) are on the subject's outline, and `template` is the usual shape."""
     outline = subject.outline
     points = layout.on(outline, places)
-    distances = list(map(_distance, outline.lines, layout.split(points), layout.split(places)))
+    distances = np.array(
+        list(map(_distances, outline.lines, layout.split(points), layout.split(places)))
+    )
     measures = {
-        "distance_mm": float(outline.shares @ distances),
+        "distance_mm": float(outline.shares @ distances.mean(1)),
+        "worst_miss_mm": float(distances.max()),
         "distortion": rms_log_stretch(points, template, layout.cells.lines),
+        "pose_margin": subject.pose_margin,
     }
     return Member(
         "", points, mirrored, measures=measures, notes=subject.notes, warnings=subject.warnings
     )
 
 
-def _distance(line: Polyline, points: Array, places: Array) -> float:
-    """Mean mm from the line to the chords between its points, what free ends leave out aside."""
+def _distances(line: Polyline, points: Array, places: Array) -> Array:
+    """(K,) mm from the line to the chords between its points, but for what free ends leave out."""
     places = places % 1 if line.closed else places
     order = np.argsort(places, kind="stable")
     places, points = places[order], points[order]
@@ -98,4 +102,4 @@ def _distance(line: Polyline, points: Array, places: Array) -> float:
     chord = np.searchsorted(places, probes).clip(1, len(places) - 1)
     offsets, steps = line.at(probes) - points[chord - 1], points[chord] - points[chord - 1]
     shares = (offsets * steps).sum(1) / np.maximum((steps**2).sum(1), np.finfo(float).tiny)
-    return float(lengths(offsets - shares.clip(0, 1)[:, None] * steps).mean())
+    return lengths(offsets - shares.clip(0, 1)[:, None] * steps)

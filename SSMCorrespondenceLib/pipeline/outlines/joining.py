@@ -17,6 +17,7 @@ from ...options import BASELINES, Options
 from ...prepare.outline import Outline, Planes
 from ...prepare.outline_orientation import Customs
 from ...prepare.outline_pose import Lie, Sketch, search_lies
+from ...prepare.pose_prior import PosePrior
 from ...prepare.sides import allowed_hands
 from ...shapes import Array
 from ..reading import Opened
@@ -65,6 +66,7 @@ class FrozenOutlines:
     layout: Layout
     planes: Planes
     customs: Customs
+    prior: PosePrior
     side: str | None
     target: Sketch
     template: Array
@@ -73,7 +75,8 @@ class FrozenOutlines:
 
     def record(self) -> dict[str, Any]:
         parts = {name: asdict(getattr(self, name)) for name in ("layout", "planes", "customs")}
-        return {"outlines": {k: _retyped(v, list) for k, v in parts.items()}, "side": self.side}
+        outlines = {name: _retyped(part, list) for name, part in parts.items()}
+        return {"outlines": outlines, "pose_prior": self.prior.record(), "side": self.side}
 
     def attachments(self) -> dict[str, Array]:
         arrays = {"template": self.template, "anchors": self.anchors, **vars(self.target)}
@@ -88,7 +91,8 @@ class FrozenOutlines:
         return cls(
             Layout(**record["layout"]),
             Planes(**record["planes"]),
-            Customs(**record["customs"]),
+            Customs(record["customs"]["usual"], record["customs"]["toll"]),
+            PosePrior.of(model.record),
             model.record["side"],
             Sketch(arrays["keys"], arrays.get("landmarks"), arrays["exemplar"]),
             arrays["template"],
@@ -145,16 +149,17 @@ def joined(
     layout, planes = frozen.layout, frozen.planes
     found = [prepared(each, tracings(each, options), layout.ends, options) for each in batch]
     closed = [end == "closed" for end in layout.ends]
-    subjects, lies = [], []
+    subjects, lies, kept = [], [], options.orientation == "keep"
     for subject in (each for each in found if isinstance(each, Prepared)):
         outline = planes.laid(subject.outline)
         hands = (
             (False, True) if turns_over(planes) else hands_of(subject.side, frozen.side, options)
         )
-        lies.append(
-            frozen.customs.choose(search_lies(Sketch.of(outline), frozen.target, closed, hands))
-        )
-        subjects.append(replace(subject, outline=lies[-1].applied(outline)))
+        searched = search_lies(Sketch.of(outline), frozen.target, closed, hands, kept)
+        rivals, ballot = frozen.customs.rivals(searched, kept)
+        choice = ballot.choose(frozen.prior.for_newcomers(), np.eye(3))
+        lies.append(rivals[choice.number])
+        subjects.append(subject.posed(lies[-1].applied(outline), choice))
     if not subjects:
         return [each for each in found if isinstance(each, Problem)]
     outlines = [each.outline for each in subjects]

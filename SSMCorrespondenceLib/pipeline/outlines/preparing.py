@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ...errors import InputError, Problem
 from ...geometry.polyline import Polyline
 from ...options import Options
 from ...prepare.outline import Outline
+from ...prepare.pose_choice import Choice
 from ...prepare.tracing import Tracing, looks_closed, opening, traced
 from ...shapes import Array, Surface
 from ..reading import Opened
@@ -39,6 +40,11 @@ class Prepared:
     side: str | None
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    pose_margin: float = 0.0
+
+    def posed(self, outline: Outline, choice: Choice) -> Prepared:
+        warnings = (*self.warnings, *choice.doubts)
+        return replace(self, outline=outline, warnings=warnings, pose_margin=choice.margin)
 
 
 def prepared(

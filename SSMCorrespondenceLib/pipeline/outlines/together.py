@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ...map.curve import Nodes
 from ...options import BASELINES, OUTLINE_POINTS, Options
 from ...prepare.outline import Planes
 from ...prepare.outline_orientation import Orientation, most_typical, orient
+from ...prepare.sides import shown_side
 from ...progress import Progress
 from .finishing import Layout
 from .joining import FrozenOutlines, Placed, Trail, first_nodes, hands_of, turns_over
@@ -42,15 +43,23 @@ class Posed:
         planes = Planes.of([each.outline for each in subjects])
         outlines = [planes.laid(each.outline) for each in subjects]
         sides = [each.side for each in subjects]
-        side = max("LR", key=sides.count) if any(sides) else None
+        side = shown_side(sides, options)
         standing = [(each.side == side, each.outline.landmarks is not None) for each in subjects]
         eligible = [each == max(standing) for each in standing]
         reference = most_typical(outlines, eligible) if master is None else master
         hands = [(False, True) if turns_over(planes) else hands_of(s, side, options) for s in sides]
-        orientation = orient(outlines, hands, reference, two_faced=turns_over(planes))
+        orientation = orient(
+            outlines,
+            hands,
+            reference,
+            two_faced=turns_over(planes),
+            kept=options.orientation == "keep",
+        )
         laid = [
-            replace(subject, outline=lie.applied(outline))
-            for subject, lie, outline in zip(subjects, orientation.lies, outlines, strict=True)
+            subject.posed(lie.applied(outline), choice)
+            for subject, lie, outline, choice in zip(
+                subjects, orientation.lies, outlines, orientation.choices, strict=True
+            )
         ]
         shares = np.mean([each.shares for each in outlines], 0)
         if options.method in BASELINES:
@@ -98,6 +107,7 @@ def together(
         layout,
         posed.planes,
         orientation.customs,
+        orientation.prior,
         posed.side,
         orientation.target,
         template,

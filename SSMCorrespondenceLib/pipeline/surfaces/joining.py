@@ -52,9 +52,12 @@ class Frozen:
         """Lets a newcomer be compared with members, whose points are those of the layout."""
         layout, some = self.layout, members[:: -(-len(members) // _MOST_MEMBERS) or 1]
         mean = layout.lattice.mean.astype(float)
+        # Too few points do not show a member's oddities.
+        if not some or len(mean) < CLOUD_SIZE // 2:
+            return self
         shapes = [Similarity.between(e.points, mean, mirrored=e.mirrored)(e.points) for e in some]
         found = Exemplars.of(np.array(shapes), layout.cells, layout.point_structures)
-        return replace(self, members=found if len(mean) >= CLOUD_SIZE // 2 and some else None)
+        return replace(self, members=found)
 
     def record(self) -> dict[str, Any]:
         topology = asdict(self.topology) | {"pieces": list(self.topology.pieces)}

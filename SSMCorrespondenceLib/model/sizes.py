@@ -1,0 +1,45 @@
+"""Subjects whose size shows that they are in other units than the rest."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..shapes import Array
+
+# Other units are at least this many times off, and this many standard deviations of log size.
+_TIMES, _DEVIATIONS = 5.0, 5.0
+
+
+def unit_factors(sizes: Array) -> Array:
+    """(S,) each of (S,) sizes over the usual one where that shows other units, and otherwise 1.
+
+    The usual sizes are the half that agrees best, so a second site in other units is found too.
+    Where all sizes are arbitrary, none stands out.
+
+    >>> unit_factors(np.array([20, 21, 19, 20_000, 20])).round().tolist()
+    [1.0, 1.0, 1.0, 1000.0, 1.0]
+    >>> unit_factors(np.array([0.1, 0.7, 4, 30, 200])).tolist()
+    [1.0, 1.0, 1.0, 1.0, 1.0]
+    """
+    logs = np.log(sizes)
+    if len(logs) < 3:
+        return np.ones(len(logs))
+    rising, half = np.sort(logs), -(-len(logs) // 2)
+    first = (rising[half - 1 :] - rising[: len(logs) - half + 1]).argmin()
+    usual = rising[first : first + half]
+    # The middle half of a normal distribution spans 1.35 standard deviations.
+    limit = max(np.log(_TIMES), _DEVIATIONS * np.ptp(usual) / 1.35)
+    offsets = logs - np.median(usual)
+    return np.exp(offsets * (np.abs(offsets) > limit))
+
+
+def other_units(factor: float) -> str:
+    """
+    >>> other_units(0.001003)
+    'It is about 1,000 times smaller than the others, so it is probably in other units.'
+    """
+    times = float(f"{max(factor, 1 / factor):.2g}")
+    size = "larger" if factor > 1 else "smaller"
+    return (
+        f"It is about {times:,.0f} times {size} than the others, so it is probably in other units."
+    )
