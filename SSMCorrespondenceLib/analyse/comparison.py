@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import InputError
 from ..geometry.similarity import rms_radius
+from ..io.names import listing
 from ..model import ShapeModel
 from ..shapes import Array
 from .comparison_measures import landmark_errors, pile_up
 from .evaluation import Curve, Evaluation, evaluate
 
 MEASURES = ("generalisation", "specificity", "compactness")
+_FEWEST_SHAPES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,14 +77,28 @@ class Comparison:
         notes: tuple[str, ...] = (),
     ) -> Comparison:
         """The `models` have the same members in the same order. `landmarks` are by subject."""
-        evaluations = {name: evaluate(model, seed=seed) for name, model in models.items()}
+        # Samples pair up only if every method is measured on the same subjects. Most methods must
+        # agree on a copy, since one whose points pile up makes different subjects look alike.
+        names = next(iter(models.values())).names
+        votes = Counter(name for model in models.values() for name in model.copies)
+        copies = [name for name in names if 2 * votes[name] > len(models)]
+        kept = np.flatnonzero(~np.isin(names, copies))
+        if copies and len(kept) < _FEWEST_SHAPES:
+            cause = f"Too few of its subjects differ, as these are copies: {listing(copies)}."
+            raise InputError(
+                "The cohort", cause, f"Give at least {_FEWEST_SHAPES} different shapes."
+            )
+        if copies:
+            notes = (*notes, f"Not measured, as copies of other subjects: {listing(copies)}.")
+        measured = {name: each.of_members(kept) if votes else each for name, each in models.items()}
+        evaluations = {name: evaluate(model, seed=seed) for name, model in measured.items()}
         entries = {
             name: Entry(
                 model,
                 seconds.get(name),
                 {each: _extended(evaluations, name, each) for each in MEASURES},
                 pile_up(np.array([member.points for member in model.members]), model.mean),
-                _judged(model, landmarks),
+                _judged(measured[name], landmarks),
             )
             for name, model in models.items()
         }

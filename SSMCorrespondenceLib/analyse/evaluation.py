@@ -27,7 +27,7 @@ class Curve:
         modes: (K,) the numbers of modes, 1 to K.
         values: (K,) mm.
         errors: (K,) their standard errors, mm.
-        samples: (C, K) mm for each subject or random shape, for paired tests between models.
+        samples: (C, K) mm for each distinct subject or random shape, for paired tests.
     """
 
     modes: Array
@@ -47,16 +47,18 @@ class Evaluation:
         generalisation: how far a subject lies from its reconstruction by a model of the others.
         specificity: how far a random shape of the model lies from the nearest subject.
         compactness: the root of the variance per point that the first modes hold.
-        from_mean: (S,) mm from each subject to the mean of the others.
+        from_mean: (C,) mm from each distinct subject to the mean of the others.
+        rows: (S,) each member's place among the distinct subjects; a copy has its original's.
     """
 
     generalisation: Curve
     specificity: Curve
     compactness: Curve
     from_mean: Array
+    rows: Array
 
     def __post_init__(self) -> None:
-        freeze(self, from_mean=float)
+        freeze(self, from_mean=float, rows=int)
 
     @property
     def curves(self) -> dict[str, Curve]:
@@ -71,24 +73,27 @@ def evaluate(
 
     A seed gives every model the same random coefficients, so that samples pair up. A curve is
     empty where it has no meaning: generalisation needs three subjects, and the others two.
+    Copies of a subject count once.
     """
-    count = len(model.members)
-    modes = min(most_modes, model.rank) if count > 1 else 0
     coordinates = _principal_coordinates(model)
+    count = len(coordinates)
+    modes = min(most_modes, model.rank, coordinates.shape[1]) if count > 1 else 0
     left_out = _leave_one_out(coordinates, max(0, min(modes, count - 2)))
     return Evaluation(
         mean_curve(left_out[:, 1:]),
         mean_curve(_nearest_subject(coordinates, modes, samples, seed)),
         _compactness(coordinates[:, :modes]),
         left_out[:, 0],
+        model.distinct.searchsorted(model.originals),
     )
 
 
 def _principal_coordinates(model: ShapeModel) -> Array:
-    """(S, R) along every mode, truncated ones too, scaled so that lengths are RMS distances."""
-    if len(model.members) > 1 and model.variance_shares.sum() < 1 - 1e-6:
-        model = ShapeModel.from_members(model.members, alignment=model.alignment)
-    return model.scores * np.sqrt(model.variances / len(model.mean))
+    """(C, R) along every mode, truncated ones too, scaled so that lengths are RMS distances."""
+    is_truncated = len(model.counted) > 1 and model.variance_shares.sum() < 1 - 1e-6
+    if is_truncated or not np.array_equal(model.counted, model.distinct):
+        model = model.of_members(model.distinct)
+    return model.scores[model.distinct] * np.sqrt(model.variances / len(model.mean))
 
 
 def _leave_one_out(coordinates: Array, modes: int) -> Array:

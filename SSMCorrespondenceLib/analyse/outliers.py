@@ -20,8 +20,12 @@ def outlier_scores(evaluation: Evaluation) -> Array:
     """(S,) in standard deviations of a normal distribution; NaN if the cohort is too small.
 
     A subject may lie far from the others' mean, or vary in a way that their first modes do not
-    describe. Its score is the larger of the two.
+    describe. Its score is the larger of the two. A copy has the score of its original.
     """
+    return _distinct_scores(evaluation)[evaluation.rows]
+
+
+def _distinct_scores(evaluation: Evaluation) -> Array:
     distances = evaluation.from_mean
     if len(distances) < FEWEST_SUBJECTS:
         return np.full(len(distances), np.nan)

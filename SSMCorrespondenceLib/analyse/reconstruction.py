@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Validation:
         floors: (S,) from each subject to its own corresponding points, which no model can beat.
         built_from: the number of subjects in each fold's model.
         skipped: why subjects were left out.
+        copies: the name of each copy's original, by the copy's name.
     """
 
     names: tuple[str, ...]
@@ -37,11 +39,17 @@ class Validation:
     floors: Array
     built_from: tuple[int, ...]
     skipped: tuple[Problem, ...]
+    copies: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def distinct(self) -> Array:
+        """(S,) which subjects count in an average, as copies do not."""
+        return np.array([name not in self.copies for name in self.names])
 
     @property
     def curve(self) -> Curve:
-        """The mean over subjects, and its standard error."""
-        means = mean_curve(self.distances)
+        """The mean over distinct subjects, and its standard error."""
+        means = mean_curve(self.distances[self.distinct])
         return Curve(self.modes, means.values, means.errors, self.distances)
 
 

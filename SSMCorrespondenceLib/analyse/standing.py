@@ -65,7 +65,7 @@ class Standing:
 
 
 def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]:
-    """Each of the subjects that `fit` returned, beside the model's members and nobody else."""
+    """Each of the subjects that `fit` returned, beside the model's distinct members only."""
     form = Form(model.mean, model.cells)
     across, outward = form.across(), outward_normals(model.mean, model.cells)
     motions = np.einsum("pnc,ndc->ndp", form.motions(model.alignment == "similarity"), across)
@@ -76,11 +76,12 @@ def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]
         row = np.einsum("nc,ndc->nd", aligned - model.mean, across).ravel()
         return (row - poses @ (row @ poses)).reshape(across.shape[:2])
 
-    chosen = np.linspace(0, len(model.members) - 1, min(len(model.members), _MOST_MEMBERS))
-    numbers = chosen.round().astype(int)
+    distinct = model.distinct
+    chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_MEMBERS))
+    numbers = distinct[chosen.round().astype(int)]
     fields = np.array([field_of(each) for each in model.aligned[numbers]])
     rows = fields.reshape(len(fields), -1)
-    twin_reach = _TWIN * np.median(np.sort(squareform(pdist(rows)))[:, 1]) * (len(rows) > 2)
+    twin_reach = _TWIN * np.median(np.sort(squareform(pdist(rows)))[:, 1]) if len(rows) > 2 else 0
     sizes = np.array([rms_radius(each.points) for each in model.members])
     standings = []
     for member in fitted:
@@ -91,6 +92,7 @@ def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]
         norms = Norms.of(np.concatenate([np.delete(fields, twins, 0), [field]]), form)
         unexpected = _signed(norms.unexplained[-1], across, outward)
         percentile, whole, local = norms.percentiles_of_last()
+        others = sizes[np.setdiff1d(distinct, numbers[twins])]
         standings.append(
             Standing(
                 member,
@@ -99,7 +101,7 @@ def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]
                 float(norms.distances[-1]),
                 whole,
                 local,
-                percentile_among(float(rms_radius(member.points)), sizes),
+                percentile_among(float(rms_radius(member.points)), others),
                 _signed(field, across, outward),
                 unexpected,
                 np.copysign(norms.z[-1], unexpected),

@@ -18,6 +18,7 @@ from ..shapes import Array
 from ..wording import counted
 from .blocks import block_column
 from .covariates import matched_rows, saved_covariates, spelling
+from .repeats import Repeats
 
 FEWEST_IN_GROUP = 3
 
@@ -62,7 +63,8 @@ def plan_study(
     `groups` keeps only those groups of `column`, the first as the reference. `block` names the
     column that marks repeated measures; an evident one is used unless rows are `independent`.
     `categorical` and `continuous` overrule how columns of numbers are read. A member without a
-    value is an error, unless `skip_missing` leaves it out.
+    value is an error, unless `skip_missing` leaves it out. Copies of a shape count once, and
+    those whose rows disagree have no value.
     """
     if not model.rank:
         raise InputError("model", "Its subjects do not differ in shape.", "Check the inputs.")
@@ -87,13 +89,16 @@ def plan_study(
     left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
     needed = [*cells.items(), *([marker] if marker else [])]
     gaps = _gaps(model, rows, needed, absent, left_out)
-    if gaps and not skip_missing:
+    repeats = Repeats.of(model, cells, marker and marker[1], gaps, left_out)
+    gaps = {name: gap for name, gap in gaps.items() if name not in repeats.left_out}
+    if (gaps or repeats.conflicts) and not skip_missing:
         remedy = "Fill in the table, or use --skip-missing to go on without them."
-        raise InputError.of(
+        unfilled = (
             Problem(str(rows.path), f"There is {gap} for {listing(names)}.", remedy)
             for gap, names in _by_reason(gaps).items()
         )
-    left_out |= gaps
+        raise InputError.of([*unfilled, *repeats.conflicts])
+    left_out |= gaps | repeats.left_out
     for reason, names in _by_reason(left_out).items():
         notes.append(f"Left out, {reason}: {counted(len(names), 'subject')} ({listing(names)}).")
 
@@ -113,7 +118,7 @@ def plan_study(
         variables.append(as_groups(name, own, groups if name == used[0] else ()))
         if name not in forced and len(variables[-1].groups) > 2 and all(map(is_number, own)):
             notes.append(f'The numbers in "{name}" are read as groups; --continuous overrules it.')
-    blocks = marker and as_groups(marker[0], [marker[1][index] for index in chosen])
+    blocks = marker and as_groups(marker[0], [repeats.blocks[index] for index in chosen])
     if blocks and len(blocks.groups) == len(chosen):
         blocks = None
     if blocks and block is None:

@@ -6,6 +6,7 @@ from ..geometry.similarity import MIRROR, best_turn, rms_radius
 from ..shapes import Array
 
 _MOST_ROUNDS = 100
+_MOST_COMPARED = 64
 
 
 def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool = True) -> Array:
@@ -33,3 +34,26 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
     if not shapes[..., 2].any():
         turns_back[2, 2] = 0
     return aligned @ best_turn(turns_back) + centres[as_given].mean(0)
+
+
+def standardised(points: Array) -> Array:
+    """(..., N, 3) points about their centroid, with a root-mean-square radius of one."""
+    centred = points - points.mean(-2, keepdims=True)
+    return centred / np.maximum(rms_radius(centred), np.finfo(float).tiny)[..., None, None]
+
+
+def most_typical(points: Array) -> int:
+    """Which of (S, N, 3) corresponding shapes is closest to its nearest half, on either side."""
+    numbers = np.unique(np.linspace(0, len(points) - 1, _MOST_COMPARED).round().astype(int))
+    shapes = standardised(points[numbers])
+    covariances = np.tensordot(shapes, shapes, (1, 1)).swapaxes(1, 2)
+    likeness = np.sort(np.linalg.svd(covariances, compute_uv=False).sum(2))
+    return int(numbers[likeness[:, (len(numbers) - 1) // 2 :].sum(1).round(9).argmax()])
+
+
+def rotations_onto(shapes: Array, targets: Array) -> Array:
+    """(..., 3, 3) rotations or reflections that best take centred (..., N, 3) shapes to targets."""
+    left, _, right = np.linalg.svd(shapes.swapaxes(-1, -2) @ targets)
+    # Shapes in the plane z = 0 stay exactly in it.
+    is_flat = not (shapes[..., 2].any() or targets[..., 2].any())
+    return left @ right * [1, 1, not is_flat]

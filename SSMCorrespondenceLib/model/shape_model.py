@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from os import PathLike
 from typing import Any
 
@@ -12,13 +13,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry.similarity import Similarity
+from ..geometry.similarity import Similarity, rms_radius
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from .pca import principal_components
 from .procrustes import procrustes
 from .regression import conditioned
 from .training import Member
+
+# The key in the record of the numbers of those members that the mean and modes leave out.
+_UNCOUNTED = "uncounted"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,14 +68,22 @@ class ShapeModel:
         alignment: str = "similarity",
         **more: Any,
     ) -> ShapeModel:
-        """Align subjects that are already in correspondence, and find their modes."""
-        aligned = procrustes(
-            np.array([member.points for member in members]),
-            np.array([member.mirrored for member in members]),
-            scaling=alignment == "similarity",
-        )
+        """Align subjects that are already in correspondence, and find their modes.
+
+        A shape that was filed more than once counts once, though its copies remain members.
+        """
+        cells = cells or Cells()
+        aligned = _align(members, alignment)
+        originals = _find_originals(aligned, members, cells, alignment)
+        is_copy = originals != np.arange(len(members))
+        record = {key: value for key, value in more.pop("record", {}).items() if key != _UNCOUNTED}
+        if is_copy.any():
+            aligned = _align(list(compress(members, ~is_copy)), alignment)
+            record[_UNCOUNTED] = np.flatnonzero(is_copy).tolist()
         mean, modes, variances = principal_components(aligned)
-        return cls(mean, modes, variances, cells or Cells(), alignment, tuple(members), **more)
+        model = cls(mean, modes, variances, cells, alignment, tuple(members), record, **more)
+        object.__setattr__(model, "originals", frozen(originals))
+        return model
 
     def __repr__(self) -> str:
         counts = f"{len(self.members)} subjects, {len(self.mean)} points, {self.rank} modes"
@@ -92,6 +104,35 @@ class ShapeModel:
         return frozen(np.reshape(shapes, (-1, *self.mean.shape)))
 
     @cached_property
+    def originals(self) -> Array:
+        """(S,) the number of the member that each one is a copy of, or else its own."""
+        return frozen(_find_originals(self.aligned, self.members, self.cells, self.alignment))
+
+    @property
+    def distinct(self) -> Array:
+        """The numbers of the members that are not copies, in order."""
+        return np.unique(self.originals)
+
+    @property
+    def copies(self) -> dict[str, str]:
+        """The name of each copy's original, by the copy's name."""
+        names = self.names
+        return {names[at]: names[own] for at, own in enumerate(self.originals) if own != at}
+
+    @cached_property
+    def counted(self) -> Array:
+        """The numbers of the members behind the mean and modes; in older files, copies too."""
+        return frozen(np.setdiff1d(np.arange(len(self.members)), self.record.get(_UNCOUNTED, [])))
+
+    def of_members(self, numbers: Array) -> ShapeModel:
+        """The model of these members, with every mode, and with none taken for a copy."""
+        members = tuple(self.members[at] for at in numbers)
+        mean, modes, variances = principal_components(_align(members, self.alignment))
+        model = ShapeModel(mean, modes, variances, self.cells, self.alignment, members)
+        object.__setattr__(model, "originals", frozen(np.arange(len(members))))
+        return model
+
+    @cached_property
     def scores(self) -> Array:
         """(S, M) the members' coefficients."""
         return frozen(self.coefficients(self.aligned))
@@ -99,7 +140,7 @@ class ShapeModel:
     @cached_property
     def variance_shares(self) -> Array:
         """(M,) each mode's fraction of the cohort's variance, truncated modes included."""
-        total = self.aligned.var(0, ddof=1).sum() if len(self.members) > 1 else 0
+        total = self.aligned[self.counted].var(0, ddof=1).sum() if len(self.counted) > 1 else 0
         return frozen(self.variances / max(total, self.variances.sum()))
 
     def instance(self, coefficients: ArrayLike = ()) -> Array:
@@ -181,7 +222,7 @@ class ShapeModel:
 
     @cached_property
     def _size(self) -> float:
-        shapes = [member.points for member in self.members] or [self.mean]
+        shapes = [self.members[at].points for at in self.counted] or [self.mean]
         return float(np.mean([np.linalg.norm(shape - shape.mean(0)) for shape in shapes]))
 
     def _corresponding(self, points: ArrayLike) -> Array:
@@ -190,3 +231,21 @@ class ShapeModel:
             cause = f"Their shape is {shape.shape}, but the model's is {self.mean.shape}."
             raise InputError("points", cause, "Bring the subject into correspondence with `fit`.")
         return shape
+
+
+def _align(members: Sequence[Member], alignment: str) -> Array:
+    return procrustes(
+        np.array([member.points for member in members]),
+        np.array([member.mirrored for member in members]),
+        scaling=alignment == "similarity",
+    )
+
+
+def _find_originals(
+    aligned: Array, members: Sequence[Member], cells: Cells, alignment: str
+) -> Array:
+    # Imported here because it needs scipy, and prediction does not.
+    from .copies import find_originals
+
+    sizes = np.array([rms_radius(member.points) for member in members])
+    return find_originals(aligned, sizes, cells, scaling=alignment == "similarity")

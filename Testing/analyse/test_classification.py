@@ -77,7 +77,7 @@ def test_shuffled_labels_score_chance_with_uniform_p_values():
 def test_a_patient_is_never_on_both_sides_of_a_fold():
     shapes, cells = blobs(20, 30, noise=1)
     patient = np.arange(80) // 4
-    shapes = shapes[patient] + np.random.default_rng(0).normal(0, 0.01, (80, 30, 3))
+    shapes = shapes[patient] + np.random.default_rng(0).normal(0, 0.2, (80, 30, 3))
     model = study_model(shapes, cells, x=patient % 2, patient=patient)
     result = classify(model, "x", folds=10, permutations=99)
     assert (np.ptp(result.folds.reshape(20, 4), axis=1) == 0).all()

@@ -70,7 +70,7 @@ def test_a_truncated_model_is_judged_against_whole_subjects():
 def test_a_direction_that_only_one_subject_has_is_never_learnt():
     shapes = np.repeat(blobs(1, 30)[0], 6, 0)
     shapes[5, 0] += 1
-    found = evaluate(model_of(shapes))
+    found = evaluate(model_of(shapes).of_members(range(6)))
     assert found.generalisation.samples[5, 0] == pytest.approx(found.from_mean[5])
 
 
