@@ -6,6 +6,7 @@ import numpy as np
 
 from ..geometry.similarity import Similarity
 from ..shapes import Array
+from .procrustes import most_typical
 
 # A nearly flat shape fits about as well either way, and is then left as it is.
 _CLEARLY_CLOSER = 0.7
@@ -23,5 +24,7 @@ def is_reflection(points: Array, reference: Array) -> bool:
 
 def rarer_side(shapes: Sequence[Array]) -> list[bool]:
     """For each of several corresponding (N, 3) shapes, whether it is a reflection of most."""
-    mirrored = [is_reflection(each, shapes[0]) for each in shapes]
+    # Not simply the first, whose points may be out of order.
+    reference = shapes[most_typical(np.array(shapes))]
+    mirrored = [is_reflection(each, reference) for each in shapes]
     return [not each for each in mirrored] if 2 * sum(mirrored) > len(mirrored) else mirrored

@@ -14,6 +14,7 @@ from ..geometry.measures import enclosed_volume
 from ..map.curve import chained
 from ..model import Member
 from ..model.handedness import rarer_side
+from ..model.numbering import check_numbering
 from ..options import Options
 from ..prepare.survey import united
 from ..prepare.tracing import traced
@@ -52,7 +53,7 @@ def correspond_given(
     shapes = [_vertices(own, counts) for own in kept.values()]
     mirrored = _mirrored(shapes, [each.subject.side for each in kept], options)
     members = {
-        each: Member("", points, flip)
+        each: Member(each.subject.name, points, flip)
         for each, points, flip in zip(kept, shapes, mirrored, strict=True)
     }
     if opened[0].kind == "outline":
@@ -63,6 +64,7 @@ def correspond_given(
         mesh = united([each for each in usual if isinstance(each, Surface)])
         cells = Cells(mesh.triangles)
         cells = cells.mirrored() if enclosed_volume(mesh.vertices, mesh.triangles) < 0 else cells
+    members = dict(zip(members, check_numbering(list(members.values()), cells), strict=True))
     record = {"reason": "The subjects' own points were taken to correspond."}
     return Correspondence(tuple(map(members.get, opened)), cells, record, {})
 

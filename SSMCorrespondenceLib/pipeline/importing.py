@@ -12,6 +12,7 @@ from ..io.exchange.sources import find_sources
 from ..io.structures import file_hashes
 from ..model import Member, ShapeModel
 from ..model.handedness import rarer_side
+from ..model.numbering import check_numbering
 from ..options import Options
 from ..progress import Progress, silent
 from ..shapes import Cells
@@ -62,4 +63,4 @@ def import_points(
         "reason": " ".join(["The points were imported, already in correspondence.", *notes]),
         "inputs": cohort_files(subjects),
     }
-    return ShapeModel.from_members(members, cells, alignment, record=record)
+    return ShapeModel.from_members(check_numbering(members, cells), cells, alignment, record=record)

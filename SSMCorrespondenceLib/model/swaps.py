@@ -1,0 +1,143 @@
+"""Points that have changed places in a subject whose other points are in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array, eye_array
+from scipy.spatial.distance import cdist
+
+from ..geometry.measures import lengths
+from ..geometry.neighbourhoods import Neighbourhoods
+from ..shapes import Array
+from .procrustes import rotations_onto
+
+# Among so few points, two that are swapped spoil the alignment that should reveal them.
+_FEW_POINTS = 30
+_ROUNDS = 4
+# Errors are multiples of the median error at that point. This one makes a point a suspect.
+_SUSPECT = 1.5
+_MOST_SUSPECTS = 100
+# Putting points back must take this much from the sum of their squared errors, for each of them,
+# and leave at most this share of it. Bare particles on a surface trade places with their
+# neighbours even in a sound model, which points on a mesh or an outline do not.
+_LANDMARKS, _JOINED, _PARTICLES = (6.0, 0.3), (20.0, 0.12), (100.0, 0.1)
+# A doubtful subject's whole order differs if more than this share or number of its points are out
+# of place, or if a fifth of the others have more than this error.
+_MOST_SHARE, _MOST_NAMED, _MOST_ELSEWHERE = 0.34, 8, 4.0
+# A share of the radius, so that identical subjects do not make rounding an error.
+_LEAST_ERROR = 1e-3
+
+
+def find_swaps(shapes: Array, doubtful: Array, around: Neighbourhoods) -> dict[int, Array]:
+    """The numbers of the misplaced points, by the number of each subject that has some.
+
+    `shapes` (S, N, 3) are aligned, with unit radius. Those that are `doubtful` (S,) are examined,
+    but do not say where a point belongs.
+    """
+    if (~doubtful).sum() < 3:
+        return {}
+    usual = np.median(shapes[~doubtful], 0)
+    shapes = np.array([_aligned_resistantly(each, usual) for each in shapes])
+    usual = np.median(shapes[~doubtful], 0)
+    links = around.average.sign() - eye_array(len(usual))
+
+    def expected(points: Array) -> Array:
+        # A subject's own form moves a point together with its neighbours.
+        return usual if around.are_landmarks else usual + _from_neighbours(points - usual, links)
+
+    errors = np.array([lengths(each - expected(each)) for each in shapes])
+    # Medians of a few subjects are often too small, so none is taken to be below the typical one.
+    scales = np.median(errors[~doubtful], 0)
+    scales = np.maximum(scales, max(np.median(scales), _LEAST_ERROR))
+    limits = _LANDMARKS if around.are_landmarks else _JOINED
+    if around.nearest is not None and usual[:, 2].any():
+        limits = _PARTICLES
+    found = (_misplaced(each, expected, scales, *limits) for each in shapes)
+    most = np.clip(_MOST_SHARE * len(usual), 2, _MOST_NAMED)
+
+    def explains(at: int, numbers: Array) -> bool:
+        rest = np.delete(errors[at] / scales, numbers)
+        return len(numbers) <= most and np.quantile(rest, 0.8) < _MOST_ELSEWHERE
+
+    return {
+        at: numbers
+        for at, numbers in enumerate(found)
+        if len(numbers) and (not doubtful[at] or explains(at, numbers))
+    }
+
+
+def _from_neighbours(offsets: Array, links: csr_array) -> Array:
+    """(N, 3) the mean of the offsets of each point's neighbours, discounting any that stray."""
+    weights = np.ones((len(offsets), 1))
+    for _ in range(_ROUNDS):
+        means = links @ (weights * offsets) / np.maximum(links @ weights, np.finfo(float).tiny)
+        squares = lengths(offsets - means)[:, None] ** 2
+        weights = 1 / (1 + squares / (9 * np.median(squares) + _LEAST_ERROR**2)) ** 2
+    return means
+
+
+def _misplaced(
+    points: Array,
+    expected: Callable[[Array], Array],
+    scales: Array,
+    least_gain: float,
+    most_left: float,
+) -> Array:
+    """The numbers of those (N, 3) points that clearly belong in each other's places."""
+    places = expected(points)
+    # A subject that is irregular all over is allowed more at each point.
+    scales = scales * max(1, np.median(lengths(points - places) / scales))
+    errors = lengths(points - places) / scales
+    suspects = np.argsort(-errors)[: min(int((errors > _SUSPECT).sum()), _MOST_SUSPECTS)]
+    costs = (cdist(points[suspects], places[suspects]) / scales[suspects]) ** 2
+    misplaced: list[int] = []
+    for cycle in (suspects[each] for each in _cycles(linear_sum_assignment(costs)[1])):
+        if errors[cycle].min() ** 2 > least_gain / 2:
+            mended = points.copy()
+            mended[np.roll(cycle, -1)] = points[cycle]
+            before = np.mean(errors[cycle] ** 2)
+            after = np.mean((lengths(mended - expected(mended)) / scales)[cycle] ** 2)
+            if before - after > least_gain and after < most_left * before:
+                misplaced += cycle.tolist()
+    return np.sort(misplaced)
+
+
+def _cycles(permutation: Array) -> Iterator[list[int]]:
+    """
+    >>> list(_cycles(np.array([2, 1, 3, 0, 5, 4])))
+    [[0, 2, 3], [4, 5]]
+    """
+    unseen = {at: to for at, to in enumerate(permutation.tolist()) if to != at}
+    while unseen:
+        cycle = [min(unseen)]
+        while (following := unseen.pop(cycle[-1])) != cycle[0]:
+            cycle.append(following)
+        yield cycle
+
+
+def _aligned_resistantly(shape: Array, target: Array) -> Array:
+    """(N, 3) points moved onto a target, with little regard to the few that do not fit."""
+    order = _best_swap(shape, target) if len(shape) <= _FEW_POINTS else np.arange(len(shape))
+    weights = np.ones(len(shape))
+    for _ in range(_ROUNDS):
+        shape = shape - weights @ shape[order] / weights.sum()
+        centre = weights @ target / weights.sum()
+        shape = shape @ rotations_onto(shape[order] * weights[:, None], target - centre) + centre
+        squares = lengths(shape[order] - target) ** 2
+        weights = 1 / (1 + squares / (4 * np.median(squares) + _LEAST_ERROR**2))
+    return shape
+
+
+def _best_swap(shape: Array, target: Array) -> Array:
+    """(N,) the order, with at most two points swapped, in which a centred shape fits best."""
+    firsts, seconds = np.triu_indices(len(shape))
+    changes = (shape[firsts] - shape[seconds])[:, :, None] * (target[firsts] - target[seconds])[
+        :, None
+    ]
+    best = np.linalg.svd(shape.T @ target - changes, compute_uv=False).sum(1).argmax()
+    order = np.arange(len(shape))
+    order[[firsts[best], seconds[best]]] = seconds[best], firsts[best]
+    return order
