@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..geometry.similarity import rms_radius
+from ..io.names import listing
 from ..model import Member, ShapeModel
 from ..model.measures import structures_in
-from ..model.sizes import other_units, unit_factors
+from ..model.sizes import CONVERT, other_units, unit_factors
 from ..prepare.pose_choice import DOUBTS
 from ..shapes import Array
 from ..wording import about
@@ -22,7 +23,8 @@ from .outliers import outlier_limit, outlier_scores
 _TIMES_USUAL = 2.5
 # What this share of a cohort has, and at least so many, is said once of the cohort.
 _NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
-_CONVERT = "Convert it to millimetres."
+# Degrees from which a subject was turned round, and not merely straightened.
+_TURNED = 90
 
 
 @dataclass(frozen=True)
@@ -147,10 +149,13 @@ class _Cohort:
 def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
     """A verdict on each member, worst first."""
     scores = outlier_scores(evaluation or evaluate(model, samples=2)).tolist()
-    cohort, limit = _Cohort.of(model.members), outlier_limit(len(model.members))
-    factors, verdicts = unit_factors(_sizes(model.members)), []
+    cohort, limit = _Cohort.of(model.members), outlier_limit(len(model.distinct))
+    factors, copies, verdicts = unit_factors(_sizes(model.members)), model.copies, []
     for member, score, factor in zip(model.members, scores, factors, strict=True):
         findings = [*cohort.findings(member), *_unit_findings(factor)]
+        if original := copies.get(member.name):
+            same = f"It has the same shape as {original}, so it is counted only once."
+            findings.append((2.0, f"{same} Remove it, or check that the right file was given."))
         if not np.isnan(score):
             unlike = f"Its shape is unlike the others (outlier score {score:.1f})"
             findings.append((score / limit, f"{unlike}; check its segmentation and side."))
@@ -173,14 +178,26 @@ def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
                 own = [structures_in(each.measures).get(structure, {}) for each in model.members]
                 typical = float(np.median([each.get(measure, 0) for each in own]))
                 notes.append(f"The typical subject: {about(structure, check.fault(typical))}")
+    return (*notes, *_pose_notes(model))
+
+
+def _pose_notes(model: ShapeModel) -> Iterator[str]:
     record = model.record
+    if not (prior := record.get("pose_prior")):
+        return
+    turned = [each.name for each in model.members if model.rotation_degrees(each) > _TURNED]
+    if turned and prior["shares"][3] < 0.5:
+        yield (
+            f"Most subjects lie alike, but these were turned round to match them: {listing(turned)}. "
+            "That is right for a prone scan, or a file in other coordinates. If all do lie alike, "
+            "use --orientation keep."
+        )
     by_shape = record.get("options", {}).get("mirror") == "auto" and not record.get("side")
-    if by_shape and record.get("pose_prior", {}).get("mirrored_share") == 0:
-        notes.append(
+    if by_shape and not prior["mirrored_share"]:
+        yield (
             "No subject was mirrored, because these shapes do not tell left from right. "
             "If the cohort holds both sides, give each subject's side in a side column."
         )
-    return tuple(notes)
 
 
 def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
@@ -203,4 +220,4 @@ def _sizes(members: Sequence[Member]) -> Array:
 
 def _unit_findings(factor: float) -> Iterator[tuple[float, str]]:
     if factor != 1:
-        yield 1 + abs(float(np.log(factor))), f"{other_units(factor)} {_CONVERT}"
+        yield 1 + abs(float(np.log(factor))), f"{other_units(factor)} {CONVERT}"

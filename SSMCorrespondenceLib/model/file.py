@@ -50,6 +50,10 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
         members, record = manifest["members"], migrated(manifest["record"])
         names = [each["name"] for each in members]
         ensure(len(set(names)) == len(names), "some of its subjects share a name")
+        uncounted = set(record.get("uncounted", ()))
+        ensure(
+            not uncounted or uncounted < set(range(len(names))), "it leaves out unknown subjects"
+        )
         arrays = Arrays(stored, S=len(members))
         mean, cells = arrays.shapes("mean"), arrays.cells()
         variances, modes = arrays.numbers("variances", "M"), arrays.numbers("modes", "M", "N", 3)

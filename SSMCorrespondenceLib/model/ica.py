@@ -47,14 +47,14 @@ def independent_modes(model: ShapeModel, count: int | None = None) -> Independen
     but at most one for every four subjects. Coefficients are standard deviations, as before.
     """
     if count is None:
-        supported = max(len(model.members) // _SUBJECTS_PER_MODE, 2)
+        supported = max(len(model.distinct) // _SUBJECTS_PER_MODE, 2)
         count = min(leading_modes(model), supported, _MOST_MODES)
     if not 0 <= count <= model.rank:
         raise InputError("count", f"{count} is out of range.", f"Give 0 to {model.rank}.")
     steps = model.modes[:count] * np.sqrt(model.variances[:count])[:, None, None]
     steps = steps.reshape(count, model.mean.size)
     if count > 1 and model.members:
-        steps = _unmixing(model.scores[:, :count]).T @ steps
+        steps = _unmixing(model.scores[model.distinct, :count]).T @ steps
     variances = (steps**2).sum(1)
     signs = np.sign(np.take_along_axis(steps, np.abs(steps).argmax(1)[:, None], 1))
     modes = (steps * signs / np.sqrt(variances)[:, None]).reshape(count, *model.mean.shape)
@@ -65,7 +65,7 @@ def independent_modes(model: ShapeModel, count: int | None = None) -> Independen
 
 def has_independent_modes(model: ShapeModel) -> bool:
     """Whether there are enough subjects and modes for ICA to be worth showing."""
-    return leading_modes(model) > 1 and len(model.members) >= 2 * _SUBJECTS_PER_MODE
+    return leading_modes(model) > 1 and len(model.distinct) >= 2 * _SUBJECTS_PER_MODE
 
 
 def leading_modes(model: ShapeModel) -> int:

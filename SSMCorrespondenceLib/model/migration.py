@@ -26,6 +26,7 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
         "spread": 0.35,
         "mirrored_share": 0.5 * handed,
         "sharpness": 15.0,
+        "floor": 0.0,
         "planar": planar,
     }
     return {**record, "pose_prior": prior}

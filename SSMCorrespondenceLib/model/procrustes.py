@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry.similarity import MIRROR, best_turn, rms_radius
 from ..shapes import Array
+from .sizes import unit_factors
 
 _MOST_ROUNDS = 100
 _MOST_COMPARED = 64
@@ -14,14 +15,16 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
 
     The result is (S, N, 3) in mm. It stands at the unmirrored subjects' average position and
     orientation, so the mean appears among its subjects; with `scaling`, at their mean size.
+    A subject in other units counts in neither.
     """
     flipped = np.broadcast_to(mirrored, len(points))
     centres = points.mean(1)
     shapes = points - centres[:, None]
     shapes[flipped] = shapes[flipped] @ MIRROR
+    sizes = rms_radius(shapes)
+    usual = unit_factors(sizes) == 1
     if scaling:
-        sizes = rms_radius(shapes)
-        shapes *= (sizes.mean() / sizes)[:, None, None]
+        shapes *= (sizes[usual].mean() / sizes)[:, None, None]
     mean = shapes[0]
     for _ in range(_MOST_ROUNDS):
         turns = best_turn(shapes.transpose(0, 2, 1) @ mean)
@@ -29,11 +32,13 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
         previous, mean = mean, aligned.mean(0)
         if np.abs(mean - previous).max() <= 1e-11 * np.abs(mean).max():
             break
-    as_given = flipped if flipped.all() else ~flipped
+    as_given = usual if flipped[usual].all() else usual & ~flipped
     turns_back = turns[as_given].sum(0).T
     if not shapes[..., 2].any():
         turns_back[2, 2] = 0
-    return aligned @ best_turn(turns_back) + centres[as_given].mean(0)
+    # If all are of the other side, the mean stands across the midline from them.
+    centre = centres[as_given].mean(0) @ (MIRROR if flipped[usual].all() else np.eye(3))
+    return aligned @ best_turn(turns_back) + centre
 
 
 def standardised(points: Array) -> Array:

@@ -92,7 +92,7 @@ def _options(value: Any, place: str) -> dict[str, Any]:
 
 def _pose_prior(value: Any, place: str) -> dict[str, Any]:
     rules = {"shares": list_of(number(0, 1)), "spread": number(0.01, 4), "planar": flag}
-    rules |= {"mirrored_share": number(0, 1), "sharpness": number(0.1, 1000)}
+    rules |= {"mirrored_share": number(0, 1), "sharpness": number(0.1, 1000), "floor": number(0, 1)}
     found = entries(rules)(value, place)
     shares = found["shares"]
     ensure(len(shares) == 4 and shares[3] > 0, f"{place}.shares are not those of four ways to lie")
@@ -143,6 +143,7 @@ _RECORD = entries(
         ),
         "pose_prior": _pose_prior,
         "landmark_labels": list_of(text),
+        "uncounted": list_of(whole()),
         "inputs": list_of(text),
         "outlines": _OUTLINES,
         "appearance": entries({"dimensions": one_of(2, 3)}, {"scans": mapping_of(text)}, keep=True),

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry.similarity import Similarity, rms_radius
+from ..geometry.similarity import Similarity, angle_between, best_turn, rms_radius, unmirrored
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from .pca import principal_components
-from .procrustes import procrustes
+from .procrustes import procrustes, standardised
 from .regression import conditioned
 from .training import Member
 
@@ -178,6 +178,11 @@ class ShapeModel:
         shift = self.mean.mean(0) - shape.mean(0) @ rigid.turn * scale
         return Similarity(rigid.turn, float(scale), shift)
 
+    def rotation_degrees(self, member: Member) -> float:
+        """How far a subject is turned to lie on the mean, after any swap of left and right."""
+        turn = self.pose(member.points, member.mirrored).turn
+        return float(angle_between(unmirrored(turn), np.eye(3)))
+
     def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
         """The model of those shapes whose points of these (K,) `numbers` lie at (K, 3) `points`.
 
@@ -222,8 +227,13 @@ class ShapeModel:
 
     @cached_property
     def _size(self) -> float:
-        shapes = [self.members[at].points for at in self.counted] or [self.mean]
-        return float(np.mean([np.linalg.norm(shape - shape.mean(0)) for shape in shapes]))
+        """The norm that the members were scaled to, as the mean shows it."""
+        mean = self.mean - self.mean.mean(0)
+        members = [self.members[at] for at in self.counted] or [Member("", self.mean)]
+        shapes = standardised(np.array([each.points for each in members])) / np.sqrt(len(mean))
+        covariances = shapes.mT @ mean
+        turns = best_turn(covariances, np.array([each.mirrored for each in members]))
+        return float((mean**2).sum() / (turns * covariances).sum((1, 2)).mean())
 
     def _corresponding(self, points: ArrayLike) -> Array:
         shape = np.asarray(points, float)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from ..errors import Problem
 from ..shapes import Array
 
 # Other units are at least this many times off, and this many standard deviations of log size.
 _TIMES, _DEVIATIONS = 5.0, 5.0
+CONVERT = "Give it in the same units as the others."
 
 
 def unit_factors(sizes: Array) -> Array:
@@ -21,7 +25,7 @@ def unit_factors(sizes: Array) -> Array:
     >>> unit_factors(np.array([0.1, 0.7, 4, 30, 200])).tolist()
     [1.0, 1.0, 1.0, 1.0, 1.0]
     """
-    logs = np.log(sizes)
+    logs = np.log(np.maximum(sizes, np.finfo(float).tiny))
     if len(logs) < 3:
         return np.ones(len(logs))
     rising, half = np.sort(logs), -(-len(logs) // 2)
@@ -43,3 +47,10 @@ def other_units(factor: float) -> str:
     return (
         f"It is about {times:,.0f} times {size} than the others, so it is probably in other units."
     )
+
+
+def unit_problems(names: Sequence[str], sizes: Array) -> list[Problem]:
+    """Those who cannot be in a model that keeps size, since their units would be its first mode."""
+    remedy = f"{CONVERT} Without --alignment rigid, units do not matter."
+    pairs = zip(names, unit_factors(sizes), strict=True)
+    return [Problem(name, other_units(factor), remedy) for name, factor in pairs if factor != 1]

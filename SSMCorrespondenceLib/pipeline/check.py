@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..errors import Problem
+from ..model.sizes import CONVERT, other_units, unit_factors
 from ..options import Options
 from ..prepare.repair import Topology, repaired
 from ..prepare.survey import Survey
@@ -59,6 +62,11 @@ def check(
         if not isinstance(said, Problem)
     }
     notes, warnings = ({name: said[part] for name, said in usable.items()} for part in (0, 1))
+    for each, factor in zip(
+        opened, unit_factors(np.array([e.radius for e in opened])), strict=True
+    ):
+        if factor != 1 and each.subject.name in warnings:
+            warnings[each.subject.name] += (f"{other_units(factor)} {CONVERT}",)
     return Findings(tuple(problems), notes, warnings)
 
 

@@ -39,11 +39,15 @@ def method_options(method: str, shared: Options) -> Options:
         changes |= {each: getattr(defaults, each) for each in ONLY_WHEN_OPTIMISING}
     if changes["method"] == "given":
         changes["points"] = None
+    seen = set()
     for setting in filter(None, settings.split(",")):
         key, _, text = (part.strip() for part in setting.partition("="))
         if (key := key.lower().replace("-", "_")) not in _OWN:
             cause = f"{key!r} is not an option that may differ between methods."
             raise InputError(method, cause, f"Use one of: {', '.join(_OWN)}.")
+        if key in seen:
+            raise InputError(method, f"It gives {key} twice.", "Give each option once.")
+        seen.add(key)
         kind = type(getattr(defaults, key))
         try:
             changes[key] = _ANSWERS[text.lower()] if kind is bool else kind(text)

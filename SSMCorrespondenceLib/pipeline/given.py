@@ -16,6 +16,7 @@ from ..model import Member
 from ..model.handedness import rarer_side
 from ..model.numbering import check_numbering
 from ..options import Options
+from ..prepare.sides import shown_side
 from ..prepare.survey import united
 from ..prepare.tracing import traced
 from ..shapes import Array, Cells, Contour, Mask, Structure, Surface
@@ -60,10 +61,11 @@ def correspond_given(
         traces = [[traced(e) for e in own if isinstance(e, Contour)] for own in kept.values()]
         cells = chained(counts, shared_ends(traces, options))
     else:
-        usual = list(kept.values())[mirrored.index(False)]
+        usual = list(kept.values())[np.argmin(mirrored)]
         mesh = united([each for each in usual if isinstance(each, Surface)])
         cells = Cells(mesh.triangles)
-        cells = cells.mirrored() if enclosed_volume(mesh.vertices, mesh.triangles) < 0 else cells
+        inside_out = enclosed_volume(mesh.vertices, mesh.triangles) < 0
+        cells = cells.mirrored() if inside_out != all(mirrored) else cells
     members = dict(zip(members, check_numbering(list(members.values()), cells), strict=True))
     record = {"reason": "The subjects' own points were taken to correspond."}
     return Correspondence(tuple(map(members.get, opened)), cells, record, {})
@@ -91,9 +93,12 @@ def _vertices(structures: Sequence[Structure], counts: Sequence[int]) -> Array:
 
 
 def _mirrored(shapes: Sequence[Array], sides: Sequence[str | None], options: Options) -> list[bool]:
+    shown = shown_side(sides, options)
     if options.mirror == "never":
         return [False] * len(shapes)
     if all(sides):
-        usual = max("LR", key=sides.count)
-        return [side != usual for side in sides]
-    return rarer_side(shapes)
+        return [side != shown for side in sides]
+    rarer = rarer_side(shapes)
+    votes = [flip != (side != shown) for flip, side in zip(rarer, sides, strict=True) if side]
+    swap = options.side != "auto" and 2 * sum(votes) > len(votes)
+    return [flip != swap for flip in rarer]

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from ..errors import InputError
 from ..geometry.measures import enclosed_volume
+from ..geometry.similarity import rms_radius
 from ..io.cohort import PathLike, cohort_files
 from ..io.exchange.points import read_point_sets
 from ..io.exchange.sources import find_sources
@@ -13,6 +16,7 @@ from ..io.structures import file_hashes
 from ..model import Member, ShapeModel
 from ..model.handedness import rarer_side
 from ..model.numbering import check_numbering
+from ..model.sizes import unit_problems
 from ..options import Options
 from ..progress import Progress, silent
 from ..shapes import Cells
@@ -44,6 +48,10 @@ def import_points(
         if file.suffix.lower() in (".csv", ".tsv"):
             remedy = "If it holds the points of several, name them in a column headed subject."
         raise InputError(file, cause, remedy)
+
+    sizes = np.array([rms_radius(each.points) for each in found])
+    if alignment == "rigid" and (odd := unit_problems([each.name for each in subjects], sizes)):
+        raise InputError.of(odd)
 
     mirrored = [mirror == "auto" and flip for flip in rarer_side([each.points for each in found])]
     points, cells, _ = found[mirrored.index(False)]

@@ -21,6 +21,7 @@ def refuse_meaningless(options: Options, kind: str) -> None:
         causes |= dict.fromkeys(ONLY_WHEN_OPTIMISING, cause)
     if options.method == "given":
         causes["points"] = "Method given keeps the points that the subjects have."
+        causes["orientation"] = "Method given takes each subject's pose from its points."
     defaults = Options()
     problems = [
         Problem(name, cause, "Leave this option out.")

@@ -12,11 +12,13 @@ from statistics import mode
 import numpy as np
 
 from ..errors import InputError, Problem
+from ..geometry.similarity import rms_radius
 from ..io.landmark_labels import landmark_order, usual_labels
 from ..io.structures import file_hashes, read_structures
 from ..model import Member
+from ..model.sizes import unit_problems
 from ..options import Options
-from ..prepare.guides import stray_distance
+from ..prepare.guides import spanning_points, stray_distance
 from ..shapes import Cohort, Contour, Mask, Structure, Subject
 from ..wording import counted
 from .cache import digest
@@ -37,6 +39,7 @@ class Opened:
         count: of its structures.
         hashes: SHA-256 by file.
         content: a digest of its shape, wherever that is stored.
+        radius: root-mean-square, in mm, roughly.
         labels: of its masks; see `Mask.label`.
     """
 
@@ -45,6 +48,7 @@ class Opened:
     count: int
     hashes: dict[str, str]
     content: str
+    radius: float
     labels: tuple[str, ...] = ()
 
     def key(self, options: Options) -> object:
@@ -146,6 +150,12 @@ def open_subjects(
                 alike.append(replace(each, subject=_in_order(each.subject, usual.landmark_labels)))
         except InputError as error:
             problems += error.problems
+    if sort is None and options.alignment == "rigid":
+        names = [each.subject.name for each in alike]
+        odd = {
+            each.subject: each for each in unit_problems(names, np.array([e.radius for e in alike]))
+        }
+        return [each for each in alike if each.subject.name not in odd], [*problems, *odd.values()]
     return alike, problems
 
 
@@ -185,7 +195,8 @@ def open_subject(
     if kind == "surface" and any(isinstance(each, Contour) for each in structures):
         return InputError(subject.name, "It mixes outlines with surfaces.", "Model them apart.")
     labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
-    return Opened(subject, kind, len(structures), hashes, digest(structures), labels)
+    radius = float(rms_radius(np.vstack(list(map(spanning_points, structures)))))
+    return Opened(subject, kind, len(structures), hashes, digest(structures), radius, labels)
 
 
 def _is_outline(structure: Structure) -> bool:

@@ -17,7 +17,7 @@ def stray_distance(landmarks: Array, structures: Sequence[Structure]) -> float:
 
     They are held against its box along its own axes, since a landmark may well lie inside it.
     """
-    points = np.vstack(list(map(_points, structures)))
+    points = np.vstack(list(map(spanning_points, structures)))
     centre = points.mean(0)
     axes = np.linalg.eigh((points - centre).T @ (points - centre))[1]
     own, marks = (points - centre) @ axes, (landmarks - centre) @ axes
@@ -26,7 +26,7 @@ def stray_distance(landmarks: Array, structures: Sequence[Structure]) -> float:
     return float(gaps.max()) if strayed else 0.0
 
 
-def _points(structure: Structure) -> Array:
+def spanning_points(structure: Structure) -> Array:
     """(V, 3) LPS mm that span the structure: for a mask, the ends of its rows of voxels."""
     if not isinstance(structure, Mask):
         return structure.vertices

@@ -68,7 +68,7 @@ def pose_newcomer(
                 subject.cloud, replace(member, landmarks=mean.landmarks), hands, usual
             ).run()
             if own.mismatches.min() < _SAME * found.mismatches.min():
-                found, prior = own, replace(prior, sharpness=MOST_SHARPNESS)
+                found, prior = own, replace(prior, sharpness=MOST_SHARPNESS, floor=0.0)
                 break
     choice = Ballot(found.turns, found.mismatches, stated).choose(prior, usual)
     return found.pose(choice.number), choice

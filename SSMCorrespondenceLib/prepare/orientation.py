@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
 
 from ..geometry.measures import area_vectors, lengths, unit
 from ..geometry.similarity import MIRROR, Similarity, angle_between, is_mirroring
@@ -15,17 +14,17 @@ from ..shapes import Array, Surface
 from .deformation import judged, registered
 from .pose import Candidates, Cloud, search_poses
 from .pose_choice import SIDE_IN_DOUBT, Ballot, Choice, Stated, prior_of, with_shared_doubt
-from .pose_prior import LEAST_SHARPNESS, SCATTER, PosePrior, hinted_turns
+from .pose_prior import SCATTER, PosePrior, hinted_turns
+from .sidedness import Sidedness
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 """Runs a function on each of some tasks, perhaps side by side."""
 
-_MOST_ROUNDS = 5
+_MORE_ROUNDS = 2
+# What soft organs leave after deformation, at unit size. Bones leave a third of it.
+_ORDINARY_MISMATCH = 1.2e-3
 # A subject with this margin is not posed again when the mean changes.
 _SETTLED = 3.0
-# Evidence for a subject's side: the medians from which a sharper mean is worth a second look, from
-# which a structure may have sides, and from which it has; and what settles it in nearly all.
-_HINT_OF_SIDES, _FAINTLY_SIDED, _SIDED, _PLAINLY_SIDED = 1.5, 2.5, 3.0, 6.0
 
 
 def most_typical(surfaces: Sequence[Surface], eligible: Sequence[bool]) -> int:
@@ -83,99 +82,85 @@ def orient(
 
     The sides that were `stated` are relative to that stated for the reference.
     """
-    template, usual = clouds[reference], np.eye(3)
     prior = PosePrior(mirrored_share=0.5 * may_mirror)
-    found = run(Search.run, [Search(each, template, prior.hands(None), usual) for each in clouds])
+    hands = prior.hands(None)
+    found = run(Search.run, [Search(each, clouds[reference], hands, np.eye(3)) for each in clouds])
     # The reference fits itself perfectly, which is no evidence.
     typical = np.median([e.mismatches.min() for n, e in enumerate(found) if n != reference])
     found = [replace(each, mismatches=np.maximum(each.mismatches, typical / 2)) for each in found]
     if swapped := may_mirror and _reference_is_mislabelled(found, stated):
         stated = [e if e.mirrored is None else replace(e, mirrored=not e.mirrored) for e in stated]
-    earlier: list[Similarity] = []
-    unsure: list[int] = []
-    sides_are_open = may_mirror
-    for round_ in range(_MOST_ROUNDS):
-        ballots = [Ballot(e.turns, e.mismatches, own) for e, own in zip(found, stated, strict=True)]
-        prior, usual = prior_of(ballots, prior, usual)
-        if sides_are_open and round_:
-            sides = _Sides.of(ballots, prior, usual)
-            sides_are_open = round_ == 1 and sides.worth_a_second_look
-            if not sides_are_open:
-                prior, unsure = replace(prior, mirrored_share=sides.mirrored_share), sides.unsure
-        choices = [each.choose(prior, usual) for each in ballots]
-        poses = [each.pose(choice.number) for each, choice in zip(found, choices, strict=True)]
-        unchanged = bool(earlier) and all(map(_alike, poses, earlier))
-        if round_ == _MOST_ROUNDS - 1 or (unchanged and not sides_are_open):
+    first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3)).decided()
+    latest, unsure = first.next(run, everyone=True), []
+    if may_mirror:
+        sides = latest.sidedness()
+        if sides.worth_a_second_look:
+            latest = latest.next(run, everyone=True)
+            sides = latest.sidedness()
+        latest, unsure = latest.with_mirrored_share(sides.mirrored_share), sides.unsure
+        pairs = zip(latest.earlier, stated, strict=True)
+        if not sides.mirrored_share and any(e.mirrored != bool(own.mirrored) for e, own in pairs):
+            # That mean was folded by mirroring, and would lure subjects into other turns.
+            latest = first.with_mirrored_share(0.0).next(run, everyone=True)
+    for _ in range(_MORE_ROUNDS):
+        if latest.settled:
             break
-        shapes = run(_registered, [(*pair, template) for pair in zip(clouds, poses, strict=True)])
-        template, means_of_others = _means(shapes)
-        again = [
-            n for n, e in enumerate(choices) if sides_are_open or not round_ or e.margin < _SETTLED
-        ]
-        hands = [prior.hands(each.mirrored) for each in stated]
-        searches = [Search(clouds[n], means_of_others[n], hands[n], usual) for n in again]
-        for number, each in zip(again, run(Search.run, searches), strict=True):
-            found[number] = each
-        earlier = poses
-    for number in unsure:
-        choices[number] = choices[number].doubting(SIDE_IN_DOUBT)
-    upright = Similarity(usual.T, 1.0, np.zeros(3))
-    result = Orientation([pose.then(upright) for pose in poses], with_shared_doubt(choices), prior)
+        latest = latest.next(run, everyone=False)
+    choices = [e.doubting(*[SIDE_IN_DOUBT] * (n in unsure)) for n, e in enumerate(latest.choices)]
+    upright = Similarity(latest.usual.T, 1.0, np.zeros(3))
+    poses = [pose.then(upright) for pose in latest.poses]
+    result = Orientation(poses, with_shared_doubt(choices), latest.prior)
     return result.mirror_image() if swapped else result
 
 
 @dataclass(frozen=True, eq=False)
-class _Sides:
-    """What shape says of sides, on a mean in which all subjects were laid as one side.
+class _Round:
+    """The poses that were `found` on one `template`, and the `choices` among them.
 
-    A symmetric structure always fits a little better one way, and mirroring by that would fold
-    real variation away. True sides leave few subjects between them.
-
-    `leanings` (S,) are the evidence that each subject is mirrored, and `stated` (S,) is 1 if the
-    user said so, -1 if the user said not, and otherwise 0.
+    `usual` is the turn of the usual subject, and `earlier` are the poses that made the template.
     """
 
-    leanings: Array
-    stated: Array
-
-    @classmethod
-    def of(cls, ballots: Sequence[Ballot], prior: PosePrior, usual: Array) -> _Sides:
-        plain, leanings = replace(prior, sharpness=LEAST_SHARPNESS), []
-        for each in ballots:
-            evidence = plain.evidence(each.turns @ usual.T, each.mismatches)
-            mirrored = is_mirroring(each.turns)
-            leanings.append(evidence[mirrored].max() - evidence[~mirrored].max())
-        signs = {True: 1, False: -1, None: 0}
-        return cls(np.array(leanings), np.array([signs[e.stated.mirrored] for e in ballots]))
-
-    def _quantile(self, share: float) -> float:
-        own = np.where(self.stated, self.stated * self.leanings, np.abs(self.leanings))
-        return float(np.quantile(own, share))
+    clouds: Sequence[Cloud]
+    stated: Sequence[Stated]
+    template: Cloud
+    found: list[Candidates]
+    prior: PosePrior
+    usual: Array
+    choices: Sequence[Choice] = ()
+    earlier: Sequence[Similarity] = ()
 
     @property
-    def _distinct(self) -> bool:
-        low, middle = self._quantile(0.16), self._quantile(0.5)
-        return middle > _SIDED and low > min(middle / 3, _PLAINLY_SIDED)
+    def poses(self) -> list[Similarity]:
+        return [e.pose(choice.number) for e, choice in zip(self.found, self.choices, strict=True)]
 
     @property
-    def worth_a_second_look(self) -> bool:
-        return not self._distinct and self._quantile(0.5) > _HINT_OF_SIDES
+    def settled(self) -> bool:
+        return all(map(_alike, self.poses, self.earlier))
 
-    @property
-    def mirrored_share(self) -> float:
-        share = 0.5
-        for _ in range(10):
-            chances = np.where(self.stated, self.stated > 0, expit(self.leanings + logit(share)))
-            share = (chances.sum() + 0.2) / (len(chances) + 0.4)
-        return float(share) if self._distinct else 0.0
+    def decided(self) -> _Round:
+        pairs = zip(self.found, self.stated, strict=True)
+        ballots = [Ballot(each.turns, each.mismatches, own) for each, own in pairs]
+        prior, usual = prior_of(ballots, self.prior, self.usual, _ORDINARY_MISMATCH)
+        choices = [each.choose(prior, usual) for each in ballots]
+        return replace(self, prior=prior, usual=usual, choices=choices)
 
-    @property
-    def unsure(self) -> list[int]:
-        """Those who lean far to the rarer side, where that is too weak a reason to mirror them."""
-        if self._distinct or self._quantile(0.5) <= _FAINTLY_SIDED:
-            return []
-        rarer = self.leanings * (1 if np.mean(self.leanings > 0) <= 0.5 else -1)
-        return np.flatnonzero((rarer > _HINT_OF_SIDES) & (self.stated == 0)).tolist()
+    def with_mirrored_share(self, share: float) -> _Round:
+        return replace(self, prior=replace(self.prior, mirrored_share=share)).decided()
+
+    def sidedness(self) -> Sidedness:
+        return Sidedness.of(self.found, self.stated, self.prior, self.usual)
+
+    def next(self, run: Map, everyone: bool) -> _Round:
+        """Each subject, or each that is not sure yet, laid on the mean of the others."""
+        poses, found = self.poses, list(self.found)
+        tasks = [(*pair, self.template) for pair in zip(self.clouds, poses, strict=True)]
+        template, means = _means(run(_registered, tasks))
+        again = [n for n, each in enumerate(self.choices) if everyone or each.margin < _SETTLED]
+        hands = [self.prior.hands(each.mirrored) for each in self.stated]
+        searches = [Search(self.clouds[n], means[n], hands[n], self.usual) for n in again]
+        for number, each in zip(again, run(Search.run, searches), strict=True):
+            found[number] = each
+        return replace(self, template=template, found=found, earlier=poses).decided()
 
 
 def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stated]) -> bool:

@@ -16,6 +16,8 @@ from .pose_choice import Ballot, Choice, Stated, prior_of, with_shared_doubt
 from .pose_prior import PosePrior
 
 Hands = Sequence[bool]
+# About what real outlines leave at equal spacing and unit size, as `Customs.rivals` counts it.
+_ORDINARY_MISMATCH = 0.02
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ def orient(
             searches = searched(target.mirror_image(), hands)
         customs = Customs(float(np.median([lies[0].mismatch for lies in searches])), toll)
         rivals, ballots = zip(*(customs.rivals(each, kept) for each in searches), strict=True)
-        prior, usual = prior_of(ballots, prior, np.eye(3))
+        prior, usual = prior_of(ballots, prior, np.eye(3), _ORDINARY_MISMATCH)
         choices = [each.choose(prior, usual) for each in ballots]
         chosen = [lies[each.number] for lies, each in zip(rivals, choices, strict=True)]
         chosen = [replace(lie, turn=lie.turn @ usual.T) for lie in chosen]

@@ -44,11 +44,16 @@ class Cloud:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Rival poses of one shape: `turns` (P, 3, 3), `shifts` (P, 3) and `mismatches` (P,)."""
+    """Rival poses of one shape: `turns` (P, 3, 3), `shifts` (P, 3) and `mismatches` (P,).
+
+    `broad` (P,) are the rigid mismatches without the worst-matched sixth of the shape, which one
+    bump cannot sway.
+    """
 
     turns: Array
     shifts: Array
     mismatches: Array
+    broad: Array
 
     def pose(self, number: int) -> Similarity:
         return Similarity(self.turns[number], 1.0, self.shifts[number])
@@ -78,8 +83,9 @@ def search_poses(moving: Cloud, target: Cloud, hands: Sequence[bool], hints: Arr
             turns, shifts, squares = iterate_closest(*keys, turns, shifts, iterations, few == many)
             turns[:skip], shifts[:skip] = hinted[:skip], 0
             best = _best_distinct(turns, squares.mean(1), always, kept)
-            turns, shifts, mismatches = turns[best], shifts[best], squares[best].mean(1)
-        found.append((turns, shifts[:, 0], mismatches))
+            turns, shifts, squares = turns[best], shifts[best], np.sort(squares[best])
+        broad = squares[:, : squares.shape[1] * 5 // 6].mean(1)
+        found.append((turns, shifts[:, 0], squares.mean(1), broad))
     return Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 

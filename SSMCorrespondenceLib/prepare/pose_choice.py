@@ -107,24 +107,40 @@ class Ballot:
         return Choice(best, *margins.tolist()).doubting(*doubts)
 
 
-def prior_of(ballots: Sequence[Ballot], prior: PosePrior, usual: Array) -> tuple[PosePrior, Array]:
-    """The prior that a cohort supports, and its usual turn, starting from the present ones."""
-    flat, ratios = PosePrior(mirrored_share=0.5 * bool(prior.mirrored_share), sharpness=1.0), []
-    sides = [each.sides(prior) for each in ballots]
+def prior_of(
+    ballots: Sequence[Ballot], prior: PosePrior, usual: Array, ordinary: float
+) -> tuple[PosePrior, Array]:
+    """The prior that a cohort supports, and its usual turn, starting from the present ones.
+
+    Where subjects lie alike, a gain far below the `ordinary` mismatch of real anatomy never turns
+    one round, however clean the shapes. Chance asymmetry would otherwise be folded away.
+    """
+    typical = np.median([each.mismatches.min() for each in ballots])
+    floored = _learnt(ballots, replace(prior, floor=max(ordinary - float(typical), 0)), usual)
+    if floored[0].floor and floored[0].shares[3] > 0.5:
+        return _learnt(ballots, replace(prior, floor=0.0), usual)
+    return floored
+
+
+def _learnt(ballots: Sequence[Ballot], prior: PosePrior, usual: Array) -> tuple[PosePrior, Array]:
+    flat = PosePrior(
+        mirrored_share=0.5 * bool(prior.mirrored_share), sharpness=1.0, floor=prior.floor
+    )
+    sides, leads = [each.sides(prior) for each in ballots], []
     for each, (_, allowed) in zip(ballots, sides, strict=True):
         by_shape = Ballot(
             each.turns[allowed], each.mismatches[allowed], Stated(each.stated.mirrored)
         )
-        ratios.append(by_shape.choose(flat, usual).margin * np.log(10))
+        leads.append(by_shape.choose(flat, usual).margin * np.log(10))
     # If the right pose leads by m, a lead of g has the odds exp(2 m g / scatter²) of being right.
-    sharpness = np.clip(2 * np.quantile(ratios, 0.25) / SCATTER**2, LEAST_SHARPNESS, MOST_SHARPNESS)
+    sharpness = np.clip(2 * np.quantile(leads, 0.25) / SCATTER**2, LEAST_SHARPNESS, MOST_SHARPNESS)
+    prior = replace(prior, sharpness=float(sharpness))
     evidence = [
-        np.where(allowed, side - sharpness * np.log(each.mismatches), -np.inf)
+        np.where(allowed, side + prior.shape_evidence(each.mismatches), -np.inf)
         for each, (side, allowed) in zip(ballots, sides, strict=True)
     ]
     kept = all(each.stated.upright for each in ballots)
-    turns = [each.turns for each in ballots]
-    return learn_prior(replace(prior, sharpness=float(sharpness)), turns, evidence, usual, kept)
+    return learn_prior(prior, [each.turns for each in ballots], evidence, usual, kept)
 
 
 def with_shared_doubt(choices: Sequence[Choice]) -> list[Choice]:

@@ -38,7 +38,7 @@ _DEGREES_OF_FREEDOM = 5
 # A turn in which nobody is scanned, and which is no symmetry of a box or a cylinder.
 _CONTROL = Rotation.from_rotvec([1.0, 0.7, 0.5]).as_matrix()
 # Evidence, and standard errors, that a cohort in random poses can reach by chance.
-_CHANCE = 3.0
+_CHANCE, _LUCKY_LEAD = 3.0, 3.5
 _ITERATIONS = 12
 _SEEDING_SUBJECTS = 12
 
@@ -52,6 +52,7 @@ class PosePrior:
         spread: radians about each axis, around each of these.
         mirrored_share: of subjects of the other side; 0 if shape does not tell sides apart.
         sharpness: the evidence for a pose whose mismatch is smaller by a factor of e.
+        floor: added to every mismatch, so that a trifling gain is little evidence.
         planar: whether shapes turn only about z.
     """
 
@@ -59,6 +60,7 @@ class PosePrior:
     spread: float = float(_USUAL_SPREAD)
     mirrored_share: float = 0.5
     sharpness: float = LEAST_SHARPNESS
+    floor: float = 0.0
     planar: bool = False
 
     def record(self) -> dict[str, Any]:
@@ -68,6 +70,7 @@ class PosePrior:
             "spread": self.spread,
             "mirrored_share": self.mirrored_share,
             "sharpness": self.sharpness,
+            "floor": self.floor,
             "planar": self.planar,
         }
 
@@ -75,17 +78,15 @@ class PosePrior:
     def of(cls, record: Mapping[str, Any]) -> PosePrior:
         """From a model's record."""
         own = record["pose_prior"]
-        return cls(
-            tuple(own["shares"]),
-            own["spread"],
-            own["mirrored_share"],
-            own["sharpness"],
-            own["planar"],
-        )
+        names = "spread", "mirrored_share", "sharpness", "floor", "planar"
+        return cls(tuple(own["shares"]), *(own[name] for name in names))
 
     def evidence(self, turns: Array, mismatches: Array) -> Array:
         """(P,) for each of the (P, 3, 3) turns with their (P,) mismatches, side apart."""
-        return np.log(self.densities(turns) @ self.shares) - self.sharpness * np.log(mismatches)
+        return np.log(self.densities(turns) @ self.shares) + self.shape_evidence(mismatches)
+
+    def shape_evidence(self, mismatches: Array) -> Array:
+        return -self.sharpness * np.log(mismatches + self.floor)
 
     def densities(self, turns: Array) -> Array:
         """(P, 4) of (P, 3, 3) turns under each way to lie, as multiples of the uniform density."""
@@ -124,9 +125,26 @@ def learn_prior(
     owners = np.repeat(np.arange(len(turns)), list(map(len, turns)))
     rotations = unmirrored(np.concatenate(turns))
     chances = np.concatenate(list(map(softmax, evidence)))
-    prior = replace(prior, shares=(0.7, 0.1, 0.05, 0.15), spread=float(_USUAL_SPREAD))
-    usual = hinted if kept else _commonest(rotations, chances, owners)
-    count = 1 if prior.planar else 3
+    start = hinted if kept else _commonest(rotations, chances, owners)
+    # Half of a cohort may be prone, or in the other of RAS and LPS, but that needs some proof.
+    few, many = (
+        _maximised(replace(prior, shares=shares), turn, rotations, chances, owners)
+        for shares, turn in (((0.88, 0.005, 0.015, 0.1), start), ((0.5, 0.45, 0.01, 0.04), hinted))
+    )
+    likelihood, prior, usual = many if many[0] > few[0] + _CHANCE else few
+    # The usual turn was chosen to suit the subjects, which is worth one subject's agreement.
+    agreement = likelihood - np.log(prior.densities(np.eye(3)[None])[0, 0])
+    lead = _lead(rotations, chances ** (1 / prior.sharpness), owners, [usual, _CONTROL @ hinted])
+    trust = 1 if kept else expit(min(agreement - _CHANCE, 8 * (lead - _LUCKY_LEAD)))
+    shares = trust * np.maximum(prior.shares, _LEAST_SHARES) + (1 - trust) * np.eye(4)[3]
+    return replace(prior, shares=tuple((shares / shares.sum()).tolist())), usual
+
+
+def _maximised(
+    prior: PosePrior, usual: Array, rotations: Array, chances: Array, owners: Array
+) -> tuple[float, PosePrior, Array]:
+    """The log likelihood, prior and usual turn that expectation-maximisation reaches from these."""
+    count, prior = 1 if prior.planar else 3, replace(prior, spread=float(_USUAL_SPREAD))
     for _ in range(_ITERATIONS):
         joint = chances[:, None] * prior.densities(rotations @ usual.T) * prior.shares
         likelihoods = np.bincount(owners, joint.sum(1))
@@ -139,12 +157,7 @@ def learn_prior(
         prior = replace(prior, shares=tuple(subjects / subjects.sum()), spread=spread)
         upright, prone = np.tensordot(pulls, rotations, 1)
         usual = best_turn((upright + PRONE @ prone + 1e-6 * usual) * [1, 1, not prior.planar])
-    # The usual turn was chosen to suit the subjects, which is worth one subject's agreement.
-    agreement = np.log(likelihoods).sum() - np.log(prior.densities(np.eye(3)[None])[0, 0])
-    lead = _lead(rotations, chances ** (1 / prior.sharpness), owners, [usual, _CONTROL @ hinted])
-    trust = 1 if kept else expit(min(agreement - _CHANCE, 3 * (lead - _CHANCE)))
-    shares = trust * np.maximum(prior.shares, _LEAST_SHARES) + (1 - trust) * np.eye(4)[3]
-    return replace(prior, shares=tuple((shares / shares.sum()).tolist())), usual
+    return float(np.log(likelihoods).sum()), prior, usual
 
 
 def _commonest(rotations: Array, chances: Array, owners: Array) -> Array:

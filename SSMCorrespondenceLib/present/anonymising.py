@@ -41,6 +41,9 @@ def anonymise(model: ShapeModel) -> ShapeModel:
         for key, value in model.record.items()
         if key in _IMPERSONAL or not _may_name(value, names)
     }
+    if "uncounted" in record:
+        left_out = [model.members[at] for at in record["uncounted"]]
+        record["uncounted"] = sorted(map(shuffled.index, left_out))
     if record.get("options", {}).get("master"):
         record["options"] = {**record["options"], "master": ""}
     if "appearance" in record:

@@ -15,6 +15,7 @@ from ..analyse.prediction import Predictions
 from ..errors import Problem
 from ..geometry.measures import outward_normals
 from ..io.names import listing, safe_name
+from ..io.paths import Paths, portable_problems
 from ..io.table_writer import write_table
 from ..shapes import Array
 from ..wording import counted
@@ -37,6 +38,8 @@ def write_classification(
     folder: str | PathLike[str],
     overwrite: bool = False,
     report: bool = True,
+    *,
+    inputs: Paths = (),
 ) -> list[str]:
     """Write what docs/classification.md lists, whole or not at all. Returns the summary."""
     classifier, study = result.classifier, result.study
@@ -72,7 +75,7 @@ def write_classification(
     ]
     page = partial(classification_page, result) if report else None
     summary = classification_summary(result)
-    with staged_folder(folder, overwrite=overwrite) as draft:
+    with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
         classifier.save(draft / FILE_NAME)
         write_table(
             draft / "predictions.csv", ["subject", "true", "predicted", "fold", *header], rows
@@ -96,6 +99,7 @@ def write_predictions(
     if unusual := [name for name, each in predictions.items() if each.unusual]:
         summary.append(f"Unlike any training subject, so less reliable: {listing(unusual)}.")
     skipped = predictions.skipped if isinstance(predictions, Predictions) else ()
+    skipped = tuple(portable_problems(skipped))
     if names := list(dict.fromkeys(each.subject for each in skipped)):
         summary.append(f"Not predicted: {listing(names)}.")
         summary += map(str, skipped[:_MOST_EXPLAINED])

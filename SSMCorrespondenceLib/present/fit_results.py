@@ -51,7 +51,10 @@ def write_assessment(
 ) -> list[str]:
     """Write what docs/fitting.md lists, whole or not at all. Returns the summary."""
     model, members, standings = assessment.model, assessment.members, assessment.standings
-    figures = [_figures(each) for each in standings]
+    figures = [
+        _figures(each) | {"rotation_degrees": model.rotation_degrees(each.member)}
+        for each in standings
+    ]
     values = fitted_values(model, members, figures, assessment.skipped)
     values["unusual"] = _unusual(assessment)
     meshes = [_map_mesh(each) for each in _ranked(assessment)]

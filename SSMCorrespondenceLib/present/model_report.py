@@ -136,8 +136,8 @@ def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
     header = ["Subject", "Verdict", "Outlier score", *(_MEASURES[name][0] for name in measures)]
     caption = (
         "The outlier score compares a subject with a model of the others, in standard deviations; "
-        f"above {outlier_limit(len(rows)):.1f} is an outlier."
-        if len(rows) >= FEWEST_SUBJECTS
+        f"above {outlier_limit(len(model.distinct)):.1f} is an outlier."
+        if len(model.distinct) >= FEWEST_SUBJECTS
         else f"Outlier scores need at least {FEWEST_SUBJECTS} subjects."
     )
     if measures:

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..analyse.evaluation import Evaluation
 from ..analyse.verdicts import Verdict, cohort_notes
-from ..geometry.similarity import angle_between, unmirrored
 from ..io.table_writer import write_table
-from ..model import Member, ShapeModel
+from ..model import ShapeModel
 from ..shapes import Array
 
 
@@ -36,19 +33,13 @@ def write_subjects(path: Path, model: ShapeModel, verdicts: Sequence[Verdict]) -
             [
                 *(member.name, verdict.label, " ".join(verdict.reasons), verdict.outlier_score),
                 *map(member.measures.get, measures),
-                rotation_degrees(model, member),
+                model.rotation_degrees(member),
                 *(member.mirrored, " ".join(member.notes), " | ".join(member.files)),
                 *map(member.covariates.get, covariates),
             ]
         )
     theirs = [f"{name} (covariate)" if name.casefold() in own else name for name in covariates]
     write_table(path, own + theirs, rows)
-
-
-def rotation_degrees(model: ShapeModel, member: Member) -> float:
-    """How far the subject is turned to lie on the mean, after any swap of left and right."""
-    turn = model.pose(member.points, member.mirrored).turn
-    return float(angle_between(unmirrored(turn), np.eye(3)))
 
 
 def summary(

@@ -8,6 +8,7 @@ from os import PathLike
 import numpy as np
 
 from ..analyse.reconstruction import Validation
+from ..io.names import listing
 from ..io.paths import Paths, portable_problems
 from ..io.table_writer import write_table
 from .analysis import finish_analysis
@@ -34,7 +35,8 @@ def write_validation(
         "folds": len(validation.built_from),
         "built_from": validation.built_from,
         **columns,
-        "floor_mm": validation.floors.mean(),
+        "floor_mm": validation.floors[validation.distinct].mean(),
+        "copies": validation.copies,
         "skipped": [each._asdict() for each in portable_problems(validation.skipped)],
     }
     header = ["subject", "fold", *(f"modes_{count}_mm" for count in curve.modes), "floor_mm"]
@@ -49,18 +51,21 @@ def write_validation(
 
 def _summary(validation: Validation) -> list[str]:
     curve, sizes = validation.curve, validation.built_from
+    floor = validation.floors[validation.distinct].mean()
     return [
         f"Each of {counted(len(validation.names), 'subject')} was fitted to one of {len(sizes)} "
         f"models, built without it from at least {min(sizes):,} others.",
         f"They lie {figure(curve.values[0])} mm from the mean, and {figure(curve.values[-1])} mm "
         f"from their reconstruction with {counted(int(curve.modes[-1]), 'mode')}.",
-        f"Their own corresponding points follow them to {figure(validation.floors.mean())} mm.",
+        f"Their own corresponding points follow them to {figure(floor)} mm.",
+        *[f"Counted once, as copies of other subjects: {listing(list(validation.copies))}."]
+        * bool(validation.copies),
     ]
 
 
 def _page(validation: Validation) -> Page:
     curve = validation.curve
-    floor = np.full(len(curve.modes), validation.floors.mean())
+    floor = np.full(len(curve.modes), validation.floors[validation.distinct].mean())
     series = [
         Series("Unseen subjects", curve.modes, curve.values, curve.errors),
         Series("Their own points", curve.modes, floor, dashed=True),

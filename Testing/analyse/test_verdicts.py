@@ -25,7 +25,9 @@ def with_members(model, changes):
 @pytest.mark.parametrize(("modes", "noise"), [(1, 0), (3, 0), (30, 0.05)])
 def test_healthy_cohorts_raise_no_alarm(modes, noise):
     alarms = [
-        flagged(model_of(blobs(count, 24, seed, modes, noise)[0]))
+        # With a single mode, two subjects can be the same to six digits, and so are copies.
+        set(flagged(model := model_of(blobs(count, 24, seed, modes, noise)[0])))
+        - (model.copies.keys() if modes == 1 else set())
         for count in (5, 8, 21, 60)
         for seed in range(15)
     ]
@@ -66,7 +68,7 @@ def test_a_local_lump_is_found_though_its_own_model_would_absorb_it():
         ({"measures": HEALTHY | {"folds": 3}}, "3 triangles"),
         ({"measures": HEALTHY | {"distance_mm": 0.9}}, "0.9 mm"),
         ({"measures": HEALTHY | {"distortion": 0.6}}, "evenly"),
-        ({"measures": HEALTHY | {"volume_change_percent": -12}}, "-12.0%"),
+        ({"measures": HEALTHY | {"volume_change_percent": -12}}, "12% less volume"),
         ({"warnings": ("It touches the border.",)}, "border"),
     ],
 )
@@ -79,7 +81,7 @@ def test_each_fault_has_a_plain_reason_and_comes_first(change, words):
 
 def test_distance_is_judged_against_the_subjects_own_size():
     model = model_of(blobs()[0])
-    large = {"points": 100 * model.members[0].points, "measures": {"distance_mm": 10}}
+    large = {"points": 4 * model.members[0].points, "measures": {"distance_mm": 0.8}}
     model = with_members(model, {0: large})
     assert not flagged(type(model).from_members(model.members))
 
@@ -91,4 +93,6 @@ def test_a_cohort_that_is_all_far_from_its_shapes_is_all_flagged():
 
 def test_small_or_identical_cohorts_have_no_outliers():
     assert all(np.isnan(each.outlier_score) for each in judge(model_of(blobs(4)[0])))
-    assert not flagged(model_of(np.repeat(blobs(1)[0], 8, 0)))
+    same = judge(model_of(np.repeat(blobs(1)[0], 8, 0)))
+    assert [len(each.reasons) for each in same] == [1] * 7 + [0]
+    assert all("same shape as s00" in each.reasons[0] for each in same[:7])

@@ -30,7 +30,7 @@ def pycpd_points(folder):
     from pycpd import DeformableRegistration, RigidRegistration
 
     surfaces = {
-        subject.name: survey(read_structures(subject), 1024).pieces[0].exact
+        subject.name: survey(read_structures(subject), 1024).structures[0].pieces[0].exact
         for subject in ssm.read_cohort(FILES)
     }
     clouds = {

@@ -1,9 +1,11 @@
 """How a result names its inputs."""
 
+import json
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support.models import outline_model
 
@@ -54,9 +56,10 @@ def test_a_model_with_absolute_paths_gives_results_without(root, tmp_path):
     members = [replace(e, files={f"{root}labels/{e.name}.nii": "00"}) for e in model.members]
     ssm.write_results(replace(model, members=tuple(members)), tmp_path)
     assert [p.name for p in tmp_path.rglob("*.*") if b"Ann Lee" in p.read_bytes()] == []
-    saved = ssm.load_model(tmp_path)
-    assert saved.members[0].files == {".../labels/s00.nii": "00"}
-    assert saved.record["skipped"] == [
+    with np.load(tmp_path / "model.ssm") as archive:
+        saved = json.loads(archive["manifest.json"])
+    assert saved["members"][0]["files"] == {".../labels/s00.nii": "00"}
+    assert saved["record"]["skipped"] == [
         {
             "subject": ".../new/bad.nii",
             "cause": "Its scan .../x.nii is blank.",

@@ -1,6 +1,7 @@
 """What release 52b36ed wrote opens whole, and serves every command that it served then."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -50,6 +51,8 @@ def holds(whole, part):
     """Whether JSON values have all that `part` has. A later release may add keys."""
     if isinstance(part, dict):
         return all(key in whole and holds(whole[key], each) for key, each in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(holds, whole, part))
     return whole == part
 
 
@@ -62,7 +65,11 @@ def test_a_model_opens_whole_and_is_saved_whole(kind, tmp_path):
     np.testing.assert_allclose(model.instance(model.scores), model.aligned, atol=1e-4)
     model.save(tmp_path / "again.ssm")
     with np.load(stored(kind)) as before, np.load(tmp_path / "again.ssm") as after:
-        assert holds(*(json.loads(each["manifest.json"]) for each in (after, before)))
+        # Inputs are now named without the folders that lead to them.
+        unrooted = re.sub(
+            rb"/data/study/(?:[^/\"]+/)*([^/\"]+/[^/\"]+)", rb".../\1", before["manifest.json"]
+        )
+        assert holds(json.loads(after["manifest.json"]), json.loads(unrooted))
         for name in set(before) - {"manifest.json"}:
             np.testing.assert_array_equal(after[name], before[name], strict=True)
 

@@ -64,10 +64,11 @@ class Prior:
 
     @classmethod
     def of(cls, model: ShapeModel) -> Prior:
-        sizes = np.log([rms_radius(each.points) for each in model.members])
+        members = [model.members[at] for at in model.distinct]
+        sizes = np.log([rms_radius(each.points) for each in members])
         scaling = bool(sizes.std() > _ARBITRARY_SIZES)
         alignment = "similarity" if scaling else "rigid"
-        model = ShapeModel.from_members(model.members, model.cells, alignment)
+        model = ShapeModel.from_members(members, model.cells, alignment)
         form, radius = Form(model.mean, model.cells), float(rms_radius(model.mean))
         offsets = model.aligned[:: 1 + len(sizes) // (_MOST_MEMBERS + 1)]
         offsets = offsets - offsets.mean(0)

@@ -42,7 +42,9 @@ class Prior:
             independent = independent_modes(model)
             count = independent.rank
             steps[:count] = independent.instance(np.eye(count)) - model.mean
-            weights[:count], centres[:count], variances[:count] = mixtures(independent.scores)
+            weights[:count], centres[:count], variances[:count] = mixtures(
+                independent.scores[model.distinct]
+            )
         return cls(steps, weights, centres, variances)
 
     def pull(self, coefficients: Array) -> tuple[Array, Array]:

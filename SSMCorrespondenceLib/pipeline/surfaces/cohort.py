@@ -54,14 +54,9 @@ def drawn_by_lot(opened: Sequence[Opened], options: Options) -> tuple[list[Opene
     The lot goes by content alone, so the order and names of subjects change nothing, and one that
     is added to a large cohort seldom enters the core and forces everything to be redone.
     """
-    drawn = sorted(
-        opened,
-        key=lambda each: (
-            each.subject.name != options.master,
-            digest([options.seed, each.content]),
-        ),
-    )
+    drawn = sorted(opened, key=lambda each: digest([options.seed, each.content]))
     size = len(drawn) if len(drawn) <= MOST_TOGETHER else CORE
+    drawn[size - 1 :] = sorted(drawn[size - 1 :], key=lambda e: e.subject.name != options.master)
     return drawn[:size], drawn[size:]
 
 

@@ -142,7 +142,8 @@ def _guides(patches: Sequence[Patch]) -> Array | None:
 def _misfits(values: Array) -> list[int]:
     """The subjects whose normals differ far more than usual from the cohort's."""
     normals = Alignment(values)(values)[..., DIRECTION]
-    logs = np.log(((normals - np.median(normals, 0)) ** 2).sum(2).mean(1) + 1e-3)
+    # Normals within about six degrees of the usual ones agree, however uniform the cohort.
+    logs = np.log(((normals - np.median(normals, 0)) ** 2).sum(2).mean(1) + 0.1**2)
     middle = np.median(logs)
     margin = max(np.log(3), 4 * np.median(np.abs(logs - middle)))
     return np.flatnonzero(logs > middle + margin).tolist()
