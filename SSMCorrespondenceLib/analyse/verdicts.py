@@ -188,9 +188,9 @@ def _pose_notes(model: ShapeModel) -> Iterator[str]:
     turned = [each.name for each in model.members if model.rotation_degrees(each) > _TURNED]
     if turned and prior["shares"][3] < 0.5:
         yield (
-            f"Most subjects lie alike, but these were turned round to match them: {listing(turned)}. "
-            "That is right for a prone scan, or a file in other coordinates. If all do lie alike, "
-            "use --orientation keep."
+            f"These subjects were turned round to lie like the others: {listing(turned)}. "
+            "That is right for a prone scan, or a file in other coordinates. If they already lay "
+            "like the others, use --orientation keep."
         )
     by_shape = record.get("options", {}).get("mirror") == "auto" and not record.get("side")
     if by_shape and not prior["mirrored_share"]:

@@ -46,6 +46,8 @@ _LOCAL_PEAK, _LEAST_LOCAL = 2.5, 0.2
 # Below this share of the unexplained, a difference is rounding, which is all that landmarks suffer.
 # The share is lower if they are so few that a likeness would have more than this chance.
 _ROUNDED, _CHANCE = 0.03, 1e-5
+# However far the other subjects lie, a larger difference than this is no rounding.
+_MOST_ROUNDING = 0.005
 # Rounding is white noise, of which a blur leaves less than this even on a coarse outline.
 _AFTER_BLUR_OF_NOISE = 0.7
 # The most copies of one shape that differ from each other; identical ones have no limit.
@@ -60,7 +62,7 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
     """(S,) the number of the subject that each one is a copy of, or else its own.
 
     `aligned` (S, N, 3) are in one frame, and `sizes` (S,) are their radii as they were given.
-    Without `scaling`, size is part of shape, so a copy has its original's size in some unit.
+    A copy has its original's size in some unit. With `scaling`, an exact one may have any size.
     """
     count = len(aligned)
     if count < 2:
@@ -73,7 +75,7 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
         return find_originals(aligned, sizes, cells, scaling=False)
     firsts = np.unique(sets)
     if len(firsts) > 2:
-        sets = _variants(shapes[firsts], compared[firsts], cells)[firsts.searchsorted(sets)]
+        sets = _variants(shapes[firsts], sizes[firsts], cells)[firsts.searchsorted(sets)]
     # The first of a set stands for it, unless that one is in other units than most subjects.
     usual = np.sort(sizes)[(count - 1) // 2]
     order = np.argsort((sizes > 3 * usual) | (3 * sizes < usual), kind="stable")
@@ -187,6 +189,7 @@ def _is_copy(
     if _rms(_without(own, steps)) < _LEAST_NOVEL * broad:
         return False
     is_rounded = broad < min(_ROUNDED, _CHANCE ** (1 / freedom)) * unexplained
+    is_rounded &= difference < _MOST_ROUNDING
     if around.are_landmarks or (is_rounded and broad < _AFTER_BLUR_OF_NOISE * difference):
         return bool(is_rounded)
     is_smoothed = _rms(fields[0]) < _LEFT_BY_SMOOTHING * difference

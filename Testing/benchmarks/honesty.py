@@ -87,7 +87,7 @@ def main(names):
     ):
         share = total[part] / max(total[whole], 1)
         print(
-            f"{part.capitalize()}: {total[part]} of {total[whole]} {whole}, {share:.1%} (target {target})"
+            f"{part.capitalize()}: {total[part]} of {total[whole]}, {share:.1%} (target {target})"
         )
 
 

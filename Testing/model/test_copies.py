@@ -100,3 +100,9 @@ def test_the_mean_and_modes_count_each_shape_once(alignment, tmp_path):
 def test_no_two_corpus_callosum_outlines_are_copies(shared):
     for outline in (None, "closed"):
         assert not import_points(shared / "data/outlines/corpus_callosum", outline=outline).copies
+
+
+def test_close_relatives_beside_a_distant_group_are_no_copies():
+    random = np.random.default_rng(0)
+    kinds = np.repeat(random.normal(0, 10, (2, 40, 3)), [8, 4], 0)
+    assert not model_of(kinds + random.normal(0, 0.1, kinds.shape), Cells()).copies
