@@ -12,7 +12,8 @@ import numpy as np
 from ..errors import Problem
 from ..model.sizes import CONVERT, other_units, unit_factors
 from ..options import Options
-from ..prepare.repair import Topology, repaired
+from ..prepare.repair import repaired
+from ..prepare.shared_topology import Topology
 from ..prepare.survey import Survey
 from ..shapes import Subject
 from .appearance import open_with_scans

@@ -23,8 +23,8 @@ Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 _MORE_ROUNDS = 2
 # What soft organs leave after deformation, at unit size. Bones leave a third of it.
 _ORDINARY_MISMATCH = 1.2e-3
-# A subject with this margin is not posed again when the mean changes.
-_SETTLED = 3.0
+# Margins from which a subject is not laid again: on the first mean, and when that mean changes.
+_PLAIN, _SETTLED = 6.0, 3.0
 
 
 def most_typical(surfaces: Sequence[Surface], eligible: Sequence[bool]) -> int:
@@ -91,21 +91,21 @@ def orient(
     if swapped := may_mirror and _reference_is_mislabelled(found, stated):
         stated = [e if e.mirrored is None else replace(e, mirrored=not e.mirrored) for e in stated]
     first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3)).decided()
-    latest, unsure = first.next(run, everyone=True), []
+    latest, unsure = first.next(run, _PLAIN), []
     if may_mirror:
         sides = latest.sidedness()
         if sides.worth_a_second_look:
-            latest = latest.next(run, everyone=True)
+            latest = latest.next(run, _PLAIN)
             sides = latest.sidedness()
         latest, unsure = latest.with_mirrored_share(sides.mirrored_share), sides.unsure
         pairs = zip(latest.earlier, stated, strict=True)
         if not sides.mirrored_share and any(e.mirrored != bool(own.mirrored) for e, own in pairs):
             # That mean was folded by mirroring, and would lure subjects into other turns.
-            latest = first.with_mirrored_share(0.0).next(run, everyone=True)
+            latest = first.with_mirrored_share(0.0).next(run, _PLAIN)
     for _ in range(_MORE_ROUNDS):
         if latest.settled:
             break
-        latest = latest.next(run, everyone=False)
+        latest = latest.next(run, _SETTLED)
     choices = [e.doubting(*[SIDE_IN_DOUBT] * (n in unsure)) for n, e in enumerate(latest.choices)]
     upright = Similarity(latest.usual.T, 1.0, np.zeros(3))
     poses = [pose.then(upright) for pose in latest.poses]
@@ -150,12 +150,14 @@ class _Round:
     def sidedness(self) -> Sidedness:
         return Sidedness.of(self.found, self.stated, self.prior, self.usual)
 
-    def next(self, run: Map, everyone: bool) -> _Round:
-        """Each subject, or each that is not sure yet, laid on the mean of the others."""
+    def next(self, run: Map, margin: float) -> _Round:
+        """Each subject with less than that `margin`, laid again on the mean of the others."""
         poses, found = self.poses, list(self.found)
+        again = [number for number, each in enumerate(self.choices) if each.margin < margin]
+        if not again:
+            return replace(self, earlier=poses)
         tasks = [(*pair, self.template) for pair in zip(self.clouds, poses, strict=True)]
         template, means = _means(run(_registered, tasks))
-        again = [n for n, each in enumerate(self.choices) if everyone or each.margin < _SETTLED]
         hands = [self.prior.hands(each.mirrored) for each in self.stated]
         searches = [Search(self.clouds[n], means[n], hands[n], self.usual) for n in again]
         for number, each in zip(again, run(Search.run, searches), strict=True):

@@ -1,94 +1,19 @@
-"""What a cohort shares is anatomy. Everything else in a subject's topology is repaired."""
+"""Repairs whatever in a subject's topology the cohort does not share."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.connectivity import genus
 from ..geometry.remesh import even_edge, subdivided
-from ..shapes import Array, Surface
+from ..shapes import Surface
 from ..wording import about, counted
-from .survey import Piece, Survey, Surveyed, area_of, volume_of
+from .shared_topology import BODY, Topology
+from .survey import Piece, Survey, Surveyed, volume_of
 from .topology import capped, thinnest_handle, with_fewer_handles
-
-# A piece, rim or handle is anatomy when at least this share of the subjects has it.
-_SHARED = 0.75
-# A piece with this share of the largest one's area is a body, and anatomy if half have it.
-_BODY = 0.2
-# Specks are one body if their areas agree within this factor, and their distances from the
-# centre, along the structure's own axes, within this share of its radius.
-_SAME_SIZE, _SAME_PLACE = 2.5, 0.3
-
-
-@dataclass(frozen=True)
-class Topology:
-    """How many `pieces` each structure has, and how many open `rims` and `handles` there are."""
-
-    pieces: tuple[int, ...]
-    rims: int
-    handles: int
-
-    @classmethod
-    def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
-        if not surveys:
-            return cls((), 0, 0)
-        by_structure = zip(*(each.structures for each in surveys), strict=True)
-        pieces = tuple(map(_shared_pieces, by_structure))
-        kept = [
-            [
-                piece
-                for own, count in zip(each.structures, pieces, strict=True)
-                for piece in own.pieces[:count]
-            ]
-            for each in surveys
-        ]
-        rims = _shared(sum(len(piece.rims) for piece in own) for own in kept)
-        return cls(pieces, rims, _shared(sum(piece.handles for piece in own) for own in kept))
-
-    def missing_pieces(self, survey: Survey) -> dict[str, int]:
-        """By the name of each structure that lacks any."""
-        pairs = zip(survey.structures, self.pieces, strict=True)
-        lacks = {own.name: count - len(own.pieces) - len(own.small) for own, count in pairs}
-        return {name: count for name, count in lacks.items() if count > 0}
-
-
-def _shared(counts: Iterable[int], share: float = _SHARED) -> int:
-    falling = sorted(counts, reverse=True)
-    return int(falling[int(np.ceil(share * len(falling))) - 1])
-
-
-def _shared_pieces(cohort: Sequence[Surveyed]) -> int:
-    """How many pieces of one structure are anatomy.
-
-    Dropping a whole body from some subjects, because it is fused in others, would spoil the model,
-    so bodies need only half of the cohort. Noise leaves specks in everyone, so specks must agree.
-    """
-    bodies = (sum(each.area >= _BODY * own.pieces[0].area for each in own.pieces) for own in cohort)
-    count = max(
-        _shared(len(own.pieces) for own in cohort), _shared(bodies, 0.5 + 0.5 / len(cohort))
-    )
-    while True:
-        seen = [
-            _signature(own, count) for own in cohort if len(own.pieces) + len(own.small) > count
-        ]
-        if len(seen) < _SHARED * len(cohort):
-            return count
-        alike = (np.abs(seen - np.median(seen, 0)) < 1).all(1)
-        if alike.sum() < _SHARED * len(cohort):
-            return count
-        count += 1
-
-
-def _signature(own: Surveyed, rank: int) -> Array:
-    """(4,) the size and place of the piece of that rank, in units of what is tolerated."""
-    first, other = own.pieces[0].working, [*(each.exact for each in own.pieces), *own.small][rank]
-    variances, axes = np.linalg.eigh(np.cov(first.vertices.T))
-    place = np.abs((other.vertices.mean(0) - first.vertices.mean(0)) @ axes)
-    size = np.log(area_of(other) / own.pieces[0].area) / np.log(_SAME_SIZE)
-    return np.append(place / (_SAME_PLACE * np.sqrt(variances.sum())), size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,20 +55,8 @@ def repaired(survey: Survey, topology: Topology) -> Repaired:
         meshes[thinnest] = with_fewer_handles(mesh, genus(mesh.triangles) - 1)
     for number, own in enumerate(survey.structures):
         pairs = [each for each in zip(pieces, meshes, strict=True) if each[0].structure == number]
-        holes = [rim for piece, _ in pairs for rim in piece.rims if rim in rims[topology.rims :]]
-        if holes:
-            large = max(holes) > 0.5 * np.sqrt(sum(piece.area for piece, _ in pairs))
-            sentence = f"Closed {counted(len(holes), 'hole')}, up to {max(holes):.3g} mm round."
-            (warnings if large else notes).append(about(own.name, sentence))
-        if spare_handles > 0 and (cut := sum(p.handles - genus(m.triangles) for p, m in pairs)):
-            notes.append(about(own.name, f"Removed {counted(cut, 'handle')}."))
-        if not topology.rims and own.volume > 0:
-            kept_volume = sum(
-                volume_of(capped(piece.exact)) + volume_of(mesh) - volume_of(capped(piece.working))
-                for piece, mesh in pairs
-            )
-            if abs(change := 100 * (kept_volume / own.volume - 1)) >= 0.5:
-                notes.append(about(own.name, f"Repair changed its volume by {change:+.1f}%."))
+        for grave, sentence in _changes(own, pairs, rims[topology.rims :], not topology.rims):
+            (warnings if grave else notes).append(about(own.name, sentence))
     if spare_rims < 0 or spare_handles < 0:
         warnings.append("It lacks an opening that most subjects have, so it may match them badly.")
     meshes = [
@@ -152,6 +65,23 @@ def repaired(survey: Survey, topology: Topology) -> Repaired:
     ]
     conforms = spare_rims >= 0 and spare_handles >= 0
     return Repaired(pieces, meshes, conforms, tuple(notes), tuple(warnings))
+
+
+def _changes(
+    own: Surveyed, pairs: Sequence[tuple[Piece, Surface]], closed_rims: Sequence[float], solid: bool
+) -> Iterator[tuple[bool, str]]:
+    """What became of a structure's pieces, each with its repaired mesh, and whether it is grave."""
+    if holes := [rim for piece, _ in pairs for rim in piece.rims if rim in closed_rims]:
+        large = max(holes) > 0.5 * np.sqrt(sum(piece.area for piece, _ in pairs))
+        yield large, f"Closed {counted(len(holes), 'hole')}, up to {max(holes):.3g} mm round."
+    changed = [(piece, mesh) for piece, mesh in pairs if mesh is not piece.working]
+    if cut := sum(piece.handles - genus(mesh.triangles) for piece, mesh in changed):
+        yield False, f"Removed {counted(cut, 'handle')}."
+    if solid and own.volume > 0:
+        volume = sum(piece.volume for piece, _ in pairs)
+        volume += sum(volume_of(mesh) - volume_of(capped(piece.working)) for piece, mesh in changed)
+        if abs(change := 100 * (volume / own.volume - 1)) >= 0.5:
+            yield False, f"Repair changed its volume by {change:+.1f}%."
 
 
 def _left_out(own: Surveyed, count: int) -> Iterator[str]:
@@ -164,7 +94,7 @@ def _left_out(own: Surveyed, count: int) -> Iterator[str]:
         fused = (
             " If it is joined to the rest in them, give it a label of its own and use --separate."
         )
-        yield sentence + fused * (piece.area >= _BODY * own.pieces[0].area)
+        yield sentence + fused * (piece.area >= BODY * own.pieces[0].area)
 
 
 def _even(mesh: Surface) -> Surface:

@@ -31,13 +31,14 @@ class Piece:
     """One connected surface in LPS mm: as it was given, and as an even `working` mesh.
 
     `rims` are the lengths of its open rims in mm, and `handles` its genus, tiny ones aside.
-    `notes` say which tiny ones were closed.
+    `notes` say which tiny ones were closed. `volume` is mm³ as given, with any rims closed.
     """
 
     structure: int
     exact: Surface
     working: Surface
     area: float
+    volume: float
     rims: tuple[float, ...]
     handles: int
     notes: tuple[str, ...]
@@ -53,9 +54,9 @@ class Piece:
         cut = 0 if working is sealed else genus(sealed.triangles) - handles
         notes = [f"Closed {counted(holes, 'tiny hole')}."] * bool(holes)
         notes += [f"Removed {counted(cut, 'tiny handle')}."] * bool(cut)
-        return cls(
-            structure, exact, working, area, tuple(rim_lengths(working)), handles, tuple(notes)
-        )
+        rims = tuple(rim_lengths(working))
+        volume = volume_of(capped(whole) if rims or holes else whole)
+        return cls(structure, exact, working, area, volume, rims, handles, tuple(notes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +111,11 @@ def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) ->
         raise InputError("surface", "It has no triangle with any area.", "Export it again.")
     outer, specks, cavities, small = split_pieces(surface)
     notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
-    volume = sum(volume_of(capped(each)) for each in outer) + sum(specks) - sum(cavities)
+    pieces = tuple(Piece.of(number, each, points) for each in outer)
+    volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
     return Surveyed(
         name,
-        tuple(Piece.of(number, each, points) for each in outer),
+        pieces,
         tuple(small),
         len(specks),
         Original.of_mask(structure, detail)

@@ -10,6 +10,7 @@ from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
 from SSMCorrespondenceLib.model import Member, ShapeModel, load_model
 from SSMCorrespondenceLib.pipeline.importing import import_points
+from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(12, 600, modes=30)
 

@@ -5,7 +5,8 @@ from support.solids import ellipsoid, mask, together
 from SSMCorrespondenceLib.geometry.connectivity import genus
 from SSMCorrespondenceLib.geometry.measures import lengths, unit, vertex_normals
 from SSMCorrespondenceLib.prepare.labels import mask_surface
-from SSMCorrespondenceLib.prepare.repair import Topology, repaired
+from SSMCorrespondenceLib.prepare.repair import repaired
+from SSMCorrespondenceLib.prepare.shared_topology import Topology
 from SSMCorrespondenceLib.prepare.survey import survey, volume_of
 from SSMCorrespondenceLib.prepare.topology import split_pieces
 from SSMCorrespondenceLib.shapes import Mask

@@ -9,7 +9,7 @@ from functools import partial
 from ...errors import InputError, Problem
 from ...model import Member
 from ...options import Options
-from ...prepare.repair import Topology
+from ...prepare.shared_topology import Topology
 from ...prepare.survey import Survey
 from ...shapes import Cells
 from ..cache import digest

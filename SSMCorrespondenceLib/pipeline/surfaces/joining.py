@@ -19,7 +19,7 @@ from ...prepare.newcomer_pose import Exemplars, pose_newcomer
 from ...prepare.patch import Patch
 from ...prepare.pose import CLOUD_SIZE
 from ...prepare.pose_prior import PosePrior
-from ...prepare.repair import Topology
+from ...prepare.shared_topology import Topology
 from ...prepare.sides import stated_of
 from ...shapes import Array
 from ..reading import Opened

@@ -10,7 +10,8 @@ from ...prepare.appearance import appearance_features
 from ...prepare.fidelity import Original
 from ...prepare.patch import Patch
 from ...prepare.pose_choice import Choice
-from ...prepare.repair import Topology, repaired
+from ...prepare.repair import repaired
+from ...prepare.shared_topology import Topology
 from ...prepare.survey import Survey, survey, united
 from ...shapes import Contour, Surface
 from ...wording import about, counted

@@ -22,7 +22,7 @@ from ...map.sliding import Sliding
 from ...map.sphere import sphere_lattice, sphere_map
 from ...options import Options
 from ...prepare.patch import Patch, described
-from ...prepare.repair import Topology
+from ...prepare.shared_topology import Topology
 from ...shapes import Array
 from ...wording import counted
 from ..workers import Workers

@@ -20,7 +20,7 @@ from ...map.sliding import Sliding
 from ...model import Member
 from ...options import SURFACE_POINTS, Options
 from ...prepare.patch import Patch
-from ...prepare.repair import Topology
+from ...prepare.shared_topology import Topology
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..workers import Workers
