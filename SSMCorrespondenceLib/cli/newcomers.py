@@ -13,16 +13,16 @@ from .arguments import add_inputs, add_model, add_options, add_output, add_worke
 if TYPE_CHECKING:
     from ..model import ShapeModel
 
-_CHANGEABLE = ("labels", "mirror", "skip_bad")
 
-
-def add_newcomers(parser: ArgumentParser) -> None:
+def add_newcomers(parser: ArgumentParser, *more: str) -> None:
+    """With flags for the options on reading, and for `more` of them."""
+    changeable = "labels", "mirror", "skip_bad", *more
     add_model(parser)
     add_inputs(parser)
     add_output(parser)
-    add_options(parser, without=[e.name for e in fields(Options) if e.name not in _CHANGEABLE])
+    add_options(parser, without=[e.name for e in fields(Options) if e.name not in changeable])
     add_workers(parser)
-    parser.epilog = "Without --label or --mirror, subjects are read as the model's own were."
+    parser.epilog = "Unless a flag says otherwise, subjects are read as the model's own were."
 
 
 def model_and_changes(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]:
@@ -30,5 +30,5 @@ def model_and_changes(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]
     from ..model import load_model
 
     check_apart(arguments.out, [arguments.model, *arguments.inputs], arguments.overwrite)
-    given = {name: getattr(arguments, name) for name in _CHANGEABLE}
+    given = {each.name: getattr(arguments, each.name, None) for each in fields(Options)}
     return load_model(arguments.model), {k: v for k, v in given.items() if v is not None}

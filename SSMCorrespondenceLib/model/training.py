@@ -16,9 +16,8 @@ class Member:
         mirrored: whether it is reflected to enter the model.
         files: the SHA-256 of each input file, by the file's path.
         covariates: the other cells of its table row, as text.
-        measures: figures of its fit, where they apply: `distance_mm` (mean, from its own surface
-            to the corresponding mesh), `distortion` (root-mean-square log stretch of edges against
-            the mean), `folds` (triangles) and `volume_change_percent` (by repair).
+        measures: figures of its fit, where they apply; docs/verdicts.md lists them, and
+            `model.measures` names those of each structure.
         notes: what was repaired, as sentences.
         warnings: what the user should look at, as sentences.
     """

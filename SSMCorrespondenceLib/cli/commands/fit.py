@@ -13,7 +13,7 @@ from ..newcomers import add_newcomers, model_and_changes
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_newcomers(parser)
+    add_newcomers(parser, "orientation")
     add_companions(parser)
 
 
