@@ -11,13 +11,13 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohort import cohort_files
+from SSMCorrespondenceLib.io.cohorts.reader import cohort_files
 from SSMCorrespondenceLib.io.frames import ras_to_lps
-from SSMCorrespondenceLib.io.markups import Landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
-from SSMCorrespondenceLib.io.result_list import unchanged_files
-from SSMCorrespondenceLib.present.staging import inputs_among, outgoing_files
-from SSMCorrespondenceLib.present.tables import keys_of
+from SSMCorrespondenceLib.io.points.markups import Landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
+from SSMCorrespondenceLib.io.storage.result_list import unchanged_files
+from SSMCorrespondenceLib.present.folder.staging import inputs_among, outgoing_files
+from SSMCorrespondenceLib.present.folder.tables import keys_of
 from SSMCorrespondenceLib.shapes import Array, Contour
 
 from .inputs import Entry, Inputs

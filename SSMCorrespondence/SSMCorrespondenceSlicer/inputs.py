@@ -14,11 +14,11 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError, Problem
-from SSMCorrespondenceLib.io.cohort import cohort_files, read_cohort
-from SSMCorrespondenceLib.io.discovery import Role, role
+from SSMCorrespondenceLib.io.cohorts.discovery import Role, role
+from SSMCorrespondenceLib.io.cohorts.reader import cohort_files, read_cohort
+from SSMCorrespondenceLib.io.cohorts.subject_tables import join_covariates
 from SSMCorrespondenceLib.io.names import unique_names
-from SSMCorrespondenceLib.io.subject_tables import join_covariates
-from SSMCorrespondenceLib.io.tables import read_table
+from SSMCorrespondenceLib.io.tables.reader import read_table
 from SSMCorrespondenceLib.shapes import Subject
 
 from .scene.folder import Node

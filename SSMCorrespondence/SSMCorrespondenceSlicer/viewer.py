@@ -9,10 +9,10 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.atomic import atomic_file
-from SSMCorrespondenceLib.io.paths import located_model
+from SSMCorrespondenceLib.io.storage.atomic import atomic_file
+from SSMCorrespondenceLib.io.storage.paths import located_model
 from SSMCorrespondenceLib.model import ShapeModel, load_model
-from SSMCorrespondenceLib.present.variations import kinds_of
+from SSMCorrespondenceLib.present.viewing.variations import kinds_of
 
 from .inputs import Inputs
 from .scene import figures, files, shape, sources, subjects, views
@@ -146,7 +146,7 @@ class Viewer:
 
     def exportResults(self, folder: PathName, overwrite: bool = False) -> None:
         """Write the folder that the command line writes, less the report."""
-        from SSMCorrespondenceLib.present.results import write_results
+        from SSMCorrespondenceLib.present.build_results import write_results
 
         write_results(self.model, folder, overwrite, report=False)
 

@@ -12,8 +12,8 @@ def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
 
     Overwriting would retire that result, and with it a model that took long to build.
     """
-    from ..io.result_list import result_files
-    from ..present.staging import check_folder, inputs_among
+    from ..io.storage.result_list import result_files
+    from ..present.folder.staging import check_folder, inputs_among
 
     listed = {name for name in result_files(out) if (out / name).exists()}
     is_source = listed and out.resolve() in map(Path.resolve, sources)

@@ -12,7 +12,7 @@ from ..options import Options
 from ..progress import Progress
 
 if TYPE_CHECKING:
-    from ..pipeline.workers import Workers
+    from ..runtime.workers import Workers
 
 
 def add_inputs(parser: ArgumentParser) -> None:
@@ -58,7 +58,7 @@ def add_workers(parser: ArgumentParser) -> None:
 
 def workers_from(arguments: Namespace, progress: Progress, *, cache: bool = True) -> Workers:
     """Workers to enter. Their cache is in the --out folder, so that a killed run resumes."""
-    from ..pipeline.workers import Workers
+    from ..runtime.workers import Workers
 
     folder = arguments.out / ".cache" if cache else None
     return Workers(arguments.jobs, progress, folder, arguments.scheduler)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..analyse.verdicts import cohort_notes
+from ..analyse.quality.verdicts import cohort_notes
 from ..io.names import listing
 from ..model import ShapeModel
-from ..present.results import Results
+from ..present.build_results import Results
 from ..wording import counted
 from .console import Console
 

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from ..shapes import Array
 from .measures import lengths
-from .terrain import Spots
+from .walker import BarycentricPoints
 
 _CANDIDATES = 5
 # A triangle whose height is under this share of its longest side is taken for that side.
@@ -19,10 +19,10 @@ def closest_points(vertices: Array, triangles: Array, points: Array) -> Array:
     >>> closest_points(sliver, np.array([[0, 1, 2]]), np.array([[90, -3, 4.0]])).round(9).tolist()
     [[90.0, 0.0, 0.0]]
     """
-    return exact_closest_spots(vertices, triangles, points).blend(triangles, vertices)
+    return locate_closest_exactly(vertices, triangles, points).interpolate(triangles, vertices)
 
 
-def exact_closest_spots(vertices: Array, triangles: Array, points: Array) -> Spots:
+def locate_closest_exactly(vertices: Array, triangles: Array, points: Array) -> BarycentricPoints:
     """The spot nearest to each of (K, 3) `points`, on any mesh with (V, 3) `vertices`.
 
     The (T, 3) `triangles` may be of any size and shape. One whose corners coincide stands for a
@@ -35,16 +35,16 @@ def exact_closest_spots(vertices: Array, triangles: Array, points: Array) -> Spo
     order = np.where(collapsed[found, None], (sides[found, None] + [0, 1, 1]) % 3, [0, 1, 2])
     corners = vertices[np.take_along_axis(triangles[found], order, 1)]
     weights = _nearest_to_origin(corners - points[:, None])
-    return Spots(found, np.einsum("kj,kjc->kc", weights, np.eye(3)[order]))
+    return BarycentricPoints(found, np.einsum("kj,kjc->kc", weights, np.eye(3)[order]))
 
 
-def closest_spots(
+def locate_closest(
     vertices: Array, triangles: Array, points: Array, also: Array | None = None
-) -> Spots:
+) -> BarycentricPoints:
     """The spot nearest to each of (K, D) `points`, on an even mesh with (V, D) vertices.
 
     Only the triangles with the nearest centroids are tried, and the (K,) triangles in `also`. That
-    can miss a long triangle by far, so a mesh that was not remeshed needs `exact_closest_spots`.
+    can miss a long triangle by far, so a mesh that was not remeshed needs `locate_closest_exactly`.
     Normals, appended to both as further coordinates, tell the sides of a thin plate apart.
     """
     corners = vertices.take(triangles, 0)
@@ -58,7 +58,7 @@ def closest_spots(
     weights = _nearest_to_origin(offsets.reshape(-1, 3, points.shape[1])).reshape(*near.shape, 3)
     gaps = np.einsum("knj,knjd->knd", weights, offsets)
     best = np.arange(len(points)), np.einsum("knd,knd->kn", gaps, gaps).argmin(1)
-    return Spots(near[best], weights[best])
+    return BarycentricPoints(near[best], weights[best])
 
 
 def _collapsed(vertices: Array, triangles: Array) -> tuple[Array, Array]:

@@ -36,11 +36,11 @@ def edge_sides(twins: Array) -> Array:
     return np.flatnonzero(twins < np.arange(len(twins)))
 
 
-def rim_vertices(triangles: Array, twins: Array | None = None) -> Array:
+def boundary_vertices(triangles: Array, twins: Array | None = None) -> Array:
     """(V,) whether each vertex lies on an open edge."""
-    on_rim = np.zeros(triangles.max() + 1, bool)
-    on_rim[triangles.ravel()[(twin_sides(triangles) if twins is None else twins) < 0]] = True
-    return on_rim
+    on_boundary = np.zeros(triangles.max() + 1, bool)
+    on_boundary[triangles.ravel()[(twin_sides(triangles) if twins is None else twins) < 0]] = True
+    return on_boundary
 
 
 def adjacency(triangles: Array) -> sparse.csr_array:
@@ -65,7 +65,7 @@ def piece_numbers(triangles: Array) -> Array:
     return connected_components(adjacency(triangles), directed=False)[1]
 
 
-def rim_numbers(triangles: Array) -> Array:
+def boundary_loop_numbers(triangles: Array) -> Array:
     """(V,) the open rim of each vertex, from 0, or -1 inside."""
     starts, ends = (end[twin_sides(triangles) < 0] for end in side_ends(triangles))
     count = triangles.max() + 1
@@ -80,7 +80,7 @@ def genus(triangles: Array) -> int:
     """The number of handles of a connected mesh, open or closed."""
     edges = len(edge_sides(twin_sides(triangles)))
     euler = triangles.max() + 1 - edges + len(triangles)
-    return int(2 - euler - (rim_numbers(triangles).max() + 1)) // 2
+    return int(2 - euler - (boundary_loop_numbers(triangles).max() + 1)) // 2
 
 
 def without_unused(vertices: Array, triangles: Array) -> tuple[Array, Array]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..shapes import Array
 from .connectivity import (
+    boundary_vertices,
     edge_sides,
     following,
-    rim_vertices,
     side_ends,
     twin_sides,
     without_unused,
@@ -57,19 +57,19 @@ def collapse_short_edges(
     No vertex moves, so the mesh stays on its surface. A `careful` pass overturns no triangle.
     """
     twins = twin_sides(triangles)
-    on_rim = rim_vertices(triangles, twins)
+    on_boundary = boundary_vertices(triangles, twins)
     sides = edge_sides(twins)
     starts, ends = (end[sides] for end in side_ends(triangles))
-    rim_edge = twins[sides] < 0
+    boundary_edge = twins[sides] < 0
     spans = lengths(vertices[ends] - vertices[starts])
     degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
     # The better-connected end survives, which evens out valences; a rim vertex always does.
-    standing = degrees + 100 * on_rim
+    standing = degrees + 100 * on_boundary
     swap = standing[starts] < standing[ends]
     kept, lost = np.where(swap, ends, starts), np.where(swap, starts, ends)
-    pinches = on_rim[lost] & ~rim_edge
+    pinches = on_boundary[lost] & ~boundary_edge
     # A lone triangle, or a tetrahedron.
-    smallest = degrees[kept] + degrees[lost] <= np.where(rim_edge, 4, 6)
+    smallest = degrees[kept] + degrees[lost] <= np.where(boundary_edge, 4, 6)
     open_ = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
     open_ = open_[_scattered_order(spans[open_] / shortest, open_)]
     tails, heads = np.concatenate([starts, ends]), np.concatenate([ends, starts])
@@ -88,7 +88,7 @@ def collapse_short_edges(
         # The ends may share only the vertices of the edge's own triangles, or topology changes.
         keys = np.sort(owner[tails[around]] * len(vertices) + heads[around])
         shared = np.bincount(keys[1:][np.diff(keys) == 0] // len(vertices), minlength=len(chosen))
-        safe = shared == 2 - rim_edge[chosen]
+        safe = shared == 2 - boundary_edge[chosen]
         if careful:
             safe[owner[_overturning(vertices, triangles, lost[chosen], kept[chosen])]] = False
         safe &= np.cumsum(safe) <= most

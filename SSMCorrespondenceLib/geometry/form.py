@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..shapes import Array, Cells
-from .closest import exact_closest_spots
+from .closest import locate_closest_exactly
 from .connectivity import adjacency
 from .measures import lengths, sum_at_corners, unit, vertex_areas, vertex_normals
 from .similarity import rms_radius
-from .terrain import Spots
+from .walker import BarycentricPoints
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +92,13 @@ class Form:
             values = (values + self._links @ values) / counts
         return values
 
-    def spots(self, points: Array) -> Spots:
+    def locations(self, points: Array) -> BarycentricPoints:
         """The exact closest places to (K, 3) `points`, on the triangles of `corners`."""
-        return exact_closest_spots(self.points, self.corners, points)
+        return locate_closest_exactly(self.points, self.corners, points)
 
     def distances(self, points: Array) -> Array:
         """(K,) mm from (K, 3) `points`."""
-        return lengths(self.spots(points).blend(self.corners, self.points) - points)
+        return lengths(self.locations(points).interpolate(self.corners, self.points) - points)
 
     @cached_property
     def _links(self) -> csr_array:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..shapes import Array
-from .closest import closest_spots
+from .closest import locate_closest
 from .connectivity import side_ends, twin_sides
 from .edits import collapse_short_edges, flip_to_delaunay, split_long_edges
 from .measures import sum_at_corners, triangle_areas
-from .terrain import Spots, Terrain
+from .walker import BarycentricPoints, MeshWalker
 
 # A radian between two normals counts as this many edge lengths.
 _TURNING = 1.2
@@ -36,7 +36,9 @@ def coarsened(vertices: Array, triangles: Array, shortest: float) -> tuple[Array
             return vertices, flip_to_delaunay(vertices, triangles)
 
 
-def resampled(vertices: Array, triangles: Array, normals: Array, count: int) -> tuple[Spots, Array]:
+def resampled(
+    vertices: Array, triangles: Array, normals: Array, count: int
+) -> tuple[BarycentricPoints, Array]:
     """Exactly `count` well-spread spots on a mesh, and the triangles that join them.
 
     Distance includes the turn of the (V, 3) `normals`, so spots lie closer across a ridge and no
@@ -45,27 +47,29 @@ def resampled(vertices: Array, triangles: Array, normals: Array, count: int) -> 
     turning = _TURNING * even_edge(vertices, triangles, count)
     lifted = np.hstack([vertices, turning * normals])
     edge = float(np.sqrt(_areas(lifted, triangles).sum() / count * 2 / np.sqrt(3)))
-    terrain = Terrain.of(vertices, triangles)
+    walker = MeshWalker.of(vertices, triangles)
     points, cells = coarsened(*subdivided(lifted, triangles, 1.5 * edge), 0.6 * edge)
     for _ in range(3):
         points, cells = split_long_edges(points, cells, 1.35 * edge)
         points, cells = collapse_short_edges(points, cells, 0.72 * edge)
         points, cells = _with_count(points, cells, count, edge)
-        spots = closest_spots(lifted, triangles, points)
+        locations = locate_closest(lifted, triangles, points)
         # A handful of points would all be drawn to one place.
         for _ in range(3 if count >= 12 else 0):
-            points = spots.blend(triangles, lifted)
+            points = locations.interpolate(triangles, lifted)
             cells = flip_to_delaunay(points, cells, rounds=1)
             for _ in range(2):
                 pull = 0.8 * (_cell_centres(points, cells) - points)
                 # Least squares for the step along the surface that best gives that pull.
-                jacobians = lifted[triangles[spots.triangle]].mT @ terrain.slopes[spots.triangle]
-                metric = jacobians.mT @ jacobians + 1e-6 * np.eye(3)
-                spots = terrain.slide(
-                    spots, np.linalg.solve(metric, jacobians.mT @ pull[..., None])[..., 0]
+                jacobians = (
+                    lifted[triangles[locations.triangle]].mT @ walker.slopes[locations.triangle]
                 )
-                points = spots.blend(triangles, lifted)
-    return spots, flip_to_delaunay(points, cells)
+                metric = jacobians.mT @ jacobians + 1e-6 * np.eye(3)
+                locations = walker.slide(
+                    locations, np.linalg.solve(metric, jacobians.mT @ pull[..., None])[..., 0]
+                )
+                points = locations.interpolate(triangles, lifted)
+    return locations, flip_to_delaunay(points, cells)
 
 
 def _areas(points: Array, cells: Array) -> Array:

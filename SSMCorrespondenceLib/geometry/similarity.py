@@ -1,4 +1,4 @@
-"""Rotations and similarity transforms. Points are rows, so a rotation acts as `points @ turn`."""
+"""Rotations and similarity transforms. Points are rows: `points @ rotation` turns them."""
 
 from __future__ import annotations
 
@@ -12,31 +12,31 @@ MIRROR = np.diag([-1.0, 1.0, 1.0])
 """Swaps the patient's left and right."""
 
 
-def best_turn(covariance: Array, mirrored: Array | bool = False) -> Array:
+def kabsch(covariance: Array, mirrored: Array | bool = False) -> Array:
     """The (..., D, D) turns that best take points onto targets, given `points.T @ targets`.
 
     Where `mirrored` (...,) is true the turn includes a reflection. Data in the plane z = 0 is
     turned within that plane: flipping it over through space would be a hidden reflection.
     """
     if covariance.shape[-1] == 3 and not (covariance[..., 2].any() or covariance[..., 2, :].any()):
-        turn = np.zeros_like(covariance)
-        turn[..., :2, :2] = best_turn(covariance[..., :2, :2], mirrored)
-        turn[..., 2, 2] = 1
-        return turn
+        rotation = np.zeros_like(covariance)
+        rotation[..., :2, :2] = kabsch(covariance[..., :2, :2], mirrored)
+        rotation[..., 2, 2] = 1
+        return rotation
     left, _, right = np.linalg.svd(covariance)
     wrong_hand = (np.linalg.det(left @ right) < 0) != mirrored
     left[..., -1] *= np.where(wrong_hand, -1, 1)[..., None]
     return left @ right
 
 
-def is_mirroring(turns: Array) -> Array:
+def is_mirroring(rotations: Array) -> Array:
     """(...,) whether (..., 3, 3) turns include a reflection."""
-    return np.linalg.det(turns) < 0
+    return np.linalg.det(rotations) < 0
 
 
-def unmirrored(turns: Array) -> Array:
+def unmirrored(rotations: Array) -> Array:
     """(..., 3, 3) the rotation that follows the swap of left and right, where a turn has one."""
-    return np.where(is_mirroring(turns)[..., None, None], MIRROR @ turns, turns)
+    return np.where(is_mirroring(rotations)[..., None, None], MIRROR @ rotations, rotations)
 
 
 def angle_between(first: Array, second: Array) -> Array:
@@ -52,9 +52,9 @@ def rms_radius(points: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Similarity:
-    """`points @ turn * scale + shift`, where `turn` (3, 3) may include a reflection."""
+    """`points @ rotation * scale + shift`, where `rotation` (3, 3) may include a reflection."""
 
-    turn: Array
+    rotation: Array
     scale: float
     shift: Array
 
@@ -64,19 +64,23 @@ class Similarity:
     ) -> Similarity:
         """Take (N, 3) `points` onto corresponding `target` points, matching their sizes."""
         centre, target_centre = points.mean(0), target.mean(0)
-        turn = best_turn((points - centre).T @ (target - target_centre), mirrored)
+        rotation = kabsch((points - centre).T @ (target - target_centre), mirrored)
         scale = float(rms_radius(target) / rms_radius(points)) if scaling else 1.0
-        return cls(turn, scale, target_centre - centre @ turn * scale)
+        return cls(rotation, scale, target_centre - centre @ rotation * scale)
 
     def __call__(self, points: Array) -> Array:
-        return points @ self.turn * self.scale + self.shift
+        return points @ self.rotation * self.scale + self.shift
 
     @property
     def mirrored(self) -> bool:
-        return bool(is_mirroring(self.turn))
+        return bool(is_mirroring(self.rotation))
 
     def inverse(self) -> Similarity:
-        return Similarity(self.turn.T, 1 / self.scale, -self.shift @ self.turn.T / self.scale)
+        return Similarity(
+            self.rotation.T, 1 / self.scale, -self.shift @ self.rotation.T / self.scale
+        )
 
     def then(self, other: Similarity) -> Similarity:
-        return Similarity(self.turn @ other.turn, self.scale * other.scale, other(self.shift))
+        return Similarity(
+            self.rotation @ other.rotation, self.scale * other.scale, other(self.shift)
+        )

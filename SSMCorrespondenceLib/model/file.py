@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..io.archive import read_archive, write_archive
-from ..io.paths import located_model, portable_model
-from ..io.schema import Arrays, checking, ensure
+from ..io.storage.archive import read_archive, write_archive
+from ..io.storage.paths import located_model, portable_model
+from ..io.storage.schema import Arrays, checking, ensure
 from ..shapes import Array
+from ..shapes.member import Member
 from .migration import migrated
 from .schema import MANIFEST, check_attachments, check_modes
 from .shape_model import ShapeModel
-from .training import Member
 
 KIND = "shape model"
 VERSION = 1

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry.similarity import best_turn
+from ..geometry.similarity import kabsch
 from ..shapes import Array
 from .shape_model import ShapeModel
 
@@ -80,12 +80,12 @@ def _unmixing(scores: Array) -> Array:
     Starting from the principal modes makes the result repeatable. Half steps keep the iteration
     from cycling, as it otherwise does on the few samples of a cohort.
     """
-    turn = np.eye(scores.shape[1])
+    rotation = np.eye(scores.shape[1])
     for _ in range(_MOST_ROUNDS):
-        squashed = np.tanh(scores @ turn)
-        target = scores.T @ squashed / len(scores) - turn * (1 - squashed**2).mean(0)
-        target = best_turn(target * np.sign((target * turn).sum(0)))
-        previous, turn = turn, best_turn(turn + target)
-        if np.abs(turn - previous).max() < 1e-7:
+        squashed = np.tanh(scores @ rotation)
+        target = scores.T @ squashed / len(scores) - rotation * (1 - squashed**2).mean(0)
+        target = kabsch(target * np.sign((target * rotation).sum(0)))
+        previous, rotation = rotation, kabsch(rotation + target)
+        if np.abs(rotation - previous).max() < 1e-7:
             break
-    return turn
+    return rotation

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..io.schema import entries, flag
+from ..io.storage.schema import entries, flag
 
 
 def migrated(record: dict[str, Any]) -> dict[str, Any]:
@@ -17,8 +17,8 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
         habits = rule(record, "record")["habits"]
         alike, handed = habits["scanned_alike"], habits["handed"]
     else:
-        customs, planes = (record["outlines"][key] for key in ("customs", "planes"))
-        alike, handed = customs.get("scanned_alike"), customs["toll"] is not None
+        mirror_rule, planes = (record["outlines"][key] for key in ("customs", "planes"))
+        alike, handed = mirror_rule.get("scanned_alike"), mirror_rule["toll"] is not None
         planar = planes["up"] is not None
     prior = {
         "shares": [0.9, 0.01, 0.01, 0.08] if alike else [0.0, 0.0, 0.0, 1.0],

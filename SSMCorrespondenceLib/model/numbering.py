@@ -17,12 +17,12 @@ from scipy.spatial import KDTree
 from ..errors import InputError
 from ..geometry.measures import lengths
 from ..geometry.neighbourhoods import Neighbourhoods
-from ..geometry.similarity import best_turn
+from ..geometry.similarity import kabsch
 from ..io.names import listing
 from ..shapes import Array, Cells
+from ..shapes.member import Member
 from .procrustes import most_typical, rotations_onto, standardised
 from .swaps import find_swaps
-from .training import Member
 
 # Any order of fewer points is a plausible shape.
 _FEWEST_POINTS = 5
@@ -146,7 +146,7 @@ def _turned_round(shapes: Array, core: Array, rotations: Array, around: Neighbou
     same_side = np.flatnonzero(np.linalg.det(rotations[:, :depth, :depth]) > 0)
     if len(same_side) < 3:
         return odd
-    undoing = rotations[same_side].swapaxes(1, 2) @ best_turn(rotations[same_side].sum(0))
+    undoing = rotations[same_side].swapaxes(1, 2) @ kabsch(rotations[same_side].sum(0))
     angles = _degrees(undoing, depth)
     if np.median(angles) > _ALIKE_DEGREES:
         return odd

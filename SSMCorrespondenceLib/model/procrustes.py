@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..geometry.similarity import MIRROR, best_turn, rms_radius
+from ..geometry.similarity import MIRROR, kabsch, rms_radius
+from ..preprocess.units import unit_factors
 from ..shapes import Array
-from .sizes import unit_factors
 
 _MOST_ROUNDS = 100
 _MOST_COMPARED = 64
@@ -27,18 +27,18 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
         shapes *= (sizes[usual].mean() / sizes)[:, None, None]
     mean = shapes[0]
     for _ in range(_MOST_ROUNDS):
-        turns = best_turn(shapes.transpose(0, 2, 1) @ mean)
-        aligned = shapes @ turns
+        rotations = kabsch(shapes.transpose(0, 2, 1) @ mean)
+        aligned = shapes @ rotations
         previous, mean = mean, aligned.mean(0)
         if np.abs(mean - previous).max() <= 1e-11 * np.abs(mean).max():
             break
     as_given = usual if flipped[usual].all() else usual & ~flipped
-    turns_back = turns[as_given].sum(0).T
+    turns_back = rotations[as_given].sum(0).T
     if not shapes[..., 2].any():
         turns_back[2, 2] = 0
     # If all are of the other side, the mean stands across the midline from them.
     centre = centres[as_given].mean(0) @ (MIRROR if flipped[usual].all() else np.eye(3))
-    return aligned @ best_turn(turns_back) + centre
+    return aligned @ kabsch(turns_back) + centre
 
 
 def standardised(points: Array) -> Array:

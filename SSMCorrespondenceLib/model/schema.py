@@ -13,7 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.similarity import rms_radius
-from ..io.schema import (
+from ..io.storage.schema import (
     Arrays,
     MissingError,
     Rule,

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry.similarity import Similarity, angle_between, best_turn, rms_radius, unmirrored
+from ..geometry.similarity import Similarity, angle_between, kabsch, rms_radius, unmirrored
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
+from ..shapes.member import Member
 from .pca import principal_components
 from .procrustes import procrustes, standardised
 from .regression import conditioned
-from .training import Member
 
 # The key in the record of the numbers of those members that the mean and modes leave out.
 _UNCOUNTED = "uncounted"
@@ -175,13 +175,13 @@ class ShapeModel:
             return rigid
         # Members are scaled to their mean size, which is a little more than the mean shape's.
         scale = self._size / np.linalg.norm(shape - shape.mean(0))
-        shift = self.mean.mean(0) - shape.mean(0) @ rigid.turn * scale
-        return Similarity(rigid.turn, float(scale), shift)
+        shift = self.mean.mean(0) - shape.mean(0) @ rigid.rotation * scale
+        return Similarity(rigid.rotation, float(scale), shift)
 
     def rotation_degrees(self, member: Member) -> float:
         """How far a subject is turned to lie on the mean, after any swap of left and right."""
-        turn = self.pose(member.points, member.mirrored).turn
-        return float(angle_between(unmirrored(turn), np.eye(3)))
+        rotation = self.pose(member.points, member.mirrored).rotation
+        return float(angle_between(unmirrored(rotation), np.eye(3)))
 
     def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
         """The model of those shapes whose points of these (K,) `numbers` lie at (K, 3) `points`.
@@ -208,8 +208,8 @@ class ShapeModel:
         chosen, spreads = chosen.astype(int), np.sqrt(self.variances)
         design = (self.modes[:, chosen] / deviations).reshape(self.rank, seen.size).T * spreads
         centre, precision = conditioned(design, ((seen - self.mean[chosen]) / deviations).ravel())
-        variances, turn = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
-        modes = np.tensordot(turn.T[::-1], self.modes, 1)
+        variances, rotation = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
+        modes = np.tensordot(rotation.T[::-1], self.modes, 1)
         falling = np.maximum(variances[::-1], np.finfo(float).tiny)
         return ShapeModel(self.instance(centre), modes, falling, self.cells, self.alignment)
 
@@ -232,8 +232,8 @@ class ShapeModel:
         members = [self.members[at] for at in self.counted] or [Member("", self.mean)]
         shapes = standardised(np.array([each.points for each in members])) / np.sqrt(len(mean))
         covariances = shapes.mT @ mean
-        turns = best_turn(covariances, np.array([each.mirrored for each in members]))
-        return float((mean**2).sum() / (turns * covariances).sum((1, 2)).mean())
+        rotations = kabsch(covariances, np.array([each.mirrored for each in members]))
+        return float((mean**2).sum() / (rotations * covariances).sum((1, 2)).mean())
 
     def _corresponding(self, points: ArrayLike) -> Array:
         shape = np.asarray(points, float)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ..analyse.standing import Standing, compare
+from ..analyse.normative.assessment import Standing, compare
 from ..errors import Problem
-from ..io.cohort import cohort_files
+from ..io.cohorts.reader import cohort_files
 from ..model import Member, ShapeModel
+from ..runtime.workers import Workers, running
 from ..shapes import Subject
 from .fit import fit_or_skip
-from .workers import Workers, running
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,19 +6,20 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
-from ..io.cohort import cohort_files
+from ..analyse.segmentation.training import with_appearance
+from ..correspondence.curve.cohort import correspond_outlines
+from ..correspondence.surface.cohort import correspond_surfaces
+from ..io.cohorts.reader import cohort_files
 from ..model import ShapeModel
+from ..model.given import correspond_given
 from ..options import Options
+from ..preprocess.reading import CohortKind
+from ..preprocess.rejections import Rejections
+from ..preprocess.scans import open_with_scans
+from ..runtime.cache import library_versions
+from ..runtime.workers import Workers, running
 from ..shapes import Subject
-from .appearance import open_with_scans, with_appearance
-from .cache import library_versions
-from .given import correspond_given
-from .meaning import refuse_meaningless
-from .outcome import Rejections
-from .outlines.cohort import correspond_outlines
-from .reading import Sort
-from .surfaces.cohort import correspond_surfaces
-from .workers import Workers, running
+from .option_validation import refuse_inapplicable_options
 
 
 def build(
@@ -37,8 +38,8 @@ def build(
     with running(workers) as workers:
         opened, problems = open_with_scans(cohort := tuple(cohort), options, workers)
         rejections.add(problems, len(opened))
-        sort = Sort.of(opened)
-        refuse_meaningless(options, sort.kind)
+        sort = CohortKind.of(opened)
+        refuse_inapplicable_options(options, sort.kind)
         by_kind = correspond_outlines if sort.kind == "outline" else correspond_surfaces
         correspond = correspond_given if options.method == "given" else by_kind
         found = correspond(opened, options, workers, rejections)

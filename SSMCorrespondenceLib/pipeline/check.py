@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from ..correspondence.curve.cohort import outline_remarks
+from ..correspondence.surface.cohort import select_core, survey_cohort
+from ..correspondence.surface.preparation import lacking, surveyed
 from ..errors import Problem
-from ..model.sizes import CONVERT, other_units, unit_factors
 from ..options import Options
-from ..prepare.repair import repaired
-from ..prepare.shared_topology import Topology
-from ..prepare.survey import Survey
+from ..preprocess.reading import OpenedSubject
+from ..preprocess.rejections import Rejections
+from ..preprocess.scans import open_with_scans
+from ..preprocess.surface.repair import repaired
+from ..preprocess.surface.shared_topology import Topology
+from ..preprocess.surface.survey import Survey
+from ..preprocess.units import CONVERT, other_units, unit_factors
+from ..runtime.workers import Workers, running
 from ..shapes import Subject
-from .appearance import open_with_scans
-from .outcome import Rejections
-from .outlines.cohort import outline_remarks
-from .reading import Opened
-from .surfaces.cohort import drawn_by_lot, survey_cohort
-from .surfaces.preparing import lacking, surveyed
-from .workers import Workers, running
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def check(
         opened, problems = open_with_scans(tuple(cohort), options, workers)
         remarks: list[Any] = [((), ())] * len(opened)
         if opened and opened[0].kind == "surface":
-            core, rest = drawn_by_lot(opened, options)
+            core, rest = select_core(opened, options)
             rejections = Rejections(True, problems, needed=0)
             surveys, topology = survey_cohort(core, options, workers, rejections)
             tasks = [*surveys.items(), *((each, None) for each in rest)]
@@ -72,7 +72,7 @@ def check(
 
 
 def _remarks(
-    task: tuple[Opened, Survey | None], topology: Topology, options: Options
+    task: tuple[OpenedSubject, Survey | None], topology: Topology, options: Options
 ) -> tuple[tuple[str, ...], tuple[str, ...]] | Problem:
     opened, known = task
     found = known or surveyed(opened, options)

@@ -9,16 +9,16 @@ from typing import Any
 
 from ..analyse.completion.completer import Completer, Completion
 from ..errors import InputError, Problem
-from ..io.cohort import cohort_files
+from ..io.cohorts.reader import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
 from ..options import Options
-from ..prepare.forms import given_form
-from ..prepare.sides import allowed_hands
+from ..preprocess.pose.sides import allowed_reflections
+from ..preprocess.raw_shape import raw_shape
+from ..preprocess.reading import OpenedSubject, open_subject
+from ..preprocess.rejections import Rejections
+from ..runtime.workers import Workers, running
 from ..shapes import Subject
-from .outcome import Rejections
-from .reading import Opened, open_subject
-from .workers import Workers, running
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,15 +62,15 @@ def _completed(
     subject: Subject, completer: Completer, side: str | None, options: Options
 ) -> Completion | InputError:
     opened, mean = open_subject(subject, options, float("inf")), completer.prior.form
-    if not isinstance(opened, Opened):
+    if not isinstance(opened, OpenedSubject):
         return opened
     if (opened.kind == "surface") != mean.is_surface:
         kinds = ("flat", "surfaces") if mean.is_surface else ("a surface", "outlines")
         cause = "It is {}, but the model's subjects are {}.".format(*kinds)
         return InputError(subject.name, cause, "Use a model of its kind, or leave it out.")
-    hands = allowed_hands(subject.side, side, options.mirror == "auto")
+    reflections = allowed_reflections(subject.side, side, options.mirror == "auto")
     try:
-        whole = completer.complete(given_form(opened.structures(options), mean), hands)
+        whole = completer.complete(raw_shape(opened.structures(options), mean), reflections)
     except InputError as error:
         return InputError(subject.name, *error.problems[0][1:])
     return replace(whole, member=opened.named(whole.member))

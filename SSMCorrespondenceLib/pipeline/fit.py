@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ..analyse.verdicts import with_faults
+from ..analyse.quality.verdicts import with_faults
+from ..correspondence.curve.cohort import join_outlines
+from ..correspondence.curve.joining import FrozenOutlines
+from ..correspondence.surface.cohort import join_all
+from ..correspondence.surface.joining import Frozen
 from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..options import Options
+from ..preprocess.reading import CohortKind, open_subjects
+from ..preprocess.rejections import Rejections
+from ..runtime.workers import Workers, running
 from ..shapes import Subject
-from .outcome import Rejections
-from .outlines.cohort import join_outlines
-from .outlines.joining import FrozenOutlines
-from .reading import Sort, open_subjects
-from .surfaces.cohort import join_all
-from .surfaces.joining import Frozen
-from .workers import Workers, running
 
 
 def fit(
@@ -45,9 +45,9 @@ def fit_or_skip(
     labels, marks = (tuple(model.record.get(key, ())) for key in ("labels", "landmark_labels"))
     shared = labels, model.record.get("landmarks", 0), marks
     if isinstance(frozen, Frozen):
-        sort = Sort("surface", len(frozen.topology.pieces), *shared)
+        sort = CohortKind("surface", len(frozen.topology.pieces), *shared)
     else:
-        sort = Sort("outline", len(frozen.layout.ends), *shared)
+        sort = CohortKind("outline", len(frozen.layout.ends), *shared)
     with running(workers) as workers:
         opened, problems = open_subjects(tuple(cohort), options, workers, sort)
         rejections.add(problems, len(opened), needed=1)

@@ -9,17 +9,17 @@ from os import PathLike
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..analyse.search.search import Found, Search
-from ..analyse.search.segmentation import Segmentation
-from ..analyse.search.start import Start
+from ..analyse.segmentation.search import Found, Search
+from ..analyse.segmentation.segmentation import Segmentation
+from ..analyse.segmentation.start import Start
 from ..errors import InputError
-from ..io.cohort import read_cohort
-from ..io.scans import dimensions, read_scan, scan_files
+from ..io.cohorts.reader import read_cohort
 from ..io.volumes import Volume
+from ..io.volumes.scans import dimensions, read_scan, scan_files
 from ..model import Member, ShapeModel
 from ..model.appearance import appearance_of
+from ..runtime.workers import Workers, running
 from ..shapes import Array, Subject
-from .workers import Workers, running
 
 _SIDES = {"auto": (False, True), "never": (False,), "always": (True,)}
 _MODES = ("pca", "ica")

@@ -10,24 +10,24 @@ from typing import Any
 
 import numpy as np
 
-from ..analyse.folds import assign_folds
-from ..analyse.reconstruction import Validation, mode_counts, surface_errors
+from ..analyse.classification.folds import assign_folds
+from ..analyse.quality.reconstruction import Validation, mode_counts, surface_errors
 from ..errors import InputError, Problem
 from ..geometry.form import Form
 from ..io.names import listing
-from ..io.variables import group_key, missing_cells
+from ..io.tables.variables import group_key, missing_cells
 from ..model import Member, ShapeModel
 from ..model.copies import joined_by_copies
 from ..options import Options
-from ..prepare.forms import given_form
+from ..preprocess.raw_shape import raw_shape
+from ..preprocess.reading import OpenedSubject, open_subjects
+from ..preprocess.rejections import Rejections
 from ..progress import Progress
+from ..runtime.cache import digest
+from ..runtime.workers import Workers, running
 from ..shapes import Array, Subject
 from .build import build
-from .cache import digest
 from .fit import fit_or_skip
-from .outcome import Rejections
-from .reading import Opened, open_subjects
-from .workers import Workers, running
 
 FOLDS = 5
 _FEWEST_TO_BUILD = 3
@@ -71,7 +71,7 @@ def validate(
 
 
 def _cross_validate(
-    opened: Sequence[Opened],
+    opened: Sequence[OpenedSubject],
     originals: Mapping[str, str],
     folds: int | None,
     block: str | None,
@@ -129,7 +129,7 @@ def _cross_validate(
 
 
 def _folds(
-    drawn: Sequence[Opened],
+    drawn: Sequence[OpenedSubject],
     originals: Mapping[str, str],
     folds: int | None,
     block: str | None,
@@ -150,7 +150,7 @@ def _folds(
     return assign_folds(units, folds or min(FOLDS, count), np.random.default_rng(seed))
 
 
-def _blocks(drawn: Sequence[Opened], block: str) -> list[Any]:
+def _blocks(drawn: Sequence[OpenedSubject], block: str) -> list[Any]:
     rows = [{k.casefold(): v for k, v in each.subject.covariates.items()} for each in drawn]
     if not any(block.casefold() in row for row in rows):
         columns = list(dict.fromkeys(name for each in drawn for name in each.subject.covariates))
@@ -165,7 +165,7 @@ def _blocks(drawn: Sequence[Opened], block: str) -> list[Any]:
 
 def _held_out(
     model: ShapeModel,
-    held: Sequence[Opened],
+    held: Sequence[OpenedSubject],
     options: Options,
     workers: Workers,
     rejections: Rejections,
@@ -183,9 +183,9 @@ def _held_out(
 
 
 def _errors(
-    task: tuple[Opened, Member], model: ShapeModel, counts: Array, options: Options
+    task: tuple[OpenedSubject, Member], model: ShapeModel, counts: Array, options: Options
 ) -> Array:
-    given = given_form(task[0].structures(options), Form(model.mean, model.cells))
+    given = raw_shape(task[0].structures(options), Form(model.mean, model.cells))
     return surface_errors(model, task[1], given, counts)
 
 

@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analyse.carrying import MEAN, Carried
+from ..analyse.transfer.carrying import MEAN, Carried
 from ..geometry.form import Form
 from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
-from ..io.markups_writer import write_markups
-from ..io.paths import Paths
-from ..io.table_writer import write_table
+from ..io.points.markups_writer import write_markups
+from ..io.storage.paths import Paths
+from ..io.tables.writer import write_table
 from ..model import Member
 from ..shapes import Array
 from ..shapes.arrays import is_label
-from .analysis import Mesh, finish_analysis
-from .page import Page, Section, Table
-from .results import member_files
-from .shape_view import Colouring, shape_view
-from .staging import staged_folder
-from .subjects_folder import MOST_DRAWN, cells_of
-from .words import counted, figure
+from .build_results import member_files
+from .folder.analysis import Mesh, finish_analysis
+from .folder.staging import staged_folder
+from .folder.subjects import MOST_DRAWN, cells_of
+from .report.page import Page, Section, Table
+from .report.shape_view import Colouring, shape_view
+from .report.words import counted, figure
 
 # An array with more whole numbers than this is a measurement or a numbering, not regions.
 _MOST_REGIONS = 256
@@ -81,7 +81,7 @@ def _shown(carried: Carried) -> dict[str, Array]:
     if carried.on_mean is None:
         return dict(carried.arrays)
     mean = carried.mean
-    feet = mean.spots(carried.on_mean.points).blend(mean.corners, mean.points)
+    feet = mean.locations(carried.on_mean.points).interpolate(mean.corners, mean.points)
     distances = lengths(mean.points[:, None] - feet)
     near = distances.min(1) < max(mean.spacing, 0.04 * rms_radius(mean.points))
     return {"landmark": near * (1.0 + distances.argmin(1))}

@@ -8,18 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..analyse.outliers import FEWEST_SUBJECTS
-from ..analyse.standing import UNUSUAL, Standing
+from ..analyse.normative.assessment import UNUSUAL, Standing
+from ..analyse.quality.outliers import FEWEST_SUBJECTS
 from ..io.names import listing
-from ..io.paths import Paths
+from ..io.storage.paths import Paths
 from ..shapes import Array
-from .analysis import Mesh, finish_analysis
-from .charts import Series, scatter_chart
-from .page import Badge, Figure, Number, Page, Section, Table
-from .results import write_members
-from .shape_view import Colouring, shape_view
-from .staging import staged_folder
-from .subjects_folder import (
+from .build_results import write_members
+from .folder.analysis import Mesh, finish_analysis
+from .folder.staging import staged_folder
+from .folder.subjects import (
     MOST_DRAWN,
     cautions,
     cells_of,
@@ -27,8 +24,11 @@ from .subjects_folder import (
     skipped_tables,
     write_figures,
 )
-from .tables import write_scores
-from .words import counted
+from .folder.tables import write_scores
+from .report.charts import Series, scatter_chart
+from .report.page import Badge, Figure, Number, Page, Section, Table
+from .report.shape_view import Colouring, shape_view
+from .report.words import counted
 
 if TYPE_CHECKING:
     from ..pipeline.assess import Assessment

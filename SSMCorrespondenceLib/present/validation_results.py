@@ -7,16 +7,16 @@ from os import PathLike
 
 import numpy as np
 
-from ..analyse.reconstruction import Validation
+from ..analyse.quality.reconstruction import Validation
 from ..io.names import listing
-from ..io.paths import Paths, portable_problems
-from ..io.table_writer import write_table
-from .analysis import finish_analysis
-from .charts import Series, line_chart, with_layout
-from .page import Figure, Page, Section, Table
-from .staging import staged_folder
-from .subjects_folder import cautions, skipped_tables
-from .words import counted, figure
+from ..io.storage.paths import Paths, portable_problems
+from ..io.tables.writer import write_table
+from .folder.analysis import finish_analysis
+from .folder.staging import staged_folder
+from .folder.subjects import cautions, skipped_tables
+from .report.charts import Series, line_chart, with_layout
+from .report.page import Figure, Page, Section, Table
+from .report.words import counted, figure
 
 
 def write_validation(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry.similarity import best_turn
-from ..io.table_writer import write_table
+from ..geometry.similarity import kabsch
+from ..io.tables.writer import write_table
 from ..shapes import Array
 
 _SPACING = 1.0
@@ -31,8 +31,8 @@ def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 
         random = np.random.default_rng([seed, index])
         is_patient, age = index % 2 == 1, int(random.integers(40, 86))
         centres, radii = _ellipsoids(random, is_patient, age)
-        turn = best_turn(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
-        labels, corner = _voxels(centres, radii, turn)
+        rotation = kabsch(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
+        labels, corner = _voxels(centres, radii, rotation)
         image = sitk.GetImageFromArray(labels.T)
         image.SetSpacing([_SPACING] * 3)
         image.SetOrigin((corner + random.normal([25, 20, -10], 4)).tolist())
@@ -61,12 +61,12 @@ def _ellipsoids(random: np.random.Generator, is_patient: bool, age: int) -> tupl
     return centres, girth[:, None] * [1.3 + 0.04 * width, 1.0, 0.82 - 0.02 * width]
 
 
-def _voxels(centres: Array, radii: Array, turn: Array) -> tuple[Array, Array]:
-    """(I, J, K) labels of the ellipsoids under `turn`, and the position of the first voxel."""
-    turned, margin = centres @ turn, radii.max(1, keepdims=True) + 2 * _SPACING
+def _voxels(centres: Array, radii: Array, rotation: Array) -> tuple[Array, Array]:
+    """(I, J, K) labels of the ellipsoids under `rotation`, and the position of the first voxel."""
+    turned, margin = centres @ rotation, radii.max(1, keepdims=True) + 2 * _SPACING
     low, high = (turned - margin).min(0), (turned + margin).max(0)
     shape = np.ceil((high - low) / _SPACING).astype(int) + 1
-    places = (np.indices(shape).reshape(3, -1).T * _SPACING + low) @ turn.T
+    places = (np.indices(shape).reshape(3, -1).T * _SPACING + low) @ rotation.T
     # Each voxel's squared distance from each centre, in that ellipsoid's radii.
     weights = radii**-2.0
     reach = places**2 @ weights.T - 2 * places @ (centres * weights).T

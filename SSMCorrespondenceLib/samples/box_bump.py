@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.similarity import best_turn
+from ..geometry.similarity import kabsch
 from ..shapes import Array, Contour, Subject
 from .known import Known
 
@@ -27,10 +27,10 @@ def box_bumps(count: int = 24, seed: int = 0) -> Known:
     for number, centre in enumerate(
         random.permutation(np.linspace(_MARGIN, _WIDTH - _MARGIN, count))
     ):
-        turn = np.eye(3)
-        turn[:2, :2] = best_turn(random.standard_normal((2, 2)))
+        rotation = np.eye(3)
+        rotation[:2, :2] = kabsch(random.standard_normal((2, 2)))
         shift = [*random.normal(0, 20, 2), 0]
-        true = _outline(centre) @ turn * random.uniform(0.8, 1.25) + shift
+        true = _outline(centre) @ rotation * random.uniform(0.8, 1.25) + shift
         traced = np.roll(true, random.integers(len(true)), 0)[:: random.choice([1, -1])]
         subjects.append(Subject(f"box_{number + 1:02}", structures=(Contour(traced),)))
         points.append(true)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from ..geometry.similarity import best_turn
+from ..geometry.similarity import kabsch
 from ..shapes import Array, Subject, Surface
 from .known import Known
 
@@ -26,7 +26,7 @@ def cuboids(count: int = 20, seed: int = 0) -> Known:
     subjects, points, landmarks = [], [], []
     for number in range(count):
         sides = _SIDES * random.uniform(1 - _SPREAD, 1 + _SPREAD, 3) * random.uniform(0.8, 1.25)
-        stretch = sides[:, None] * best_turn(np.eye(3) + random.uniform(-0.4, 0.4, (3, 3)))
+        stretch = sides[:, None] * kabsch(np.eye(3) + random.uniform(-0.4, 0.4, (3, 3)))
         shift, cube = random.normal(0, 20, 3), _cube(int(random.integers(13, 20)))
         surface = Surface(cube.vertices @ stretch + shift, cube.triangles)
         subjects.append(Subject(f"cuboid_{number + 1:02}", structures=(surface,)))

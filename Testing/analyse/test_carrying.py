@@ -4,12 +4,12 @@ import SimpleITK as sitk
 from support.models import blobs, outline_model, posed
 from support.prisms import prism
 
-from SSMCorrespondenceLib.analyse.carrying import carry
+from SSMCorrespondenceLib.analyse.transfer.carrying import carry
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
-from SSMCorrespondenceLib.io.markups import Landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.io.points.markups import Landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 from SSMCorrespondenceLib.model import Member, ShapeModel
 from SSMCorrespondenceLib.shapes import Cells
 

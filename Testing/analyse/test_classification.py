@@ -6,12 +6,12 @@ from sklearn.linear_model import LogisticRegression
 from support.models import blobs, posed
 from support.studies import bump, study_model, with_columns
 
-from SSMCorrespondenceLib.analyse.classification import classify
-from SSMCorrespondenceLib.analyse.classifier import load_classifier, onto
-from SSMCorrespondenceLib.analyse.folds import memberships, shuffled_labels
-from SSMCorrespondenceLib.analyse.linear_rules import METHODS, fit_rule, fit_rules
+from SSMCorrespondenceLib.analyse.classification.classifier import load_classifier, onto
+from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
+from SSMCorrespondenceLib.analyse.classification.folds import memberships, shuffled_labels
+from SSMCorrespondenceLib.analyse.classification.linear_rules import METHODS, fit_rule, fit_rules
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.pipeline.importing import import_points
+from SSMCorrespondenceLib.pipeline.import_ import import_points
 
 LABELS = (np.arange(60) % 3 == 0).astype(int)
 

@@ -8,9 +8,9 @@ from SSMCorrespondenceLib import Workers, build, read_cohort
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.pipeline.complete import complete
-from SSMCorrespondenceLib.prepare.forms import given_form
+from SSMCorrespondenceLib.preprocess.raw_shape import raw_shape
 from SSMCorrespondenceLib.shapes import Cells, Contour, Subject, Surface
 
 SHAPES, CELLS = blobs(31, 400, modes=12)
@@ -25,9 +25,9 @@ def completed(model, *parts, **changes):
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_an_open_mesh_in_any_pose_is_completed_where_it_lies(mirrored):
-    turn = MIRROR @ TURN if mirrored else TURN
-    whole = Form(SHAPES[30] @ turn + 100, CELLS)
-    (found,) = completed(MODEL, cut_mesh(whole.points, CELLS.triangles, turn[0], 0.65)).wholes
+    rotation = MIRROR @ TURN if mirrored else TURN
+    whole = Form(SHAPES[30] @ rotation + 100, CELLS)
+    (found,) = completed(MODEL, cut_mesh(whole.points, CELLS.triangles, rotation[0], 0.65)).wholes
     errors, added = whole.distances(found.member.points), ~found.seen
     assert found.member.mirrored == mirrored and found.seen_share == pytest.approx(0.7, abs=0.1)
     assert errors[added].mean() < 0.3 and errors[found.seen].mean() < 0.05
@@ -64,7 +64,7 @@ def test_real_label_volumes_grow_back_beyond_the_cut_within_their_uncertainty(sh
     covered, gains = [], []
     for found, mask, part in zip(completed(model, *parts).wholes, masks, parts, strict=True):
         shape = Form(found.member.points, model.cells)
-        whole, given = (given_form([each], shape) for each in (mask, part))
+        whole, given = (raw_shape([each], shape) for each in (mask, part))
         covered += list((whole.distances(shape.points) < 1.96 * found.deviations)[~found.seen])
         gains.append(shape.distances(whole.points).mean() / given.distances(whole.points).mean())
     assert 0.85 < np.mean(covered) < 0.995 and np.mean(gains) < 0.5

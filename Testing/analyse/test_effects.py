@@ -6,8 +6,8 @@ from statsmodels.stats.multitest import multipletests
 from support.models import blobs, outline_model, posed
 from support.studies import Simulation, bump, study_model, with_columns
 
-from SSMCorrespondenceLib.analyse.effects import analyse_effect
-from SSMCorrespondenceLib.analyse.permutation import f_ratios
+from SSMCorrespondenceLib.analyse.statistics.effects import analyse_effect
+from SSMCorrespondenceLib.analyse.statistics.permutation import f_ratios
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.progress import silent
 

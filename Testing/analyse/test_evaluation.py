@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from support.models import blobs, model_of, outline_model
 
-from SSMCorrespondenceLib.analyse.evaluation import evaluate
+from SSMCorrespondenceLib.analyse.quality.evaluation import evaluate
 
 
 def rms(offsets):

@@ -3,8 +3,8 @@ import pytest
 from support.models import blobs, model_of, outline_model, posed
 from support.parts import with_bump
 
-from SSMCorrespondenceLib.analyse.norms import Norms
-from SSMCorrespondenceLib.analyse.standing import compare
+from SSMCorrespondenceLib.analyse.normative.assessment import compare
+from SSMCorrespondenceLib.analyse.normative.normative_model import Norms
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
 from SSMCorrespondenceLib.model import Member

@@ -8,8 +8,8 @@ from support import released
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.cli.main import main
-from SSMCorrespondenceLib.io.markups import Landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
+from SSMCorrespondenceLib.io.points.markups import Landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 
 FILE = released.FOLDER / "classifier.ssmc"
 SHAPES = [each.points for each in ssm.load_model(released.FOLDER / "imported.ssm").members]

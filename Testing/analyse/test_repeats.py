@@ -9,13 +9,13 @@ from support.models import blobs, model_of, outline_model, posed
 from support.studies import study_model, with_columns
 
 from SSMCorrespondenceLib import Contour, InputError, Subject, Workers, validate
-from SSMCorrespondenceLib.analyse.classification import classify
-from SSMCorrespondenceLib.analyse.comparison import Comparison
-from SSMCorrespondenceLib.analyse.effects import analyse_effect
-from SSMCorrespondenceLib.analyse.evaluation import evaluate
-from SSMCorrespondenceLib.analyse.outliers import outlier_limit, outlier_scores
-from SSMCorrespondenceLib.analyse.standing import compare
-from SSMCorrespondenceLib.analyse.study import plan_study
+from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
+from SSMCorrespondenceLib.analyse.normative.assessment import compare
+from SSMCorrespondenceLib.analyse.quality.comparison import Comparison
+from SSMCorrespondenceLib.analyse.quality.evaluation import evaluate
+from SSMCorrespondenceLib.analyse.quality.outliers import outlier_limit, outlier_scores
+from SSMCorrespondenceLib.analyse.statistics.effects import analyse_effect
+from SSMCorrespondenceLib.analyse.statistics.study import plan_study
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.model import Member
 

@@ -8,17 +8,17 @@ from scipy.spatial.transform import Rotation
 from support.models import blobs, model_of, outline_model, sphere
 from support.scans import save
 
-from SSMCorrespondenceLib.analyse.search.fitting import Fit, field_stiffness, fit_model, relax
-from SSMCorrespondenceLib.analyse.search.labels import label_volume
-from SSMCorrespondenceLib.analyse.search.network import OFFSETS, Network, train
-from SSMCorrespondenceLib.analyse.search.prior import Prior, mixtures
+from SSMCorrespondenceLib.analyse.segmentation.fitting import Fit, field_stiffness, fit_model, relax
+from SSMCorrespondenceLib.analyse.segmentation.labels import label_volume
+from SSMCorrespondenceLib.analyse.segmentation.network import OFFSETS, Network, train
+from SSMCorrespondenceLib.analyse.segmentation.prior import Prior, mixtures
 from SSMCorrespondenceLib.geometry.connectivity import joined
 from SSMCorrespondenceLib.geometry.measures import outward_normals
 from SSMCorrespondenceLib.geometry.similarity import Similarity
-from SSMCorrespondenceLib.io.label_writer import write_labels
-from SSMCorrespondenceLib.io.scans import read_scan
 from SSMCorrespondenceLib.io.volumes import Volume
-from SSMCorrespondenceLib.prepare.appearance import Window, appearance_features
+from SSMCorrespondenceLib.io.volumes.label_writer import write_labels
+from SSMCorrespondenceLib.io.volumes.scans import read_scan
+from SSMCorrespondenceLib.preprocess.appearance import Window, appearance_features
 from SSMCorrespondenceLib.shapes import Cells
 
 OBLIQUE = np.eye(4)

@@ -5,7 +5,7 @@ import pytest
 from support.models import blobs
 from support.studies import study_model, with_columns
 
-from SSMCorrespondenceLib.analyse.study import plan_study
+from SSMCorrespondenceLib.analyse.statistics.study import plan_study
 from SSMCorrespondenceLib.errors import InputError
 
 GROUPS = ["patient", "control"] * 6

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import KDTree
 from support.models import blobs, model_of
 
-from SSMCorrespondenceLib.analyse.verdicts import judge
+from SSMCorrespondenceLib.analyse.quality.verdicts import judge
 
 HEALTHY = {"distance_mm": 0.1, "distortion": 0.15, "folds": 0, "volume_change_percent": 0.4}
 

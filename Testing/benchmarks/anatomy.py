@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 
 MOST_DEGREES, MOST_VOLUME_CHANGE = 60, 0.15
 MIRROR = np.diag([-1.0, 1, 1])
@@ -103,9 +103,9 @@ def wrong_subjects(model, known):
     usual = frames[np.linalg.norm(frames[:, None] - frames, axis=(2, 3)).sum(1).argmin()]
     wrong = {}
     for member, each, frame in zip(model.members, known, frames, strict=True):
-        turn = _turn(frame, usual, flat)
-        degrees = np.degrees(np.arccos(np.clip((np.trace(turn) - 1) / 2, -1, 1)))
-        if each.sided and np.linalg.det(turn) < 0:
+        rotation = _turn(frame, usual, flat)
+        degrees = np.degrees(np.arccos(np.clip((np.trace(rotation) - 1) / 2, -1, 1)))
+        if each.sided and np.linalg.det(rotation) < 0:
             wrong[member.name] = "the other side"
         elif degrees > MOST_DEGREES:
             wrong[member.name] = f"turned by {degrees:.0f}°"

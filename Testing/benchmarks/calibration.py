@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import numpy as np
 from support.studies import Simulation, bump, study_model, with_columns
 
-from SSMCorrespondenceLib.analyse.effects import analyse_effect
+from SSMCorrespondenceLib.analyse.statistics.effects import analyse_effect
 from SSMCorrespondenceLib.model import load_model
 
 PERMUTATIONS = 399

@@ -15,8 +15,8 @@ import numpy as np
 from support.studies import with_columns
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.analyse.classification import classify
-from SSMCorrespondenceLib.pipeline.importing import import_points
+from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
+from SSMCorrespondenceLib.pipeline.import_ import import_points
 
 TARGETS = {"mouse_vertebrae": ["group"], "corpus_callosum": ["sex", "diagnosis"]}
 BUILDS = {

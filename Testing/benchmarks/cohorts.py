@@ -13,7 +13,7 @@ from judging import DATA, HIPPOCAMPI, figures, folds, scored, timed
 from scipy.spatial.transform import Rotation
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 
 COHORTS = {
     "femur": ([DATA / "femur/meshes"], 2048),

@@ -19,9 +19,9 @@ from support.parts import cut_mask, cut_mesh, cut_outline
 from SSMCorrespondenceLib import Workers, build, read_cohort
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.measures import unit
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.pipeline.complete import complete
-from SSMCorrespondenceLib.prepare.forms import given_form
+from SSMCorrespondenceLib.preprocess.raw_shape import raw_shape
 from SSMCorrespondenceLib.shapes import Subject
 
 # The folder, the subjects in the model and those that are cut, and the forms of the parts.
@@ -38,16 +38,16 @@ KEPT = 0.7
 def cut(subject, model, kind, random):
     """A part of the subject, and its whole in the same pose."""
     structures = read_structures(subject)
-    whole = given_form(structures, Form(model.mean, model.cells))
+    whole = raw_shape(structures, Form(model.mean, model.cells))
     direction = unit(random.standard_normal(3))
     if kind == "mask":
         return cut_mask(structures[0], direction, KEPT), whole
     if kind == "outline":
-        turn = Rotation.from_euler("z", random.uniform(0, 2 * np.pi)).as_matrix()
-        whole = Form(whole.points @ turn, whole.cells)
+        rotation = Rotation.from_euler("z", random.uniform(0, 2 * np.pi)).as_matrix()
+        whole = Form(whole.points @ rotation, whole.cells)
         return cut_outline(whole.points, random.random(), KEPT), whole
-    turn = Rotation.from_quat(random.standard_normal(4)).as_matrix()
-    whole = Form(whole.points @ turn, whole.cells)
+    rotation = Rotation.from_quat(random.standard_normal(4)).as_matrix()
+    whole = Form(whole.points @ rotation, whole.cells)
     return cut_mesh(whole.points, whole.cells.triangles, direction, KEPT), whole
 
 
@@ -63,9 +63,9 @@ def measure(name, cohort, size, unseen, kinds):
         seconds = (time.process_time() - start) / len(parts)
         for found in wholes:
             (part, whole), points = cuts[int(found.member.name)], found.member.points
-            feet = whole.spots(points).blend(whole.corners, whole.points)
+            feet = whole.locations(points).interpolate(whole.corners, whole.points)
             # What was cut away is judged by the truth, not by what the completion says it saw.
-            added = given_form([part], whole).distances(feet) > whole.spacing / 2
+            added = raw_shape([part], whole).distances(feet) > whole.spacing / 2
             errors = whole.distances(points)
             z = errors[added] / found.deviations[added]
             means = errors[~added], errors[added], found.deviations[added], z < 1, z < 1.96

@@ -19,13 +19,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.outlines import built, cohort_of, disguised, points_of, shared_outlines
 
 from SSMCorrespondenceLib import Options, Workers, fit, load_model
-from SSMCorrespondenceLib.analyse.comparison import MEASURES
-from SSMCorrespondenceLib.correspond.curves import SEARCH_DEPTH, CurveProblem
+from SSMCorrespondenceLib.analyse.quality.comparison import MEASURES
+from SSMCorrespondenceLib.correspondence.curve.curves import SEARCH_DEPTH, CurveProblem
 from SSMCorrespondenceLib.geometry.polyline import Polyline
-from SSMCorrespondenceLib.pipeline.comparing import compare
-from SSMCorrespondenceLib.pipeline.outlines.race import race
-from SSMCorrespondenceLib.pipeline.reading import open_subjects
+from SSMCorrespondenceLib.pipeline.compare import compare
+from SSMCorrespondenceLib.preprocess.reading import open_subjects
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
+from SSMCorrespondenceLib.thesis.race import race
 
 METHODS = {
     "even": {"method": "even"},

@@ -16,12 +16,12 @@ import numpy as np
 from support.parts import with_bump
 
 from SSMCorrespondenceLib import build, evaluate, read_cohort
-from SSMCorrespondenceLib.analyse.norms import percentile_among
+from SSMCorrespondenceLib.analyse.normative.normative_model import percentile_among
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import rms_radius
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.pipeline.assess import assess
-from SSMCorrespondenceLib.prepare.forms import given_form
+from SSMCorrespondenceLib.preprocess.raw_shape import raw_shape
 from SSMCorrespondenceLib.samples.anatomy import write_demo_cohort
 from SSMCorrespondenceLib.shapes import Contour, Subject, Surface
 
@@ -48,7 +48,7 @@ def bumps(model, subjects, height, random):
     """Each bumped subject's percentile, and whether its peak is within two widths of the tip."""
     bumped, places = [], []
     for subject in subjects:
-        form = given_form(read_structures(subject), Form(model.mean, model.cells))
+        form = raw_shape(read_structures(subject), Form(model.mean, model.cells))
         vertex, size = random.integers(len(form.points)), 0.2 * rms_radius(form.points)
         points = with_bump(form, vertex, height * rms_radius(form.points), size)
         shape = Surface(points, form.cells.triangles) if form.is_surface else Contour(points, True)

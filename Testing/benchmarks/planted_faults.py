@@ -16,9 +16,9 @@ from support.scan_faults import REPLACEMENTS, replace_structure
 from support.scans import save
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.io.volumes import read_volume
-from SSMCorrespondenceLib.prepare.labels import mask_surface
+from SSMCorrespondenceLib.preprocess.surface.labels import mask_surface
 
 PRONE = np.diag([-1.0, -1, 1])
 
@@ -203,10 +203,10 @@ def refitted():
     """A model's own members, only rotated, must come back as they went in."""
     known, tally = sound("kidney"), Tally()
     model = ssm.build([each.subject for each in known])
-    turns = random_turns(len(known))
-    fitted = ssm.fit(model, [each.subject for each in map(Known.moved, known, turns)])
-    for member, again, turn in zip(model.members, fitted, turns, strict=True):
-        gap = np.linalg.norm(again.points @ turn.T - member.points, axis=1).mean()
+    rotations = random_turns(len(known))
+    fitted = ssm.fit(model, [each.subject for each in map(Known.moved, known, rotations)])
+    for member, again, rotation in zip(model.members, fitted, rotations, strict=True):
+        gap = np.linalg.norm(again.points @ rotation.T - member.points, axis=1).mean()
         wrong = f"{gap:.0f} mm off" * bool(gap > 10)
         tally.add(member.name, flag=" ".join(again.warnings), wrong=wrong, planted=True)
     return tally

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from SSMCorrespondenceLib.io.cohort import read_cohort
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.shapes import Subject, Surface
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -59,7 +59,7 @@ def read_labels(path, dtype):
 def clean_meshes():
     from support.input_files import ellipsoid
 
-    from SSMCorrespondenceLib.prepare.cleaning import clean_surface
+    from SSMCorrespondenceLib.preprocess.surface.cleaning import clean_surface
 
     for count in (30_000, 300_000):
         mesh = ellipsoid(count)

@@ -22,14 +22,14 @@ def time_writing():
         with tempfile.TemporaryDirectory() as folder:
             start = time.process_time()
             # Imported here, so that the first size pays for it as a command does.
-            from SSMCorrespondenceLib.present.results import write_results
+            from SSMCorrespondenceLib.present.build_results import write_results
 
             write_results(model, folder)
             print(f"{subjects} subjects, {points} points: {time.process_time() - start:.2f} CPU s")
 
 
 def count_false_alarms():
-    from SSMCorrespondenceLib.analyse.verdicts import judge
+    from SSMCorrespondenceLib.analyse.quality.verdicts import judge
 
     alarms = [
         judge(model_of(blobs(subjects, 24, seed, modes, noise)[0]))[0].flagged

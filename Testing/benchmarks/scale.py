@@ -13,7 +13,7 @@ from judging import DATA, HIPPOCAMPI, figures, folds, scored, stages, timed
 from scipy import ndimage
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.pipeline.surfaces import cohort as surfaces
+from SSMCorrespondenceLib.correspondence.surface import cohort as surfaces
 
 
 def built(name, scratch, inputs, *more):

@@ -22,8 +22,8 @@ from support.scan_faults import REPLACEMENTS, replace_structure
 from support.scans import dice, save, scan_of
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.analyse.search.labels import label_volume
-from SSMCorrespondenceLib.analyse.search.start import Start
+from SSMCorrespondenceLib.analyse.segmentation.labels import label_volume
+from SSMCorrespondenceLib.analyse.segmentation.start import Start
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.pipeline.segment import segment
 
@@ -38,8 +38,8 @@ RANDOM = np.random.default_rng(0)
 
 def turned(voxels, truth, matrix):
     axis = RANDOM.standard_normal(3)
-    turn = Rotation.from_rotvec(30 * axis / np.linalg.norm(axis), degrees=True).as_matrix()
-    return voxels, truth, np.vstack([turn @ matrix[:3], matrix[3]])
+    rotation = Rotation.from_rotvec(30 * axis / np.linalg.norm(axis), degrees=True).as_matrix()
+    return voxels, truth, np.vstack([rotation @ matrix[:3], matrix[3]])
 
 
 def thick(voxels, truth, matrix):

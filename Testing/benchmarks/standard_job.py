@@ -19,8 +19,8 @@ from judging import HIPPOCAMPI, figures, folds, scored, stages, timed
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.geometry.closest import closest_points
 from SSMCorrespondenceLib.geometry.sampling import farthest_points
-from SSMCorrespondenceLib.io.structures import read_structures
-from SSMCorrespondenceLib.prepare.survey import survey
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
+from SSMCorrespondenceLib.preprocess.surface.survey import survey
 
 FILES = HIPPOCAMPI[:21]
 

@@ -10,7 +10,7 @@ from support.models import blobs, outline_model
 from support.studies import bump, study_model, with_columns
 
 from SSMCorrespondenceLib.cli.main import main
-from SSMCorrespondenceLib.present.results import write_results
+from SSMCorrespondenceLib.present.build_results import write_results
 
 MARKUP = "<b>=ill/a</b>"
 GROUPS = ["well", MARKUP] * 8

@@ -11,15 +11,15 @@ from support.models import outline_model
 from support.parts import cut_mesh, cut_outline
 
 from SSMCorrespondenceLib import Workers, load_model, read_cohort
-from SSMCorrespondenceLib.analyse.reconstruction import surface_errors
+from SSMCorrespondenceLib.analyse.quality.reconstruction import surface_errors
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
-from SSMCorrespondenceLib.io.markups import Landmarks, read_landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
-from SSMCorrespondenceLib.io.meshes import read_mesh
+from SSMCorrespondenceLib.io.meshes.reader import read_mesh
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.io.points.markups import Landmarks, read_landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 from SSMCorrespondenceLib.model import Member, ShapeModel
 from SSMCorrespondenceLib.pipeline.validate import validate
 from SSMCorrespondenceLib.samples.anatomy import write_demo_cohort

@@ -13,8 +13,8 @@ from support.scans import flat_shape, save, scan_of
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.cli.main import main
-from SSMCorrespondenceLib.io.markups import Landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
+from SSMCorrespondenceLib.io.points.markups import Landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 
 NAMES = [f"Kuijp{letter}" for letter in "ABCDEFGH"]
 FAST = "--jobs 1 --points 32 --skip-bad"

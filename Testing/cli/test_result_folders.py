@@ -5,10 +5,10 @@ from support.models import blobs, model_of
 
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohort import read_cohort
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
-from SSMCorrespondenceLib.pipeline.importing import import_points
-from SSMCorrespondenceLib.present.results import write_results
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.pipeline.import_ import import_points
+from SSMCorrespondenceLib.present.build_results import write_results
 
 SHAPES, CELLS = blobs(6, 60)
 MODEL = model_of(SHAPES, CELLS)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support.prisms import prism
 
-from SSMCorrespondenceLib.geometry.closest import closest_points, exact_closest_spots
+from SSMCorrespondenceLib.geometry.closest import closest_points, locate_closest_exactly
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.shapes import Cells
 
@@ -55,7 +55,7 @@ def test_closest_points_are_exact_on_any_mesh_in_any_unit(kind, unit):
     given = (vertices + 500) * unit, triangles, (points + 500) * unit
     found = np.linalg.norm(closest_points(*given) - given[2], axis=1) / unit
     np.testing.assert_allclose(found, naive_distances(vertices, triangles, points), atol=1e-7)
-    weights = exact_closest_spots(*given).weights
+    weights = locate_closest_exactly(*given).weights
     assert weights.min() >= 0 and np.allclose(weights.sum(1), 1)
 
 

@@ -7,7 +7,12 @@ from support import solids
 
 from SSMCorrespondenceLib.geometry.banded import MeshSystem, laplacian_blocks
 from SSMCorrespondenceLib.geometry.closest import closest_points
-from SSMCorrespondenceLib.geometry.connectivity import genus, piece_numbers, rim_numbers, side_ends
+from SSMCorrespondenceLib.geometry.connectivity import (
+    boundary_loop_numbers,
+    genus,
+    piece_numbers,
+    side_ends,
+)
 from SSMCorrespondenceLib.geometry.measures import (
     enclosed_volume,
     lengths,
@@ -16,7 +21,7 @@ from SSMCorrespondenceLib.geometry.measures import (
 )
 from SSMCorrespondenceLib.geometry.remesh import coarsened, resampled, subdivided
 from SSMCorrespondenceLib.geometry.sampling import farthest_points, nearest
-from SSMCorrespondenceLib.geometry.terrain import Spots, Terrain
+from SSMCorrespondenceLib.geometry.walker import BarycentricPoints, MeshWalker
 
 EGG = solids.ellipsoid()
 SHAPES = {
@@ -31,7 +36,11 @@ SHAPES = {
 def topology(triangles):
     sides = np.column_stack(side_ends(triangles))
     assert len(np.unique(sides, axis=0)) == len(sides), "not an oriented manifold"
-    return genus(triangles), rim_numbers(triangles).max() + 1, piece_numbers(triangles).max() + 1
+    return (
+        genus(triangles),
+        boundary_loop_numbers(triangles).max() + 1,
+        piece_numbers(triangles).max() + 1,
+    )
 
 
 def test_handles_and_rims_are_counted():
@@ -62,8 +71,8 @@ def test_no_coarsening_changes_topology(name, shortest, seed):
 @pytest.mark.parametrize("count", [211, 1500])
 def test_resampling_is_exact_in_number_and_leaves_no_gap(name, count):
     vertices, triangles = SHAPES[name].vertices, SHAPES[name].triangles
-    spots, cells = resampled(vertices, triangles, vertex_normals(vertices, triangles), count)
-    points = spots.blend(triangles, vertices)
+    locations, cells = resampled(vertices, triangles, vertex_normals(vertices, triangles), count)
+    points = locations.interpolate(triangles, vertices)
     assert (len(points), topology(cells)) == (count, topology(triangles))
     spacing = np.sqrt(triangle_areas(vertices, triangles).sum() / count)
     assert KDTree(points).query(vertices)[0].max() < (1.3 if name == "tube" else 1.1) * spacing
@@ -72,18 +81,20 @@ def test_resampling_is_exact_in_number_and_leaves_no_gap(name, count):
 def test_a_spot_slides_round_the_edge_of_a_thin_plate_by_its_whole_step():
     plate = solids.box((20, 20, 0.2))
     vertices, triangles = subdivided(plate.vertices, plate.triangles, 3.0)
-    terrain = Terrain.of(vertices, triangles)
-    start = Spots.at_vertices(triangles, lengths(vertices - [7.5, 0, 0.1]).argmin(keepdims=True))
-    x = terrain.positions(start)[0, 0]
-    end = terrain.positions(terrain.slide(start, np.array([[10 - x + 0.2 + 4, 0.3, 0]])))[0]
+    walker = MeshWalker.of(vertices, triangles)
+    start = BarycentricPoints.at_vertices(
+        triangles, lengths(vertices - [7.5, 0, 0.1]).argmin(keepdims=True)
+    )
+    x = walker.positions(start)[0, 0]
+    end = walker.positions(walker.slide(start, np.array([[10 - x + 0.2 + 4, 0.3, 0]])))[0]
     np.testing.assert_allclose(end[[0, 2]], [6, -0.1], atol=1e-9)
 
 
 def test_a_spot_stops_at_a_rim():
     cap = SHAPES["cap"]
-    terrain = Terrain.of(cap.vertices, cap.triangles)
-    top = Spots.at_vertices(cap.triangles, cap.vertices[:, 2].argmax(keepdims=True))
-    end = terrain.positions(terrain.slide(top, np.array([[0, 22.0, 0]])))[0]
+    walker = MeshWalker.of(cap.vertices, cap.triangles)
+    top = BarycentricPoints.at_vertices(cap.triangles, cap.vertices[:, 2].argmax(keepdims=True))
+    end = walker.positions(walker.slide(top, np.array([[0, 22.0, 0]])))[0]
     assert end[1] > 11 and 0 < end[2] < 3
 
 

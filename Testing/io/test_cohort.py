@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.input_files import refusal, written
 
-from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
 from SSMCorrespondenceLib.io.names import unique_names
 
 TRIANGLE = "0.5 0\n4 0\n0 3\n"

@@ -11,12 +11,12 @@ from support.studies import study_model
 
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
-from SSMCorrespondenceLib.io.meshes import read_mesh
-from SSMCorrespondenceLib.io.particles import write_particles
+from SSMCorrespondenceLib.io.meshes.reader import read_mesh
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.io.points.particles import write_particles
 from SSMCorrespondenceLib.model import ShapeModel
-from SSMCorrespondenceLib.pipeline.importing import import_points
-from SSMCorrespondenceLib.present.exporting import export_model
+from SSMCorrespondenceLib.pipeline.import_ import import_points
+from SSMCorrespondenceLib.present.export_results import export_model
 from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(6, 40)
@@ -48,13 +48,13 @@ def test_shapeworks_transforms_take_local_particles_to_world(model, tmp_path):
         assert all(isinstance(cell, str) for cell in row.values())
         assert row["group_sex"] == member.covariates["sex"]
         local, world = (np.loadtxt(tmp_path / row[f"{f}_particles_1"]) for f in ("local", "world"))
-        turn, scale = (
+        rotation, scale = (
             np.array(row[key].split(), float).reshape(4, 4)
             for key in ("alignment_1", "procrustes_1")
         )
         assert local == pytest.approx(member.points, abs=1e-5)
         assert world == pytest.approx(aligned, abs=1e-5)
-        assert (np.c_[local, np.ones(40)] @ (scale @ turn).T)[:, :3] == pytest.approx(
+        assert (np.c_[local, np.ones(40)] @ (scale @ rotation).T)[:, :3] == pytest.approx(
             world, abs=1e-4
         )
         mesh = read_mesh(tmp_path / row["shape_1"])

@@ -7,9 +7,9 @@ import pytest
 from support.outlines import blobs, built, points_of
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.landmark_labels import landmark_order, usual_labels
-from SSMCorrespondenceLib.io.markups import Landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
+from SSMCorrespondenceLib.io.points.landmark_labels import landmark_order, usual_labels
+from SSMCorrespondenceLib.io.points.markups import Landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 
 LABELS, PLACES = np.array(["head", "tail", "side", "top"]), np.array([0, 100, 40, 150])
 

@@ -24,7 +24,7 @@ from vtkmodules.vtkFiltersCore import vtkStripper
 from vtkmodules.vtkIOPLY import vtkPLYReader
 
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, triangle_areas
-from SSMCorrespondenceLib.io.meshes import read_mesh
+from SSMCorrespondenceLib.io.meshes.reader import read_mesh
 from SSMCorrespondenceLib.shapes import Surface
 
 EGG = ellipsoid()

@@ -11,7 +11,7 @@ from support.models import outline_model
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.errors import Problem
-from SSMCorrespondenceLib.io.paths import located_names, portable_names, portable_problems
+from SSMCorrespondenceLib.io.storage.paths import located_names, portable_names, portable_problems
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.input_files import FLIP, read, refusal, written
 
-from SSMCorrespondenceLib.io.cohort import read_cohort
-from SSMCorrespondenceLib.io.markups import read_landmarks
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
+from SSMCorrespondenceLib.io.points.markups import read_landmarks
 
 POINTS = np.array([[1.5, 2, 3], [4, -5, 6], [7, 8, 0.25]])
 STYLES = [(" ", "."), ("\t", "."), (",", "."), (", ", "."), (";", ","), ("\t", ","), ("  ", ",")]

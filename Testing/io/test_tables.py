@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.input_files import refusal, written
 
-from SSMCorrespondenceLib.io.numbers import parse_numbers
-from SSMCorrespondenceLib.io.tables import read_table
+from SSMCorrespondenceLib.io.tables.numbers import parse_numbers
+from SSMCorrespondenceLib.io.tables.reader import read_table
 
 cells = st.text('abé ,;|"\n.5', max_size=6).map(str.strip)
 

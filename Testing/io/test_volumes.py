@@ -20,8 +20,8 @@ from support.input_files import (
     written,
 )
 
+from SSMCorrespondenceLib.io.cohorts.structures import file_hashes, read_structures
 from SSMCorrespondenceLib.io.files import companions
-from SSMCorrespondenceLib.io.structures import file_hashes, read_structures
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.shapes import Mask, Subject
 

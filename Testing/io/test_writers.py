@@ -8,9 +8,9 @@ from support.models import sphere
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
-from SSMCorrespondenceLib.io.particles import write_particles
-from SSMCorrespondenceLib.io.table_writer import write_json, write_table
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.io.points.particles import write_particles
+from SSMCorrespondenceLib.io.tables.writer import write_json, write_table
 from SSMCorrespondenceLib.shapes import Cells
 
 POINTS, CELLS = sphere(20)

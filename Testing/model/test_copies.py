@@ -9,7 +9,7 @@ from support.parts import with_bump
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
 from SSMCorrespondenceLib.model import Member, ShapeModel, load_model
-from SSMCorrespondenceLib.pipeline.importing import import_points
+from SSMCorrespondenceLib.pipeline.import_ import import_points
 from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(12, 600, modes=30)

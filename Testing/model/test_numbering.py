@@ -4,11 +4,11 @@ from support.models import blobs, outline_model, posed, sphere
 
 from SSMCorrespondenceLib import Contour, InputError, Subject, Workers, build, judge
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
-from SSMCorrespondenceLib.io.particles import write_particles
+from SSMCorrespondenceLib.io.points.particles import write_particles
 from SSMCorrespondenceLib.model import Member
 from SSMCorrespondenceLib.model.handedness import rarer_side
 from SSMCorrespondenceLib.model.numbering import check_numbering
-from SSMCorrespondenceLib.pipeline.importing import import_points
+from SSMCorrespondenceLib.pipeline.import_ import import_points
 from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(10, 200)

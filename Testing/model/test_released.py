@@ -12,8 +12,8 @@ from support.scans import dice
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.geometry.form import Form
-from SSMCorrespondenceLib.io.markups import Landmarks, read_landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
+from SSMCorrespondenceLib.io.points.markups import Landmarks, read_landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.shapes import Subject
 

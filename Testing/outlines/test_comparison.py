@@ -9,16 +9,16 @@ from support.browser import chromium, visit  # noqa: F401
 from support.outlines import blobs, built, cohort_of, points_of
 
 from SSMCorrespondenceLib import InputError, Options, Workers
-from SSMCorrespondenceLib.analyse.comparison_measures import landmark_errors, pile_up
+from SSMCorrespondenceLib.analyse.quality.comparison_measures import landmark_errors, pile_up
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
 from SSMCorrespondenceLib.model import Member
-from SSMCorrespondenceLib.pipeline.comparing import compare
-from SSMCorrespondenceLib.pipeline.comparing_methods import method_options
-from SSMCorrespondenceLib.pipeline.outlines.race import race
-from SSMCorrespondenceLib.pipeline.reading import open_subjects
+from SSMCorrespondenceLib.pipeline.compare import compare
+from SSMCorrespondenceLib.pipeline.compare_methods import method_options
+from SSMCorrespondenceLib.preprocess.reading import open_subjects
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
 from SSMCorrespondenceLib.samples.cuboids import cuboids
+from SSMCorrespondenceLib.thesis.race import race
 
 
 def judged(known):
@@ -135,9 +135,9 @@ def test_the_command_takes_another_tools_folder(tmp_path, visit, capsys):  # noq
 
 
 def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
-    home = "SSMCorrespondenceLib.pipeline.replicating"
+    home = "SSMCorrespondenceLib.thesis.experiments"
     monkeypatch.setattr(f"{home}._GENERATED", {"box-bump": lambda seed: box_bumps(4, seed)})
-    monkeypatch.setattr("SSMCorrespondenceLib.correspond.probing.PASSES", 3)
+    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.probing.PASSES", 3)
     assert main(["replicate", "--out", str(tmp_path), "--jobs", "1"]) == 0
     claims = list(csv.DictReader((tmp_path / "claims.csv").read_text().splitlines()))
     methods = csv.DictReader((tmp_path / "cohorts/box-bump/methods.csv").read_text().splitlines())
@@ -149,7 +149,7 @@ def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
 
 
 def test_the_optimisers_race_on_one_cost(monkeypatch):
-    monkeypatch.setattr("SSMCorrespondenceLib.correspond.probing.PASSES", 3)
+    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.probing.PASSES", 3)
     with Workers(1) as workers:
         run = race(open_subjects(cohort_of(blobs(4)), Options(), workers)[0], Options(), workers)
     assert run.search[0, 1] == run.gradient[0, 1]

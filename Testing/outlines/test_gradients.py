@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from support.outlines import blobs
 
-from SSMCorrespondenceLib.correspond.curves import CurveProblem
-from SSMCorrespondenceLib.correspond.objectives import CUT_OFF, OBJECTIVES, log_determinant
+from SSMCorrespondenceLib.correspondence.curve.curves import CurveProblem
+from SSMCorrespondenceLib.correspondence.curve.hierarchy import MOST_TRIM, Hierarchy
+from SSMCorrespondenceLib.correspondence.curve.nodes import Nodes, Parameterisation
+from SSMCorrespondenceLib.correspondence.objectives import CUT_OFF, OBJECTIVES, log_determinant
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.geometry.warping import Warp
-from SSMCorrespondenceLib.map.curve import Course, Nodes
-from SSMCorrespondenceLib.map.curve_hierarchy import MOST_TRIM, Hierarchy
 from SSMCorrespondenceLib.options import Options
-from SSMCorrespondenceLib.prepare.outline import Outline, tangents
+from SSMCorrespondenceLib.preprocess.curve.outline import Outline, tangents
 
 ENDS = ("closed", "fixed", "free")
 
@@ -36,12 +36,14 @@ def test_the_whole_cost_has_an_exact_gradient(ends, method):
         Outline.of([Polyline.through(each, closed), Polyline.through(each[:90] / 2, False)], None)
         for each in blobs(5)
     ]
-    course = Course((24, 16), (ends, "fixed"))
-    nodes = Nodes.on(outlines, course, random.normal(0, 0.1, (5, len(course.depths))))
+    parameterisation = Parameterisation((24, 16), (ends, "fixed"))
+    nodes = Nodes.on(
+        outlines, parameterisation, random.normal(0, 0.1, (5, len(parameterisation.depths)))
+    )
     guides = nodes.values[:, [3, 11], :3] + 0.01
     guides[0] = np.nan
     options = Options(method=method, node_cost=2, curvature_cost=0.1)
-    cost = CurveProblem(course, options, guides).cost_at(nodes)
+    cost = CurveProblem(parameterisation, options, guides).cost_at(nodes)
     step = random.normal(0, 1e-7, nodes.parameters.shape)
     rise = cost(nodes.moved(step).values)[0] - cost(nodes.moved(-step).values)[0]
     assert np.vdot(nodes.pull_back(cost(nodes.values)[1]), step) == pytest.approx(

@@ -10,7 +10,7 @@ from SSMCorrespondenceLib import Contour, InputError, Subject, Workers, fit
 from SSMCorrespondenceLib.geometry.measures import lengths
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.pipeline.check import check
-from SSMCorrespondenceLib.prepare.tracing import looks_closed, traced
+from SSMCorrespondenceLib.preprocess.curve.tracing import looks_closed, traced
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
 from SSMCorrespondenceLib.shapes import Mask
 
@@ -69,10 +69,10 @@ def test_ellipses_stay_as_they_were_given():
 @pytest.mark.parametrize("closed", [True, False])
 def test_curves_in_space_come_back_where_they_were_drawn(height, closed):
     rise = height * np.outer(np.sin(np.linspace(0, 2 * np.pi, 200) + 1), [0, 0, 1])
-    turns = Rotation.random(9, 0).as_matrix()
+    rotations = Rotation.random(9, 0).as_matrix()
     shapes = [
-        (each + rise)[: None if closed else 150] @ turn + 50
-        for each, turn in zip(blobs(9), turns, strict=True)
+        (each + rise)[: None if closed else 150] @ rotation + 50
+        for each, rotation in zip(blobs(9), rotations, strict=True)
     ]
     cohort = cohort_of([each[:: (-1) ** number] for number, each in enumerate(shapes)])
     model = built(cohort[:8])

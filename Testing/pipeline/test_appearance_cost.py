@@ -22,11 +22,14 @@ def spotted(path, angle, flat):
 def test_points_follow_a_bright_spot_only_when_asked(tmp_path, flat, monkeypatch):
     monkeypatch.setattr("SSMCorrespondenceLib.pipeline.build.with_appearance", lambda m, *_: m)
     scans = [tmp_path / f"{number}.nrrd" for number in range(4)]
-    spots = [spotted(*each, flat) for each in zip(scans, ANGLES, strict=True)]
-    turn = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    locations = [spotted(*each, flat) for each in zip(scans, ANGLES, strict=True)]
+    rotation = np.linspace(0, 2 * np.pi, 200, endpoint=False)
     shapes = [
         ssm.Contour(
-            np.column_stack([30 + 22 * np.cos(turn), 30 + short * np.sin(turn), 0 * turn]), True
+            np.column_stack(
+                [30 + 22 * np.cos(rotation), 30 + short * np.sin(rotation), 0 * rotation]
+            ),
+            True,
         )
         if flat
         else solids.ellipsoid((22, short, 9), centre=(30, 30, 30))
@@ -37,7 +40,7 @@ def test_points_follow_a_bright_spot_only_when_asked(tmp_path, flat, monkeypatch
     def scatter(members):
         on_spots = [
             np.linalg.norm(m.points - spot, axis=1).argmin()
-            for m, spot in zip(members, spots, strict=True)
+            for m, spot in zip(members, locations, strict=True)
         ]
         return members[0].points[on_spots, 0].std()
 

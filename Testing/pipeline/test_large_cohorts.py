@@ -14,8 +14,8 @@ import pytest
 from support.solids import beans, cohort, drift
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
-from SSMCorrespondenceLib.pipeline.surfaces import cohort as surfaces
+from SSMCorrespondenceLib.correspondence.surface import cohort as surfaces
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
 from SSMCorrespondenceLib.shapes import Cells
 
 BEANS = beans(8)
@@ -47,7 +47,7 @@ def test_the_rest_join_a_core_and_an_added_subject_redoes_only_itself(monkeypatc
     assert (whole.record["optimised_together"], steps["Fitting"], whole.rank) == (4, 4, 7)
     assert drift(whole, BEANS) < 0.05
     opened = ssm.pipeline.reading.open_subjects(cohort(BEANS), ssm.Options(), ssm.Workers(1))[0]
-    late = int(surfaces.drawn_by_lot(opened, ssm.Options())[1][0].subject.name[1:])
+    late = int(surfaces.select_core(opened, ssm.Options())[1][0].subject.name[1:])
     build(BEANS[:late] + BEANS[late + 1 :], tmp_path)
     again, steps = build(BEANS, tmp_path)
     assert (steps["Surfacing"], steps["Optimising"], steps["Fitting"]) == (0, 0, 1)
@@ -128,7 +128,7 @@ def test_a_dead_worker_is_reported_and_the_earlier_result_stays(command, tmp_pat
 
 
 def test_spawned_workers_and_threads_give_the_same_points(monkeypatch):
-    from SSMCorrespondenceLib.pipeline import executors
+    from SSMCorrespondenceLib.runtime import executors
 
     alone = build(BEANS[:3])[0]
     for method in ("spawn", None):

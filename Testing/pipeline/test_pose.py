@@ -11,13 +11,13 @@ from support.outlines import blobs, built, cohort_of, spun
 from support.solids import beans, cohort, drift, moved
 
 import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
 from SSMCorrespondenceLib.geometry.similarity import MIRROR, Similarity
-from SSMCorrespondenceLib.io.structures import read_structures
-from SSMCorrespondenceLib.map.sphere import sphere_lattice
-from SSMCorrespondenceLib.prepare.pose_prior import PRONE, PosePrior, learn_prior
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
+from SSMCorrespondenceLib.preprocess.pose.prior import PRONE, PosePrior, learn_prior
 
-DIRECTIONS, TRIANGLES = sphere_lattice(800)
+DIRECTIONS, TRIANGLES = fibonacci_sphere(800)
 
 
 def build(shapes, columns=None, **options):
@@ -71,7 +71,7 @@ def test_round_cups_keep_the_twist_in_which_they_were_scanned():
     shapes = [through(cup, np.diag([*random.uniform(22, 28, 2), 60]) @ each) for each in tilts]
     model = build(shapes, method="blend")
     for member, tilt in zip(model.members, tilts, strict=True):
-        twist = tilt @ model.pose(member.points).turn
+        twist = tilt @ model.pose(member.points).rotation
         assert np.degrees(Rotation.from_matrix(twist).magnitude()) < 15
 
 
@@ -127,12 +127,12 @@ def test_a_member_that_is_only_rotated_is_known_by_its_own_oddities():
         ssm.Surface(DIRECTIONS * (1 + 0.15 * e[:, None]) * [20, 13, 9], TRIANGLES) for e in lumps
     ]
     model = build(shapes, orientation="keep", mirror="never")
-    turns = Rotation.random(4, random_state=0).as_matrix()
+    rotations = Rotation.random(4, random_state=0).as_matrix()
     fitted = ssm.fit(
-        model, cohort(list(map(through, shapes, turns))), ssm.Workers(1), orientation="auto"
+        model, cohort(list(map(through, shapes, rotations))), ssm.Workers(1), orientation="auto"
     )
-    for member, again, turn in zip(model.members, fitted, turns, strict=False):
-        assert lengths(again.points @ turn.T - member.points).mean() < 1.5
+    for member, again, rotation in zip(model.members, fitted, rotations, strict=False):
+        assert lengths(again.points @ rotation.T - member.points).mean() < 1.5
 
 
 def test_the_scanner_counts_by_degrees_with_no_cliff():
@@ -141,8 +141,8 @@ def test_the_scanner_counts_by_degrees_with_no_cliff():
     anyhow = Rotation.random(20, random_state=0).as_matrix()
     rivals, odds = np.array([np.eye(3), np.diag([1.0, -1, -1])]), []
     for count in (0, 2, 4, 8, 20):
-        turns = [*anyhow[:count, None], *upright[count:, None]]
-        prior, _ = learn_prior(PosePrior(), turns, [np.zeros(1)] * 20, np.eye(3), kept=False)
+        rotations = [*anyhow[:count, None], *upright[count:, None]]
+        prior, _ = learn_prior(PosePrior(), rotations, [np.zeros(1)] * 20, np.eye(3), kept=False)
         odds.append(-np.diff(prior.evidence(rivals, np.ones(2)))[0])
     assert (np.diff(odds) < 0).all()
     assert odds[3] > np.log(100) and abs(odds[4]) < 0.1
@@ -187,6 +187,7 @@ def test_no_kidney_is_upside_down_though_two_are_prone_and_no_side_is_given(shar
     model = ssm.build(subjects, method="closest", workers=ssm.Workers(1))
     for member in model.members:
         assert (
-            Similarity.between(member.points, model.mean, mirrored=member.mirrored).turn[2, 2] > 0.7
+            Similarity.between(member.points, model.mean, mirrored=member.mirrored).rotation[2, 2]
+            > 0.7
         )
     assert len({(member.name[-1], member.mirrored) for member in model.members}) == 2

@@ -31,7 +31,7 @@ from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.model.appearance import appearance_of
 from SSMCorrespondenceLib.pipeline.segment import segment
-from SSMCorrespondenceLib.present.segmentation_results import write_segmentations
+from SSMCorrespondenceLib.present.segment_results import write_segmentations
 
 SIZE = (50, 60, 44)
 

@@ -4,10 +4,10 @@ from support import solids
 from support.solids import beans, cohort, drift, moved
 
 import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.geometry.closest import closest_points
-from SSMCorrespondenceLib.geometry.connectivity import genus, piece_numbers, rim_numbers
+from SSMCorrespondenceLib.geometry.connectivity import boundary_loop_numbers, genus, piece_numbers
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
-from SSMCorrespondenceLib.map.sphere import sphere_lattice
 from SSMCorrespondenceLib.options import BASELINES, METHODS
 
 BEANS = beans(6)
@@ -67,7 +67,7 @@ def test_a_side_column_decides_and_the_commoner_side_stays_unmirrored():
 
 
 def test_a_symmetric_body_with_a_wandering_bump_is_not_mirrored():
-    directions, triangles = sphere_lattice(800)
+    directions, triangles = fibonacci_sphere(800)
     bumps = [solids.swelling(directions, [x, 0.3, 1], 0.08) for x in np.linspace(-0.5, 0.5, 6)]
     shapes = [
         ssm.Surface(directions * (1 + 0.4 * bump[:, None]) * [20, 13, 10], triangles)
@@ -110,16 +110,16 @@ def test_a_shared_hole_is_kept():
 
 
 def test_open_surfaces_keep_their_rim():
-    upper = sphere_lattice(800)[0][:, 2] > -0.1
+    upper = fibonacci_sphere(800)[0][:, 2] > -0.1
     caps = [moved(solids.opened(each, upper), seed) for seed, each in enumerate(BEANS[:4])]
     model = build(caps)
-    assert rim_numbers(model.cells.triangles).max() == 0
+    assert boundary_loop_numbers(model.cells.triangles).max() == 0
     assert_sound(model, caps)
     assert drift(model, caps) < 0.06
 
 
 def test_one_subject_with_a_hole_is_closed():
-    holed = solids.opened(BEANS[0], sphere_lattice(800)[0][:, 1] < 0.97)
+    holed = solids.opened(BEANS[0], fibonacci_sphere(800)[0][:, 1] < 0.97)
     model = build([holed, *BEANS[1:5]])
     assert model.record["domain"] == "sphere"
     assert "Closed 1 hole" in " ".join(model.members[0].notes + model.members[0].warnings)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from SSMCorrespondenceLib.model import Member, ShapeModel
-from SSMCorrespondenceLib.present.display import (
+from SSMCorrespondenceLib.present.viewing.display import (
     Displacements,
     Viewpoint,
     correspondence_colours,

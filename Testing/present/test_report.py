@@ -9,10 +9,10 @@ from support.browser import chromium, visit  # noqa: F401
 from support.models import blobs, model_of, outline_model
 
 from SSMCorrespondenceLib.geometry.measures import outward_normals
-from SSMCorrespondenceLib.present.charts import Series, bar_chart, heatmap, line_chart
-from SSMCorrespondenceLib.present.model_report import model_page
-from SSMCorrespondenceLib.present.page import Page, Section, Table, write_page
-from SSMCorrespondenceLib.present.shape_view import Colouring, shape_view
+from SSMCorrespondenceLib.present.pages.build import model_page
+from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, heatmap, line_chart
+from SSMCorrespondenceLib.present.report.page import Page, Section, Table, write_page
+from SSMCorrespondenceLib.present.report.shape_view import Colouring, shape_view
 
 MARKUP = '</script><b>a</b> & <a href="x">{{ 1 }}</a>'
 

@@ -14,8 +14,8 @@ from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
 from SSMCorrespondenceLib.model import ShapeModel, load_model
-from SSMCorrespondenceLib.present import stopwatch
-from SSMCorrespondenceLib.present.results import result_names, write_results
+from SSMCorrespondenceLib.present.build_results import result_names, write_results
+from SSMCorrespondenceLib.present.folder import stopwatch
 
 
 @pytest.fixture(scope="module")

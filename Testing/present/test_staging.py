@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.staging import adopt, check_folder, staged_folder
+from SSMCorrespondenceLib.present.folder.staging import adopt, check_folder, staged_folder
 
 OLD = {"model": "old", "points/a": "old", "points/b": "old", "stale/deep/c": "old"}
 NEW = {"model": "new", "points/a": "new", "extra/d": "new"}
@@ -150,7 +150,7 @@ def test_a_list_of_names_alone_is_trusted_for_files_no_newer_than_it(adopting, t
 
 def test_work_done_after_a_kill_survives_the_mending(folder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("SSMCorrespondenceLib.present.staging._move_in", lambda _: None)
+        patch.setattr("SSMCorrespondenceLib.present.folder.staging._move_in", lambda _: None)
         write(folder, NEW, overwrite=True)
     fill(folder, {"points/b": "mine", "extra/d": "mine"})
     with pytest.raises(InputError, match="interrupted needs this name"):

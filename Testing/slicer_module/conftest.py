@@ -6,9 +6,9 @@ from support import slicer_host
 from support.scans import write_solids
 from support.slicer_host import specimens
 
-from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
 from SSMCorrespondenceLib.pipeline.build import build
-from SSMCorrespondenceLib.pipeline.workers import Workers
+from SSMCorrespondenceLib.runtime.workers import Workers
 
 
 @pytest.fixture

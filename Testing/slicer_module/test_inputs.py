@@ -19,8 +19,8 @@ from support.slicer_host.specimens import (
 )
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohort import read_cohort
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 
 SIZES = radii(4)
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 from support.slicer_host import specimens
 from support.slicer_host.specimens import drawn, ellipsoids, pointsOf, reds, sceneNodes
 
-from SSMCorrespondenceLib.analyse.evaluation import evaluate
+from SSMCorrespondenceLib.analyse.quality.evaluation import evaluate
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.model import ShapeModel
 from SSMCorrespondenceLib.shapes import Cells

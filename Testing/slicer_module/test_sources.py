@@ -8,9 +8,9 @@ import pytest
 from support.slicer_host.specimens import ellipsoids
 
 from SSMCorrespondenceLib import InputError, load_model, write_results
-from SSMCorrespondenceLib.io.markups import Landmarks, read_landmarks
-from SSMCorrespondenceLib.io.markups_writer import write_markups
-from SSMCorrespondenceLib.io.paths import portable_model
+from SSMCorrespondenceLib.io.points.markups import Landmarks, read_landmarks
+from SSMCorrespondenceLib.io.points.markups_writer import write_markups
+from SSMCorrespondenceLib.io.storage.paths import portable_model
 
 
 def shows_source(logic):

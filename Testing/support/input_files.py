@@ -16,7 +16,7 @@ from vtkmodules.vtkIOPLY import vtkPLYWriter
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter, vtkXMLUnstructuredGridWriter
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.structures import read_structures
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.shapes import Subject, Surface
 
 FLIP = np.array([-1.0, -1.0, 1.0])

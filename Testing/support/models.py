@@ -35,8 +35,8 @@ def blobs(count=12, points=150, seed=0, modes=8, noise=0.02, decay=1.0):
 def posed(shapes, seed=0):
     """Each shape turned and moved at random."""
     random = np.random.default_rng(seed)
-    turns = Rotation.from_quat(random.standard_normal((len(shapes), 4))).as_matrix()
-    return shapes @ turns + random.normal(0, 30, (len(shapes), 1, 3))
+    rotations = Rotation.from_quat(random.standard_normal((len(shapes), 4))).as_matrix()
+    return shapes @ rotations + random.normal(0, 30, (len(shapes), 1, 3))
 
 
 def model_of(shapes, cells=None, alignment="similarity", **more):

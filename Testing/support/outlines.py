@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from SSMCorrespondenceLib.analyse.comparison_measures import landmark_errors
+from SSMCorrespondenceLib.analyse.quality.comparison_measures import landmark_errors
 from SSMCorrespondenceLib.geometry.polyline import Polyline
-from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
 from SSMCorrespondenceLib.pipeline.build import build
-from SSMCorrespondenceLib.pipeline.workers import Workers
+from SSMCorrespondenceLib.runtime.workers import Workers
 from SSMCorrespondenceLib.shapes import Contour, Subject
 
 

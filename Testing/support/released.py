@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from SSMCorrespondenceLib.io.mesh_writer import write_mesh
+from SSMCorrespondenceLib.io.meshes.writer import write_mesh
 from SSMCorrespondenceLib.shapes import Cells
 
 from . import solids

@@ -3,24 +3,24 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from SSMCorrespondenceLib.geometry.closest import closest_spots
+from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
+from SSMCorrespondenceLib.geometry.closest import locate_closest
 from SSMCorrespondenceLib.geometry.connectivity import joined, without_unused
-from SSMCorrespondenceLib.map.sphere import sphere_lattice
 from SSMCorrespondenceLib.shapes import Mask, Subject, Surface
 
 
 def ellipsoid(axes=(20, 13, 9), count=800, centre=(0, 0, 0)):
-    directions, triangles = sphere_lattice(count)
+    directions, triangles = fibonacci_sphere(count)
     return Surface(directions * axes + centre, triangles)
 
 
 def bean(length=20.0, bend=0.3, bump=0.4, count=800):
     """Bent, twisted and tapered, so that it has no symmetry at all."""
-    directions, triangles = sphere_lattice(count)
+    directions, triangles = fibonacci_sphere(count)
     x, y, z = (directions * (1 + bump * swelling(directions, [0.5, 0.3, 0.8]))[:, None]).T
     y, z = 0.55 * y * (1 + 0.3 * x), 0.3 * z * (1 + 0.3 * x)
-    turn = 0.7 * x
-    y, z = y * np.cos(turn) - z * np.sin(turn), y * np.sin(turn) + z * np.cos(turn)
+    rotation = 0.7 * x
+    y, z = y * np.cos(rotation) - z * np.sin(rotation), y * np.sin(rotation) + z * np.cos(rotation)
     return Surface(length * np.column_stack([x, y + bend * x**2, z]), triangles)
 
 
@@ -68,8 +68,8 @@ def together(*surfaces):
 
 
 def moved(surface, seed=None, scale=1.0, mirrored=False, shift=(0, 0, 0)):
-    turn = np.eye(3) if seed is None else Rotation.random(random_state=seed).as_matrix()
-    vertices = surface.vertices * [-1 if mirrored else 1, 1, 1] @ turn * scale + shift
+    rotation = np.eye(3) if seed is None else Rotation.random(random_state=seed).as_matrix()
+    vertices = surface.vertices * [-1 if mirrored else 1, 1, 1] @ rotation * scale + shift
     return Surface(vertices, surface.triangles[:, ::-1] if mirrored else surface.triangles)
 
 
@@ -96,7 +96,7 @@ def drift(model, surfaces):
     """How far a point's true place varies between subjects, as a share of the first one's size."""
     first = surfaces[0]
     places = [
-        closest_spots(own.vertices, own.triangles, member.points).blend(
+        locate_closest(own.vertices, own.triangles, member.points).interpolate(
             own.triangles, first.vertices
         )
         for own, member in zip(surfaces, model.members, strict=True)

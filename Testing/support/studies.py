@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from SSMCorrespondenceLib.analyse.effects import analyse_effect
+from SSMCorrespondenceLib.analyse.statistics.effects import analyse_effect
 from SSMCorrespondenceLib.geometry.measures import outward_normals
 from SSMCorrespondenceLib.model import Member, ShapeModel
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.present.variations import DEPTHS, kinds_of
+from SSMCorrespondenceLib.present.viewing.variations import DEPTHS, kinds_of
 from SSMCorrespondenceLib.wording import counted
 
 from ..scene import shape, sources

@@ -6,9 +6,9 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.analyse.covariates import saved_covariates
+from SSMCorrespondenceLib.analyse.statistics.covariates import saved_covariates
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.tables import read_table
+from SSMCorrespondenceLib.io.tables.reader import read_table
 
 from ..scene.candidates import candidates
 from ..scene.finding import Finding

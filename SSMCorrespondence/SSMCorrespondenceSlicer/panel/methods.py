@@ -5,7 +5,7 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.options import METHODS, Options
-from SSMCorrespondenceLib.pipeline.comparing_methods import DEFAULT_METHODS
+from SSMCorrespondenceLib.pipeline.compare_methods import DEFAULT_METHODS
 
 from ..scene.results import Results
 from .analysis import AnalysisSection

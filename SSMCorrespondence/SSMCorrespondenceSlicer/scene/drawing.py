@@ -10,7 +10,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.display import Viewpoint, map_scale
+from SSMCorrespondenceLib.present.viewing.display import Viewpoint, map_scale
 from SSMCorrespondenceLib.shapes import Array, Cells
 
 from . import colouring, files, meshes, segments, sheets, views

@@ -9,8 +9,8 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 
-from SSMCorrespondenceLib.analyse.evaluation import MOST_MODES, Curve, evaluate
-from SSMCorrespondenceLib.present.tables import keys_of
+from SSMCorrespondenceLib.analyse.quality.evaluation import MOST_MODES, Curve, evaluate
+from SSMCorrespondenceLib.present.folder.tables import keys_of
 
 from .folder import Folder, Node
 from .results import Results

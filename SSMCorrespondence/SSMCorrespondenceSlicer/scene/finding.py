@@ -16,8 +16,8 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.result_list import result_files
-from SSMCorrespondenceLib.present.staging import staged_folder
+from SSMCorrespondenceLib.io.storage.result_list import result_files
+from SSMCorrespondenceLib.present.folder.staging import staged_folder
 
 from .folder import Folder, Node
 

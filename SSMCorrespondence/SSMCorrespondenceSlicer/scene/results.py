@@ -11,7 +11,7 @@ from pathlib import Path
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.paths import located_model, model_inputs, portable_model
+from SSMCorrespondenceLib.io.storage.paths import located_model, model_inputs, portable_model
 from SSMCorrespondenceLib.model import ShapeModel, load_model
 
 from .folder import Folder, Node

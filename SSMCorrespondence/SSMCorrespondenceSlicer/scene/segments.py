@@ -14,7 +14,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.io.files import read_text
 from SSMCorrespondenceLib.io.frames import lps_to_ras, ras_to_lps
-from SSMCorrespondenceLib.io.paths import Paths, located_names
+from SSMCorrespondenceLib.io.storage.paths import Paths, located_names
 from SSMCorrespondenceLib.io.volumes import read_volume
 
 from . import files, views

@@ -8,8 +8,8 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from SSMCorrespondenceLib.present.display import REACH, Viewpoint, along_mode, swing
-from SSMCorrespondenceLib.present.variations import (
+from SSMCorrespondenceLib.present.viewing.display import REACH, Viewpoint, along_mode, swing
+from SSMCorrespondenceLib.present.viewing.variations import (
     DEPTHS,
     AppearanceVariation,
     ShapeVariation,

@@ -10,7 +10,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohort import read_cohort
+from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
 from SSMCorrespondenceLib.shapes import Cells, Contour, Surface
 
 from ..inputs import Entry
@@ -97,7 +97,7 @@ def _copy(node: Node) -> Node:
 
 def _readOurselves(path: Path, name: str) -> list[Node]:
     """Meshes and outlines in the formats that Slicer does not know."""
-    from SSMCorrespondenceLib.io.structures import read_structures
+    from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 
     nodes = []
     with suppress(InputError):

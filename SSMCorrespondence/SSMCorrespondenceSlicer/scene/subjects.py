@@ -7,9 +7,9 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
-from SSMCorrespondenceLib.analyse.verdicts import judge
+from SSMCorrespondenceLib.analyse.quality.verdicts import judge
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.display import Viewpoint, correspondence_colours
+from SSMCorrespondenceLib.present.viewing.display import Viewpoint, correspondence_colours
 
 from . import meshes, sources, views
 from .folder import Node

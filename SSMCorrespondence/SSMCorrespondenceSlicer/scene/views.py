@@ -5,7 +5,7 @@ import math
 import slicer
 
 from SSMCorrespondenceLib.io.frames import lps_to_ras
-from SSMCorrespondenceLib.present.display import Viewpoint
+from SSMCorrespondenceLib.present.viewing.display import Viewpoint
 from SSMCorrespondenceLib.shapes import Array
 
 from .. import desktop

@@ -11,14 +11,14 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...geometry.form import Form
-from ...geometry.similarity import MIRROR, Similarity, angle_between, best_turn
+from ...geometry.similarity import MIRROR, Similarity, angle_between, kabsch
 from ...model import Member, ShapeModel
 from ...shapes import Array
-from ..outliers import FEWEST_SUBJECTS
+from ..quality.outliers import FEWEST_SUBJECTS
 from .evidence import Evidence
-from .placing import likely_poses
+from .initial_pose import likely_poses
+from .posterior_icp import Settled, settle
 from .prior import Prior
-from .settling import Settled, settle
 
 # The part's area or length over the mean's.
 _LEAST_PART, _MOST_PART = 0.05, 3.0
@@ -66,14 +66,14 @@ class Completer:
         ]
         self._usual: dict[bool, tuple[Array, bool]] = {}
         for hand in {each.mirrored for each in poses}:
-            turns = np.array([each.turn for each in poses if each.mirrored == hand])
-            total = turns.sum(0)
+            rotations = np.array([each.rotation for each in poses if each.mirrored == hand])
+            total = rotations.sum(0)
             total[2, 2] *= not self.prior.form.is_flat
-            usual = best_turn(total, hand)
-            self._usual[hand] = usual, (angle_between(turns, usual) < _AS_SCANNED).mean() >= 0.9
+            usual = kabsch(total, hand)
+            self._usual[hand] = usual, (angle_between(rotations, usual) < _AS_SCANNED).mean() >= 0.9
 
-    def complete(self, part: Form, hands: Sequence[bool] = (False, True)) -> Completion:
-        """`hands` say whether the part may enter as it is (False), and mirrored (True)."""
+    def complete(self, part: Form, reflections: Sequence[bool] = (False, True)) -> Completion:
+        """`reflections` say whether the part may enter as it is (False), and mirrored (True)."""
         prior, evidence = self.prior, Evidence.of(part)
         mean = prior.form
         ratio = part.extents.sum() / mean.extents.sum()
@@ -87,7 +87,7 @@ class Completer:
             cause = "It does not lie in the plane z = 0, as the model's outlines do."
             raise InputError("The part", cause, "Give its points as x and y.")
         trust = 1.0 if part.is_surface else _CURVE_TRUST
-        rough = self._rough_fits(evidence, hands, trust)
+        rough = self._rough_fits(evidence, reflections, trust)
         first, sense = rough[0]
         evidence = replace(evidence, directions=sense * evidence.directions)
         best = settle(prior, evidence, first.pose, first.shape, trust * _TRUSTS)
@@ -108,7 +108,7 @@ class Completer:
         return Completion(member, np.sqrt(variances + doubts), seen, share)
 
     def _rough_fits(
-        self, evidence: Evidence, hands: Sequence[bool], trust: float
+        self, evidence: Evidence, reflections: Sequence[bool], trust: float
     ) -> list[tuple[Settled, int]]:
         """Fits from every likely pose, best first, each with the sense of a curve's direction."""
         prior = replace(self.prior, bumps=self.prior.broad_bumps)
@@ -117,12 +117,12 @@ class Completer:
         scales = [(part / ratio) ** (1 / (1 + mean.is_surface)) for part in _TRIED_PARTS]
         senses = (1,) if mean.is_surface else (1, -1)
         fits = []
-        for hand, sense, scale in product(hands, senses, scales if prior.scaling else [1.0]):
+        for hand, sense, scale in product(reflections, senses, scales if prior.scaling else [1.0]):
             usual, habitual = self._usual.get(hand) or self._other_side(hand)
             run = replace(few, directions=sense * few.directions)
             for pose in likely_poses(run, mean, scale, hand, usual):
                 fit = settle(prior, run, pose, mean.points, trust * _ROUGH_TRUSTS)
-                turned = habitual and angle_between(fit.pose.turn, usual) > _AS_SCANNED
+                turned = habitual and angle_between(fit.pose.rotation, usual) > _AS_SCANNED
                 odds = _UNHEARD_OF ** (int(turned) + (hand not in self._usual))
                 fits.append((replace(fit, cost=fit.cost * odds), sense))
         return sorted(fits, key=lambda each: each[0].cost)

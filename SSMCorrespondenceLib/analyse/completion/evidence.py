@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...geometry.connectivity import rim_vertices
+from ...geometry.connectivity import boundary_vertices
 from ...geometry.form import Form
 from ...geometry.measures import outward_normals, unit
 from ...geometry.sampling import farthest_points
@@ -45,7 +45,7 @@ class Evidence:
         points, extent = part.points[chosen], float(part.extents.sum() / len(chosen))
         directions = unit(part.blurred(part.directions))[chosen]
         if part.is_surface:
-            closed = not rim_vertices(part.cells.triangles).any()
+            closed = not boundary_vertices(part.cells.triangles).any()
             normals, spacing = directions, extent**0.5
         else:
             closed = len(part.cells.lines) == len(part.points)

@@ -10,11 +10,11 @@ from ...geometry.form import Form
 from ...geometry.measures import lengths
 from ...geometry.sampling import farthest_points
 from ...geometry.similarity import rms_radius
-from ...geometry.terrain import Spots
+from ...geometry.walker import BarycentricPoints
 from ...model import ShapeModel
 from ...model.regression import conditioned, leverages
 from ...shapes import Array
-from ..norms import Norms
+from ..normative.normative_model import Norms
 
 # Sizes whose logarithms spread more than this are units or magnifications, not anatomy.
 _ARBITRARY_SIZES = 0.25
@@ -33,7 +33,7 @@ _LEAST_NOVELTY = 0.003
 class Sighting:
     """Spots of the model, each seen along its (K, D, 3) `gauges`: unit vectors over the noise."""
 
-    spots: Spots
+    locations: BarycentricPoints
     gauges: Array
 
 
@@ -86,7 +86,7 @@ class Prior:
 
     def posterior(self, sighting: Sighting, points: Array) -> tuple[Array, Array, float]:
         """The likeliest (N, 3) shape through (K, 3) `points`, its motion, and its squared norm."""
-        gaps = points - sighting.spots.blend(self.form.corners, self.form.points)
+        gaps = points - sighting.locations.interpolate(self.form.corners, self.form.points)
         targets = np.einsum("kdc,kc->kd", sighting.gauges, gaps).ravel()
         design = np.hstack([self._seen(sighting, self.steps), self._beyond_modes(sighting)])
         own, others = np.split(conditioned(design, targets)[0], [len(self.steps)])
@@ -115,11 +115,11 @@ class Prior:
 
     def _seen(self, sighting: Sighting, fields: Array) -> Array:
         """(K D, F) what each of (F, N, 3) displacements would add to the readings."""
-        at_spots = sighting.spots.blend(self.form.corners, fields).transpose(1, 2, 0)
+        at_spots = sighting.locations.interpolate(self.form.corners, fields).transpose(1, 2, 0)
         return (sighting.gauges @ at_spots).reshape(sighting.gauges[..., 0].size, len(fields))
 
     def _beyond_modes(self, sighting: Sighting) -> Array:
-        heights = sighting.spots.blend(self.form.corners, self.bumps)
+        heights = sighting.locations.interpolate(self.form.corners, self.bumps)
         readings = heights[:, None, :, None] * (sighting.gauges @ self.axes.T)[:, :, None]
         moved = self._seen(sighting, self.motions)
         return np.hstack([readings.reshape(len(moved), -1), moved])

@@ -27,16 +27,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...present.staging import check_folder
-    from ...present.stopwatch import Stopwatch
+    from ...present.folder.staging import check_folder
+    from ...present.folder.stopwatch import Stopwatch
 
     stopwatch = Stopwatch(console.progress)
     options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
     check_folder(out, overwrite=overwrite)
 
-    from ...io.cohort import cohort_files, read_cohort
+    from ...io.cohorts.reader import cohort_files, read_cohort
     from ...pipeline.build import build
-    from ...present.results import result_names, write_results
+    from ...present.build_results import result_names, write_results
     from ..summary import tell_results
 
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)

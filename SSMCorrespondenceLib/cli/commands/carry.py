@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...analyse.carrying import carry
+    from ...analyse.transfer.carrying import carry
     from ...model import load_model
     from ...present.carry_results import write_carried
 

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohorts.reader import read_cohort
     from ...pipeline.check import check
 
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)

@@ -24,9 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...analyse.classification import classify
+    from ...analyse.classification.cross_validation import classify
     from ...model import load_model
-    from ...present.classification_results import write_classification
+    from ...present.classify_results import write_classification
 
     out, overwrite = arguments.out, arguments.overwrite
     check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)

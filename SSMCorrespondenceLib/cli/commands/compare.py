@@ -33,12 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import cohort_files, read_cohort
-    from ...io.paths import portable_names
-    from ...pipeline.comparing import compare
-    from ...pipeline.comparing_methods import DEFAULT_METHODS
-    from ...present.comparison_results import write_comparison
-    from ...present.staging import staged_folder
+    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...io.storage.paths import portable_names
+    from ...pipeline.compare import compare
+    from ...pipeline.compare_methods import DEFAULT_METHODS
+    from ...present.compare_results import write_comparison
+    from ...present.folder.staging import staged_folder
 
     options, out, folders = options_from(arguments), arguments.out, arguments.other or []
     check_apart(out, [*arguments.inputs, *folders], arguments.overwrite)

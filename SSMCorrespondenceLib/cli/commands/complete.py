@@ -17,9 +17,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohorts.reader import read_cohort
     from ...pipeline.complete import complete
-    from ...present.completion_results import write_completions
+    from ...present.complete_results import write_completions
 
     model, changes = model_and_changes(arguments)
     workers = workers_from(arguments, console.progress, cache=False)

@@ -17,12 +17,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
-    from ...io.paths import portable_model
+    from ...io.cohorts.reader import read_cohort
+    from ...io.storage.paths import portable_model
     from ...pipeline.build import build
-    from ...present.results import write_result_files
-    from ...present.staging import staged_folder
-    from ...present.stopwatch import Stopwatch
+    from ...present.build_results import write_result_files
+    from ...present.folder.staging import staged_folder
+    from ...present.folder.stopwatch import Stopwatch
     from ...samples.anatomy import write_demo_cohort
     from ..summary import tell_results
 

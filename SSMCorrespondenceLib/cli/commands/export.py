@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> None:
     from ...model import load_model
-    from ...present.exporting import export_model
+    from ...present.export_results import export_model
 
     out, overwrite = arguments.out, arguments.overwrite
     check_apart(out, [arguments.model], overwrite)

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import read_cohort
+    from ...io.cohorts.reader import read_cohort
     from ...pipeline.assess import assess
     from ...present.fit_results import write_assessment
 

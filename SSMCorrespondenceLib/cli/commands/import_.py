@@ -25,9 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> None:
     from ...io.names import listing
-    from ...pipeline.importing import import_points
-    from ...present.results import write_results
-    from ...present.stopwatch import Stopwatch
+    from ...pipeline.import_ import import_points
+    from ...present.build_results import write_results
+    from ...present.folder.stopwatch import Stopwatch
     from ..summary import tell_results
 
     options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite

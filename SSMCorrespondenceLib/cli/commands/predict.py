@@ -22,9 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...analyse.classifier import load_classifier
-    from ...analyse.prediction import predict
-    from ...present.classification_results import write_predictions
+    from ...analyse.classification.classifier import load_classifier
+    from ...analyse.classification.prediction import predict
+    from ...present.classify_results import write_predictions
 
     out, overwrite = arguments.out, arguments.overwrite
     check_apart(out, [arguments.classifier, *arguments.points], overwrite)

@@ -25,10 +25,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import cohort_files, read_cohort
-    from ...pipeline.replicating import SUBJECTS, replicate
-    from ...present.replication_results import write_replication
-    from ...present.staging import check_irreplaceable, staged_folder
+    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...present.folder.staging import check_irreplaceable, staged_folder
+    from ...thesis.experiments import SUBJECTS, replicate
+    from ...thesis.replicate_results import write_replication
 
     out, paths = arguments.out, arguments.cohorts
     check_apart(out, paths, arguments.overwrite)

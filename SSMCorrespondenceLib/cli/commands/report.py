@@ -19,12 +19,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> Path:
-    from ...io.paths import portable_model
-    from ...io.result_list import result_files
+    from ...io.storage.paths import portable_model
+    from ...io.storage.result_list import result_files
     from ...model import load_model
-    from ...present.model_report import model_page
-    from ...present.page import is_report, write_page
-    from ...present.staging import adopt, check_folder
+    from ...present.folder.staging import adopt, check_folder
+    from ...present.pages.build import model_page
+    from ...present.report.page import is_report, write_page
 
     model = load_model(arguments.model)
     beside = arguments.model if arguments.model.is_dir() else arguments.model.parent

@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, console: Console) -> None:
     from ...model import load_model
     from ...pipeline.segment import segment
-    from ...present.segmentation_results import write_segmentations
+    from ...present.segment_results import write_segmentations
 
     out, overwrite, report = arguments.out, arguments.overwrite, arguments.report
     inputs = [arguments.model, *arguments.images, *filter(None, [arguments.starts])]

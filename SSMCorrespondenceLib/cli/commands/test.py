@@ -29,9 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...analyse.effects import analyse_effect
+    from ...analyse.statistics.effects import analyse_effect
     from ...model import load_model
-    from ...present.effect_results import write_effect
+    from ...present.test_results import write_effect
 
     out, overwrite = arguments.out, arguments.overwrite
     check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)

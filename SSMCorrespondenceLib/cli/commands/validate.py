@@ -33,9 +33,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohort import cohort_files, read_cohort
+    from ...io.cohorts.reader import cohort_files, read_cohort
     from ...pipeline.validate import validate
-    from ...present.staging import check_irreplaceable
+    from ...present.folder.staging import check_irreplaceable
     from ...present.validation_results import write_validation
 
     options, out, inputs = options_from(arguments), arguments.out, arguments.inputs

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...shapes import Array
-from ..table_writer import write_table
+from ..tables.writer import write_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..markups import Landmarks
-from ..markups_writer import write_markups
+from ..points.markups import Landmarks
+from ..points.markups_writer import write_markups
 from .exported import Exported
 
 

@@ -13,8 +13,8 @@ from ...progress import Progress, silent
 from ...shapes import Array, Cells, Contour, Subject
 from .. import formats
 from ..files import damaged, not_finite, read_text
-from ..markups import read_curves, read_landmarks
-from ..outlines import read_tps, tps_specimens
+from ..points.markups import read_curves, read_landmarks
+from ..points.outlines import read_tps, tps_specimens
 from .sources import PARTICLES
 
 
@@ -55,7 +55,7 @@ def _read(path: Path) -> PointSet:
     if path.suffix.lower() in PARTICLES:
         return PointSet(_read_particles(path))
     if ending in formats.MESHES:
-        from ..meshes import read_mesh
+        from ..meshes.reader import read_mesh
 
         surface = read_mesh(path)
         return PointSet(surface.vertices, Cells(surface.triangles))

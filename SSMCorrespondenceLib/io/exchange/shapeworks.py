@@ -13,9 +13,9 @@ from ...errors import InputError
 from ...shapes import Array, Cells, Subject
 from ..files import damaged, read_text
 from ..formats import stem
-from ..mesh_writer import write_mesh
-from ..particles import write_particles
-from ..table_writer import write_json
+from ..meshes.writer import write_mesh
+from ..points.particles import write_particles
+from ..tables.writer import write_json
 from .exported import Exported
 
 _GROUP = "group_"

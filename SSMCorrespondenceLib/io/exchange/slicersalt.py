@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ...shapes import Cells
-from ..mesh_writer import write_mesh
+from ..meshes.writer import write_mesh
 from ..names import safe_name
-from ..table_writer import write_table
-from ..variables import Variable
+from ..tables.variables import Variable
+from ..tables.writer import write_table
 from .exported import Exported
 
 _HEADER = ("VTK Files", "Group")

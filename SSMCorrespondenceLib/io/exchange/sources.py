@@ -8,12 +8,12 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...shapes import Subject
-from ..cohort import PathLike, read_cohort
-from ..discovery import Role, already_a_model, role, visible_entries
+from ..cohorts.discovery import Role, already_a_model, role, visible_entries
+from ..cohorts.reader import PathLike, read_cohort
+from ..cohorts.subject_tables import join_covariates
 from ..names import listing, unique_names
-from ..result_list import derived_files, holds_model
-from ..subject_tables import join_covariates
-from ..tables import read_table
+from ..storage.result_list import derived_files, holds_model
+from ..tables.reader import read_table
 from .shapeworks import read_project
 
 PARTICLES = (".particles", ".lpts", ".wpts")

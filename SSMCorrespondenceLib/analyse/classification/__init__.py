@@ -1,0 +1,1 @@
+"""Classifiers of shape, and their accuracy on held-out subjects."""

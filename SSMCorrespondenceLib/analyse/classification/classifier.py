@@ -1,0 +1,166 @@
+"""A trained classifier and its file. It holds no subject's data, and needs only numpy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...errors import InputError
+from ...geometry.similarity import Similarity
+from ...io.storage.archive import read_archive, write_archive
+from ...io.storage.schema import (
+    LARGEST,
+    Arrays,
+    checking,
+    ensure,
+    entries,
+    list_of,
+    number,
+    one_of,
+    text,
+)
+from ...model.handedness import is_reflection
+from ...shapes import Array, Cells
+
+FILE_NAME = "classifier.ssmc"
+_KIND, _VERSION = "shape classifier", 1
+_UNUSUAL, _FOREIGN = 1.25, 3.0
+_FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
+_MANIFEST = entries(
+    {
+        "target": text,
+        "classes": list_of(text),
+        "method": one_of("logistic", "lda", "svm"),
+        "alignment": one_of("similarity", "rigid"),
+        "reach_mm": number(0),
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The class of one subject.
+
+    Attributes:
+        label: the class with the highest of the `scores`.
+        scores: (K,) the classes' decision values.
+        probabilities: (K,) if the classes were equally common; NaN for an SVM, which gives none.
+        aligned: (N, 3) the subject in the model's frame, in LPS mm.
+        distance_mm: root-mean-square, from the mean shape.
+        unusual: whether it lies well beyond every training subject.
+    """
+
+    label: str
+    scores: Array
+    probabilities: Array
+    aligned: Array
+    distance_mm: float
+    unusual: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classifier:
+    """Scores an aligned shape by `weights` (K, N, 3) on its offset from `mean`, plus `intercepts`.
+
+    `reach_mm` is the greatest distance of a training subject from the mean.
+    """
+
+    target: str
+    classes: tuple[str, ...]
+    method: str
+    alignment: str
+    reach_mm: float
+    mean: Array
+    weights: Array
+    intercepts: Array
+    cells: Cells
+
+    def __repr__(self) -> str:
+        return f"<Classifier of {self.target}: {', '.join(self.classes)}>"
+
+    def check_count(self, points: Array, name: str) -> None:
+        """Refuse points that are not as many as the model's."""
+        if points.shape != self.mean.shape:
+            cause = f"It has {len(points):,} points, but the classifier takes {len(self.mean):,}."
+            raise InputError(name, cause, _FIT_IT)
+
+    def predict(self, points: ArrayLike, name: str = "points") -> Prediction:
+        """Classify (N, 3) points that correspond to the model's, in any pose and of either side."""
+        shape = np.asarray(points, float)
+        self.check_count(shape, name)
+        if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
+            raise InputError(name, "Its points are not finite, or they all coincide.", _FIT_IT)
+        aligned = onto(self.mean, shape, self.alignment, is_reflection(shape, self.mean))
+        distance = float(rms_distance(aligned - self.mean))
+        if distance > _FOREIGN * self.reach_mm:
+            cause = (
+                f"It lies {distance:.3g} mm from the mean, and no training subject lay beyond "
+                f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
+            )
+            raise InputError(name, cause, _FIT_IT)
+        scores = np.tensordot(self.weights, aligned - self.mean) + self.intercepts
+        label, unusual = self.classes[scores.argmax()], distance > _UNUSUAL * self.reach_mm
+        chances = probabilities(self.method, scores)
+        return Prediction(label, scores, chances, aligned, distance, unusual)
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        manifest = {
+            "target": self.target,
+            "classes": self.classes,
+            "method": self.method,
+            "alignment": self.alignment,
+            "reach_mm": self.reach_mm,
+        }
+        arrays = {
+            "mean": self.mean,
+            "weights": self.weights,
+            "intercepts": self.intercepts,
+            "triangles": self.cells.triangles,
+            "lines": self.cells.lines,
+        }
+        write_archive(Path(path), _KIND, _VERSION, manifest, arrays, overwrite=overwrite)
+
+
+def load_classifier(path: str | PathLike[str]) -> Classifier:
+    """Open a saved classifier, or the one in a result folder of `classify`."""
+    file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
+    manifest, stored = read_archive(file, _KIND, _VERSION)
+    with checking(file, "classifier", "Restore it from a copy, or train it again."):
+        manifest = _MANIFEST(manifest, "")
+        classes = tuple(manifest["classes"])
+        ensure(
+            len(set(classes)) == len(classes) > 1, "it does not name two or more distinct classes"
+        )
+        arrays = Arrays(stored, K=len(classes))
+        return Classifier(
+            target=manifest["target"],
+            classes=classes,
+            method=manifest["method"],
+            alignment=manifest["alignment"],
+            reach_mm=manifest["reach_mm"],
+            mean=arrays.shapes("mean"),
+            weights=arrays.numbers("weights", "K", "N", 3),
+            intercepts=arrays.numbers("intercepts", "K"),
+            cells=arrays.cells(),
+        )
+
+
+def onto(mean: Array, points: Array, alignment: str, mirrored: bool) -> Array:
+    """(N, 3) points aligned to the mean, alike for training and for new subjects."""
+    scaling = alignment == "similarity"
+    return Similarity.between(points, mean, scaling=scaling, mirrored=mirrored)(points)
+
+
+def rms_distance(offsets: Array) -> Array:
+    """(...,) root-mean-square length of (..., N, 3) offsets."""
+    return np.sqrt((offsets**2).sum(-1).mean(-1))
+
+
+def probabilities(method: str, scores: Array) -> Array:
+    """(..., K) from decision values; NaN for an SVM."""
+    odds = np.exp(scores - scores.max(-1, keepdims=True))
+    return odds / odds.sum(-1, keepdims=True) * (np.nan if method == "svm" else 1)

@@ -1,0 +1,74 @@
+"""Where on the mean a part may lie. Its centre and axes say nothing, since they are the part's."""
+
+from __future__ import annotations
+
+from itertools import product
+
+import numpy as np
+
+from ...geometry.form import Form, frames
+from ...geometry.sampling import farthest_points
+from ...geometry.similarity import Similarity, angle_between, rms_radius
+from ...preprocess.pose.rigid_search import iterate_closest
+from ...shapes import Array
+from .evidence import Evidence
+
+TURN_WEIGHT = 0.2
+"""A direction that is off by one radian counts as much as this share of the mean's radius."""
+_PLACES, _SPINS = 64, 8
+# Each round: samples of the part and of the mean, iterations, and poses kept.
+_ROUNDS = ((24, 128, 2, 60), (64, 256, 5, 12), (128, 512, 6, 4))
+
+
+def likely_poses(
+    evidence: Evidence, mean: Form, scale: float, mirrored: bool, hint: Array
+) -> list[Similarity]:
+    """A few distinct poses that lay the part, enlarged by `scale`, on the mean.
+
+    One sample is put on many places of the mean, and spun about its direction. The (3, 3) turn
+    `hint` is tried at each place too, and the best pose that it leads to is always kept.
+    """
+    radius, centre = float(rms_radius(mean.points)), mean.points.mean(0)
+    middle = evidence.points.mean(0)
+    points = (evidence.points - middle) * scale / radius
+    keys = np.hstack([points, TURN_WEIGHT * evidence.directions])
+    target = np.hstack([(mean.points - centre) / radius, TURN_WEIGHT * mean.directions])
+    target = target[farthest_points(mean.points, _ROUNDS[-1][1])]
+    places, anchor = target[:_PLACES], (points**2).sum(1).argmin()
+    own = frames(evidence.directions[[anchor]])[0]
+    spun = own.T @ _spins(mean.is_flat, mirrored)[:, None] @ frames(places[:, 3:] / TURN_WEIGHT)
+    poses = []
+    for starts, most in ((spun, None), (np.broadcast_to(hint, (1, len(places), 3, 3)), 1)):
+        shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)
+        rotations = starts.reshape(-1, 3, 3)
+        for few, many, iterations, kept in _ROUNDS:
+            rotations, shifts, squares = iterate_closest(
+                keys[:few], target[:many], rotations, shifts, iterations, False
+            )
+            best = _distinct(rotations, shifts, np.sqrt(squares).mean(1))[: most or kept]
+            rotations, shifts = rotations[best], shifts[best]
+        poses += [
+            Similarity(rotation, scale, centre + radius * shift[0] - middle @ rotation * scale)
+            for rotation, shift in zip(rotations, shifts, strict=True)
+        ]
+    return poses
+
+
+def _spins(flat: bool, mirrored: bool) -> Array:
+    """(P, 3, 3) turns about the first axis; in the plane there is but one of each hand."""
+    angles = np.arange(1 if flat else _SPINS) * 2 * np.pi / _SPINS
+    spins = np.zeros((len(angles), 3, 3))
+    spins[:, 0, 0] = 1
+    for row, column in product((0, 1), repeat=2):
+        spins[:, 1 + row, 1 + column] = np.cos(angles) if row == column else np.sin(angles)
+    spins[:, 2, 1] *= -1
+    spins[:, 1] *= -1 if mirrored else 1
+    return spins
+
+
+def _distinct(rotations: Array, shifts: Array, mismatch: Array) -> Array:
+    """Numbers of the better poses, best first, without those like a better one."""
+    order = np.argsort(mismatch, kind="stable")[:150]
+    alike = angle_between(rotations[order, None], rotations[order]) < 20
+    alike &= np.linalg.norm(shifts[order] - shifts[order, 0], axis=2) < 0.2
+    return order[~np.tril(alike, -1).any(1)]

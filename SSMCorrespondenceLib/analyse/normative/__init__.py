@@ -1,0 +1,1 @@
+"""How unusual a new subject is beside a cohort, and where."""

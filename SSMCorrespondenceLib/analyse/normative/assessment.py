@@ -1,0 +1,117 @@
+"""How far a new subject lies from a cohort, and where.
+
+An optimiser that has seen a subject slides its points along its surface to suit the cohort, so
+members look closer than newcomers even when they are left out of the PCA. It cannot move the
+surface itself, so only displacement across the surface is compared. The newcomer then joins the
+members, and each is judged by all the others, which makes its rank among them a fair one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.spatial.distance import pdist, squareform
+
+from ...geometry.form import Form
+from ...geometry.measures import lengths, outward_normals
+from ...geometry.similarity import rms_radius
+from ...model import Member, ShapeModel
+from ...shapes import Array
+from .normative_model import Norms, percentile_among
+
+UNUSUAL = 95.0
+"""The percentile from which a subject or a place is called unusual."""
+# Each newcomer costs the cube of this, and more members would hardly change a percentile.
+_MOST_MEMBERS = 400
+# Within this share of the usual distance between nearest members, two shapes are one subject's.
+_TWIN = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """One subject beside a cohort. Percentiles run from 0 to 100, or are NaN for a tiny cohort.
+
+    Attributes:
+        member: its corresponding points.
+        scores: (M,) standard deviations along the model's modes.
+        percentile: the share of new subjects like the cohort's that are less unusual, be it as a
+            whole or in one place.
+        distance: from the cohort, in mm; variation that the cohort shows counts for less.
+        whole_percentile: of `distance` alone.
+        local_percentile: of the largest of `z` alone.
+        size_percentile: of its root-mean-square radius.
+        from_mean: (N,) mm outside the mean.
+        unexpected: (N,) mm outside what the rest of its shape leads one to expect, smoothed.
+        z: (N,) `unexpected` in the standard deviations of held-out members at that point.
+        z_limit: the largest `z` that is not unusual, given that every point is looked at.
+        twin: the member with nearly the same shape, which was left out of the comparison.
+    """
+
+    member: Member
+    scores: Array
+    percentile: float
+    distance: float
+    whole_percentile: float
+    local_percentile: float
+    size_percentile: float
+    from_mean: Array
+    unexpected: Array
+    z: Array
+    z_limit: float
+    twin: str | None
+
+
+def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]:
+    """Each of the subjects that `fit` returned, beside the model's distinct members only."""
+    form = Form(model.mean, model.cells)
+    across, outward = form.across(), outward_normals(model.mean, model.cells)
+    motions = np.einsum("pnc,ndc->ndp", form.motions(model.alignment == "similarity"), across)
+    poses = orth(motions.reshape(-1, motions.shape[2]), rcond=1e-3)
+
+    def field_of(aligned: Array) -> Array:
+        # Points that slide also shift the alignment, so what a pose can explain is taken out.
+        row = np.einsum("nc,ndc->nd", aligned - model.mean, across).ravel()
+        return (row - poses @ (row @ poses)).reshape(across.shape[:2])
+
+    distinct = model.distinct
+    chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_MEMBERS))
+    numbers = distinct[chosen.round().astype(int)]
+    fields = np.array([field_of(each) for each in model.aligned[numbers]])
+    rows = fields.reshape(len(fields), -1)
+    twin_reach = _TWIN * np.median(np.sort(squareform(pdist(rows)))[:, 1]) if len(rows) > 2 else 0
+    sizes = np.array([rms_radius(each.points) for each in model.members])
+    standings = []
+    for member in fitted:
+        aligned = model.pose(member.points, member.mirrored)(member.points)
+        field = field_of(aligned)
+        gaps = lengths(rows - field.ravel())
+        twins = [gaps.argmin()] if gaps.min() < twin_reach else []
+        norms = Norms.of(np.concatenate([np.delete(fields, twins, 0), [field]]), form)
+        unexpected = _signed(norms.unexplained[-1], across, outward)
+        percentile, whole, local = norms.percentiles_of_last()
+        others = sizes[np.setdiff1d(distinct, numbers[twins])]
+        standings.append(
+            Standing(
+                member,
+                model.coefficients(aligned),
+                percentile,
+                float(norms.distances[-1]),
+                whole,
+                local,
+                percentile_among(float(rms_radius(member.points)), others),
+                _signed(field, across, outward),
+                unexpected,
+                np.copysign(norms.z[-1], unexpected),
+                float(np.percentile(norms.z[:-1].max(1), UNUSUAL, method="weibull")),
+                model.names[numbers[twins[0]]] if twins else None,
+            )
+        )
+    return tuple(standings)
+
+
+def _signed(field: Array, across: Array, outward: Array) -> Array:
+    """(N,) lengths of an (N, D) field, negative where it points inward."""
+    return np.copysign(lengths(field), np.einsum("nd,ndc,nc->n", field, across, outward))

@@ -1,0 +1,169 @@
+"""Several correspondences of the same subjects, measured alike (thesis chapter 6)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.similarity import rms_radius
+from ...io.names import listing
+from ...model import ShapeModel
+from ...shapes import Array
+from .comparison_measures import landmark_errors, pile_up
+from .evaluation import Curve, Evaluation, evaluate
+
+MEASURES = ("generalisation", "specificity", "compactness")
+_FEWEST_SHAPES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One method's `model` and its measures.
+
+    Attributes:
+        seconds: that its build took; None for points that were supplied.
+        curves: by measure, over the same numbers of modes for every method.
+        pile_up: the share of its points that have piled up.
+        landmark_errors: (L,) mean mm for each subject that has landmarks, at the model's size.
+    """
+
+    model: ShapeModel
+    seconds: float | None
+    curves: Mapping[str, Curve]
+    pile_up: float
+    landmark_errors: Array | None
+
+    def area(self, measure: str) -> tuple[float, float]:
+        """The sum of a curve over the modes, and of its standard errors, in mm."""
+        curve = self.curves[measure]
+        return float(curve.values.sum()), float(curve.errors.sum())
+
+
+class Contrast(NamedTuple):
+    """A method against the baseline in one `measure`, at so many `modes` or else over them all.
+
+    `percent` is negative where the method is better. `f` and `p_anova` treat the two methods'
+    samples as unrelated, as the thesis does, while `p_paired` is of a paired t-test.
+    """
+
+    method: str
+    measure: str
+    modes: int | None
+    percent: float
+    f: float
+    p_anova: float
+    p_paired: float
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`entries` by name, of which the first is the baseline, and `notes` for the reader."""
+
+    entries: Mapping[str, Entry]
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        models: Mapping[str, ShapeModel],
+        seconds: Mapping[str, float],
+        landmarks: Mapping[str, Array],
+        seed: int = 0,
+        notes: tuple[str, ...] = (),
+    ) -> Comparison:
+        """The `models` have the same members in the same order. `landmarks` are by subject."""
+        # Samples pair up only if every method is measured on the same subjects. Most methods must
+        # agree on a copy, since one whose points pile up makes different subjects look alike.
+        names = next(iter(models.values())).names
+        votes = Counter(name for model in models.values() for name in model.copies)
+        copies = [name for name in names if 2 * votes[name] > len(models)]
+        kept = np.flatnonzero(~np.isin(names, copies))
+        if copies and len(kept) < _FEWEST_SHAPES:
+            cause = f"Too few of its subjects differ, as these are copies: {listing(copies)}."
+            raise InputError(
+                "The cohort", cause, f"Give at least {_FEWEST_SHAPES} different shapes."
+            )
+        if copies:
+            notes = (*notes, f"Not measured, as copies of other subjects: {listing(copies)}.")
+        measured = {name: each.of_members(kept) if votes else each for name, each in models.items()}
+        evaluations = {name: evaluate(model, seed=seed) for name, model in measured.items()}
+        entries = {
+            name: Entry(
+                model,
+                seconds.get(name),
+                {each: _extended(evaluations, name, each) for each in MEASURES},
+                pile_up(np.array([member.points for member in model.members]), model.mean),
+                _judged(measured[name], landmarks),
+            )
+            for name, model in models.items()
+        }
+        return cls(entries, notes)
+
+    @property
+    def baseline(self) -> str:
+        return next(iter(self.entries))
+
+    def percent(self, name: str, measure: str, against: str | None = None) -> float:
+        """How much larger one method's area is than another's, or than the baseline's."""
+        first, second = (self.entries[e].area(measure)[0] for e in (name, against or self.baseline))
+        return percent_difference(first, second)
+
+    def contrasts(self) -> list[Contrast]:
+        """Compactness is left out, as it has no samples of its own to test."""
+        (_, base), *others = self.entries.items()
+        found = []
+        for name, entry in others:
+            for measure in MEASURES[:2]:
+                own, usual = (each.curves[measure].samples for each in (entry, base))
+                found.append(_contrast(name, measure, None, own.sum(1), usual.sum(1)))
+                pairs = enumerate(zip(own.T, usual.T, strict=True), 1)
+                found += [_contrast(name, measure, modes, *pair) for modes, pair in pairs]
+            if entry.landmark_errors is not None and base.landmark_errors is not None:
+                found.append(
+                    _contrast(name, "landmarks", None, entry.landmark_errors, base.landmark_errors)
+                )
+        return found
+
+
+def percent_difference(value: float, other: float) -> float:
+    """Relative to their mean, as in the thesis's tables.
+
+    >>> round(percent_difference(29.9393, 31.5736), 2)
+    -5.31
+    """
+    return 200 * (value - other) / (value + other) if value + other else 0.0
+
+
+def _contrast(name: str, measure: str, modes: int | None, own: Array, usual: Array) -> Contrast:
+    from scipy.special import fdtrc
+
+    count, squared = len(own), (own.mean() - usual.mean()) ** 2
+    spreads = np.array([own.var(ddof=1) + usual.var(ddof=1), (own - usual).var(ddof=1)])
+    # Two methods that agree to within rounding do not differ, however consistently.
+    unpaired, paired = count * squared / (spreads + (1e-6 * usual.mean()) ** 2 + 1e-300)
+    p_values = float(fdtrc(1, 2 * count - 2, unpaired)), float(fdtrc(1, count - 1, paired))
+    percent = percent_difference(float(own.mean()), float(usual.mean()))
+    return Contrast(name, measure, modes, percent, float(unpaired), *p_values)
+
+
+def _extended(evaluations: Mapping[str, Evaluation], name: str, measure: str) -> Curve:
+    """A model that has fewer modes than another keeps its last value."""
+    curve = evaluations[name].curves[measure]
+    modes = np.arange(max(len(each.curves[measure].modes) for each in evaluations.values()))
+    kept = np.minimum(modes, len(curve.modes) - 1)
+    return Curve(modes + 1, curve.values[kept], curve.errors[kept], curve.samples[:, kept])
+
+
+def _judged(model: ShapeModel, landmarks: Mapping[str, Array]) -> Array | None:
+    members = [each for each in model.members if each.name in landmarks]
+    if len(members) < 2:
+        return None
+    points = np.array([each.points for each in members])
+    errors = landmark_errors(points, np.array([landmarks[each.name] for each in members])).mean(1)
+    sizes = rms_radius(points)
+    return errors * sizes.mean() / sizes if model.alignment == "similarity" else errors

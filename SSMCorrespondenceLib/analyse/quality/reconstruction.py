@@ -1,0 +1,82 @@
+"""How closely a model's first modes follow the surface of a subject that it has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...errors import Problem
+from ...geometry.form import Form
+from ...model import Member, ShapeModel
+from ...shapes import Array
+from .evaluation import Curve, mean_curve
+
+_MODE_COUNTS = np.array([*range(11), 12, 15, 20, 25, 30, 40, 50, 70, 100])
+_PROBES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Symmetric mean surface distances of held-out subjects, in their own mm.
+
+    Attributes:
+        names: of the subjects.
+        folds: (S,) each one's fold, from 1.
+        modes: (K,) the numbers of modes, from 0 for the mean alone.
+        distances: (S, K) from each subject to its reconstruction.
+        floors: (S,) from each subject to its own corresponding points, which no model can beat.
+        built_from: the number of subjects in each fold's model.
+        skipped: why subjects were left out.
+        copies: the name of each copy's original, by the copy's name.
+    """
+
+    names: tuple[str, ...]
+    folds: Array
+    modes: Array
+    distances: Array
+    floors: Array
+    built_from: tuple[int, ...]
+    skipped: tuple[Problem, ...]
+    copies: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def distinct(self) -> Array:
+        """(S,) which subjects count in an average, as copies do not."""
+        return np.array([name not in self.copies for name in self.names])
+
+    @property
+    def curve(self) -> Curve:
+        """The mean over distinct subjects, and its standard error."""
+        means = mean_curve(self.distances[self.distinct])
+        return Curve(self.modes, means.values, means.errors, self.distances)
+
+
+def mode_counts(rank: int) -> Array:
+    """
+    >>> mode_counts(17).tolist()
+    [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 17]
+    """
+    return np.unique(np.minimum(_MODE_COUNTS, rank))
+
+
+def surface_errors(model: ShapeModel, member: Member, given: Form, counts: Array) -> Array:
+    """(K + 1,) mm from `given` to its reconstruction by (K,) counts of modes, then to its points.
+
+    Each is the average of the two directions' mean closest-point distances, weighted by area.
+    """
+    pose = model.pose(member.points, member.mirrored)
+    scores = model.coefficients(pose(member.points))
+    shapes = [*(pose.inverse()(model.instance(scores[:count])) for count in counts), member.points]
+    onward = given.distances(np.vstack(shapes)).reshape(len(shapes), -1)
+    # Even steps through the running area pick vertices in proportion to it.
+    areas = given.extents.cumsum()
+    probes = given.points[areas.searchsorted((np.arange(_PROBES) + 0.5) * areas[-1] / _PROBES)]
+    forms = [Form(shape, model.cells) for shape in shapes]
+    return np.array(
+        [
+            (np.average(gaps, weights=form.extents) + form.distances(probes).mean()) / 2
+            for gaps, form in zip(onward, forms, strict=True)
+        ]
+    )

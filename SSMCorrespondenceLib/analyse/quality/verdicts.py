@@ -1,0 +1,223 @@
+"""Which subjects deserve a look, and why; and what holds for the cohort as a whole."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...geometry.similarity import rms_radius
+from ...io.names import listing
+from ...model import Member, ShapeModel
+from ...preprocess.pose.choice import DOUBTS
+from ...preprocess.units import CONVERT, other_units, unit_factors
+from ...shapes import Array
+from ...shapes.member_measures import structures_in
+from ...wording import about
+from .evaluation import Evaluation, evaluate
+from .outliers import outlier_limit, outlier_scores
+
+# A measure is too large when it exceeds both its floor and this multiple of the cohort's median.
+_TIMES_USUAL = 2.5
+# What this share of a cohort has, and at least so many, is said once of the cohort.
+_NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
+# Degrees from which a subject was turned round, and not merely straightened.
+_TURNED = 90
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One subject's standing.
+
+    Attributes:
+        name: the subject's.
+        outlier_score: see `outlier_scores`; NaN in a very small cohort.
+        reasons: why it should be checked, as sentences, gravest first; none if it is fine.
+        severity: its worst figure as a multiple of that figure's limit.
+    """
+
+    name: str
+    outlier_score: float
+    reasons: tuple[str, ...]
+    severity: float
+
+    @property
+    def flagged(self) -> bool:
+        return bool(self.reasons)
+
+    @property
+    def label(self) -> str:
+        return "check" if self.flagged else "good"
+
+
+@dataclass(frozen=True)
+class _Check:
+    """One measure of each structure, whose limit lies between a `floor` and a `ceiling`.
+
+    Lengths are judged as shares of the structure's radius, since subjects may differ in scale.
+    Past the ceiling a subject is flagged even if the whole cohort is as bad.
+    """
+
+    measure: str
+    floor: float
+    ceiling: float
+    fault: Callable[[float], str]
+
+    def figure(self, measures: Mapping[str, float], member: Member) -> float:
+        radius = measures.get("radius_mm") or float(rms_radius(member.points))
+        value = abs(np.nan_to_num(measures.get(self.measure, 0)))
+        return value / radius if self.measure.endswith("_mm") else value
+
+
+_CHECKS = (
+    _Check(
+        "volume_change_percent",
+        7.0,
+        12.0,
+        lambda change: (
+            f"Its mesh has {abs(change):.0f}% {'more' if change > 0 else 'less'} volume "
+            "than the shape that was given."
+        ),
+    ),
+    _Check(
+        "worst_miss_mm",
+        0.25,
+        0.35,
+        lambda mm: f"Part of the shape that was given lies {mm:.2g} mm outside its mesh.",
+    ),
+    _Check(
+        "distance_mm",
+        0.02,
+        0.1,
+        lambda mm: f"Its corresponding points miss part of its shape, by {mm:.2g} mm on average.",
+    ),
+)
+_DISTORTION_FLOOR = 0.3
+
+
+@dataclass(frozen=True)
+class _Cohort:
+    """What is usual in a model: the `medians` of each check by structure, and shared `warnings`."""
+
+    medians: Mapping[tuple[str, str], float]
+    distortion: float
+    warnings: Mapping[str, int]
+
+    @classmethod
+    def of(cls, members: Sequence[Member]) -> _Cohort:
+        figures: dict[tuple[str, str], list[float]] = {}
+        for member in members:
+            for structure, measures in structures_in(member.measures).items():
+                for check in _CHECKS:
+                    own = figures.setdefault((check.measure, structure), [])
+                    own.append(check.figure(measures, member))
+        counts = Counter(warning for each in members for warning in set(each.warnings))
+        # A doubt about a pose is no milder for being common.
+        least = max(_NEARLY_ALL * len(members), _FEWEST_ALIKE)
+        return cls(
+            {key: float(np.median(own)) for key, own in figures.items()},
+            float(np.median([each.measures.get("distortion", 0) for each in members] or [0])),
+            {text: n for text, n in sorted(counts.items()) if n >= least and text not in DOUBTS},
+        )
+
+    def findings(self, member: Member) -> Iterator[tuple[float, str]]:
+        """Each figure as a multiple of its limit, with what to say if that reaches 1."""
+        if folds := int(member.measures.get("folds", 0)):
+            subject = (
+                "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
+            )
+            yield 1 + float(np.log10(folds)), f"{subject} folded over."
+        for structure, measures in structures_in(member.measures).items():
+            for check in (each for each in _CHECKS if each.measure in measures):
+                usual = _TIMES_USUAL * self.medians.get((check.measure, structure), 0)
+                limit = np.clip(usual, check.floor, check.ceiling)
+                fault = about(structure, check.fault(measures[check.measure]))
+                yield float(check.figure(measures, member) / limit), fault
+        limit = max(_TIMES_USUAL * self.distortion, _DISTORTION_FLOOR)
+        yield (
+            member.measures.get("distortion", 0) / limit,
+            "Its points are spread much less evenly than the others', so they may not match the "
+            "same anatomy.",
+        )
+        for warning in member.warnings:
+            if warning not in self.warnings:
+                yield 1.0 + (warning in DOUBTS), warning
+
+
+def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
+    """A verdict on each member, worst first."""
+    scores = outlier_scores(evaluation or evaluate(model, samples=2)).tolist()
+    cohort, limit = _Cohort.of(model.members), outlier_limit(len(model.distinct))
+    factors, copies, verdicts = unit_factors(_sizes(model.members)), model.copies, []
+    for member, score, factor in zip(model.members, scores, factors, strict=True):
+        findings = [*cohort.findings(member), *_unit_findings(factor)]
+        if original := copies.get(member.name):
+            same = f"It has the same shape as {original}, so it is counted only once."
+            findings.append((2.0, f"{same} Remove it, or check that the right file was given."))
+        if not np.isnan(score):
+            unlike = f"Its shape is unlike the others (outlier score {score:.1f})"
+            findings.append((score / limit, f"{unlike}; check its segmentation and side."))
+        findings.sort(key=lambda finding: -finding[0])
+        reasons = tuple(reason for severity, reason in findings if severity >= 1)
+        verdicts.append(Verdict(member.name, score, reasons, findings[0][0]))
+    return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
+
+
+def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
+    """What holds for nearly every member, as sentences. It flags nobody, but bears on them all."""
+    cohort, total = _Cohort.of(model.members), len(model.members)
+    notes = [
+        f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
+        for warning, count in cohort.warnings.items()
+    ]
+    for check in _CHECKS:
+        for (measure, structure), median in cohort.medians.items():
+            if measure == check.measure and median > check.floor:
+                own = [structures_in(each.measures).get(structure, {}) for each in model.members]
+                typical = float(np.median([each.get(measure, 0) for each in own]))
+                notes.append(f"The typical subject: {about(structure, check.fault(typical))}")
+    return (*notes, *_pose_notes(model))
+
+
+def _pose_notes(model: ShapeModel) -> Iterator[str]:
+    record = model.record
+    if not (prior := record.get("pose_prior")):
+        return
+    turned = [each.name for each in model.members if model.rotation_degrees(each) > _TURNED]
+    if turned and prior["shares"][3] < 0.5:
+        yield (
+            f"These subjects were turned round to lie like the others: {listing(turned)}. "
+            "That is right for a prone scan, or a file in other coordinates. If they already lay "
+            "like the others, use --orientation keep."
+        )
+    by_shape = record.get("options", {}).get("mirror") == "auto" and not record.get("side")
+    if by_shape and not prior["mirrored_share"]:
+        yield (
+            "No subject was mirrored, because these shapes do not tell left from right. "
+            "If the cohort holds both sides, give each subject's side in a side column."
+        )
+
+
+def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
+    """Fitted subjects, warned of any fit that would flag a member. Unusual shape is no fault."""
+    cohort, sizes = _Cohort.of(model.members), _sizes(model.members)
+
+    def judged(member: Member) -> Member:
+        factor = unit_factors(np.append(sizes, _sizes([member])))[-1]
+        findings = [*cohort.findings(member), *_unit_findings(factor)]
+        usual = [each for each in member.warnings if each in cohort.warnings]
+        faults = tuple(why for severity, why in findings if severity >= 1)
+        return replace(member, notes=(*member.notes, *usual), warnings=faults)
+
+    return tuple(map(judged, newcomers))
+
+
+def _sizes(members: Sequence[Member]) -> Array:
+    return np.array([rms_radius(each.points) for each in members])
+
+
+def _unit_findings(factor: float) -> Iterator[tuple[float, str]]:
+    if factor != 1:
+        yield 1 + abs(float(np.log(factor))), f"{other_units(factor)} {CONVERT}"

@@ -1,0 +1,62 @@
+"""Where in a scan the search begins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.measures import lengths
+from ...io.volumes import Volume
+from ...io.volumes.scans import dimensions
+from ...model import ShapeModel
+from ...preprocess.appearance import within
+from ...shapes import Array
+
+FAR = 0.08
+"""The correlation that a place at the edge of the start gives up to one at its middle."""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """The structure's centre is sought within `reach` (3,) mm of `centre` (3,) along L, P and S."""
+
+    centre: Array
+    reach: Array
+
+    @classmethod
+    def of(cls, model: ShapeModel, scan: Volume, where: Array | None, name: str) -> Start:
+        """From one point or a box's two corners in LPS mm, or else from the scan's centre.
+
+        A point may lie anywhere in the structure. In a 2D image, z may be left out.
+        """
+        ends = np.array(list(product(*[(0, side - 1) for side in scan.voxels.shape], [1])))
+        corners = (ends @ scan.to_physical.T)[:, :3]
+        low, high, middle = corners.min(0), corners.max(0), corners.mean(0)
+        where = middle[None] if where is None else where
+        if where.shape[1] == 2:
+            if not np.isclose(low[2], high[2]):
+                raise InputError(name, "Its start has no third coordinate.", "Give x, y and z.")
+            where = np.insert(where, 2, middle[2], 1)
+        first, last = where.min(0), where.max(0)
+        if dimensions(scan) == 2:
+            depth = np.linalg.qr(scan.to_physical[:3, :3])[0][:, 2]
+            first, last = np.add([first, last], (middle - where.mean(0)) @ depth * depth)
+        extent = lengths(model.mean - model.mean.mean(0)).max()
+        if len(where) == 1:
+            inside, reach = within(scan, first), np.full(3, extent)
+        else:
+            first, last = np.maximum(first, low), np.minimum(last, high)
+            inside, reach = (first <= last + 1e-6).all(), np.maximum((last - first) / 2, extent / 4)
+        if not inside:
+            spans = ", ".join(f"{a:z.0f} to {b:z.0f}" for a, b in zip(low, high, strict=True))
+            cause = f"The start lies outside the scan, which spans {spans} mm."
+            remedy = "Give LPS coordinates: for Slicer's RAS, change the signs of the first two."
+            raise InputError(name, cause, remedy)
+        return cls((first + last) / 2, reach)
+
+    def penalty(self, places: Array) -> Array:
+        """(...,) a slight preference for nearer (..., 3) places, as among a row of vertebrae."""
+        return FAR * np.abs((places - self.centre) / self.reach).max(-1) ** 2

@@ -1,0 +1,1 @@
+"""Permutation tests of the effect of a group or a variable on shape."""

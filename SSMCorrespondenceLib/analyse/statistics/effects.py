@@ -1,0 +1,183 @@
+"""Does shape depend on a variable, where, and by how many millimetres?"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ...geometry.measures import lengths, outward_normals
+from ...geometry.similarity import rms_radius
+from ...model import ShapeModel
+from ...model.pca import principal_components
+from ...progress import Progress, silent
+from ...shapes import Array, Cells
+from .design import Design, design_for
+from .permutation import TIE, check_draws, f_ratios, false_discovery_rates, tail_shares
+from .study import Study, plan_study
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effect:
+    """The result of `analyse_effect`. Shapes are in the model's frame, in LPS mm.
+
+    Attributes:
+        mean: (N, 3) of the subjects in the study.
+        slopes: (K, N, 3) adjusted change from the first group to each other one, or per unit.
+        normals: (N, 3) along which points were tested; None if all directions were.
+        p_global: for any effect on shape; joins `p_procrustes` and the least `p_fwe`.
+        p_procrustes: for the whole shape, over all coordinates.
+        p_size: for the subjects' size before alignment.
+        p_floor: the least that `p_procrustes` could have been.
+        partial_r2: the effect's share of the variation that the covariates leave.
+        null_whole, null_peak: (permutations + 1,) the statistic of the whole shape, and the
+            largest of any point; the first is the observed one.
+        r2_map, p_uncorrected, p_fwe, p_fdr: (N,) at each point.
+    """
+
+    study: Study
+    design: Design
+    cells: Cells
+    seed: int
+    mean: Array
+    slopes: Array
+    normals: Array | None
+    p_global: float
+    p_procrustes: float
+    p_size: float
+    p_floor: float
+    partial_r2: float
+    null_whole: Array
+    null_peak: Array
+    r2_map: Array
+    p_uncorrected: Array
+    p_fwe: Array
+    p_fdr: Array
+
+    def __repr__(self) -> str:
+        return f"<Effect of {self.study.variable.name}: p_global {self.p_global:.3g}>"
+
+    @property
+    def steps(self) -> Array:
+        """(K, N, 3) the differences between groups, or the change per SD of a variable."""
+        variable = self.study.variable
+        return self.slopes * (1 if variable.groups else variable.values.std(ddof=1))
+
+    @property
+    def effect_mm(self) -> Array:
+        """(K, N) `steps` along the outward normals, or their lengths where there are none."""
+        return lengths(self.steps) if self.normals is None else (self.steps * self.normals).sum(2)
+
+    @property
+    def group_means(self) -> dict[str, Array]:
+        """Each group's (N, 3) mean, at the whole study's values of the other covariates."""
+        variable = self.study.variable
+        if not variable.groups:
+            return {}
+        offsets = np.eye(len(variable.groups))[:, 1:] - variable.columns.mean(0)
+        means = self.mean + np.tensordot(offsets, self.slopes, 1)
+        return dict(zip(variable.groups, means, strict=True))
+
+    def shape_at(self, value: float) -> Array:
+        """The (N, 3) shape that is expected at a value of a continuous variable."""
+        return self.mean + (value - self.study.variable.values.mean()) * self.slopes[0]
+
+    @property
+    def permutations(self) -> int:
+        return len(self.null_whole) - 1
+
+    @property
+    def f(self) -> float:
+        """Goodall's F, the classical ratio over all coordinates."""
+        left = max(1 - self.partial_r2, np.finfo(float).eps)
+        return float(self.partial_r2 / left * self.design.degrees / len(self.slopes))
+
+
+def analyse_effect(
+    model: ShapeModel,
+    effect: str,
+    table: str | PathLike[str] | None = None,
+    *,
+    permutations: int = 5000,
+    seed: int = 0,
+    compare: str = "auto",
+    progress: Progress = silent,
+    **choices: Any,
+) -> Effect:
+    """Test the column `effect` by permutation. `choices` are those of `plan_study`, as `adjust`.
+
+    With repeated measures, `compare` is "within" or "between" blocks; "auto" goes by where the
+    effect varies.
+    """
+    check_draws(permutations, seed, fewest=19)
+    study = plan_study(model, effect, table, **choices)
+    shapes = model.aligned[study.chosen]
+    mean = shapes.mean(0)
+    offsets = shapes - mean
+    whole = _compact_rows(offsets)
+    design = design_for(study, whole, compare)
+
+    # Sliding along a surface is no change of shape. Landmarks and space curves have no one normal.
+    has_normals = len(model.cells.triangles) or (len(model.cells.lines) and _is_flat(mean))
+    normals = outward_normals(mean, model.cells) if has_normals else None
+    local = offsets if normals is None else (offsets * normals).sum(2, keepdims=True)
+    sizes = np.array([rms_radius(model.members[index].points) for index in study.chosen])
+    responses = [whole[:, None], np.log(sizes)[:, None, None], local]
+
+    batches = f_ratios(design, responses, permutations, seed, progress)
+    overall, size, (observed,) = next(batches)
+    summaries, exceeded = (
+        [np.array([[overall.item(), size.item(), observed.max()]])],
+        np.ones(len(mean)),
+    )
+    for overall, size, maps in batches:
+        summaries.append(np.column_stack([overall, size, maps.max(1)]))
+        exceeded += (maps >= observed * TIE).sum(0)
+    null_whole, null_size, null_peak = np.vstack(summaries).T
+    # A broad change shows in the overall F, and a small patch in the peak. The better of the two
+    # p-values is itself judged against the permutations, so looking twice costs no validity.
+    p_overall = tail_shares(null_whole, null_whole)
+    better = np.minimum(p_overall, tail_shares(null_peak, null_peak))
+    p_uncorrected = exceeded / (permutations + 1)
+    slopes = np.linalg.pinv(design.effect) @ design.residuals(offsets.reshape(len(shapes), -1))
+    return Effect(
+        study,
+        design,
+        model.cells,
+        seed,
+        mean,
+        slopes.reshape(-1, *mean.shape),
+        normals,
+        p_global=float(np.mean(better <= better[0])),
+        p_procrustes=float(p_overall[0]),
+        p_size=float(tail_shares(null_size, null_size[0])),
+        p_floor=float(p_overall.min()),
+        partial_r2=float(_explained(design, whole[:, None])[0]),
+        null_whole=null_whole,
+        null_peak=null_peak,
+        r2_map=_explained(design, local),
+        p_uncorrected=p_uncorrected,
+        p_fwe=tail_shares(null_peak, observed),
+        p_fdr=false_discovery_rates(p_uncorrected),
+    )
+
+
+def _explained(design: Design, response: Array) -> Array:
+    """(T,) partial R² of an (S, T, D) response, pooled over D."""
+    rows = design.residuals(response.reshape(len(response), -1))
+    fits = design.basis[:, : design.effect.shape[1]].T @ rows
+    part, total = ((each**2).sum(0).reshape(response.shape[1:]).sum(1) for each in (fits, rows))
+    return part / np.maximum(total, np.finfo(float).tiny)
+
+
+def _compact_rows(shapes: Array) -> Array:
+    """(S, M) centred rows as far apart as the (S, N, 3) shapes are, in fewer than S columns."""
+    mean, modes, _ = principal_components(shapes)
+    return np.tensordot(shapes - mean, modes, ((1, 2), (1, 2)))
+
+
+def _is_flat(points: Array) -> bool:
+    spreads = np.linalg.svd(points - points.mean(0), compute_uv=False)
+    return bool(spreads[2] <= 1e-4 * spreads[0])

@@ -1,0 +1,99 @@
+"""Freedman-Lane permutation of F statistics, for the whole shape and for each point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ...progress import Progress
+from ...shapes import Array
+from .design import Design
+
+MOST_PERMUTATIONS = 1_000_000
+_BATCH_VALUES = 1_000_000
+# A variance from fewer rows is often far too small, which would cost most of the test's power.
+# It is then never taken to be below the pooled variance.
+_FEWEST_DECISIVE_ROWS = 12
+# A rearrangement that only relabels the data gives the same statistic, to within rounding.
+TIE = 1 - 1e-9
+
+
+def check_draws(permutations: Any, seed: Any, fewest: int) -> None:
+    limits = {"permutations": (fewest, MOST_PERMUTATIONS), "seed": (0, 2**32 - 1)}
+    for (name, (low, high)), value in zip(limits.items(), (permutations, seed), strict=True):
+        if not (isinstance(value, int | np.integer) and low <= value <= high):
+            remedy = f"Give a whole number from {low:,} to {high:,}."
+            raise InputError(name, f"{value} is out of range.", remedy)
+
+
+def f_ratios(
+    design: Design, responses: list[Array], permutations: int, seed: int, progress: Progress
+) -> Iterator[list[Array]]:
+    """Batches of (B, T) statistics for each (S, T, D) response; the first is the data as it is.
+
+    Each of the T statistics is an F ratio whose sums of squares are pooled over D columns. Its
+    denominator is the variance of the rows that decide the effect, as in Welch's test: with the
+    pooled variance, a small group would seem shifted whenever it is more varied.
+
+    Rearranging the residuals of the nuisance model and fitting again is the same as rearranging
+    an orthonormal basis of the design, so a batch is a few matrix products.
+    """
+    rows = design.residuals(np.hstack([each.reshape(len(each), -1) for each in responses]))
+    ends = np.cumsum([each[0].size for each in responses])[:-1]
+
+    def pooled(squares: Array) -> Array:
+        parts = zip(np.split(squares, ends, axis=1), responses, strict=True)
+        return np.hstack([part.reshape(len(part), *each.shape[1:]).sum(2) for part, each in parts])
+
+    squares = pooled(rows**2)
+    totals = squares.sum(0)
+    # What varies only by rounding, as size does among shapes of equal size, shows no effect.
+    scales = [np.full(each.shape[1], (each**2).sum((0, 2)).max()) for each in responses]
+    floors = 1e-16 * np.concatenate(scales) + np.finfo(float).tiny
+    count, basis, influence = design.effect.shape[1], design.basis, design.influence[:, None]
+    overlap = basis.T @ (influence * basis)
+    rests_on_few = influence.sum() ** 2 < _FEWEST_DECISIVE_ROWS * (influence**2).sum()
+    columns = np.hstack([basis, influence * basis, influence])
+
+    def statistics(batch: Array) -> list[Array]:
+        products = batch[..., :-1].transpose(2, 0, 1).reshape(-1, len(rows)) @ rows
+        fits, crossed = products.reshape(2, basis.shape[1], len(batch), -1)
+
+        def inner(first: Array, second: Array) -> Array:
+            return pooled(np.einsum("jbc,jbc->bc", first, second))
+
+        # The weighted squares of (rows - basis @ fits), multiplied out.
+        variance = np.abs(batch[..., -1]) @ squares
+        variance += inner(fits, np.tensordot(overlap, fits, 1) - 2 * crossed)
+        if rests_on_few:
+            variance = np.maximum(variance, (totals - inner(fits, fits)) / design.degrees)
+        variance = np.maximum(variance, 1e-9 * totals + floors)
+        ratios = inner(fits[:count], fits[:count]) * (totals > floors) / (count * variance)
+        return np.split(ratios, np.cumsum([each.shape[1] for each in responses])[:-1], axis=1)
+
+    yield statistics(columns[None])
+    random = np.random.default_rng(seed)
+    size = max(32, _BATCH_VALUES // (columns.shape[1] * max(rows.shape)))
+    for done in range(0, permutations, size):
+        progress("Permuting", done, permutations)
+        yield statistics(design.rearranged(columns, min(size, permutations - done), random))
+    progress("Permuting", permutations, permutations)
+
+
+def tail_shares(null: Array, values: Array) -> Array:
+    """The share of (P,) `null` statistics that are at least each of the `values`."""
+    return (len(null) - np.searchsorted(np.sort(null), values * TIE)) / len(null)
+
+
+def false_discovery_rates(p_values: Array) -> Array:
+    """(N,) Benjamini-Hochberg adjusted p-values.
+
+    >>> false_discovery_rates(np.array([0.04, 0.01, 0.9])).round(2).tolist()
+    [0.06, 0.03, 0.9]
+    """
+    falling = np.argsort(-p_values)
+    scaled = p_values[falling] * len(falling) / np.arange(len(falling), 0, -1)
+    return np.minimum.accumulate(scaled)[np.argsort(falling)]

@@ -1,0 +1,195 @@
+"""Who takes part in an analysis, and with which variables. Testing and classifying share it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from ...errors import InputError, Problem
+from ...io.names import listing
+from ...io.tables.numbers import is_number
+from ...io.tables.reader import Table, read_table
+from ...io.tables.variables import (
+    Variable,
+    as_groups,
+    as_numbers,
+    group_key,
+    holds_groups,
+    missing_cells,
+)
+from ...model import ShapeModel
+from ...shapes import Array
+from ...wording import counted
+from .blocks import block_column
+from .covariates import matched_rows, saved_covariates, spelling
+from .repeats import Repeats
+
+FEWEST_IN_GROUP = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """The model's members at `chosen` (S,), and their variables.
+
+    `blocks` groups repeated measures, and is None if there are none. `notes` are sentences on
+    every choice that was made for the user, and `left_out` gives the reason by subject.
+    """
+
+    chosen: Array
+    names: tuple[str, ...]
+    variable: Variable
+    adjust: tuple[Variable, ...]
+    blocks: Variable | None
+    notes: tuple[str, ...]
+    left_out: dict[str, str]
+
+    @property
+    def units(self) -> Array:
+        """(S,) each subject's independent unit: its block, or else itself."""
+        return self.blocks.values if self.blocks else np.arange(len(self.chosen))
+
+
+def plan_study(
+    model: ShapeModel,
+    column: str,
+    table: str | PathLike[str] | None = None,
+    *,
+    adjust: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    block: str | None = None,
+    independent: bool = False,
+    categorical: Collection[str] = (),
+    continuous: Collection[str] = (),
+    skip_missing: bool = False,
+) -> Study:
+    """Look up `column` and the `adjust` columns for each member, in `table` or in the model.
+
+    `groups` keeps only those groups of `column`, the first as the reference. `block` names the
+    column that marks repeated measures; an evident one is used unless rows are `independent`.
+    `categorical` and `continuous` overrule how columns of numbers are read. A member without a
+    value is an error, unless `skip_missing` leaves it out. Copies of a shape count once, and
+    those whose rows disagree have no value.
+    """
+    if not model.rank:
+        raise InputError("model", "Its subjects do not differ in shape.", "Check the inputs.")
+    rows = saved = saved_covariates(model)
+    absent: list[str] = []
+    notes: list[str] = []
+    if table is not None:
+        rows, absent, notes = matched_rows(model, read_table(table))
+    elif not saved.columns:
+        remedy = "Give --table, a CSV file with a subject or file column."
+        raise InputError("model", "No covariates were saved with it.", remedy)
+    used = [spelling(rows, name) for name in (column, *adjust)]
+    if len(set(used)) < len(used):
+        raise InputError(listing(used), "A column is given twice.", "Give each column once.")
+    forced = {spelling(rows, name): True for name in (*categorical, *used[: bool(groups)])}
+    forced |= {spelling(rows, name): False for name in continuous}
+    cells = {name: rows.column(name) for name in used}
+    marker = None
+    if block is not None or not independent:
+        marker = block_column([rows, saved], block, used, notes)
+
+    left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
+    needed = [*cells.items(), *([marker] if marker else [])]
+    gaps = _gaps(model, rows, needed, absent, left_out)
+    repeats = Repeats.of(model, cells, marker and marker[1], gaps, left_out)
+    gaps = {name: gap for name, gap in gaps.items() if name not in repeats.left_out}
+    if (gaps or repeats.conflicts) and not skip_missing:
+        remedy = "Fill in the table, or use --skip-missing to go on without them."
+        unfilled = (
+            Problem(str(rows.path), f"There is {gap} for {listing(names)}.", remedy)
+            for gap, names in _by_reason(gaps).items()
+        )
+        raise InputError.of([*unfilled, *repeats.conflicts])
+    left_out |= gaps | repeats.left_out
+    for reason, names in _by_reason(left_out).items():
+        notes.append(f"Left out, {reason}: {counted(len(names), 'subject')} ({listing(names)}).")
+
+    chosen = [index for index, name in enumerate(model.names) if name not in left_out]
+    names = [model.names[index] for index in chosen]
+    variables = []
+    for name in used:
+        own = [cells[name][index] for index in chosen]
+        if len(set(map(group_key, own))) < 2:
+            cause = f"It does not vary among the {counted(len(own), 'subject')} in the analysis."
+            raise InputError(f'Column "{name}"', cause, "Choose a column that does.")
+        if not forced.get(name, holds_groups(name, own)):
+            variables.append(as_numbers(name, own, names))
+            continue
+        if name == used[0] and (empty := _unused(groups, own)):
+            raise InputError(empty[0], "This group has no subjects left.", "Fill in the table.")
+        variables.append(as_groups(name, own, groups if name == used[0] else ()))
+        if name not in forced and len(variables[-1].groups) > 2 and all(map(is_number, own)):
+            notes.append(f'The numbers in "{name}" are read as groups; --continuous overrules it.')
+    blocks = marker and as_groups(marker[0], [repeats.blocks[index] for index in chosen])
+    if blocks and len(blocks.groups) == len(chosen):
+        blocks = None
+    if blocks and block is None:
+        notes.append(
+            f'"{blocks.name}" marks repeated measures, so it was used as --block. '
+            "If the subjects are unrelated, use --independent."
+        )
+    variable, *others = variables
+    study = Study(
+        np.array(chosen), tuple(names), variable, tuple(others), blocks, tuple(notes), left_out
+    )
+    _check_group_sizes(study)
+    return study
+
+
+def _not_in_groups(
+    model: ShapeModel, column: str, cells: Sequence[str], groups: Sequence[str]
+) -> dict[str, str]:
+    for group in _unused(groups, cells):
+        remedy = f"Its groups are: {listing(as_groups(column, list(filter(None, cells))).groups)}."
+        raise InputError(f'Column "{column}"', f'It has no group "{group}".', remedy)
+    wanted = set(map(group_key, groups))
+    return {
+        name: "not in the chosen groups"
+        for name, cell, gap in zip(model.names, cells, missing_cells(cells), strict=True)
+        if wanted and not gap and group_key(cell) not in wanted
+    }
+
+
+def _unused(groups: Sequence[str], cells: Sequence[str]) -> list[str]:
+    present = set(map(group_key, cells))
+    return [group for group in groups if group_key(group) not in present]
+
+
+def _gaps(
+    model: ShapeModel,
+    table: Table,
+    columns: Sequence[tuple[str, Sequence[str]]],
+    absent: Sequence[str],
+    left_out: Collection[str],
+) -> dict[str, str]:
+    gaps = dict.fromkeys(absent, f"no row in {table.path.name}")
+    for column, cells in columns:
+        for name, gap in zip(model.names, missing_cells(cells), strict=True):
+            if gap and name not in left_out:
+                gaps.setdefault(name, f'no value of "{column}"')
+    return gaps
+
+
+def _by_reason(reasons: dict[str, str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    return names
+
+
+def _check_group_sizes(study: Study) -> None:
+    variable = study.variable
+    unit = f'"{study.blocks.name}" blocks' if study.blocks else "subjects"
+    sizes = {
+        group: len(set(study.units[variable.values == place]))
+        for place, group in enumerate(variable.groups)
+    }
+    if small := [f"{name} ({size})" for name, size in sizes.items() if size < FEWEST_IN_GROUP]:
+        cause = f"These groups have fewer than {FEWEST_IN_GROUP} {unit}: {listing(small)}."
+        remedy = "Correct any misspelt group, merge small ones, or choose the others with --group."
+        raise InputError(f'Column "{variable.name}"', cause, remedy)

@@ -1,0 +1,1 @@
+"""Landmarks and regions, carried from one subject to all others."""

@@ -1,0 +1,42 @@
+"""What was painted on one subject, read off at its corresponding points."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...geometry.form import Form
+from ...geometry.measures import lengths
+from ...io.meshes.painted import PaintedMesh
+from ...io.volumes import Volume
+from ...shapes import Array, Cells
+from ...shapes.arrays import is_label
+
+# In voxels along the normal, in order of preference. Looking sideways would widen each region.
+_DEPTHS = (-0.5, 0, -1, 0.5, -1.5, 1)
+
+
+def values_on_mesh(painted: PaintedMesh, points: Array) -> tuple[dict[str, Array], Array]:
+    """Each array at the closest places to (N, 3) `points`, and the (N,) mm to those places."""
+    mesh = Form(painted.surface.vertices, Cells(painted.surface.triangles, painted.lines))
+    locations = mesh.locations(points)
+    nearest = mesh.corners[locations.triangle, locations.weights.argmax(1)]
+    arrays = {
+        name: own[nearest]
+        if is_label(own)
+        else locations.interpolate(mesh.corners, own[:, None])[:, 0]
+        for name, own in painted.arrays.items()
+    }
+    return arrays, lengths(locations.interpolate(mesh.corners, mesh.points) - points)
+
+
+def labels_in_volume(volume: Volume, points: Array, normals: Array) -> Array:
+    """(N,) the label just under or over each of (N, 3) `points`; 0 where there is none."""
+    to_index = np.linalg.inv(volume.to_physical)
+    places, steps = points @ to_index[:3, :3].T + to_index[:3, 3], normals @ to_index[:3, :3].T
+    steps /= np.maximum(np.abs(steps).max(1, keepdims=True), 1e-12)
+    labels = np.zeros(len(points))
+    for depth in _DEPTHS:
+        indices = np.rint(places + depth * steps).astype(int)
+        unset = (labels == 0) & ((indices >= 0) & (indices < volume.voxels.shape)).all(1)
+        labels[unset] = volume.voxels[tuple(indices[unset].T)]
+    return np.rint(labels)

@@ -1,1 +1,0 @@
-"""Objectives, guards and the one optimiser that moves all landmarks together."""

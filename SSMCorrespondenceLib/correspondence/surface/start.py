@@ -1,0 +1,200 @@
+"""A first correspondence, through spheres where they suit the cohort, else as free surfaces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...errors import InputError
+from ...geometry.closest import locate_closest
+from ...geometry.remesh import resampled
+from ...geometry.sampling import nearest
+from ...geometry.similarity import kabsch
+from ...geometry.walker import BarycentricPoints
+from ...options import Options
+from ...preprocess.surface.feature_mesh import FeatureMesh, vertex_features
+from ...preprocess.surface.shared_topology import Topology
+from ...runtime.workers import Workers
+from ...shapes import Array
+from ...wording import counted
+from .registration import project_to_surface, register_nonrigidly
+from .sliding import SurfacePoints
+from .sphere import fibonacci_sphere, sphere_map
+from .template import TemplateMesh
+from .untangle import relaxed, untangled
+
+_SPHERE_POINTS = 400
+# Beyond this mean stretch (1 is none), turning two spheres together no longer lines anatomy up.
+_MOST_STRETCH = 3.0
+# More folded triangles than this share mean that the surface has nooks that no landmark can follow.
+_TANGLED = 0.002
+
+
+@dataclass(frozen=True, eq=False)
+class InitialCorrespondence:
+    """One subject's landmarks as `locations` on the triangles of its `feature_mesh`.
+
+    They slide over `sphere` (V, 3) if there is one. A patch that is `wrapped` is a smooth skin
+    over the subject, not the subject's own mesh.
+    """
+
+    feature_mesh: FeatureMesh
+    locations: BarycentricPoints
+    sphere: Array | None = None
+    wrapped: bool = False
+
+
+def place_points(initials: Sequence[InitialCorrespondence]) -> SurfacePoints:
+    meshes = [
+        (
+            each.feature_mesh.vertices if each.sphere is None else each.sphere,
+            each.feature_mesh.triangles,
+        )
+        for each in initials
+    ]
+    return SurfacePoints.on(
+        meshes,
+        [each.feature_mesh.values for each in initials],
+        [each.locations for each in initials],
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """Everyone's seat, the landmarks' `cells` (T, 3) and `parts` (N,), the domain and why."""
+
+    initials: list[InitialCorrespondence]
+    cells: Array
+    parts: Array
+    domain: str
+    reason: str
+
+
+def start_cohort(
+    feature_meshes: Sequence[FeatureMesh],
+    reference: FeatureMesh,
+    topology: Topology,
+    options: Options,
+    points: int,
+    workers: Workers,
+) -> Start:
+    """`points` is the size of a free surface's template."""
+    closest = options.method == "closest"
+    domain = "free" if closest else options.domain
+    obstacle = "The free-surface domain was asked for." if domain == "free" else _obstacle(topology)
+    if not obstacle:
+        limit = np.inf if domain == "sphere" else _MOST_STRETCH
+        directions, cells = fibonacci_sphere(_SPHERE_POINTS)
+        try:
+            first = _on_sphere(reference, None, directions, limit)
+            work = partial(_on_sphere, reference=first, directions=directions, limit=1.5 * limit)
+            initials = workers.map("Mapping", work, feature_meshes)
+        except _UnmappableError:
+            obstacle = "Some subjects are too long or too deeply indented to map well to a sphere."
+        else:
+            reason = "Every subject is one closed piece without handles, and maps well to a sphere."
+            return Start(initials, cells, np.zeros(len(directions), int), "sphere", reason)
+    if domain == "sphere":
+        raise InputError("The sphere domain", obstacle, "Let the domain be chosen automatically.")
+    locations, cells = resampled(reference.vertices, reference.triangles, reference.normals, points)
+    parts = reference.parts[reference.triangles[locations.triangle, 0]]
+    template = FeatureMesh.template(
+        locations.interpolate(reference.triangles, reference.values),
+        cells,
+        parts,
+        reference.landmarks,
+    )
+    return Start(
+        workers.map(
+            "Registering",
+            partial(at_closest if closest else on_surface, template=template),
+            feature_meshes,
+        ),
+        cells,
+        parts,
+        "free",
+        obstacle,
+    )
+
+
+def _obstacle(topology: Topology) -> str:
+    found = [counted(sum(topology.pieces), "separate piece")] * (sum(topology.pieces) > 1)
+    found += [counted(topology.boundary_loops, "open rim")] * bool(topology.boundary_loops)
+    found += [counted(topology.handles, "handle")] * bool(topology.handles)
+    return f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
+
+
+class _UnmappableError(Exception):
+    """Raised, not returned, so that the first failure spares the other subjects the work."""
+
+
+def _on_sphere(
+    feature_mesh: FeatureMesh,
+    reference: InitialCorrespondence | None,
+    directions: Array,
+    limit: float,
+) -> InitialCorrespondence:
+    sphere = sphere_map(feature_mesh.vertices, feature_mesh.triangles, limit)
+    if sphere is None:
+        raise _UnmappableError
+    if reference and reference.sphere is not None:
+        keys = feature_mesh.cloud.keys()
+        alike = reference.feature_mesh.samples[nearest(keys, reference.feature_mesh.cloud.keys())]
+        sphere = sphere @ kabsch(
+            sphere[feature_mesh.samples[: len(keys)]].T @ reference.sphere[alike]
+        )
+    return InitialCorrespondence(
+        feature_mesh, locate_closest(sphere, feature_mesh.triangles, directions), sphere
+    )
+
+
+def on_surface(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
+    """Register the template. If it folds beyond repair, it is itself the seat."""
+    points = register_nonrigidly(template, feature_mesh)
+    initial = InitialCorrespondence(
+        feature_mesh, project_to_surface(template, points, feature_mesh)
+    )
+    template_mesh = TemplateMesh(template.vertices.astype(np.float32), template.triangles)
+    rest = template_mesh.strain.rest_shape(template.values[None].astype(np.float32))
+    placement = place_points([initial])
+    if len(template_mesh.on_boundary):
+        # The cohort cannot step back from its rims later: together, its steps sum to zero.
+        placement = relaxed(
+            placement, template_mesh, rest, template_mesh.on_boundary, rings=3, softness=0.3
+        )
+    if template_mesh.strain.folded(placement.values).mean() > _TANGLED:
+        placement = untangled(placement, template_mesh, rest)
+    if template_mesh.strain.folded(placement.values).mean() <= _TANGLED:
+        return replace(initial, locations=placement.own_locations()[0])
+    return _wrapped(feature_mesh, template, points)
+
+
+def at_closest(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
+    """The baseline of thesis 4.3: the closest point to each of the unbent template's."""
+    own, theirs = (
+        np.column_stack([each.vertices, 10.0 * each.parts]) for each in (feature_mesh, template)
+    )
+    return InitialCorrespondence(feature_mesh, locate_closest(own, feature_mesh.triangles, theirs))
+
+
+def _wrapped(
+    feature_mesh: FeatureMesh, template: FeatureMesh, points: Array
+) -> InitialCorrespondence:
+    """A start on the template at these registered (N, 3) points, which passes over clefts."""
+    cells = template.triangles
+    values = vertex_features(points, cells)
+    if feature_mesh.values.shape[1] > values.shape[1]:
+        optional = feature_mesh.values[
+            KDTree(feature_mesh.vertices).query(points)[1], values.shape[1] :
+        ]
+        values = np.hstack([values, optional])
+    skin = replace(
+        template, values=values, frame=feature_mesh.frame, landmarks=feature_mesh.landmarks
+    )
+    return InitialCorrespondence(
+        skin, BarycentricPoints.at_vertices(cells, np.arange(len(points))), wrapped=True
+    )

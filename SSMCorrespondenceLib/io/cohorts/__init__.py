@@ -1,0 +1,1 @@
+"""From files, folders and tables to subjects and their shapes."""

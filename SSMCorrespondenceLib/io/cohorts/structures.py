@@ -1,0 +1,76 @@
+"""A subject's files as masks, surfaces and outlines."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError, Problem
+from ...shapes import Contour, Structure, Subject
+from .. import formats
+from ..files import check_file, companions
+from ..meshes.reader import read_mesh
+from ..points.outlines import read_contours
+from ..volumes.labels import read_masks
+
+
+def read_structures(
+    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False
+) -> tuple[Structure, ...]:
+    """The subject's structures in LPS mm, file by file, read now unless they are in memory.
+
+    A label volume gives one mask: the union of `labels`, which are values or segment names, or
+    all non-zero voxels. With `separate`, it gives a mask per label. Meshes come as they are
+    stored. Every bad file is named in one InputError.
+    """
+    if subject.structures:
+        _check_outlines(subject.structures, subject.name)
+        return subject.structures
+    if not subject.files:
+        raise InputError(subject.name, "It has no shape.", "Give it files or structures.")
+    structures: list[Structure] = []
+    problems: list[Problem] = []
+    for path in subject.files:
+        try:
+            structures += _read_file(Path(path), labels, separate)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError.of(problems)
+    return tuple(structures)
+
+
+def file_hashes(subject: Subject) -> dict[str, str]:
+    """The SHA-256 of each of the subject's files and of their companions, by absolute path."""
+    hashes = {}
+    for path in map(Path, subject.files):
+        for part in (path, *companions(path)):
+            check_file(part)
+            with part.open("rb") as stream:
+                hashes[str(part.absolute())] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return hashes
+
+
+def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Sequence[Structure]:
+    check_file(path)
+    ending = formats.extension(path)
+    if ending in formats.VOLUMES + formats.PICTURES:
+        return read_masks(path, labels, separate)
+    if ending in formats.MESHES:
+        return (read_mesh(path),)
+    if ending in formats.OUTLINES:
+        _check_outlines(contours := read_contours(path), path)
+        return contours
+    remedy = (
+        "Save it as a label volume (.nii.gz, .nrrd, .mha), a mesh (.vtk, .vtp, .stl, .ply, .obj), "
+        "or an outline or table (.csv)."
+    )
+    raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
+
+
+def _check_outlines(structures: Sequence[Structure], source: object) -> None:
+    for contour in (each for each in structures if isinstance(each, Contour)):
+        if len(np.unique(contour.vertices, axis=0)) < 3:
+            cause = "An outline has fewer than three different points."
+            raise InputError(source, cause, "Trace it again, or leave it out.")

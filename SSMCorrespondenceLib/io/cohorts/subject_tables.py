@@ -1,0 +1,111 @@
+"""Tables with a row per subject: its files, side, landmarks, scan and covariates."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...errors import InputError, Problem
+from ...shapes import Subject
+from ..formats import extension, stem
+from ..names import listing, name_key
+from ..points.markups import read_landmarks
+from ..tables.numbers import is_missing
+from ..tables.reader import Table
+
+_SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
+
+
+def table_subjects(table: Table) -> list[Subject]:
+    """A subject for each row of a table with a `file` column. Names may still repeat."""
+    subjects, problems = [], []
+    line_of: dict[object, int] = {}
+    for row, line in zip(table.rows, table.lines, strict=True):
+        cells = dict(zip(table.columns, row, strict=True))
+        names = [cells[column] for column in _file_columns(table)]
+        files = tuple(table.resolve(name) for name in names if name)
+        if not names[0]:
+            cause = f"Line {line} names no file."
+            problems.append(Problem(str(table.path), cause, "Fill it in, or remove the line."))
+        elif line_of.setdefault(files, line) != line:
+            cause = f"Lines {line_of[files]} and {line} both name {names[0]}."
+            problems.append(Problem(str(table.path), cause, "Remove or correct one of them."))
+        else:
+            name = cells.get(table.find("subject") or "") or stem(files[0])
+            subjects.append(_described(Subject(name, files), table, cells, line, problems))
+    if problems:
+        raise InputError.of(problems)
+    return subjects
+
+
+def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
+    """Add each row to the subject that it names. Rows for subjects not at hand are left out."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for index, name in enumerate(table.column("subject")):
+        exact.setdefault(name, []).append(index)
+        loose.setdefault(loose_key(name), []).append(index)
+    joined, absent = [], []
+    problems: list[Problem] = []
+    for subject in subjects:
+        rows = exact.get(subject.name) or loose.get(loose_key(subject.name))
+        if not rows:
+            absent.append(subject.name)
+        elif len(rows) > 1:
+            lines = listing([table.lines[row] for row in rows])
+            cause = f"{subject.name} has several rows, on lines {lines}."
+            problems.append(Problem(str(table.path), cause, "Keep one row per subject."))
+        else:
+            cells = dict(zip(table.columns, table.rows[rows[0]], strict=True))
+            joined.append(_described(subject, table, cells, table.lines[rows[0]], problems))
+    if absent:
+        remedy = "Add a row for each, even an empty one, or correct the subject column."
+        problems.append(Problem(str(table.path), f"It has no row for {listing(absent)}.", remedy))
+    if problems:
+        raise InputError.of(problems)
+    return joined
+
+
+def with_landmarks(subject: Subject, path: Path) -> Subject:
+    """The subject with the landmarks of a file, in the file's order."""
+    points, labels = read_landmarks(path)
+    described_by = (*subject.described_by, path)
+    return replace(subject, landmarks=points, landmark_labels=labels, described_by=described_by)
+
+
+def loose_key(name: str) -> str:
+    """Ignores case, a file's extension, and the zeros that a spreadsheet drops from 007."""
+    name = stem(Path(name)) if extension(Path(name)) else name
+    return name.lstrip("0") if name.isdecimal() else name_key(name)
+
+
+def _file_columns(table: Table) -> list[str]:
+    """`file`, then `file2`, `file3` and so on."""
+    matches = (re.fullmatch(r"file[ _]?(\d+)", column, re.I) for column in table.columns)
+    further = sorted((int(match[1]), match[0]) for match in matches if match)
+    first = table.find("file")
+    return [first, *(column for _, column in further)] if first else []
+
+
+def _described(
+    subject: Subject, table: Table, cells: dict[str, str], line: int, problems: list[Problem]
+) -> Subject:
+    """The subject with what its row says of it. What is wrong with the row joins `problems`."""
+    special = {name: table.find(name) or "" for name in ("subject", "landmarks", "image")}
+    used = {*special.values(), *_file_columns(table)}
+    covariates = {column: cell for column, cell in cells.items() if column not in used}
+    if column := table.find("side"):
+        side = _SIDES.get(cells[column].lower())
+        if side is None and not is_missing(cells[column]):
+            cause = f'The side on line {line} is "{cells[column]}".'
+            problems.append(Problem(str(table.path), cause, "Write L, R, left, right or nothing."))
+        subject, covariates[column] = replace(subject, side=side), side or ""
+    if not is_missing(image := cells.get(special["image"], "")):
+        subject = replace(subject, image=table.resolve(image))
+    if not is_missing(landmarks := cells.get(special["landmarks"], "")):
+        try:
+            subject = with_landmarks(subject, table.resolve(landmarks))
+        except InputError as error:
+            problems += error.problems
+    covariates = {**subject.covariates, **covariates}
+    return replace(subject, covariates=covariates, described_by=(*subject.described_by, table.path))

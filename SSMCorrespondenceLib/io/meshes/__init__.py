@@ -1,0 +1,1 @@
+"""Surface meshes in every supported format."""

@@ -1,0 +1,77 @@
+"""Values that were painted on a mesh's points, and the named labels of a volume."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError
+from ...shapes import Array, Surface
+from ..files import check_file, damaged
+from ..names import listing
+from ..volumes import Volume, read_layers
+from ..volumes.label_survey import survey
+from ..volumes.labels import named_segments
+from .reader import MOST_MESH_BYTES
+
+PAINTED_MESHES = (".vtk", ".vtp")
+
+
+@dataclass(frozen=True, eq=False)
+class PaintedMesh:
+    """A mesh in LPS mm, its (V,) arrays by name, and the (E, 2) `lines` of a curve."""
+
+    surface: Surface
+    arrays: Mapping[str, Array]
+    lines: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PaintedVolume:
+    """Label volumes by name, and the names of segments by their volume's name and value."""
+
+    layers: Mapping[str, Volume]
+    names: Mapping[tuple[str, int], str]
+
+
+def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
+    """The `wanted` point arrays of a .vtk or .vtp file, or else all of one number a point."""
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    from .vtk_formats import read_vtk_mesh, read_with_point_data
+
+    check_file(path, MOST_MESH_BYTES)
+    surface, mesh = read_vtk_mesh(path), read_with_point_data(path)
+    data = mesh.GetPointData()
+    stored = filter(None, map(data.GetArray, range(data.GetNumberOfArrays())))
+    arrays = {
+        each.GetName() or "value": np.array(vtk_to_numpy(each), float)
+        for each in stored
+        if each.GetNumberOfComponents() == 1
+    }
+    if not arrays or not mesh.IsA("vtkPolyData"):
+        cause = "It is not a surface or curve with an array of one number for each point."
+        raise InputError(path, cause, "Paint its points, and save it as a .vtk or .vtp model.")
+    for each in (each for each in wanted if each not in arrays):
+        remedy = f"Choose from: {listing(list(arrays))}."
+        raise InputError(path, f'It has no point array named "{each}".', remedy)
+    numbers = vtk_to_numpy(mesh.GetLines().GetConnectivityArray())
+    if ((numbers < 0) | (numbers >= len(surface.vertices))).any():
+        raise damaged(path, "some lines use vertices that it does not have")
+    starts = np.setdiff1d(
+        np.arange(len(numbers)), vtk_to_numpy(mesh.GetLines().GetOffsetsArray()) - 1
+    )
+    lines = np.column_stack([numbers[starts], numbers[starts + 1]])
+    return PaintedMesh(surface, {each: arrays[each] for each in wanted or arrays}, lines)
+
+
+def read_painted_volume(path: Path) -> PaintedVolume:
+    """A label volume as `label`. Where segments overlap, further layers are `label_2` and so on."""
+    layers, header = read_layers(path)
+    keys = ["label", *(f"label_{number}" for number in range(2, len(layers) + 1))]
+    segments = named_segments(path, header, [survey(each.voxels, path) for each in layers])
+    names = {(keys[each.layer], each.value): each.name for each in segments}
+    return PaintedVolume(dict(zip(keys, layers, strict=True)), names)

@@ -1,0 +1,178 @@
+"""Mesh formats that VTK reads: legacy and XML VTK, STL and OBJ."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkPoints, vtkStringOutputWindow
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+
+from ...errors import InputError
+from ...shapes import Array, Surface
+from ..files import damaged, first_bytes, last_bytes, native_complaints, not_finite
+from ..formats import extension
+from ..frames import ras_to_lps
+
+MOST_ELEMENTS = 50_000_000
+_READERS = {
+    ".vtk": ("vtkIOLegacy", "vtkPolyDataReader"),
+    ".vtk grid": ("vtkIOLegacy", "vtkUnstructuredGridReader"),
+    ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
+    ".vtu": ("vtkIOXML", "vtkXMLUnstructuredGridReader"),
+    ".stl": ("vtkIOGeometry", "vtkSTLReader"),
+    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
+}
+
+
+def read_vtk_mesh(path: Path) -> Surface:
+    """The surface in LPS. As in Slicer, a file is in LPS unless it is tagged SPACE=RAS."""
+    kind = extension(path)
+    if kind == ".vtk":
+        kind = _legacy_kind(path)
+    elif kind == ".stl" and _is_unfinished_text_stl(path):
+        raise damaged(path, "it stops before endsolid")
+    _check_counts(path)
+    reader = _reader(kind)
+    if kind.startswith(".vtk") and re.search(rb"(?mi)^ASCII", first_bytes(path, 512)):
+        reader.ReadFromInputStringOn()
+        reader.SetInputString(_text_geometry(path))
+    else:
+        reader.SetFileName(str(path))
+    with _no_errors(path):
+        reader.Update()
+    mesh = reader.GetOutput()
+    if not mesh.GetNumberOfPoints():
+        return Surface(np.empty((0, 3)), np.empty((0, 3)))
+    in_ras = _is_ras(reader, kind)
+    if not mesh.IsA("vtkPolyData"):
+        _check_cells(path, mesh, mesh.GetCells())
+        mesh = _outer_faces(mesh)
+    _check_cells(path, mesh, mesh.GetPolys(), mesh.GetStrips())
+    vertices = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
+    return Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
+
+
+def read_with_point_data(path: Path) -> Any:
+    """VTK's own data set for a .vtk or .vtp file that `read_vtk_mesh` has accepted."""
+    kind = _legacy_kind(path) if extension(path) == ".vtk" else ".vtp"
+    reader = _reader(kind)
+    reader.SetFileName(str(path))
+    if kind != ".vtp":
+        reader.ReadAllScalarsOn()
+    with _no_errors(path):
+        reader.Update()
+    return reader.GetOutput()
+
+
+def _reader(kind: str) -> Any:
+    module, name = _READERS[kind]
+    return getattr(import_module(f"vtkmodules.{module}"), name)()
+
+
+def triangulate_polygons(vertices: Array, faces: Sequence[Array]) -> Array:
+    """(T, 3) triangles from blocks (F, corners) of polygons."""
+    sizes = np.concatenate([np.full(len(block), block.shape[1]) for block in faces])
+    corners = np.concatenate([block.ravel() for block in faces])
+    offsets = np.concatenate([[0], np.cumsum(sizes)])
+    points, polygons, mesh = vtkPoints(), vtkCellArray(), vtkPolyData()
+    points.SetData(numpy_to_vtk(np.ascontiguousarray(vertices), deep=True))
+    polygons.SetData(
+        *(numpy_to_vtk(part.astype(np.int64), deep=True) for part in (offsets, corners))
+    )
+    mesh.SetPoints(points)
+    mesh.SetPolys(polygons)
+    return _triangles(mesh)
+
+
+def _legacy_kind(path: Path) -> str:
+    found = re.search(rb"[\r\n]\s*DATASET\s+(\w+)", first_bytes(path, 2048), re.I)
+    dataset = found[1].decode().upper() if found else ""
+    if dataset in ("STRUCTURED_POINTS", "STRUCTURED_GRID", "RECTILINEAR_GRID"):
+        cause = "It holds a grid of voxels, not a mesh."
+        raise InputError(path, cause, "Save it as .nrrd or .nii.gz.")
+    return ".vtk grid" if dataset == "UNSTRUCTURED_GRID" else ".vtk"
+
+
+def _check_counts(path: Path) -> None:
+    """VTK reserves what a header announces, and ends the process if it cannot."""
+    counts = rb'(?:\nPOINTS |NumberOf(?:Points|Cells|Polys|Strips|Lines|Verts)=")(\d{1,30})'
+    if (count := max(map(int, re.findall(counts, first_bytes(path))), default=0)) > MOST_ELEMENTS:
+        cause = f"It has {count:,} vertices or faces, and the limit is {MOST_ELEMENTS:,}."
+        raise InputError(path, cause, "Save it with fewer points.")
+
+
+def _text_geometry(path: Path) -> str:
+    """A text file up to its point and cell data. VTK cannot read back the NaN that it writes."""
+    text = path.read_text("ascii", "ignore")
+    geometry = text.partition("\nPOINT_DATA")[0].partition("\nCELL_DATA")[0] + "\n"
+    points = geometry.partition("\nPOINTS")[2].partition("\nMETADATA")[0].lower()
+    if "nan" in points or "inf" in points:
+        raise not_finite(path)
+    return geometry
+
+
+def _is_unfinished_text_stl(path: Path) -> bool:
+    start = first_bytes(path, 1024).lower()
+    is_text = start.lstrip().startswith(b"solid") and b"facet" in start and b"\0" not in start
+    return is_text and b"endsolid" not in last_bytes(path, 1024).lower()
+
+
+@contextmanager
+def _no_errors(path: Path) -> Iterator[None]:
+    """VTK's readers report a bad file to the output window, and return what they have so far."""
+    with native_complaints():
+        window, previous = vtkStringOutputWindow(), vtkOutputWindow.GetInstance()
+        vtkOutputWindow.SetInstance(window)
+        try:
+            yield
+        finally:
+            vtkOutputWindow.SetInstance(previous)
+    report = str(window.GetOutput()).replace(str(path), "")
+    if "non-finite" in report:
+        raise not_finite(path)
+    # Other warnings are harmless, such as that about the colours in an OBJ file.
+    if re.search("error|premature|unexpected EOF", report, re.I):
+        raise damaged(path)
+
+
+def _is_ras(reader: Any, kind: str) -> bool:
+    if kind in (".vtp", ".vtu"):
+        tag = reader.GetOutput().GetFieldData().GetAbstractArray("SPACE")
+        usable = tag is not None and tag.IsA("vtkStringArray") and tag.GetNumberOfValues()
+        return bool(usable) and "RAS" in str(tag.GetValue(0))
+    header = reader.GetComment() if kind == ".obj" else reader.GetHeader()
+    return "SPACE=RAS" in str(header)
+
+
+def _check_cells(path: Path, mesh: Any, *cell_arrays: Any) -> None:
+    """VTK's filters trust the vertex numbers, and would crash on a wrong one."""
+    for cells in filter(None, cell_arrays):
+        corners = vtk_to_numpy(cells.GetConnectivityArray())
+        inside = not len(corners) or 0 <= corners.min() <= corners.max() < mesh.GetNumberOfPoints()
+        if not inside or not cells.IsValid():
+            raise damaged(path, "some faces use vertices that it does not have")
+
+
+def _outer_faces(grid: Any) -> Any:
+    from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
+
+    outside = vtkDataSetSurfaceFilter()
+    outside.SetInputData(grid)
+    outside.Update()
+    return outside.GetOutput()
+
+
+def _triangles(mesh: Any) -> Array:
+    if mesh.GetNumberOfStrips() or mesh.GetPolys().IsHomogeneous() not in (0, 3):
+        from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+
+        splitter = vtkTriangleFilter()
+        splitter.SetInputData(mesh)
+        splitter.Update()
+        mesh = splitter.GetOutput()
+    return vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3).copy()

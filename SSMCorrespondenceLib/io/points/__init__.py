@@ -1,0 +1,1 @@
+"""Landmarks, outlines and other lists of points."""

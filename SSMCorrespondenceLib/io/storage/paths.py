@@ -1,0 +1,149 @@
+"""How a result names the files that it was made from, without telling where they are kept.
+
+A file near the result is named by the route to it, "../labels/a.nii", which leads there for as long
+as the two are moved together. Any other is named by the end of its path, ".../labels/a.nii".
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...errors import Problem
+
+if TYPE_CHECKING:
+    from ...model import ShapeModel
+
+Paths = Iterable[str | os.PathLike[str]]
+
+_ELIDED = ".../"
+# A model may come from another system, so these are the roots of any.
+_ROOT = r"(?:/|\\\\|[A-Za-z]:[\\/])"
+_FOLDERS_IN_TEXT = re.compile(rf"""(?<![^\s"'(]){_ROOT}\S.*[\\/]""")
+
+
+def portable_names(paths: Paths, home: Path | None = None) -> dict[str, str]:
+    """What a result in the folder `home` calls each path. Only absolute ones change.
+
+    >>> list(portable_names(["/a/p1/t1/seg.nii", "/a/p2/t1/seg.nii", "C:/b/c/d.nii"]).values())
+    ['.../p1/t1/seg.nii', '.../p2/t1/seg.nii', '.../c/d.nii']
+    """
+    names = {path: path for path in map(str, paths)}
+    absolute = [path for path in names if re.match(_ROOT, path)]
+    names |= _ends(absolute)
+    route_to = cache(_route)
+    for text in absolute if home else ():
+        if (path := Path(text)).is_absolute() and (route := route_to(path.parent, home)):
+            names[text] = f"{route}/{path.name}"
+    return names
+
+
+def located_names(names: Iterable[str], home: Path | None, known: Paths = ()) -> dict[str, str]:
+    """The path of each file that a result in `home` names, or else the name as it is.
+
+    A name that is only the end of a path is looked for among the `known` files.
+    """
+    ends: dict[str, set[str]] = {}
+    for path in (Path(each).absolute() for each in known):
+        for start in range(1, len(path.parts)):
+            ends.setdefault(_ELIDED + "/".join(path.parts[start:]), set()).add(str(path))
+    base, found = home and home.resolve(), {}
+    for name in names:
+        if base and name.startswith(("./", "../")):
+            found[name] = os.path.normpath(base / name)
+        else:
+            found[name] = min(ends[name]) if len(ends.get(name, ())) == 1 else name
+    return found
+
+
+def portable_problems(problems: Iterable[Problem], others: Paths = ()) -> list[Problem]:
+    """The problems as a result may hold them. A file is named so as to tell it from `others`."""
+    problems = list(problems)
+    names = portable_names([*(each.subject for each in problems), *others])
+    return [
+        Problem(names[subject], *(_FOLDERS_IN_TEXT.sub(_ELIDED, each) for each in sentences))
+        for subject, *sentences in problems
+    ]
+
+
+def portable_model(model: ShapeModel, home: Path | None = None) -> ShapeModel:
+    """The model as it is written into the folder `home`, or to no folder in particular."""
+    inputs = model_inputs(model)
+    skipped = _skipped(model) and portable_problems(_skipped(model), inputs)
+    return _renamed(model, portable_names(inputs, home), skipped)
+
+
+def located_model(model: ShapeModel, home: Path | None, known: Paths = ()) -> ShapeModel:
+    """A model that was read from the folder `home`, with the paths of its inputs."""
+    paths, skipped = located_names(model_inputs(model), home, known), _skipped(model)
+    found = (path for path in paths.values() if skipped and Path(path).is_absolute())
+    files = located_names((each.subject for each in skipped), None, found)
+    return _renamed(model, paths, [each._replace(subject=files[each.subject]) for each in skipped])
+
+
+def model_inputs(model: ShapeModel) -> list[str]:
+    """Every file that was read to make the model."""
+    shapes = [file for member in model.members for file in member.files]
+    scans = model.record.get("appearance", {}).get("scans", {})
+    return [*shapes, *scans.values(), *model.record.get("inputs", ())]
+
+
+def _skipped(model: ShapeModel) -> list[Problem]:
+    return [Problem(**each) for each in model.record.get("skipped", ())]
+
+
+def _renamed(model: ShapeModel, names: Mapping[str, str], skipped: Sequence[Problem]) -> ShapeModel:
+    members = tuple(
+        replace(each, files={names[file]: digest for file, digest in each.files.items()})
+        for each in model.members
+    )
+    record = dict(model.record)
+    if scans := record.get("appearance", {}).get("scans"):
+        scans = {name: names[file] for name, file in scans.items()}
+        record["appearance"] = {**record["appearance"], "scans": scans}
+    if "inputs" in record:
+        # Most are the members' own files, which need not be named twice.
+        named = {file for each in members for file in each.files}
+        record["inputs"] = sorted({names[file] for file in record["inputs"]} - named)
+    if skipped:
+        record["skipped"] = [each._asdict() for each in skipped]
+    return replace(model, members=members, record=record)
+
+
+def _ends(paths: Iterable[str]) -> dict[str, str]:
+    """Each file's name and folder, and further folders as far as they tell it from the others."""
+    parts = {path: re.split(r"[\\/]+", path)[1:] for path in paths}
+    ends, count = {}, 2
+    while parts:
+        tried = {path: "/".join(own[-count:]) for path, own in parts.items()}
+        uses = Counter(tried.values())
+        for path, end in tried.items():
+            if uses[end] == 1 or count >= len(parts[path]):
+                ends[path] = _ELIDED + end
+                del parts[path]
+        count += 1
+    return ends
+
+
+def _route(folder: Path, home: Path) -> str | None:
+    """The shortest way from `home` to `folder`, unless every way would spell out where that is.
+
+    One does if it passes the disk's root, the folder of all users or the temporary folder.
+    """
+    start, scratch = home.resolve(), Path(tempfile.gettempdir())
+    public = {scratch, scratch.resolve(), *Path(os.path.expanduser("~")).parents}  # noqa: PTH111
+    routes = []
+    # A link to another disk is near as it is written, and a ".." means what the disk makes of it.
+    for end in {folder.resolve(), *[folder] * (".." not in folder.parts)}:
+        rotation = next((up for up in (start, *start.parents) if end.is_relative_to(up)), None)
+        if rotation and rotation != rotation.parent and rotation not in public:
+            ups = [".."] * len(start.relative_to(rotation).parts) or ["."]
+            routes.append("/".join([*ups, *end.relative_to(rotation).parts]))
+    return min(sorted(routes), key=len, default=None)

@@ -1,0 +1,62 @@
+"""A model that can be shared: its subjects' shapes, and nothing else that tells who they are."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+from . import Member, ShapeModel
+
+# The keys of the record whose text is known to name nobody. Any other that holds text is dropped.
+_IMPERSONAL = (
+    *("options", "versions", "domain", "labels", "landmark_labels", "side"),
+    *("topology", "outlines", "appearance"),
+)
+_WARNING = "It had a warning when the model was built."
+
+
+def anonymise(model: ShapeModel) -> ShapeModel:
+    """The same mean and modes, from members without names, covariates, files or positions.
+
+    `fit`, `complete` and `segment` work as before. For that, each member keeps its shape, size,
+    orientation and side.
+    """
+    centre = model.mean.mean(0)
+    # The digest is of points that are not shared, so the order tells nothing.
+    shuffled = sorted(model.members, key=lambda e: hashlib.sha256(e.points.tobytes()).digest())
+    members = tuple(
+        Member(
+            f"member_{number:0{len(str(len(shuffled)))}}",
+            each.points - each.points.mean(0) + centre,
+            each.mirrored,
+            measures=each.measures,
+            warnings=(_WARNING,) * bool(each.warnings),
+        )
+        for number, each in enumerate(shuffled, 1)
+    )
+    names = {*model.names, *(each["subject"] for each in model.record.get("skipped", ()))}
+    record = {
+        key: value
+        for key, value in model.record.items()
+        if key in _IMPERSONAL or not _may_name(value, names)
+    }
+    if "uncounted" in record:
+        left_out = [model.members[at] for at in record["uncounted"]]
+        record["uncounted"] = sorted(map(shuffled.index, left_out))
+    if record.get("options", {}).get("master"):
+        record["options"] = {**record["options"], "master": ""}
+    if "appearance" in record:
+        record["appearance"] = {**record["appearance"], "scans": {}}
+    # Its rows follow the subjects in their first order.
+    attachments = {name: each for name, each in model.attachments.items() if name != "node_history"}
+    return replace(model, members=members, record=record, attachments=attachments)
+
+
+def _may_name(value: object, names: set[str]) -> bool:
+    """Whether it holds any text, or is kept by subject."""
+    if isinstance(value, Mapping):
+        return not names.isdisjoint(value) or _may_name(list(value.values()), names)
+    if isinstance(value, list | tuple):
+        return any(_may_name(each, names) for each in value)
+    return isinstance(value, str)

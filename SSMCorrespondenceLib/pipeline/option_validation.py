@@ -1,0 +1,32 @@
+"""Options that mean nothing for a cohort or its method are refused, never silently ignored."""
+
+from __future__ import annotations
+
+from ..errors import InputError, Problem
+from ..options import BASELINES, Options
+
+_ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
+ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
+
+
+def refuse_inapplicable_options(options: Options, kind: str) -> None:
+    """`kind` is "surface" or "outline"."""
+    causes = {
+        name: f"It applies to {own}s, but the subjects are {kind}s."
+        for name, own in _ONLY_FOR.items()
+        if own != kind
+    }
+    if options.method in BASELINES:
+        cause = f"It steers the optimiser, but method {options.method} optimises nothing."
+        causes |= dict.fromkeys(ONLY_WHEN_OPTIMISING, cause)
+    if options.method == "given":
+        causes["points"] = "Method given keeps the points that the subjects have."
+        causes["orientation"] = "Method given takes each subject's pose from its points."
+    defaults = Options()
+    problems = [
+        Problem(name, cause, "Leave this option out.")
+        for name, cause in causes.items()
+        if getattr(options, name) != getattr(defaults, name)
+    ]
+    if problems:
+        raise InputError.of(problems)

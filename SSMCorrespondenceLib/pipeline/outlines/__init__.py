@@ -1,1 +1,0 @@
-"""The stages that take a cohort of outlines to corresponding points."""

@@ -1,1 +1,0 @@
-"""The stages of a surface model, joined: for a cohort at once, and for one more subject."""

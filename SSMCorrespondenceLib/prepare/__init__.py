@@ -1,1 +1,0 @@
-"""Raw structures to clean, posed shapes."""

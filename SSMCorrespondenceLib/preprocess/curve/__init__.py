@@ -1,0 +1,1 @@
+"""Tracing outlines, and the frame in which they are compared."""

@@ -1,0 +1,125 @@
+"""One subject's lines, and the frame in which they are compared with others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from ...geometry.measures import lengths, unit
+from ...geometry.polyline import Polyline
+from ...geometry.similarity import kabsch
+from ...shapes import Array
+
+SAMPLES = 128
+"""Of each line, for its size, plane and pose."""
+# Thickness over width, below which curves in space are matched within their planes.
+_FLAT = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """`lines` and the user's (K, 3) `landmarks` in the subject's own LPS mm.
+
+    `rotation` (3, 3) takes directions to the working frame, where the outline is centred and has
+    unit size. It drops the third axis of a flat outline. `scan` is given where its intensities
+    count.
+    """
+
+    lines: tuple[Polyline, ...]
+    landmarks: Array | None
+    rotation: Array
+    scan: Path | None = None
+
+    @classmethod
+    def of(
+        cls, lines: Sequence[Polyline], landmarks: Array | None, scan: Path | None = None
+    ) -> Outline:
+        return cls(tuple(map(_canonical, lines)), landmarks, np.eye(3), scan)
+
+    @cached_property
+    def samples(self) -> Array:
+        """(P, SAMPLES, 3) mm."""
+        return np.array([line.even(SAMPLES) for line in self.lines])
+
+    @cached_property
+    def shares(self) -> Array:
+        """(P,) each line's share of the length."""
+        sizes = np.array([line.length for line in self.lines])
+        return sizes / sizes.sum()
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        centre = self.shares @ self.samples.mean(1)
+        offsets = self.samples - centre
+        return centre, np.tensordot(self.shares, offsets.mT @ offsets, 1) / SAMPLES
+
+    def working(self, points: Array) -> Array:
+        """(..., 3) points of the subject, in the working frame."""
+        centre, covariance = self._moments
+        return (points - centre) @ self.rotation / np.sqrt(np.trace(covariance))
+
+    @property
+    def plane(self) -> tuple[Array, float]:
+        """The normal (3,) of the best-fitting plane, and the thickness over the width."""
+        if not self.samples[..., 2].any():
+            return np.array([0, 0, 1.0]), 0.0
+        variances, axes = np.linalg.eigh(self._moments[1])
+        return axes[:, 0], float(np.sqrt(abs(variances[0]) / (variances[1] + 1e-9 * variances[2])))
+
+
+def tangents(points: Array, closed: bool, blur: float) -> Array:
+    """(K, 3) unit tangents of (K, 3) equally spaced points, smoothed over `blur` of them."""
+    steps = (
+        np.roll(points, -1, 0) - np.roll(points, 1, 0) if closed else np.gradient(points, axis=0)
+    )
+    return unit(gaussian_filter1d(steps, blur, axis=0, mode="wrap" if closed else "nearest"))
+
+
+def _canonical(line: Polyline) -> Polyline:
+    """A closed line from its outermost vertex, so that where the tracing began changes nothing."""
+    if not line.closed:
+        return line
+    centre = np.diff(line.knots) @ (line.vertices[1:] + line.vertices[:-1]) / 2
+    outermost = int(lengths(line.vertices[:-1] - centre).argmax())
+    return Polyline.through(np.roll(line.vertices[:-1], -outermost, 0), True)
+
+
+@dataclass(frozen=True)
+class Planes:
+    """How a cohort lies in space.
+
+    Attributes:
+        up: the side from which flat outlines are seen; None if they are not flat.
+        parallel: they lie in like planes, so one that must be turned over is a mirror image.
+    """
+
+    up: tuple[float, ...] | None
+    parallel: bool
+
+    @classmethod
+    def of(cls, outlines: Sequence[Outline]) -> Planes:
+        normals, thicknesses = map(np.array, zip(*(each.plane for each in outlines), strict=True))
+        if np.median(thicknesses) > _FLAT:
+            return cls(None, False)
+        up = np.linalg.eigh(normals.T @ normals)[1][:, -1]
+        up *= np.sign(up[np.abs(up).argmax()])
+        return cls(tuple(up.tolist()), bool(np.mean(np.abs(normals @ up) > 0.7) >= 0.9))
+
+    def laid(self, outline: Outline) -> Outline:
+        """The outline with a flat working frame, reached by the least turn."""
+        if self.up is None:
+            return outline
+        up, normal = np.array(self.up), outline.plane[0]
+        normal = normal if normal @ up >= 0 else -normal
+        rotation = _least_turn(normal, up) @ _least_turn(up, np.array([0, 0, 1.0]))
+        return replace(outline, rotation=rotation * [1, 1, 0])
+
+
+def _least_turn(start: Array, end: Array) -> Array:
+    axis = np.cross(start, end)
+    return kabsch(np.outer(start, end) + np.outer(axis, axis)) if axis.any() else np.eye(3)

@@ -1,0 +1,1 @@
+"""The pose and side of each subject, and how sure they are."""

@@ -1,0 +1,234 @@
+"""Every subject opened once before any long work, so that all bad files are named together."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import mode
+
+import numpy as np
+
+from ..errors import InputError, Problem
+from ..geometry.similarity import rms_radius
+from ..io.cohorts.structures import file_hashes, read_structures
+from ..io.points.landmark_labels import landmark_order, usual_labels
+from ..model import Member
+from ..options import Options
+from ..runtime.cache import digest
+from ..runtime.workers import Workers
+from ..shapes import Cohort, Contour, Mask, Structure, Subject
+from ..wording import counted
+from .landmarks import spanning_points, stray_distance
+from .units import unit_problems
+
+MOST_SUBJECTS = 50_000
+# Bytes of structures kept for the whole cohort. Larger subjects are read again when needed.
+_KEPT_BYTES = 300e6
+
+
+@dataclass(frozen=True, eq=False)
+class OpenedSubject:
+    """A subject that can be read.
+
+    Attributes:
+        subject: with its structures, if there is room to keep them.
+        kind: "surface" or "outline".
+        count: of its structures.
+        hashes: SHA-256 by file.
+        content: a digest of its shape, wherever that is stored.
+        radius: root-mean-square, in mm, roughly.
+        labels: of its masks; see `Mask.label`.
+    """
+
+    subject: Subject
+    kind: str
+    count: int
+    hashes: dict[str, str]
+    content: str
+    radius: float
+    labels: tuple[str, ...] = ()
+
+    def key(self, options: Options) -> object:
+        """All that the subject's correspondence can depend on."""
+        subject, scan = self.subject, self.scan(options)
+        scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
+        known = subject.side, subject.landmarks, self.structure_names(options)
+        return self.content, *known, list(scanned.values())
+
+    def scan(self, options: Options) -> Path | None:
+        """The subject's scan, if its intensities count in the correspondence."""
+        if options.appearance and self.subject.image is None:
+            cause = "It has no scan, but appearance is part of the correspondence."
+            raise InputError(self.subject.name, cause, "Give the scans with --images.")
+        return self.subject.image if options.appearance else None
+
+    def structures(self, options: Options) -> tuple[Structure, ...]:
+        return read_structures(self.subject, options.labels, options.separate)
+
+    def structure_names(self, options: Options) -> tuple[str, ...]:
+        """For messages and tables. A subject's only structure needs none."""
+        if self.count == 1:
+            return ("",)
+        labels = tuple(dict.fromkeys(options.labels)) if options.separate else ()
+        for known in (self.labels, labels):
+            if len(set(known)) == len(known) == self.count:
+                return tuple(f"label {each}" if each.isdecimal() else each for each in known)
+        return tuple(f"structure {number + 1}" for number in range(self.count))
+
+    def for_correspondence(self, options: Options) -> Subject:
+        """Without a scan that would not move its points, so that no search is trained in vain."""
+        return replace(self.subject, image=self.scan(options))
+
+    def named(self, member: Member) -> Member:
+        """The member with this subject's name, files and covariates, which no cache holds."""
+        subject = self.subject
+        return replace(
+            member, name=subject.name, files=self.hashes, covariates=dict(subject.covariates)
+        )
+
+    def problem(self, cause: str, remedy: str) -> Problem:
+        return Problem(self.subject.name, cause, remedy)
+
+
+@dataclass(frozen=True)
+class CohortKind:
+    """What subjects must have in common: their `kind`, `labels`, and numbers of `structures` and
+    `landmarks`. Labels and landmarks count only between those that have any.
+    `landmark_labels` give the order that labelled landmarks are put in."""
+
+    kind: str
+    structures: int
+    labels: tuple[str, ...] = ()
+    landmarks: int = 0
+    landmark_labels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, opened: Sequence[OpenedSubject]) -> CohortKind:
+        """That of most of the subjects."""
+        kind, count = mode((each.kind, each.count) for each in opened)
+        marks = [len(e.subject.landmarks) for e in opened if e.subject.landmarks is not None]
+        labels = mode(each.labels for each in opened if each.count == count)
+        size = mode(marks or [0])
+        named = (each.subject.landmark_labels for each in opened)
+        return cls(kind, count, labels, size, usual_labels(e for e in named if len(e) == size))
+
+
+def open_subjects(
+    cohort: Cohort, options: Options, workers: Workers, sort: CohortKind | None = None
+) -> tuple[list[OpenedSubject], list[Problem]]:
+    """The readable subjects of one sort, in order, and what is wrong with the others.
+
+    The `sort` is a model's, or else that of most subjects. Landmarks are put in its order.
+    """
+    if len(cohort) > MOST_SUBJECTS:
+        cause = f"It has {len(cohort):,} subjects, and the limit is {MOST_SUBJECTS:,}."
+        raise InputError("The cohort", cause, "Build from a part of it, and `fit` the rest.")
+    for name, count in Counter(subject.name.casefold() for subject in cohort).items():
+        if count > 1:
+            raise InputError(name, f"{count} subjects have this name.", "Give each its own.")
+    work = partial(_open, options=options, room=_KEPT_BYTES / max(len(cohort), 1))
+    # One file may hold thousands of outlines, and is hashed once for them all.
+    holders = {subject.files: subject for subject in cohort if subject.structures}
+    known = {files: file_hashes(subject) for files, subject in holders.items()}
+    results = workers.map("Reading", work, [(each, known.get(each.files)) for each in cohort])
+    opened = [each for each in results if isinstance(each, OpenedSubject)]
+    problems = [
+        problem for each in results if isinstance(each, InputError) for problem in each.problems
+    ]
+    if not opened:
+        return [], problems
+    usual, others = (
+        sort or CohortKind.of(opened),
+        "the model's subjects" if sort else "most subjects",
+    )
+    alike = []
+    for each in opened:
+        try:
+            if problem := _oddness(each, usual, others):
+                problems.append(problem)
+            else:
+                alike.append(replace(each, subject=_in_order(each.subject, usual.landmark_labels)))
+        except InputError as error:
+            problems += error.problems
+    if sort is None and options.alignment == "rigid":
+        names = [each.subject.name for each in alike]
+        odd = {
+            each.subject: each for each in unit_problems(names, np.array([e.radius for e in alike]))
+        }
+        return [each for each in alike if each.subject.name not in odd], [*problems, *odd.values()]
+    return alike, problems
+
+
+def _in_order(subject: Subject, usual: Sequence[str]) -> Subject:
+    if subject.landmarks is None or not (labels := subject.landmark_labels):
+        return subject
+    order = landmark_order(labels, usual, subject.name)
+    landmarks = np.asarray(subject.landmarks, float)[order]
+    return replace(subject, landmarks=landmarks, landmark_labels=tuple(labels[at] for at in order))
+
+
+def _open(
+    task: tuple[Subject, dict[str, str] | None], options: Options, room: float
+) -> OpenedSubject | InputError:
+    return open_subject(task[0], options, room, task[1])
+
+
+def open_subject(
+    subject: Subject, options: Options, room: float, hashes: dict[str, str] | None = None
+) -> OpenedSubject | InputError:
+    """Its structures are kept if they fit in `room` bytes. `hashes` are given if already known."""
+    try:
+        structures = read_structures(subject, options.labels, options.separate)
+        hashes = hashes or file_hashes(subject)
+    except InputError as error:
+        return error
+    arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]
+    if not all(np.isfinite(array).all() and array.any() for array in arrays):
+        return InputError(subject.name, "Its shape is empty or not finite.", "Leave it out.")
+    if subject.landmarks is not None and (gap := stray_distance(subject.landmarks, structures)):
+        cause = f"Its landmarks lie up to {gap:,.4g} mm away from it."
+        remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."
+        return InputError(subject.name, cause, remedy)
+    if sum(array.nbytes * (1 if array.dtype == bool else 3) for array in arrays) <= room:
+        subject = replace(subject, structures=structures)
+    kind = "outline" if all(map(_is_outline, structures)) else "surface"
+    if kind == "surface" and any(isinstance(each, Contour) for each in structures):
+        return InputError(subject.name, "It mixes outlines with surfaces.", "Model them apart.")
+    labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
+    radius = float(rms_radius(np.vstack(list(map(spanning_points, structures)))))
+    return OpenedSubject(subject, kind, len(structures), hashes, digest(structures), radius, labels)
+
+
+def _is_outline(structure: Structure) -> bool:
+    return isinstance(structure, Contour) or (
+        isinstance(structure, Mask) and 1 in structure.voxels.shape
+    )
+
+
+def _oddness(each: OpenedSubject, sort: CohortKind, others: str) -> Problem | None:
+    """How a subject differs from the `others`, who are of that sort."""
+    own = CohortKind.of([each])
+    if own.kind != sort.kind:
+        cause = f"It is {'flat' if own.kind == 'outline' else 'a surface'}, but {others} are"
+        return each.problem(
+            f"{cause} {sort.kind}s.", f"Give it as a whole {sort.kind}, or leave it out."
+        )
+    if own.structures != sort.structures:
+        cause = (
+            f"It has {counted(own.structures, 'structure')}, but {others} have {sort.structures}."
+        )
+        return each.problem(
+            cause, "Name the labels to use, or list its files as file, file2... in a table."
+        )
+    if own.labels and sort.labels and own.labels != sort.labels:
+        cause = (
+            f"It holds labels {', '.join(own.labels)}, but {others} hold {', '.join(sort.labels)}."
+        )
+        return each.problem(cause, "Give each structure the same label in all subjects.")
+    if own.landmarks and sort.landmarks and own.landmarks != sort.landmarks:
+        cause = f"It has {counted(own.landmarks, 'landmark')}, but {others} have {sort.landmarks}."
+        return each.problem(cause, "Place the same landmarks on each subject.")
+    return None

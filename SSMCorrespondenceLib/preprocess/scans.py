@@ -1,0 +1,82 @@
+"""Checks that each subject's scan can be read, and shows its shape."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ..errors import InputError, Problem
+from ..io.volumes.scans import dimensions, read_scan
+from ..options import Options
+from ..runtime.workers import Workers
+from ..shapes import Array, Cohort, Mask, Structure
+from .appearance import PROFILE, Window, profile_step, within
+from .reading import OpenedSubject, open_subjects
+
+_LEAST_OVERLAP = 0.5
+
+
+def open_with_scans(
+    cohort: Cohort, options: Options, workers: Workers
+) -> tuple[list[OpenedSubject], list[Problem]]:
+    """`open_subjects`, less those whose scans are unusable."""
+    opened, problems = open_subjects(cohort, options, workers)
+    unscanned = {each.subject: each for each in check_scans(opened, options, workers)}
+    usable = [each for each in opened if each.subject.name not in unscanned]
+    return usable, [*problems, *unscanned.values()]
+
+
+def check_scans(
+    opened: Sequence[OpenedSubject], options: Options, workers: Workers
+) -> list[Problem]:
+    """One problem for each subject whose scan is unusable, named after the subject."""
+    if not any(each.subject.image for each in opened):
+        return []
+    results = workers.map("Checking scans", partial(_check, options=options), opened)
+    usual = Counter(each for each in results if isinstance(each, int)).most_common(1)
+    problems = []
+    for each, result in zip(opened, results, strict=True):
+        if isinstance(result, Problem):
+            problems.append(result)
+        elif result != usual[0][0]:
+            cause = f"Its scan is {result}D, but most are {usual[0][0]}D."
+            problems.append(each.problem(cause, "Give it a scan like the others'."))
+    return problems
+
+
+def no_scan(name: str) -> Problem:
+    return Problem(name, "It has no scan, but other subjects do.", "Give it one, or leave it out.")
+
+
+def _check(opened: OpenedSubject, options: Options) -> Problem | int:
+    """What is wrong with the subject's scan, or else its number of dimensions."""
+    if not (path := opened.subject.image):
+        return no_scan(opened.subject.name)
+    try:
+        scan = read_scan(path)
+    except InputError as error:
+        _, cause, remedy = error.problems[0]
+        return opened.problem(f"Its scan {path} cannot be used. {cause}", remedy)
+    if opened.kind == "surface" and dimensions(scan) == 2:
+        return opened.problem(f"Its scan {path} is a single slice.", "Give the whole volume.")
+    points = np.vstack([_places(each) for each in opened.structures(options)])
+    if (inside := within(scan, points).mean()) < _LEAST_OVERLAP:
+        cause = f"Its scan {path} does not overlap its shape: it covers {inside:.0%} of it."
+        remedy = "Check that the scan is this subject's, and that both have the same origin."
+        return opened.problem(cause, remedy)
+    step = profile_step(points)
+    if not np.ptp(Window.around(scan, points, PROFILE[-1] * step, step).values):
+        return opened.problem(f"Its scan {path} is blank around its shape.", "Export it again.")
+    return dimensions(scan)
+
+
+def _places(structure: Structure) -> Array:
+    """(V, 3) LPS mm spread over a structure."""
+    if not isinstance(structure, Mask):
+        return structure.vertices
+    inside = np.flatnonzero(structure.voxels)
+    cells = np.unravel_index(inside[:: 1 + len(inside) // 10_000], structure.voxels.shape)
+    return np.column_stack(cells) @ structure.to_physical[:3, :3].T + structure.to_physical[:3, 3]

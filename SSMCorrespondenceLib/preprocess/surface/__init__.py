@@ -1,0 +1,1 @@
+"""Labels to surfaces, cleaning, and the repair of topology."""

@@ -1,0 +1,165 @@
+"""From a mesh as it was stored to an oriented manifold, with the least change."""
+
+import numpy as np
+
+from ...geometry.connectivity import following, side_ends, twin_sides
+from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
+from ...shapes import Array, Surface
+from . import half_edges
+
+# As fractions of the mesh's size: about the rounding of single precision, and of double.
+_SAME_PLACE = 1e-6
+_NO_AREA = 1e-15
+
+
+def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
+    """An oriented manifold, and a sentence for each kind of repair that it took.
+
+    The result may be open, in several pieces, or empty if no triangle had an area. Each piece is
+    wound outward; an open one towards its convex side. No vertex moves, and a mesh that needs no
+    repair keeps its numbering.
+    """
+    vertices, triangles = surface.vertices, surface.triangles
+    repairs: list[str] = []
+
+    def note(count: int | np.integer, sentence: str, one: str, several: str) -> None:
+        if count:
+            repairs.append(sentence.format(f"{count:,} {one if count == 1 else several}"))
+
+    if not len(triangles):
+        return Surface(np.empty((0, 3)), np.empty((0, 3))), repairs
+    used = _used(triangles, len(vertices))
+    size = float(np.linalg.norm([np.ptp(axis[used]) for axis in vertices.T]))
+    triangles = _weld(vertices, triangles, _SAME_PLACE * size)
+    welded = _used(triangles, len(vertices))
+    note(used.sum() - welded.sum(), "Merged {}.", "duplicate vertex", "duplicate vertices")
+
+    first, second, third = triangles.T
+    proper = triangles.compress((first != second) & (second != third) & (third != first), axis=0)
+    distinct = _without_repeats(proper)
+    note(len(triangles) - len(proper), "Removed {}.", "collapsed triangle", "collapsed triangles")
+    note(len(proper) - len(distinct), "Removed {}.", "duplicate triangle", "duplicate triangles")
+    note(np.count_nonzero(~used), "Removed {}.", "unused vertex", "unused vertices")
+    triangles = distinct
+
+    crowded = split = turned = flat = 0
+    while len(triangles):
+        vertices, triangles, counts = _make_manifold(vertices, triangles)
+        crowded, split, turned = np.add((crowded, split, turned), counts)
+        triangles, mended = _mend_flat_triangles(vertices, triangles, _NO_AREA * size**2)
+        flat += mended
+        if not mended:
+            break
+    note(flat, "Removed {} without area.", "triangle", "triangles")
+    note(crowded, "Parted the faces at {}.", "non-manifold edge", "non-manifold edges")
+    note(split, "Split {} where sheets touched.", "vertex", "vertices")
+    note(turned, "Turned {} to face outward.", "triangle", "triangles")
+    return Surface(vertices if len(triangles) else np.empty((0, 3)), triangles), repairs
+
+
+def _used(triangles: Array, count: int) -> Array:
+    return np.bincount(triangles.ravel(), minlength=count) > 0
+
+
+def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
+    """Join vertices in one place along seams and across edges without length.
+
+    Closed sheets that merely touch are left apart.
+    """
+    tails, heads = side_ends(triangles)
+    short = np.flatnonzero(vertices[:, 0].take(heads) == vertices[:, 0].take(tails))
+    short = short[(vertices[heads[short]] == vertices[tails[short]]).all(1)]
+    links = [np.column_stack([tails[short], heads[short]])]
+    if len(seam := half_edges.border_vertices(triangles)):
+        from scipy.spatial import KDTree
+
+        seam = seam[np.lexsort(vertices[seam].T)]
+        repeated = np.append(False, ~np.diff(vertices[seam], axis=0).any(1))
+        links.append(np.column_stack([seam[repeated], np.roll(seam, 1)[repeated]]))
+        seam = seam[~repeated]
+        links.append(seam[KDTree(vertices[seam]).query_pairs(tolerance, output_type="ndarray")])
+    pairs = np.vstack(links)
+    if not len(pairs):
+        return triangles
+    groups = half_edges.components(len(vertices), *pairs.T)
+    return np.unique(groups, return_index=True)[1][groups][triangles]
+
+
+def _without_repeats(triangles: Array) -> Array:
+    """The first of the triangles on the same three vertices, however they are wound."""
+    # One sort of checksums, which wrap round, shows that most meshes have none.
+    marks = np.random.default_rng(0).integers(2**62, size=triangles.max(initial=0) + 1)
+    if np.diff(np.sort(sum(marks.take(corner) for corner in triangles.T))).all():
+        return triangles
+    low, middle, high = np.sort(triangles, axis=1).T
+    edges = low * (high.max(initial=0) + 1) + middle
+    order = np.lexsort((high, edges))
+    repeats = order[1:][(np.diff(edges[order]) == 0) & (np.diff(high[order]) == 0)]
+    return np.delete(triangles, repeats, axis=0)
+
+
+def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, Array]:
+    """The mesh, and the numbers of crowded edges, split vertices and turned triangles."""
+    normals = area_vectors(vertices, triangles)
+    areas = lengths(normals)
+    twins, crowded = half_edges.pair_up(triangles, areas)
+    turned = half_edges.turns_to_agree(triangles, twins)
+    piece = half_edges.pieces(twins)
+    normals[turned] *= -1
+    turned ^= _faces_inward(vertices, triangles, normals, areas, piece, turned)[piece]
+    triangles, twins = half_edges.turn_over(triangles, twins, turned)
+    # Only on a one-sided piece, such as a Möbius strip, do neighbours still disagree: cut it there.
+    tails = triangles.ravel()
+    twins[tails[twins] == tails] = -1
+
+    fans = half_edges.fans(twins)
+    origins = np.empty(fans.max() + 1, np.intp)
+    origins[fans] = triangles
+    order = np.argsort(origins, kind="stable")
+    counts = np.array([crowded, np.count_nonzero(np.bincount(origins) > 1), turned.sum()])
+    return vertices[origins[order]], np.argsort(order)[fans], counts
+
+
+def _faces_inward(
+    vertices: Array, triangles: Array, normals: Array, areas: Array, piece: Array, turned: Array
+) -> Array:
+    """Per piece, whether its normals point to its centroid. A flat one follows its majority."""
+    count, owners = piece.max() + 1, piece[:, None]
+    centres = sum(vertices.take(corner, axis=0) for corner in triangles.T) / 3
+    area = np.maximum(np.bincount(piece, areas), np.finfo(float).tiny)
+    centroids = sum_at_corners(centres * areas[:, None], owners, count) / area[:, None]
+    flux = np.bincount(
+        piece, np.einsum("ij,ij->i", centres - centroids.take(piece, axis=0), normals)
+    )
+    flat = np.abs(flux) <= _SAME_PLACE * area**1.5
+    return np.where(flat, np.bincount(piece, areas * turned) > area / 2, flux < 0)
+
+
+def _mend_flat_triangles(vertices: Array, triangles: Array, least: float) -> tuple[Array, int]:
+    """Remove some of the triangles whose corners are in line, and say how many.
+
+    Where it can be, the neighbour across the long side is split at the middle corner, so that no
+    hole opens. Only when that helps no more are the rest dropped.
+    """
+    areas = triangle_areas(vertices, triangles)
+    if not len(flat := np.flatnonzero(areas <= least)):
+        return triangles, 0
+    corners = vertices[triangles[flat]]
+    longest = 3 * flat + lengths(corners - corners[:, [1, 2, 0]]).argmax(1)
+    across = twin_sides(triangles)[longest]
+    tails, heads = side_ends(triangles)
+    middle, apex = heads[following(longest)], heads[following(across)]
+    halves = np.column_stack([middle, tails[longest], apex, heads[longest], middle, apex])
+    smaller = triangle_areas(vertices, halves.reshape(-1, 3)).reshape(-1, 2).min(1)
+    diagonals = half_edges.edge_keys(middle, apex)
+    usable = (
+        (across >= 0) & (smaller > least) & ~np.isin(diagonals, half_edges.edge_keys(tails, heads))
+    )
+    chosen = np.flatnonzero(usable)
+    for taken_once in (across // 3, diagonals):
+        chosen = chosen[np.unique(taken_once[chosen], return_index=True)[1]]
+    if not len(chosen):
+        return np.delete(triangles, flat, axis=0), len(flat)
+    triangles = triangles.copy()
+    triangles[flat[chosen]], triangles[across[chosen] // 3] = np.hsplit(halves[chosen], 2)
+    return triangles, len(chosen)

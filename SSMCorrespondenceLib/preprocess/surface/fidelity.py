@@ -1,0 +1,86 @@
+"""How faithfully a finished mesh follows a structure as the user gave it, before any repair."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ...geometry.closest import closest_points, locate_closest
+from ...geometry.connectivity import without_unused
+from ...geometry.measures import enclosed_volume, lengths, vertex_normals
+from ...geometry.similarity import rms_radius
+from ...shapes import Array, Mask, Surface
+from .labels import pooled, pooling_factors
+
+_PROBES = 3000
+# Of the largest piece's voxels. Smaller pieces are specks, which count in the volume only.
+_SPECK = 0.005
+# So many of the largest approximate distances are made exact.
+_CHECKED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """What is kept of one structure as it was given, in LPS mm.
+
+    Attributes:
+        volume: mm³ of its voxels, or inside its mesh.
+        voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
+        slack: mm by which those may lie outside the label, where voxels were pooled.
+    """
+
+    volume: float
+    voxels: Array
+    slack: float = 0.0
+
+    @classmethod
+    def of_mask(cls, mask: Mask, detail: int) -> Original:
+        factors, axes = pooling_factors(mask, detail), mask.to_physical[:3, :3]
+        pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
+        sizes = np.bincount(pieces.ravel())
+        sizes[0] = 0
+        solid = (sizes > _SPECK * sizes.max())[pieces]
+        cells = _thinned(np.argwhere(solid & ~ndimage.binary_erosion(solid)))
+        return cls(
+            float(np.count_nonzero(mask.voxels) * abs(np.linalg.det(axes))),
+            (cells * factors + (factors - 1) / 2) @ axes.T + mask.to_physical[:3, 3],
+            float(np.linalg.norm(axes @ (factors - 1) / 2)),
+        )
+
+
+def fidelity(
+    original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
+) -> dict[str, float]:
+    """Measures of the mesh of (N, 3) `points` and outward (T, 3) `triangles` for one structure.
+
+    `surface` is the outside of the structure's kept pieces. Only a `closed` mesh has a volume.
+    """
+    points, triangles = without_unused(points, triangles)
+    on_surface = _thinned(surface.vertices)
+    probes = np.vstack([on_surface, original.voxels])
+    locations = locate_closest(points, triangles, probes)
+    offsets = probes - locations.interpolate(triangles, points)
+    outside = (offsets * locations.interpolate(triangles, vertex_normals(points, triangles))).sum(
+        1
+    ) > 0
+    is_voxel = np.arange(len(probes)) >= len(on_surface)
+    misses = lengths(offsets) - original.slack * is_voxel
+    # A voxel inside the mesh is not missed, and a cleft that the mesh passes over loses nothing.
+    worst = np.argsort(-misses * (outside | (not closed)))[:_CHECKED]
+    exact = lengths(closest_points(points, triangles, probes[worst]) - probes[worst])
+    exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
+    measures = {
+        "distance_mm": float(misses[~is_voxel].mean()),
+        "worst_miss_mm": float(exact.max(initial=0)),
+        "radius_mm": float(rms_radius(on_surface)),
+    }
+    if closed and original.volume > 0:
+        change = enclosed_volume(points, triangles) / original.volume - 1
+        measures["volume_change_percent"] = 100 * change
+    return measures
+
+
+def _thinned(points: Array) -> Array:
+    return points[:: -(-len(points) // _PROBES)]

@@ -1,0 +1,143 @@
+"""A first look at one subject's surfaces: what can be mended without knowing the cohort."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.connectivity import genus, joined
+from ...geometry.measures import enclosed_volume, triangle_areas
+from ...geometry.remesh import coarsened, even_edge, subdivided
+from ...shapes import Mask, Surface
+from ...wording import counted
+from .cleaning import clean_surface
+from .fidelity import Original
+from .labels import mask_surface
+from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
+
+# Loops shorter than this, over the root of the area, are too small for landmarks to go round.
+_TINY_LOOP = 0.05
+# Vertex counts of the mesh that landmarks slide on, and the most kept of the exact surface.
+_WORKING_VERTICES = (1500, 3500, 8000)
+_EXACT_VERTICES = 60_000
+_CUT = "The label is cut by the image border, and was closed there."
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One connected surface in LPS mm: as it was given, and as an even `working` mesh.
+
+    `boundary_loops` are the lengths of its open rims in mm, and `handles` its genus, tiny ones
+    aside. `notes` say which tiny ones were closed. `volume` is mm³ as given, with any rims closed.
+    """
+
+    structure: int
+    exact: Surface
+    working: Surface
+    area: float
+    volume: float
+    boundary_loops: tuple[float, ...]
+    handles: int
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, structure: int, whole: Surface, points: int) -> Piece:
+        exact, even = _remeshed(whole, points)
+        area = area_of(even)
+        tiny = _TINY_LOOP * np.sqrt(area)
+        sealed = capped(even, tiny)
+        working = with_fewer_handles(sealed, 0, tiny)
+        holes, handles = len(sealed.vertices) - len(even.vertices), genus(working.triangles)
+        cut = 0 if working is sealed else genus(sealed.triangles) - handles
+        notes = [f"Closed {counted(holes, 'tiny hole')}."] * bool(holes)
+        notes += [f"Removed {counted(cut, 'tiny handle')}."] * bool(cut)
+        boundary_loops = tuple(boundary_loop_lengths(working))
+        volume = volume_of(capped(whole) if boundary_loops or holes else whole)
+        return cls(structure, exact, working, area, volume, boundary_loops, handles, tuple(notes))
+
+
+@dataclass(frozen=True, eq=False)
+class Surveyed:
+    """One structure of one subject.
+
+    Attributes:
+        name: for messages; empty if the subject has no other structure.
+        pieces: the sizeable ones, largest first.
+        small: the largest of its `specks`, which are counted.
+        original: what the finished mesh is measured against.
+        volume: mm³ inside its surface, before repair.
+    """
+
+    name: str
+    pieces: tuple[Piece, ...]
+    small: tuple[Surface, ...]
+    specks: int
+    original: Original
+    volume: float
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    structures: tuple[Surveyed, ...]
+
+
+def volume_of(surface: Surface) -> float:
+    return enclosed_volume(surface.vertices, surface.triangles)
+
+
+def area_of(surface: Surface) -> float:
+    return float(triangle_areas(surface.vertices, surface.triangles).sum())
+
+
+def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
+    """Make surfaces fit for a model of so many `points`, without specks, cavities or tiny holes."""
+    named = zip(structures, names or [""] * len(structures), strict=True)
+    return Survey(tuple(_surveyed(n, *each, points) for n, each in enumerate(named)))
+
+
+def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) -> Surveyed:
+    notes: list[str]
+    detail = max(12_000, 4 * points)
+    if isinstance(structure, Mask):
+        surface, notes = mask_surface(structure, detail), []
+    else:
+        surface, notes = clean_surface(structure)
+    if not len(surface.triangles):
+        raise InputError("surface", "It has no triangle with any area.", "Export it again.")
+    outer, specks, cavities, small = split_pieces(surface)
+    notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
+    pieces = tuple(Piece.of(number, each, points) for each in outer)
+    volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
+    return Surveyed(
+        name,
+        pieces,
+        tuple(small),
+        len(specks),
+        Original.of_mask(structure, detail)
+        if isinstance(structure, Mask)
+        else Original(volume, np.empty((0, 3))),
+        volume,
+        tuple(notes),
+        (_CUT,) * (isinstance(structure, Mask) and structure.cut),
+    )
+
+
+def _remeshed(surface: Surface, points: int) -> tuple[Surface, Surface]:
+    """The surface with triangles of a workable size, and an even mesh on some of its vertices."""
+    mesh = surface.vertices, surface.triangles
+    fewest, usual, most = _WORKING_VERTICES
+    count = int(np.clip(len(surface.vertices), fewest, np.clip(3.5 * points, usual, most)))
+    edge = even_edge(*mesh, count)
+    if len(surface.vertices) > 2 * _EXACT_VERTICES:
+        mesh = coarsened(*mesh, 0.7 * even_edge(*mesh, _EXACT_VERTICES))
+    mesh = subdivided(*mesh, 2 * edge)
+    return Surface(*mesh), Surface(*coarsened(*mesh, 0.7 * edge))
+
+
+def united(surfaces: Sequence[Surface]) -> Surface:
+    return Surface(*joined([(surface.vertices, surface.triangles) for surface in surfaces]))

@@ -1,0 +1,134 @@
+"""Telling a surface's pieces, cavities, holes and handles apart, and closing the unwanted ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry.connectivity import (
+    boundary_loop_numbers,
+    genus,
+    neighbour_average,
+    piece_numbers,
+    side_ends,
+    twin_sides,
+    without_unused,
+)
+from ...geometry.measures import area_vectors, lengths
+from ...shapes import Array, Surface
+from .handles import cut_along, shortest_handle_loop
+
+# A piece with less than this share of the largest one's area is a speck.
+_SPECK = 0.03
+# Specks above this share, and at most so many, are kept until the cohort is known.
+_DUST, _MOST_SMALL = 0.001, 8
+# Beyond this many, the smaller pieces are specks wherever they lie.
+_MOST_PIECES_SORTED = 256
+
+
+class Pieces(NamedTuple):
+    """A surface's sizeable `outer` pieces, largest first, and the mm³ of each one left out.
+
+    `small` are the largest of the specks themselves, which a cohort may yet prove to be anatomy.
+    """
+
+    outer: list[Surface]
+    specks: list[float]
+    cavities: list[float]
+    small: list[Surface]
+
+
+def split_pieces(surface: Surface) -> Pieces:
+    vertices, triangles = surface.vertices, surface.triangles
+    numbers = piece_numbers(triangles)
+    if not numbers.any():
+        return Pieces([surface], [], [], [])
+    owners = numbers[triangles[:, 0]]
+    probes = vertices[np.unique(numbers, return_index=True)[1]]
+    vectors = area_vectors(vertices, triangles)
+    areas = np.bincount(owners, lengths(vectors))
+    cones = np.einsum("ij,ij->i", vertices[triangles[:, 0]] - probes[owners], vectors) / 3
+    volumes = np.abs(np.bincount(owners, cones)).tolist()
+    pieces = Pieces([], [], [], [])
+    for rank, number in enumerate(np.argsort(-areas, kind="stable")):
+        sorting, share = rank < _MOST_PIECES_SORTED, areas[number] / areas.max()
+        if sorting and any(_encloses(piece, probes[number]) for piece in pieces.outer):
+            pieces.cavities.append(volumes[number])
+            continue
+        sizeable = sorting and share >= _SPECK
+        if not sizeable:
+            pieces.specks.append(volumes[number])
+        if sizeable or (share >= _DUST and len(pieces.small) < _MOST_SMALL):
+            piece = Surface(*without_unused(vertices, triangles[owners == number]))
+            (pieces.outer if sizeable else pieces.small).append(piece)
+    return pieces
+
+
+def _encloses(surface: Surface, point: Array) -> bool:
+    """By the solid angle that the surface covers, seen from the point."""
+    a, b, c = (surface.vertices[corner] - point for corner in surface.triangles.T)
+    la, lb, lc = lengths(a), lengths(b), lengths(c)
+    below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
+    return bool(abs(np.arctan2((a * np.cross(b, c)).sum(1), below).sum()) > 1.8 * np.pi)
+
+
+def boundary_loop_lengths(surface: Surface) -> Array:
+    """(R,) mm round each open rim, in the order of `boundary_loop_numbers`."""
+    starts, ends = (end[twin_sides(surface.triangles) < 0] for end in side_ends(surface.triangles))
+    spans = lengths(surface.vertices[ends] - surface.vertices[starts])
+    return np.bincount(boundary_loop_numbers(surface.triangles)[starts], spans)
+
+
+def capped(surface: Surface, shortest_kept: float = np.inf) -> Surface:
+    """Close each rim below that length in mm by a fan, whose hub is appended to the vertices."""
+    closing = np.flatnonzero(boundary_loop_lengths(surface) < shortest_kept)
+    if not len(closing):
+        return surface
+    numbers = boundary_loop_numbers(surface.triangles)
+    starts, ends = (end[twin_sides(surface.triangles) < 0] for end in side_ends(surface.triangles))
+    starts, ends = (end[np.isin(numbers[starts], closing)] for end in (starts, ends))
+    fan = np.searchsorted(closing, numbers[starts])
+    hubs = np.zeros((len(closing), 3))
+    np.add.at(hubs, fan, surface.vertices[starts] / np.bincount(fan)[fan, None])
+    return Surface(
+        np.vstack([surface.vertices, hubs]),
+        np.vstack([surface.triangles, np.column_stack([ends, starts, len(numbers) + fan])]),
+    )
+
+
+def thinnest_handle(surface: Surface) -> float:
+    """mm round it, on a connected surface; infinite if there is none."""
+    if not genus(surface.triangles):
+        return np.inf
+    closed = capped(surface)
+    loop = closed.vertices[shortest_handle_loop(closed.vertices, closed.triangles)]
+    return float(lengths(loop - np.roll(loop, 1, 0)).sum())
+
+
+def with_fewer_handles(surface: Surface, most: int, longest_cut: float = np.inf) -> Surface:
+    """Remove the thinnest handles of a connected surface until `most` are left.
+
+    It stops early at a handle whose loop is above `longest_cut` mm.
+    """
+    surplus = genus(surface.triangles) - most
+    if surplus <= 0:
+        return surface
+    closed = capped(surface)
+    hubs = np.arange(len(surface.vertices), len(closed.vertices))
+    scars = []
+    for _ in range(surplus):
+        loop = shortest_handle_loop(closed.vertices, closed.triangles, longest_cut)
+        if not len(loop):
+            break
+        before = len(closed.vertices)
+        closed = capped(Surface(*cut_along(closed.vertices, closed.triangles, loop)))
+        scars += [*loop, *range(before, len(closed.vertices))]
+    if not scars:
+        return surface
+    # The two caps of a cut coincide until they are smoothed back towards their own sides.
+    average, vertices = neighbour_average(closed.triangles), closed.vertices.copy()
+    near = np.flatnonzero(average @ np.isin(np.arange(len(vertices)), scars))
+    for _ in range(6):
+        vertices[near] = average[near] @ vertices
+    return Surface(
+        *without_unused(vertices, closed.triangles[~np.isin(closed.triangles, hubs).any(1)])
+    )

@@ -1,0 +1,148 @@
+"""The result folder of a model: its file, points, meshes, tables and report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ..analyse.quality.evaluation import Evaluation, evaluate
+from ..analyse.quality.verdicts import Verdict, judge
+from ..errors import MissingPackageError
+from ..geometry.measures import outward_normals
+from ..io.meshes.writer import write_mesh
+from ..io.points.particles import write_particles
+from ..io.storage.paths import Paths, model_inputs, portable_model
+from ..io.tables.writer import write_json
+from ..model import Member, ShapeModel
+from ..model.appearance import appearance_of, has_appearance
+from ..model.ica import has_independent_modes, independent_modes
+from ..progress import Progress, silent
+from ..shapes import Cells
+from .folder.staging import staged_folder
+from .folder.stopwatch import Stopwatch
+from .folder.tables import summary, write_scores, write_subjects
+from .pages.appearance_figures import appearance_arrays
+from .pages.build import model_page
+from .report.page import write_page
+
+MODE_MESHES = 10
+_KINDS_OF_MODE = ("modes", "ica", "appearance")
+
+
+@dataclass(frozen=True)
+class Results:
+    """What was found on the way. `report` says whether one was written, and `notes` why not."""
+
+    evaluation: Evaluation
+    verdicts: tuple[Verdict, ...]
+    report: bool
+    notes: tuple[str, ...]
+
+
+def write_results(
+    model: ShapeModel,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    report: bool = True,
+    *,
+    inputs: Paths = (),
+    stopwatch: Stopwatch | None = None,
+) -> Results:
+    """Write everything that docs/results.md lists, whole or not at all.
+
+    `overwrite` replaces an earlier result, but never the model's input files, other `inputs` or
+    the user's own files. A `stopwatch` that was the build's progress callback adds its times.
+    """
+    with staged_folder(
+        folder, overwrite=overwrite, inputs=[*inputs, *model_inputs(model)]
+    ) as draft:
+        return write_result_files(portable_model(model, Path(folder)), draft, report, stopwatch)
+
+
+def write_result_files(
+    model: ShapeModel, draft: Path, report: bool = True, stopwatch: Stopwatch | None = None
+) -> Results:
+    """Fill the draft of a `staged_folder` from a `portable_model`, beside a command's own files."""
+    stopwatch = stopwatch or Stopwatch()
+    stopwatch("Evaluating", 0, 1)
+    evaluation = evaluate(model)
+    verdicts = judge(model, evaluation)
+    stopwatch("Evaluating", 1, 1)
+    stopwatch("Writing", 0, len(model.members))
+    model.save(draft / "model.ssm")
+    write_mesh(draft / "mean.vtk", model.mean, model.cells)
+    _write_modes(draft, model, "modes")
+    if has_independent_modes(model):
+        independent = independent_modes(model)
+        _write_modes(draft, independent, "ica")
+        write_scores(draft / "ica" / "scores.csv", model.names, independent.scores)
+    if has_appearance(model):
+        _write_appearance(draft, model)
+    write_scores(draft / "scores.csv", model.names, model.scores)
+    write_subjects(draft / "subjects.csv", model, verdicts)
+    write_members(draft, model.members, model.cells, stopwatch)
+    notes = []
+    if report:
+        stopwatch("Reporting", 0, 1)
+        try:
+            write_page(model_page(model, evaluation, verdicts), draft / "report.html")
+        except MissingPackageError as error:
+            later = "Then make it with: ssm-correspondence report MODEL"
+            notes.append(f"The report was not made. {error}\n{later}")
+        stopwatch("Reporting", 1, 1)
+    write_json(draft / "summary.json", summary(model, evaluation, verdicts, stopwatch.seconds))
+    return Results(evaluation, verdicts, report and not notes, tuple(notes))
+
+
+def write_members(
+    draft: Path, members: Sequence[Member], cells: Cells, progress: Progress = silent
+) -> None:
+    """`points/` and `meshes/`: each subject where it was found, wound outwards."""
+    mirrored = cells.mirrored()
+    for done, member in enumerate(members, 1):
+        points, mesh = member_files(member.name)
+        write_particles(draft / points, member.points)
+        write_mesh(draft / mesh, member.points, mirrored if member.mirrored else cells)
+        progress("Writing", done, len(members))
+
+
+def result_names(subjects: Iterable[str]) -> list[str]:
+    """The files that a result for these subjects may hold, for `check_folder`."""
+    return [
+        *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
+        *("ica/scores.csv", "appearance/mean.vtk"),
+        *(_mode_name(kind, mode) for kind in _KINDS_OF_MODE for mode in range(MODE_MESHES)),
+        *(name for subject in subjects for name in member_files(subject)),
+    ]
+
+
+def _write_modes(draft: Path, model: ShapeModel, kind: str) -> None:
+    """The mean for each first mode, with its step of one standard deviation."""
+    normals = outward_normals(model.mean, model.cells)
+    for mode in range(min(model.rank, MODE_MESHES)):
+        step = model.modes[mode] * np.sqrt(model.variances[mode])
+        arrays = {
+            "signed_displacement": (step * normals).sum(1),
+            "displacement": step,
+            "magnitude": np.linalg.norm(step, axis=1),
+        }
+        write_mesh(draft / _mode_name(kind, mode), model.mean, model.cells, arrays)
+
+
+def _write_appearance(draft: Path, model: ShapeModel) -> None:
+    appearance = appearance_of(model)
+    modes = {_mode_name("appearance", at): step for at, step in enumerate(appearance.modes)}
+    for name, profiles in {"appearance/mean.vtk": appearance.mean, **modes}.items():
+        write_mesh(draft / name, model.mean, model.cells, appearance_arrays(profiles, appearance))
+
+
+def member_files(subject: str) -> tuple[str, str]:
+    return f"points/{subject}.particles", f"meshes/{subject}.vtk"
+
+
+def _mode_name(kind: str, mode: int) -> str:
+    return f"{kind}/mode_{mode + 1:02}.vtk"

@@ -1,0 +1,119 @@
+"""The result folder of `complete`: whole shapes, their uncertainty, and a report."""
+
+from __future__ import annotations
+
+from functools import partial
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..analyse.completion.completer import Completion
+from ..io.points.particles import write_particles
+from ..io.storage.paths import Paths
+from .build_results import member_files
+from .folder.analysis import Mesh, finish_analysis
+from .folder.staging import staged_folder
+from .folder.subjects import (
+    MOST_DRAWN,
+    cautions,
+    cells_of,
+    fitted_values,
+    skipped_tables,
+    write_figures,
+)
+from .report.page import Number, Page, Section, Table
+from .report.shape_view import Colouring, shape_view
+from .report.words import counted, figure
+
+if TYPE_CHECKING:
+    from ..pipeline.complete import Completions
+
+
+def write_completions(
+    completions: Completions,
+    folder: str | PathLike[str],
+    overwrite: bool = False,
+    report: bool = True,
+    *,
+    inputs: Paths = (),
+) -> list[str]:
+    """Write what docs/completion.md lists, whole or not at all. Returns the summary."""
+    model, wholes, skipped = completions.model, completions.wholes, completions.skipped
+    members, figures = [each.member for each in wholes], [_figures(each) for each in wholes]
+    values = fitted_values(model, members, figures, skipped)
+    meshes = [_mesh(each) for each in wholes]
+    summary = [*_summary(completions), *cautions(members, skipped)]
+    page = partial(_page, completions) if report else None
+    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *completions.inputs]) as draft:
+        for each in members:
+            write_particles(draft / member_files(each.name)[0], each.points)
+        write_figures(draft, members, figures)
+        return finish_analysis(draft, values, summary, meshes, model.cells, page)
+
+
+def _figures(whole: Completion) -> dict[str, float]:
+    added = whole.deviations[~whole.seen]
+    return {
+        "seen_percent": 100 * whole.seen_share,
+        "added_sd_mm": float(added.mean()) if len(added) else np.nan,
+        "largest_sd_mm": float(whole.deviations.max()),
+    }
+
+
+def _mesh(whole: Completion) -> Mesh:
+    name = whole.member.name
+    views = [(f"{name}: Uncertainty", "sd_mm", "mm"), (f"{name}: Added part", "added", "")]
+    arrays = {"sd_mm": whole.deviations, "added": ~whole.seen}
+    return Mesh(member_files(name)[1], whole.member.points, views, arrays, whole.member.mirrored)
+
+
+def _summary(completions: Completions) -> list[str]:
+    wholes = completions.wholes
+    added = np.concatenate([each.deviations[~each.seen] for each in wholes])
+    share = np.mean([each.seen_share for each in wholes])
+    sentences = [f"Completed {counted(len(wholes), 'subject')}; {share:.0%} of the shape was seen."]
+    if len(added):
+        sentences.append(
+            f"What was added has a standard deviation of {figure(added.mean())} mm on average, "
+            f"and of {figure(added.max())} mm at most."
+        )
+    return sentences
+
+
+def _page(completions: Completions) -> Page:
+    wholes = sorted(completions.wholes, key=lambda each: -each.deviations.max())
+    rows = [
+        [
+            e.member.name,
+            Number(e.seen_share, ".0%"),
+            *[*_figures(e).values()][1:],
+            e.member.mirrored,
+        ]
+        for e in wholes
+    ]
+    table = Table(["Subject", "Seen", "SD where added, mm", "Largest SD, mm", "Mirrored"], rows)
+    views = [
+        shape_view(
+            each.member.name,
+            each.member.points,
+            cells_of(each.member, completions.model.cells),
+            colourings=[
+                Colouring("Uncertainty", each.deviations, "SD, mm"),
+                Colouring("Added part", 1.0 * ~each.seen),
+            ],
+            wide=False,
+        )
+        for each in wholes[:MOST_DRAWN]
+    ]
+    text = (
+        "The true shape lies within two standard deviations of about 19 points in 20, if the "
+        "subject is like the model's cohort. What was added is a prediction, not a measurement."
+    )
+    sections = [
+        Section("Subjects", "", [table, *skipped_tables(completions.skipped)]),
+        Section("The least certain", text, views),
+    ]
+    facts = {"Completed": len(wholes), "Subjects in the model": len(completions.model.members)}
+    alerts = cautions((each.member for each in wholes), completions.skipped)
+    return Page("Completed shapes", " ".join(_summary(completions)), facts, sections, alerts)

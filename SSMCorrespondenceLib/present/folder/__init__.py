@@ -1,0 +1,1 @@
+"""What all result folders have in common."""

@@ -1,0 +1,88 @@
+"""The folder of an analysis: result.json, the meshes that it lists, and a report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...analyse.statistics.study import Study
+from ...errors import MissingPackageError
+from ...io.meshes.writer import write_mesh
+from ...io.tables.writer import write_json
+from ...shapes import Array, Cells
+from ..report.page import Page, Table, write_page
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """(N, 3) `points` in the model's frame or a subject's own, with point `arrays`.
+
+    `views` are the ways to show it: a title, the array to colour by or None, and its unit.
+    On a `mirrored` subject, triangles are wound the other way.
+    """
+
+    file: str
+    points: Array
+    views: Sequence[tuple[str, str | None, str]]
+    arrays: Mapping[str, Array] = field(default_factory=dict)
+    mirrored: bool = False
+
+
+def finish_analysis(
+    draft: Path,
+    values: Mapping[str, Any],
+    summary: Sequence[str],
+    meshes: Sequence[Mesh] = (),
+    cells: Cells | None = None,
+    page: Callable[[], Page] | None = None,
+) -> list[str]:
+    """Complete the draft of a `staged_folder`. Returns the summary, and why a report is missing."""
+    sentences = list(summary)
+    for mesh in meshes:
+        wound = cells.mirrored() if cells and mesh.mirrored else cells or Cells()
+        write_mesh(draft / mesh.file, mesh.points, wound, mesh.arrays)
+    if page:
+        try:
+            write_page(page(), draft / "report.html")
+        except MissingPackageError as error:
+            sentences.append(f"The report was not made. {error}")
+    shapes = [
+        {"file": mesh.file, "title": title, "array": array, "unit": unit}
+        for mesh in meshes
+        for title, array, unit in mesh.views
+    ]
+    write_json(draft / "result.json", {**values, "summary": sentences, "shapes": shapes})
+    return sentences
+
+
+def study_values(study: Study) -> dict[str, Any]:
+    """Who took part, for result.json."""
+    return {
+        "subjects": len(study.names),
+        "groups": group_sizes(study),
+        "block": study.blocks and study.blocks.name,
+        "blocks": study.blocks and len(study.blocks.groups),
+        "left_out": study.left_out,
+    }
+
+
+def group_sizes(study: Study) -> dict[str, int]:
+    variable = study.variable
+    return {name: int((variable.values == at).sum()) for at, name in enumerate(variable.groups)}
+
+
+def left_out_tables(study: Study) -> list[Table]:
+    rows = list(study.left_out.items())
+    return [Table(["Subject", "Reason"], rows, "Left out", wide=False)] if rows else []
+
+
+def p_text(p_value: float) -> str:
+    """Two significant digits, and a third near 0.05 so that rounding never crosses it.
+
+    >>> p_text(1 / 5001), p_text(0.0504), p_text(0.7)
+    ('0.00020', '0.0504', '0.70')
+    """
+    digits = 3 if 0.0495 <= p_value < 0.0505 else 2
+    return f"{p_value:#.{digits}g}"

@@ -1,0 +1,90 @@
+"""What the folders of `fit`, `complete`, `carry` and `validate` have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...errors import Problem
+from ...io.names import listing
+from ...io.storage.fitted import fingerprint
+from ...io.storage.paths import portable_names, portable_problems
+from ...io.tables.writer import write_table
+from ...model import Member, ShapeModel
+from ...shapes import Cells
+from ..report.page import Table
+from ..report.words import counted
+from .tables import keys_of
+
+MOST_DRAWN = 6
+"""Shapes in one report. A browser draws only so many 3D views on a page."""
+
+
+def fitted_values(
+    model: ShapeModel,
+    members: Sequence[Member],
+    figures: Sequence[Mapping[str, Any]],
+    skipped: Sequence[Problem],
+) -> dict[str, Any]:
+    """For result.json, from which `io.fitted` reads the subjects again."""
+    fitted = [
+        {"subject": each.name, **own, "mirrored": each.mirrored, "warnings": each.warnings}
+        for each, own in zip(members, figures, strict=True)
+    ]
+    return {
+        "model": fingerprint(model.mean),
+        "subjects": len(members),
+        "fitted": fitted,
+        "skipped": [each._asdict() for each in portable_problems(skipped)],
+    }
+
+
+def write_figures(
+    draft: Path, members: Sequence[Member], figures: Sequence[Mapping[str, Any]]
+) -> None:
+    """subjects.csv: each one's figures, what was seen on the way, and its covariates."""
+    names = portable_names((file for each in members for file in each.files), draft.parent)
+    rows = [
+        {
+            "subject": each.name,
+            **own,
+            **each.measures,
+            "mirrored": each.mirrored,
+            "warnings": " ".join(each.warnings),
+            "notes": " ".join(each.notes),
+            "file": " | ".join(names[file] for file in each.files),
+        }
+        for each, own in zip(members, figures, strict=True)
+    ]
+    ours, theirs = keys_of(rows), keys_of(each.covariates for each in members)
+    header = ours + [f"{name} (covariate)" if name.casefold() in ours else name for name in theirs]
+    pairs = zip(rows, members, strict=True)
+    cells = ([*map(row.get, ours), *map(each.covariates.get, theirs)] for row, each in pairs)
+    write_table(draft / "subjects.csv", header, cells)
+
+
+def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]:
+    """Sentences on who was skipped, and who needs a look."""
+    by_warning: dict[str, list[str]] = {}
+    for each in members:
+        for warning in each.warnings:
+            by_warning.setdefault(warning, []).append(each.name)
+    sentences = [f"{listing(names)}: {warning}" for warning, names in by_warning.items()]
+    return (
+        sentences
+        + [f"Skipped {each}" for each in portable_problems(skipped)[:MOST_DRAWN]]
+        + (
+            [f"result.json lists all {counted(len(skipped), 'problem')}."]
+            * (len(skipped) > MOST_DRAWN)
+        )
+    )
+
+
+def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:
+    rows = portable_problems(skipped)
+    return [Table(["Subject", "Cause", "Remedy"], rows, "Skipped")] if rows else []
+
+
+def cells_of(member: Member, cells: Cells) -> Cells:
+    return cells.mirrored() if member.mirrored else cells

@@ -1,0 +1,1 @@
+"""The longer reports, and the figures that several of them share."""

@@ -1,0 +1,105 @@
+"""Figures that only a model of outlines has: nodes, mode whiskers and node histories."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...geometry.similarity import kabsch
+from ...model import ShapeModel
+from ...shapes import Array
+from ..report.charts import PALETTE, Series, choice, line_chart, with_layout
+from ..report.page import Figure
+from ..report.shape_view import line_path
+from ..viewing.display import Viewpoint
+
+_MOST_OUTLINES = 2000
+_GALLERY_POINTS = 100
+_MARKED_NODES = 8
+_WHISKERS = 64
+_WHISKER_MODES = 5
+_HISTORY_SUBJECTS, _HISTORY_STEPS, _HISTORY_NODES = 30, 60, 32
+
+
+def outline_figures(model: ShapeModel) -> list[Figure]:
+    figures = [_whiskers(model)] if model.rank else []
+    if "node_history" in model.attachments and model.members:
+        figures.append(_histories(model))
+    return [*figures, _gallery(model)] if model.members else figures
+
+
+def _gallery(model: ShapeModel) -> Figure:
+    """Every outline in its own tile. A plain drawing stays quick where hundreds of plots do not."""
+    path = line_path(model.cells)
+    every = max(1, len(path) // _GALLERY_POINTS)
+    at_ends = np.convolve(np.r_[-1, path, -1] < 0, [1, 1, 1], "valid") > 0
+    path = path[(np.arange(len(path)) % every == 0) | at_ends]
+    closed = len(model.cells.lines) == len(model.mean)
+    nodes = np.linspace(0, len(model.mean) - (not closed), _MARKED_NODES, endpoint=not closed)
+    shapes = _flattened(model, model.aligned[:_MOST_OUTLINES])
+    spec = {
+        "names": model.names[:_MOST_OUTLINES],
+        "outlines": traced(shapes, path).reshape(len(shapes), -1),
+        "nodes": shapes[:, nodes.round().astype(int)].reshape(len(shapes), -1),
+        "colours": PALETTE,
+        "bounds": [shapes.min((0, 1)).tolist(), shapes.max((0, 1)).tolist()],
+    }
+    caption = "Nodes of one colour correspond: each should sit on the same feature throughout."
+    if len(model.members) > len(shapes):
+        caption += f" The first {len(shapes):,} outlines are shown."
+    return Figure("gallery", spec, "Nodes on every outline", caption, wide=True)
+
+
+def _whiskers(model: ShapeModel) -> Figure:
+    mean = _flattened(model, model.mean)
+    outline = Series("Mean", *traced(mean, line_path(model.cells)).T)
+    every = max(1, len(mean) // _WHISKERS)
+    charts = {}
+    for mode in range(min(model.rank, _WHISKER_MODES)):
+        series = [outline]
+        for name, deviations in (("+3 SD", 3), ("−3 SD", -3)):
+            tips = _flattened(model, model.instance(deviations * np.eye(mode + 1)[mode]))
+            strokes = np.stack([mean, tips, np.full_like(mean, np.nan)], 1)[::every]
+            series.append(Series(name, *strokes.reshape(-1, 2).T))
+        chart = line_chart("", series, "mm", "mm")
+        charts[f"Mode {mode + 1}"] = with_layout(
+            chart, yaxis={"scaleanchor": "x", "automargin": False}
+        )
+    caption = "Where each node of the mean goes along one mode."
+    return choice("Mode whiskers", charts, caption)
+
+
+def _histories(model: ShapeModel) -> Figure:
+    history = model.attachments["node_history"]
+    steps = np.unique(np.linspace(0, len(history) - 1, _HISTORY_STEPS).round().astype(int))
+    history = history[steps][..., :: -(-history.shape[2] // _HISTORY_NODES)]
+    # On a closed outline a node may pass the starting point.
+    history = np.unwrap(history, period=1, axis=0)
+    travel = np.abs(history[-1] - history[0]).mean(1)
+    charts = {}
+    for subject in np.argsort(-travel, kind="stable")[:_HISTORY_SUBJECTS]:
+        places = np.pad(100.0 * history[:, subject].T, ((0, 0), (0, 1)), constant_values=np.nan)
+        series = Series("Nodes", np.tile(np.r_[steps, np.nan], len(places)), places.ravel())
+        chart = line_chart("", [series], "Iteration", "Position, % of length")
+        charts[model.names[subject]] = chart
+    caption = (
+        "How nodes slid along an outline; lines that run together would mean pile-up. "
+        "The menu starts with the subjects whose nodes moved most."
+    )
+    return choice("Node histories", charts, caption)
+
+
+def _flattened(model: ShapeModel, shapes: Array) -> Array:
+    """(..., N, 2): plane data as it is, and a curve in space on its mean's best-fitting plane."""
+    if not model.mean[:, 2].any():
+        return shapes[..., :2]
+    centre = model.mean.mean(0)
+    plane = np.linalg.svd(model.mean - centre, full_matrices=False)[2][:2].T
+    # Within its plane, the curve is turned as the 3D view first shows it.
+    viewpoint = Viewpoint.facing(model.mean)
+    seen = plane.T @ np.column_stack([viewpoint.right, viewpoint.up])
+    return (shapes - centre) @ plane @ kabsch(seen, mirrored=np.linalg.det(seen) < 0)
+
+
+def traced(shapes: Array, path: Array) -> Array:
+    """(..., P, 2) points along a `line_path`, with NaN where the pen lifts."""
+    return np.where(path[:, None] < 0, np.nan, shapes[..., path, :])

@@ -1,0 +1,113 @@
+"""The report of a segmentation: whom to check, and the boundary drawn on the scan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...analyse.segmentation.confidence import FLAGGED_BELOW
+from ...analyse.segmentation.segmentation import Segmentation
+from ...io.volumes.scans import dimensions, read_scan
+from ...preprocess.appearance import Window, within
+from ...shapes import Array, Cells
+from ..report.charts import PALETTE, choice
+from ..report.page import Badge, Figure, Number, Page, Section, Table
+
+_MOST_SHOWN = 12
+_PIXELS = 96
+# Rightwards and upwards on the page, as radiologists hold each plane.
+_PLANES = {
+    "Axial": [[1, 0, 0], [0, -1, 0]],
+    "Coronal": [[1, 0, 0], [0, 0, 1]],
+    "Sagittal": [[0, 1, 0], [0, 0, 1]],
+}
+
+
+def segmentation_page(
+    found: Sequence[Segmentation], amounts: Sequence[float], summary: Sequence[str]
+) -> Page:
+    ranked = sorted(zip(found, amounts, strict=True), key=lambda pair: pair[0].confidence)
+    rows = [
+        [
+            each.member.name,
+            Badge("Check", "warning") if each.flagged else Badge("OK", "good"),
+            Number(each.confidence, ".2f"),
+            Number(amount, ",.0f"),
+            " ".join([*each.member.warnings, *["Mirrored."] * each.member.mirrored]),
+        ]
+        for each, amount in ranked
+    ]
+    amount = "Area, mm²" if found[0].size[2] == 1 else "Volume, mm³"
+    table = Table(["Subject", "Verdict", "Confidence", amount, "Remarks"], rows)
+    pictures = {each.member.name: _slices(each) for each, _ in ranked[:_MOST_SHOWN]}
+    shown = f" The {_MOST_SHOWN} least confident are shown." if len(found) > _MOST_SHOWN else ""
+    flagged = sum(each.flagged for each in found)
+    text = (
+        f"Least confident first. A confidence under {FLAGGED_BELOW} means that the result is "
+        "unlike the model's own subjects. A high one does not rule out a small, local error."
+    )
+    caption = "Cut through the middle of the shape." + shown
+    picture = replace(choice("On the scan", pictures, caption), wide=True)
+    return Page(
+        "Segmentation",
+        "The structure that the shape model found in each scan.",
+        {"Scans": len(found), "Scans to check": flagged},
+        [Section("Boundary", "", [picture]), Section("Scans", text, [table])],
+        summary[1:2] if flagged else [],
+    )
+
+
+def _slices(found: Segmentation) -> Figure:
+    """The scan on each plane through the shape's centre, side by side, with the boundary."""
+    scan, points = read_scan(found.scan), found.member.points
+    centre = (points.min(0) + points.max(0)) / 2
+    half = 0.65 * np.ptp(points, axis=0).max()
+    along = np.linspace(-half, half, _PIXELS)
+    window = Window.around(scan, centre[None], half, along[1] - along[0])
+    planes = {name: np.array(axes, float) for name, axes in _PLANES.items()}
+    if dimensions(scan) == 2:
+        axes = scan.to_physical[:3, :2].T
+        planes = {"": axes / np.linalg.norm(axes, axis=1, keepdims=True) * [[1], [-1]]}
+    grid = np.stack(np.meshgrid(along, along), -1)
+    places = centre + grid @ np.array([*planes.values()])[:, None]
+    low, high = np.percentile(images := window(places), [1, 99]).tolist()
+    images[~within(scan, places)] = low
+    grey: dict[str, object] = {
+        "zmin": low,
+        "zmax": high,
+        "colorscale": [[0, "#000"], [1, "#fff"]],
+        "showscale": False,
+    }
+    grey["zsmooth"] = "best"
+    traces, titles = [], []
+    for number, ((name, axes), image) in enumerate(zip(planes.items(), images, strict=True)):
+        shift = 2.1 * half * number
+        x, y = _section(points - centre, found.model.cells, axes).T
+        line = {"color": PALETTE[1], "width": 2}
+        traces.append({"type": "heatmap", "x": along + shift, "y": along, "z": image, **grey})
+        traces.append({"type": "scatter", "mode": "lines", "x": x + shift, "y": y, "line": line})
+        titles.append({"text": name, "x": shift, "y": half, "yshift": 14, "showarrow": False})
+    layout = {
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False, "scaleanchor": "x"},
+        "annotations": titles,
+        "showlegend": False,
+        "hovermode": False,
+        "margin": {"l": 0, "r": 0, "b": 0},
+    }
+    return Figure("chart", {"data": traces, "layout": layout})
+
+
+def _section(points: Array, cells: Cells, axes: Array) -> Array:
+    """(3 L, 2) lines, each ended by NaN, where a shape meets the plane of (2, 3) `axes`."""
+    lines = points[cells.lines]
+    if len(cells.triangles):
+        sides = cells.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+        heights = (points @ np.cross(*axes))[sides]
+        # A triangle that is cut has exactly two sides that cross, and they follow one another.
+        crossing = (heights[:, 0] > 0) != (heights[:, 1] > 0)
+        (first, second), (below, above) = points[sides[crossing].T], heights[crossing].T
+        lines = (first + (second - first) * (below / (below - above))[:, None]).reshape(-1, 2, 3)
+    return np.insert(lines @ axes.T, 2, np.nan, 1).reshape(-1, 2)

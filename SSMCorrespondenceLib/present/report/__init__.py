@@ -1,0 +1,1 @@
+"""The toolkit from which every HTML report is made."""

@@ -1,0 +1,1 @@
+"""The geometry of interactive views, for the reports and for Slicer."""

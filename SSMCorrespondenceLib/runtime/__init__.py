@@ -1,0 +1,1 @@
+"""Workers and the resume cache. They know nothing of shapes."""

@@ -1,0 +1,1 @@
+"""The experiments of Su's thesis, run again."""

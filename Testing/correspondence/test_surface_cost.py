@@ -1,0 +1,108 @@
+"""Every analytic gradient on surfaces, against finite differences in double precision."""
+
+import numpy as np
+import pytest
+from support import solids
+
+from SSMCorrespondenceLib.correspondence.additions import drift_term, variance_term
+from SSMCorrespondenceLib.correspondence.anatomy import FeatureVariance, likeness_term, reliability
+from SSMCorrespondenceLib.correspondence.frozen import frozen_modes, frozen_shape_term
+from SSMCorrespondenceLib.correspondence.objectives import OBJECTIVES
+from SSMCorrespondenceLib.correspondence.surface.sliding import SurfacePoints
+from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
+from SSMCorrespondenceLib.correspondence.surface.template import TemplateMesh
+from SSMCorrespondenceLib.correspondence.surface.untangle import untangled
+from SSMCorrespondenceLib.correspondence.terms import Alignment, shape_term
+from SSMCorrespondenceLib.geometry.remesh import resampled
+from SSMCorrespondenceLib.preprocess.surface.feature_mesh import COVERAGE, CURVATURE, FeatureMesh
+from SSMCorrespondenceLib.shapes import Cells
+
+RNG = np.random.default_rng(0)
+DIRECTIONS = fibonacci_sphere(800)[0]
+
+
+def cohort(dtype=float, on_sphere=False):
+    upper = DIRECTIONS[:, 2] > -0.5
+    patches = [FeatureMesh.of(solids.opened(each, upper), [0]) for each in solids.beans(5)]
+    patches = [
+        each.extended(np.sin(3 * each.vertices[:, :2] + n)) for n, each in enumerate(patches)
+    ]
+    for patch in patches:
+        patch.values[:, COVERAGE] = patch.vertices[:, 0] ** 2
+    first = patches[0]
+    locations, cells = resampled(first.vertices, first.triangles, first.normals, 150)
+    inside = type(locations)(locations.triangle, 0.1 + 0.7 * locations.weights)
+    meshes = [
+        (DIRECTIONS[upper] if on_sphere else each.vertices, each.triangles) for each in patches
+    ]
+    return SurfacePoints.on(meshes, [each.values for each in patches], [inside] * 5, dtype), cells
+
+
+def terms(aligned, cells):
+    mean = aligned.mean(0)
+    template_mesh = TemplateMesh(mean[:, :3], cells)
+    rest, residuals = template_mesh.strain.rest_shape(aligned), template_mesh.residuals(mean, 0)
+    modes = frozen_modes(OBJECTIVES["blend"], residuals(aligned)[1:])
+    return {
+        **{name: [shape_term(each, residuals)] for name, each in OBJECTIVES.items()},
+        "appearance": [shape_term(OBJECTIVES["mdl"], template_mesh.residuals(mean, 2.0))],
+        "guards": template_mesh.guards(rest, 0.1, 3.0),
+        "guards, far from rest": template_mesh.guards(rest * [1, 1, 1, 4], 0.3),
+        "anatomy": [FeatureVariance.of_directions(aligned, Cells(cells).edges, 1.0)],
+        "guides": [template_mesh.guide(mean[:3, :3], aligned[:, 3:6, :3])],
+        "drift": [drift_term(1.1 * mean[:, :3], 1.0)],
+        "curvature": [variance_term(CURVATURE, 1.0)],
+        "frozen": [frozen_shape_term(residuals, mean[:, :3], *modes), likeness_term(mean, mean**2)],
+    }
+
+
+NAMES = list(terms(cohort()[0].values, cohort()[1]))
+
+
+@pytest.mark.parametrize("on_sphere", [False, True])
+@pytest.mark.parametrize("name", NAMES)
+def test_gradients_equal_finite_differences(name, on_sphere):
+    placement, cells = cohort(on_sphere=on_sphere)
+    alignment = Alignment(placement.values)
+    cost = alignment.cost(terms(alignment(placement.values), cells)[name])
+    gradient = placement.pull_back(cost(placement.values)[1])
+    step = 1e-6 * np.random.default_rng(1).normal(size=gradient.shape)
+    ahead, behind = (cost(placement.moved(sign * step).values)[0] for sign in (1, -1))
+    assert ahead != behind
+    assert np.vdot(gradient, step) == pytest.approx((ahead - behind) / 2, rel=1e-3)
+
+
+def test_a_landmark_pulls_every_corner_of_its_triangle_wherever_in_it_it_lies():
+    placement, cells = cohort()
+    mean = placement.values[:1]
+    template_mesh = TemplateMesh(mean[0, :, :3], cells)
+    anchor = np.array([[0.7, 0.29, 0.01]]) @ template_mesh.mean[cells[40]]
+    gradient = np.zeros_like(mean)
+    template_mesh.guide(anchor, anchor[None] + [0.1, 0, 0])(mean, gradient)
+    pulls = -gradient[0, cells[40], 0]
+    assert pulls.min() > 0.3 * pulls.max() > 0
+
+
+def test_a_fold_is_found_and_worked_out_locally():
+    whole, cells = cohort(np.float32)
+    patch = FeatureMesh.of(solids.opened(solids.beans(1)[0], DIRECTIONS[:, 2] > -0.5), [0])
+    placement = SurfacePoints.on(
+        [(patch.vertices, patch.triangles)], [patch.values], whole.own_locations()[:1]
+    )
+    template_mesh = TemplateMesh(placement.values[0, :, :3], cells)
+    rest = template_mesh.strain.rest_shape(placement.values)
+    step = np.zeros((1, 150, 3), np.float32)
+    pushed = template_mesh.mean[:, 2].argmax()
+    step[0, pushed] = [2 * template_mesh.spacing, 0, 0]
+    folded = placement.moved(step)
+    assert template_mesh.strain.folded(folded.values).any()
+    mended = untangled(folded, template_mesh, rest)
+    assert not template_mesh.strain.folded(mended.values).any()
+    assert (np.abs(mended.values - placement.values)[0, :, :3].max(1) < 1e-5).mean() > 0.5
+
+
+def test_noise_lowers_the_trust_in_normals():
+    values = cohort()[0].values
+    noisy = values.copy()
+    noisy[..., 6:9] += RNG.normal(0, 0.1, noisy[..., 6:9].shape)
+    assert reliability(noisy) < 0.3 < 0.7 < reliability(values)
