@@ -1,78 +1,74 @@
-"""The coarse-to-fine descent of surface landmarks, for a cohort or for one newcomer."""
+"""The coarse-to-fine descent: for a cohort or for new subjects, on curves or on surfaces."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ..shapes import Array
-from .optimiser import Cost, minimise
-from .surface.coverage import Coverage
-from .surface.sliding import SurfacePoints
-from .surface.template import TemplateMesh
+from .cost import CostFunction
+from .optimiser import minimise
+from .template import Level
 
 
-class Level(NamedTuple):
-    """One stretch of the descent, over which the cost stays the same.
+class Iterate(NamedTuple):
+    """An accepted `placement` and its `cost`, in that `level` and that `step` of a schedule."""
 
-    Attributes:
-        fineness: of the steps; see `TemplateMesh.smoother`.
-        iterations: at most.
-        softness: of the barrier against folds; see `Strain`.
-        for_coverage: the level is run only while many subjects have bare places.
-    """
-
-    fineness: int
-    iterations: int
-    softness: float
-    for_coverage: bool = False
+    step: int
+    level: int
+    placement: Any
+    cost: float
 
 
-COVERING = (Level(3, 10, 0.2, for_coverage=True),) * 10
+Watch = Callable[[Iterate], None]
 
 
-def descend(
-    placement: SurfacePoints,
-    template_mesh: TemplateMesh,
-    levels: Sequence[Level],
-    cost_at: Callable[[SurfacePoints, Level], Cost],
-    tolerance: float,
-    watch: Callable[[int, float], None] | None = None,
-    allowed: Callable[[Array], Array] = lambda steps: steps,
-) -> SurfacePoints:
-    """`cost_at` sets each level's cost up. `watch` sees the level's number and each cost.
+class Schedule(Protocol):
+    """A way to minimise a cost, in so many `steps` that progress can be told by."""
 
-    `allowed` projects the subjects' steps onto those that may be taken.
-    """
-    coverage = Coverage(placement, template_mesh.spacing)
-    covered = False
-    for number, level in enumerate(levels):
-        if level.for_coverage and covered:
-            continue
-        placement, needy = coverage.raised(placement)
-        covered = needy < 0.25
-        if level.for_coverage and covered:
-            continue
-        placement = minimise(
-            placement,
-            cost_at(placement, level),
-            partial(_allowed_and_smooth, allowed, template_mesh.smoother(level.fineness)),
-            iterations=level.iterations,
-            stride=template_mesh.spacing,
-            tolerance=tolerance,
-            watch=partial(_costs_only, watch, number) if watch else None,
-        )
-    return placement
+    @property
+    def steps(self) -> int: ...
+
+    def run(self, placement: Any, cost: CostFunction, watch: Watch) -> Any:
+        """The placement that it ends with."""
 
 
-def _allowed_and_smooth(
-    allowed: Callable[[Array], Array], smooth: Callable[[Array], Array], steps: Array
-) -> Array:
-    return smooth(allowed(steps))
+@dataclass(frozen=True)
+class Descent:
+    """L-BFGS at each of the `levels`, until three iterations gain less than the `tolerance`."""
+
+    levels: tuple[Level, ...]
+    tolerance: float
+
+    @property
+    def steps(self) -> int:
+        return len(self.levels)
+
+    def run(self, placement: Any, cost: CostFunction, watch: Watch) -> Any:
+        template = cost.template
+        start_level = template.level_starter(placement)
+        for number, level in enumerate(self.levels):
+            placement, wanted = start_level(placement, level)
+            if not wanted:
+                continue
+            level_cost = cost.at(placement.values, level.softness)
+            placement = minimise(
+                placement,
+                level_cost,
+                partial(_precondition, cost, template.smoother(placement, level_cost, level)),
+                iterations=level.iterations,
+                stride=template.stride,
+                tolerance=self.tolerance,
+                watch=partial(_report, watch, number),
+            )
+        return placement
 
 
-def _costs_only(
-    watch: Callable[[int, float], None], level: int, _: SurfacePoints, cost: float
-) -> None:
-    watch(level, cost)
+def _precondition(cost: CostFunction, smooth: Callable[[Array], Array], gradient: Array) -> Array:
+    return smooth(cost.allowed(gradient))
+
+
+def _report(watch: Watch, level: int, placement: Any, cost: float) -> None:
+    watch(Iterate(level, level, placement, cost))

@@ -10,11 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from ..shapes import Array
+from .tuning import BLEND_LENGTH_WEIGHT, BLEND_VARIANCE_WEIGHT, CUT_OFF
 
 Objective = Callable[[Array], tuple[float, Array]]
 
-CUT_OFF = 0.007**2
-"""Variance below which a mode is noise."""
 # Keeps a logarithm finite for a cohort of identical shapes.
 _FLOOR = 1e-5
 
@@ -106,8 +105,8 @@ def _per_mode(objective: Objective, weight: float) -> Objective:
 
 
 def _blend(gram: Array) -> tuple[float, Array]:
-    length, by_length = _per_mode(description_length, 0.85)(gram)
-    spread, by_spread = _logarithmic(total_variance, 0.2)(gram)
+    length, by_length = _per_mode(description_length, BLEND_LENGTH_WEIGHT)(gram)
+    spread, by_spread = _logarithmic(total_variance, BLEND_VARIANCE_WEIGHT)(gram)
     return length + spread, by_length + by_spread
 
 

@@ -1,4 +1,4 @@
-"""Limited-memory BFGS for landmarks that slide, whatever they slide on."""
+"""Limited-memory BFGS for points that slide, whatever they slide on."""
 
 from __future__ import annotations
 
@@ -9,17 +9,15 @@ from typing import Protocol, Self, TypeVar
 import numpy as np
 
 from ..shapes import Array
-
-_MEMORY = 6
-_MOST_TRIALS = 8
+from . import tuning
 
 
 class Placement(Protocol):
-    """Where every subject's landmarks are now. Curves, spheres and free surfaces provide it."""
+    """Where every subject's points are now. Curves, spheres and free surfaces provide it."""
 
     @property
     def values(self) -> Array:
-        """(S, N, C) at each landmark: position (3), unit direction (3), then scalar features."""
+        """(S, N, C) at each point, as in `shapes.channels`."""
 
     def pull_back(self, gradient: Array) -> Array:
         """A gradient with respect to `values`, as one with respect to a step."""
@@ -51,15 +49,15 @@ def minimise(
     value, slopes = cost(placement.values)
     gradient = placement.pull_back(slopes)
     smoothed = smooth(gradient)
-    history: deque[tuple[Array, Array, Array, float]] = deque(maxlen=_MEMORY)
+    history: deque[tuple[Array, Array, Array, float]] = deque(maxlen=tuning.LBFGS_MEMORY)
     values = [value]
     for _ in range(iterations):
         step = _direction(gradient, smoothed, history)
         longest = float(np.abs(step).max())
         if not longest > 0:
             break
-        step *= min(1, stride / longest) if history else 0.25 * stride / longest
-        for _ in range(_MOST_TRIALS):
+        step *= min(1, stride / longest) if history else tuning.FIRST_STEP * stride / longest
+        for _ in range(tuning.MOST_LINE_SEARCH_TRIALS):
             slope = _dot(gradient, step)
             trial = placement.moved(step)
             trial_value, slopes = cost(trial.values)

@@ -1,4 +1,4 @@
-"""The terms of the cost that every domain shares, and their sum.
+"""The alignment under which costs are measured, and the terms that compare subjects' features.
 
 A term takes aligned (S, N, C) values, laid out as in `shapes.channels`, adds its gradient to an
 array of the same shape, and returns its cost. Shapes have unit root-mean-square radius.
@@ -10,10 +10,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ..geometry.measures import unit
 from ..geometry.similarity import kabsch, rms_radius
 from ..shapes import Array
-from ..shapes.channels import POSITION, VECTORS
-from .objectives import Objective
+from ..shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
+from . import tuning
 from .optimiser import Cost
 
 Term = Callable[[Array, Array], float]
@@ -22,7 +23,7 @@ Term = Callable[[Array, Array], float]
 class Alignment:
     """Similarities that lay the subjects on their mean, or on a given centred (N, 3) `target`.
 
-    They are held while one level is optimised; `Residuals` discounts what pose changes meanwhile.
+    They stay fixed during a level, since `Residuals` ignores small changes of pose.
     """
 
     def __init__(self, values: Array, target: Array | None = None) -> None:
@@ -47,10 +48,10 @@ class Alignment:
 
     def centred(self, points: Array) -> Array:
         """(S, K, 3) points of the subjects, where they lie among the aligned values."""
-        return self.as_terms_see(points - self._centres)
+        return self.uncentred(points - self._centres)
 
-    def as_terms_see(self, points: Array) -> Array:
-        """(S, K, 3) points of the subjects, turned and scaled like the values in `cost`."""
+    def uncentred(self, points: Array) -> Array:
+        """(S, K, 3) points of the subjects, rotated and scaled as the terms see the values."""
         return points @ self._matrices[:, POSITION, POSITION]
 
     def cost(self, terms: Sequence[Term]) -> Cost:
@@ -65,57 +66,69 @@ class Alignment:
         return total
 
 
-class Residuals:
-    """Shapes as rows whose inner products are mean squared differences in shape alone.
+def reliability(values: Array) -> float:
+    """How far directions can be trusted: the share of their detail that the subjects share.
 
-    `shares` (N,) sum to one and say how much of the shape each landmark stands for. Small shifts,
-    turns and scalings about the (N, 3) `mean` are projected out.
+    It is about 0.8 for bones, with their sharp ridges, and 0.2 for a soft structure whose small
+    bumps are mostly the segmentation's.
     """
-
-    def __init__(self, mean: Array, shares: Array) -> None:
-        centred = mean - mean.mean(0)
-        shifts = [np.broadcast_to(axis, mean.shape) for axis in np.eye(3)]
-        motions = np.array([*shifts, *(np.cross(axis, centred) for axis in np.eye(3)), centred])
-        self.roots = np.repeat(np.sqrt(shares), 3).astype(mean.dtype)
-        basis = np.linalg.qr((motions.reshape(7, -1) * self.roots).T)[0]
-        self._poses = basis.T.astype(mean.dtype, order="C")
-
-    def __call__(self, values: Array, centre: Array | None = None) -> Array:
-        """(S, 3N) about the subjects' mean, or about another (N, 3) `centre`."""
-        rows = values[..., POSITION].reshape(len(values), -1)
-        rows = (rows - (rows.mean(0) if centre is None else centre.ravel())) * self.roots
-        rows -= (rows @ self._poses.T) @ self._poses
-        return rows
-
-    def add_gradient(self, gradient: Array, by_rows: Array) -> None:
-        gradient[..., POSITION] += (by_rows * self.roots).reshape(len(gradient), -1, 3)
+    directions = values[..., DIRECTION]
+    detail = unit(directions) - unit(directions - values[..., DETAIL])
+    shared, own = (detail.mean(0) ** 2).sum(1).mean(), detail.var(0, ddof=1).sum(1).mean()
+    return float(shared / (shared + own + 0.01 * tuning.DIRECTION_NOISE))
 
 
-def gram_matrix(rows: Array) -> Array:
-    """(S, S) whose eigenvalues are the variances of the rows' modes."""
-    return (rows @ rows.T).astype(float) / (len(rows) - 1)
+def variance_term(channel: int, weight: float) -> Term:
+    """The curvature cost (thesis 5.7): one channel's variance across the subjects."""
 
-
-def shape_term(objective: Objective, residuals: Residuals) -> Term:
     def term(values: Array, gradient: Array) -> float:
-        rows = residuals(values)
-        value, by_gram = objective(gram_matrix(rows))
-        by_gram = 2 * (by_gram - by_gram.mean(0)) / (len(rows) - 1)
-        residuals.add_gradient(gradient, by_gram.astype(rows.dtype) @ rows)
-        return value
+        offsets = values[..., channel] - values[..., channel].mean(0)
+        gradient[..., channel] += 2 * weight / offsets.size * offsets
+        return weight * float((offsets**2).mean())
 
     return term
 
 
-def guide_term(blend: Array, targets: Array, weight: float) -> Term:
-    """Draws the places that (K, N) `blend` picks among the landmarks to (S, K, 3) given targets.
+class FeatureVariance:
+    """For each group of channels, a weight times the log of their variance across the subjects.
 
-    A subject without guides has NaN for them.
+    The logarithm makes a weight mean the same in tight and loose cohorts. `emphasis` (N,) weighs
+    the points.
     """
 
+    def __init__(self, groups: list[tuple[slice, float]], emphasis: Array) -> None:
+        self._groups, self._emphasis = groups, emphasis / len(emphasis)
+
+    def _measure(self, offsets: Array) -> tuple[float, Array]:
+        flat = offsets.reshape(len(offsets), -1)
+        squares = np.einsum("sk,sk->k", flat, flat).reshape(offsets.shape[1:])
+        variances = self._emphasis @ squares / len(offsets)
+        total, slopes = 0.0, np.zeros(len(variances))
+        for group, weight in self._groups:
+            variance = variances[group].sum() + tuning.DIRECTION_NOISE
+            total += weight * float(np.log(variance / tuning.DIRECTION_NOISE))
+            slopes[group] = weight / variance
+        return total, np.outer(self._emphasis, slopes)
+
+    def precisions(self, values: Array) -> Array:
+        """(N, C) what a squared difference from the mean costs one of these subjects, times S."""
+        return self._measure(values - values.mean(0))[1]
+
+    def __call__(self, values: Array, gradient: Array) -> float:
+        offsets = values - values.mean(0)
+        total, precisions = self._measure(offsets)
+        offsets *= (2 * precisions / len(values)).astype(values.dtype)
+        gradient += offsets
+        return total
+
+
+def frozen_variance_term(mean: Array, precisions: Array) -> Term:
+    """`FeatureVariance` for a new subject, about a cohort's frozen (N, C) mean and precisions."""
+
     def term(values: Array, gradient: Array) -> float:
-        offsets = np.nan_to_num(blend @ values[..., POSITION] - targets)
-        gradient[..., POSITION] += blend.T @ (2 * weight / len(values) * offsets)
-        return weight * float((offsets**2).sum()) / len(values)
+        offsets = values - mean
+        weighted = precisions * offsets
+        gradient += 2 * weighted
+        return float(np.vdot(offsets, weighted))
 
     return term

@@ -9,20 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..correspondence.cohort import Correspondence
+from ..correspondence.curve.domain import CurveDomain
 from ..correspondence.curve.nodes import chained
-from ..correspondence.curve.preparation import shared_ends
 from ..errors import Problem
 from ..geometry.measures import enclosed_volume
 from ..options import Options
 from ..preprocess.curve.tracing import traced
 from ..preprocess.pose.sides import shown_side
 from ..preprocess.reading import OpenedSubject
-from ..preprocess.rejections import Correspondence, Rejections
+from ..preprocess.rejections import Rejections
 from ..preprocess.surface.survey import united
 from ..runtime.cache import digest
 from ..runtime.workers import Workers
 from ..shapes import Array, Cells, Contour, Mask, Structure, Surface
-from . import Member
+from ..shapes.member import Member
 from .handedness import rarer_side
 from .numbering import check_numbering
 
@@ -39,8 +40,7 @@ def correspond_given(
     opened: Sequence[OpenedSubject], options: Options, workers: Workers, rejections: Rejections
 ) -> Correspondence:
     results = workers.map("Gathering", partial(_given, options=options), opened)
-    found = {each: r for each, r in zip(opened, results, strict=True) if isinstance(r, _Given)}
-    rejections.add((each for each in results if isinstance(each, Problem)), len(found))
+    found = rejections.keep(opened, results)
     counts, triangles = Counter(each[1:] for each in found.values()).most_common(1)[0][0]
     odd = {}
     for each, own in found.items():
@@ -59,7 +59,7 @@ def correspond_given(
     }
     if opened[0].kind == "outline":
         traces = [[traced(e) for e in own if isinstance(e, Contour)] for own in kept.values()]
-        cells = chained(counts, shared_ends(traces, options))
+        cells = chained(counts, CurveDomain().agree(traces, options))
     else:
         usual = list(kept.values())[np.argmin(mirrored)]
         mesh = united([each for each in usual if isinstance(each, Surface)])
@@ -67,8 +67,8 @@ def correspond_given(
         inside_out = enclosed_volume(mesh.vertices, mesh.triangles) < 0
         cells = cells.mirrored() if inside_out != all(mirrored) else cells
     members = dict(zip(members, check_numbering(list(members.values()), cells), strict=True))
-    record = {"reason": "The subjects' own points were taken to correspond."}
-    return Correspondence(tuple(map(members.get, opened)), cells, record, {})
+    reason = "The subjects' own points were taken to correspond."
+    return Correspondence(members, cells, {"reason": reason}, {})
 
 
 def _given(opened: OpenedSubject, options: Options) -> _Given | Problem:

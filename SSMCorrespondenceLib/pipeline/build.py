@@ -7,8 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..analyse.segmentation.training import with_appearance
-from ..correspondence.curve.cohort import correspond_outlines
-from ..correspondence.surface.cohort import correspond_surfaces
+from ..correspondence.cohort import correspond
 from ..io.cohorts.reader import cohort_files
 from ..model import ShapeModel
 from ..model.given import correspond_given
@@ -40,16 +39,11 @@ def build(
         rejections.add(problems, len(opened))
         sort = CohortKind.of(opened)
         refuse_inapplicable_options(options, sort.kind)
-        by_kind = correspond_outlines if sort.kind == "outline" else correspond_surfaces
-        correspond = correspond_given if options.method == "given" else by_kind
-        found = correspond(opened, options, workers, rejections)
+        find = correspond_given if options.method == "given" else correspond
+        found = find(opened, options, workers, rejections)
         workers.progress("Modelling", 0, 1)
         model = ShapeModel.from_members(
-            [
-                each.named(member)
-                for each, member in zip(opened, found.members, strict=True)
-                if member
-            ],
+            [each.named(member) for each, member in found.members.items()],
             found.cells,
             options.alignment,
             record={

@@ -1,28 +1,26 @@
-"""Every subject's problems, without building anything."""
+"""Every subject's problems, found by the first stages of `build`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..correspondence.curve.cohort import outline_remarks
-from ..correspondence.surface.cohort import select_core, survey_cohort
-from ..correspondence.surface.preparation import lacking, surveyed
-from ..errors import Problem
+from ..correspondence.domains import DOMAINS
+from ..correspondence.preparation import Core, Remarks
+from ..errors import InputError, Problem
+from ..model.given import correspond_given
 from ..options import Options
 from ..preprocess.reading import OpenedSubject
 from ..preprocess.rejections import Rejections
 from ..preprocess.scans import open_with_scans
-from ..preprocess.surface.repair import repaired
-from ..preprocess.surface.shared_topology import Topology
-from ..preprocess.surface.survey import Survey
 from ..preprocess.units import CONVERT, other_units, unit_factors
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
+from .option_validation import refuse_inapplicable_options
 
 
 @dataclass(frozen=True)
@@ -44,41 +42,41 @@ def check(
     options = replace(options or Options(), **changes)
     with running(workers) as workers:
         opened, problems = open_with_scans(tuple(cohort), options, workers)
-        remarks: list[Any] = [((), ())] * len(opened)
-        if opened and opened[0].kind == "surface":
-            core, rest = select_core(opened, options)
-            rejections = Rejections(True, problems, needed=0)
-            surveys, topology = survey_cohort(core, options, workers, rejections)
-            tasks = [*surveys.items(), *((each, None) for each in rest)]
-            work = partial(_remarks, topology=topology, options=options)
-            found = dict(zip([*surveys, *rest], workers.map("Repairing", work, tasks), strict=True))
-            opened = [each for each in opened if each in found]
-            remarks = [found[each] for each in opened]
-        elif opened:
-            remarks = outline_remarks(opened, options, workers)
-    problems += [each for each in remarks if isinstance(each, Problem)]
-    usable = {
-        each.subject.name: said
-        for each, said in zip(opened, remarks, strict=True)
-        if not isinstance(said, Problem)
-    }
-    notes, warnings = ({name: said[part] for name, said in usable.items()} for part in (0, 1))
-    for each, factor in zip(
-        opened, unit_factors(np.array([e.radius for e in opened])), strict=True
-    ):
-        if factor != 1 and each.subject.name in warnings:
-            warnings[each.subject.name] += (f"{other_units(factor)} {CONVERT}",)
+        remarks: dict[OpenedSubject, Remarks] = {}
+        if opened:
+            with _collected_in(problems):
+                refuse_inapplicable_options(options, opened[0].kind)
+            with _collected_in(problems):
+                remarks = _remarks(opened, options, workers, problems)
+    notes, warnings = {}, {}
+    factors = unit_factors(np.array([each.radius for each in opened]))
+    for each, factor in zip(opened, factors, strict=True):
+        if each in remarks:
+            name = each.subject.name
+            notes[name], warnings[name] = remarks[each]
+            if factor != 1:
+                warnings[name] += (f"{other_units(factor)} {CONVERT}",)
     return Findings(tuple(problems), notes, warnings)
 
 
 def _remarks(
-    task: tuple[OpenedSubject, Survey | None], topology: Topology, options: Options
-) -> tuple[tuple[str, ...], tuple[str, ...]] | Problem:
-    opened, known = task
-    found = known or surveyed(opened, options)
-    if isinstance(found, Problem):
-        return found
-    if problem := lacking(opened, found, topology):
-        return problem
-    mended = repaired(found, topology)
-    return mended.notes, mended.warnings
+    opened: Sequence[OpenedSubject], options: Options, workers: Workers, problems: list[Problem]
+) -> dict[OpenedSubject, Remarks]:
+    rejections = Rejections(True, problems, needed=1)
+    if options.method == "given":
+        members = correspond_given(opened, options, workers, rejections).members
+        return {each: (own.notes, own.warnings) for each, own in members.items()}
+    core = Core.of(DOMAINS[opened[0].kind], opened, options, workers, rejections)
+    with _collected_in(problems):
+        core.check_options(options)
+    return core.remarks(options, workers, rejections)
+
+
+@contextmanager
+def _collected_in(problems: list[Problem]) -> Iterator[None]:
+    """What would stop a build is listed, and the check goes on."""
+    try:
+        yield
+    except InputError as error:
+        known = set(problems)
+        problems += [each for each in error.problems if each not in known]

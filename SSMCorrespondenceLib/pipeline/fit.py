@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from ..analyse.quality.verdicts import with_faults
-from ..correspondence.curve.cohort import join_outlines
-from ..correspondence.curve.joining import FrozenOutlines
-from ..correspondence.surface.cohort import join_all
-from ..correspondence.surface.joining import Frozen
+from ..correspondence.domains import DOMAINS
+from ..correspondence.fitting import fit_subjects
 from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..options import Options
@@ -18,6 +15,8 @@ from ..preprocess.reading import CohortKind, open_subjects
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
+from ..shapes.record import BuildRecord
+from .option_validation import options_for_new_subjects
 
 
 def fit(
@@ -25,7 +24,8 @@ def fit(
 ) -> tuple[Member, ...]:
     """The model's points on each subject. The model is unchanged, and no subject sways another.
 
-    Subjects are read with the model's own options; keywords change them, as in `labels=[17]`.
+    Subjects are read with the model's own options. Keywords change `labels`, `separate`, `mirror`,
+    `orientation`, `guards` or `skip_bad`, as in `labels=[17]`; the model fixes the others.
     """
     return fit_or_skip(model, cohort, workers, **changes)[0]
 
@@ -34,27 +34,24 @@ def fit_or_skip(
     model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
 ) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
     """What `fit` gives, and the problems of those whom `skip_bad` left out."""
-    if not {"topology", "outlines"} & model.record.keys():
-        cause = (
-            "It was made from points that were already in correspondence, and cannot place more."
-        )
+    record = cast(BuildRecord, model.record)
+    domain = next((each for each in DOMAINS.values() if each.record_key in record), None)
+    if domain is None:
+        cause = "Its points were given already in correspondence, so it cannot place new ones."
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
-    options = replace(Options(**model.record["options"]), **{"skip_bad": False, **changes})
+    options = options_for_new_subjects(Options(**record["options"]), changes)
     rejections = Rejections(options.skip_bad)
-    frozen = FrozenOutlines.of(model) if "outlines" in model.record else Frozen.of(model)
-    labels, marks = (tuple(model.record.get(key, ())) for key in ("labels", "landmark_labels"))
-    shared = labels, model.record.get("landmarks", 0), marks
-    if isinstance(frozen, Frozen):
-        sort = CohortKind("surface", len(frozen.topology.pieces), *shared)
-    else:
-        sort = CohortKind("outline", len(frozen.layout.ends), *shared)
+    frozen = domain.load(record, model.attachments, model.cells, model.members)
+    kind = CohortKind(
+        domain.kind,
+        frozen.structure_count,
+        tuple(record.get("labels", ())),
+        record.get("landmarks", 0),
+        tuple(record.get("landmark_labels", ())),
+    )
     with running(workers) as workers:
-        opened, problems = open_subjects(tuple(cohort), options, workers, sort)
+        opened, problems = open_subjects(tuple(cohort), options, workers, kind)
         rejections.add(problems, len(opened), needed=1)
-        if isinstance(frozen, Frozen):
-            members = join_all(opened, frozen, options, workers, rejections)
-        else:
-            placed = join_outlines(opened, frozen, options, workers, rejections)
-            members = {each: found.member for each, found in placed.items()}
-    named = [each.named(member) for each, member in members.items()]
+        fitted = fit_subjects(domain, frozen, opened, options, workers, rejections)
+    named = [each.named(own.member) for each, own in fitted.items()]
     return with_faults(named, model), tuple(rejections.problems)

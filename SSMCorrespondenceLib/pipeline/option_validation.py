@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
 from ..errors import InputError, Problem
 from ..options import BASELINES, Options
 
 _ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
 ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
+_CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_bad")
 
 
 def refuse_inapplicable_options(options: Options, kind: str) -> None:
@@ -30,3 +35,21 @@ def refuse_inapplicable_options(options: Options, kind: str) -> None:
     ]
     if problems:
         raise InputError.of(problems)
+
+
+def options_for_new_subjects(own: Options, changes: Mapping[str, Any]) -> Options:
+    """A model's `own` options with the user's `changes`, which may not alter the model itself."""
+    names = {each.name for each in fields(Options)}
+    remedy = f"Leave it out. For new subjects you can change {', '.join(_CHANGEABLE)}."
+    unknown = [Problem(name, "There is no such option.", remedy) for name in changes.keys() - names]
+    if unknown:
+        raise InputError.of(sorted(unknown))
+    options = replace(own, **{"skip_bad": False, **changes})
+    fixed = [
+        Problem(name, f"The model was built with {getattr(own, name)!r}, which is final.", remedy)
+        for name in changes
+        if name not in _CHANGEABLE and getattr(options, name) != getattr(own, name)
+    ]
+    if fixed:
+        raise InputError.of(fixed)
+    return options

@@ -1,28 +1,16 @@
-"""What a domain hands back to `build`, and how unusable subjects are dealt with on the way."""
+"""What becomes of unusable subjects: they stop a job, or are left out of it and recorded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeVar
 
 from ..errors import InputError, Problem
-from ..model import Member
-from ..shapes import Array, Cells
 from ..wording import counted
 
-
-@dataclass(frozen=True, eq=False)
-class Correspondence:
-    """A member for each subject given, or None where one was rejected, and how they join.
-
-    `record` and `attachments` go into the model's.
-    """
-
-    members: tuple[Member | None, ...]
-    cells: Cells
-    record: Mapping[str, Any]
-    attachments: Mapping[str, Array]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -43,3 +31,12 @@ class Rejections:
             cause = f"It has {counted(remaining, 'usable subject')}."
             too_few = Problem("The cohort", cause, f"Give at least {needed}.")
             raise InputError.of([*self.problems, too_few])
+
+    def keep(
+        self, items: Sequence[Item], results: Sequence[Result | Problem], needed: int | None = None
+    ) -> dict[Item, Result]:
+        """Each item's result, in order. Those whose result is a problem are rejected."""
+        pairs = zip(items, results, strict=True)
+        kept = {item: result for item, result in pairs if not isinstance(result, Problem)}
+        self.add((each for each in results if isinstance(each, Problem)), len(kept), needed)
+        return kept

@@ -78,7 +78,7 @@ class Workers:
         """`work(item)` for each item, in order. `work` must be a module's function or a partial.
 
         With `keys`, which say all that each result depends on, results go through the cache;
-        a `Problem` is not kept.
+        a `Problem` is not kept, nor is a list that holds one.
         """
         cache = self._cache if keys else None
         results: list[Any] = [cache.load(stage, key) if cache else None for key in keys or items]
@@ -87,7 +87,8 @@ class Workers:
         self.progress(stage, kept, len(items))
         for done, (number, result) in enumerate(self._run(stage, work, items, missing), kept + 1):
             results[number] = result
-            if cache and keys and not isinstance(result, Problem):
+            parts = result if isinstance(result, list) else [result]
+            if cache and keys and not any(isinstance(each, Problem) for each in parts):
                 cache.save(stage, keys[number], result)
             self.progress(stage, done, len(items))
         return results

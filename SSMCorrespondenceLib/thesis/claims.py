@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..analyse.quality.comparison import MEASURES, Comparison
-from ..correspondence.probing import Race
+from .race import Race
 
 PAIRS = {
     True: ("mdl:anatomy=0", "mem:anatomy=0"),

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from time import process_time
 
 import numpy as np
 
-from ..correspondence.curve.cohort import prepare_core
-from ..correspondence.curve.curves import SEARCH_DEPTH, CurveProblem
-from ..correspondence.curve.joining import first_nodes
+from ..correspondence.cost import GroupwiseCost
+from ..correspondence.curve.domain import CurveDomain
 from ..correspondence.curve.nodes import Nodes
-from ..correspondence.curve.together import Posed
-from ..correspondence.probing import Race
+from ..correspondence.curve.probing import SEARCH_DEPTH, Search
+from ..correspondence.curve.tuning import DESCENT
+from ..correspondence.descent import Schedule
+from ..correspondence.preparation import Core
 from ..correspondence.terms import Alignment
 from ..options import Options
 from ..preprocess.reading import OpenedSubject
@@ -22,28 +23,45 @@ from ..runtime.workers import Workers
 from ..shapes import Array
 
 
-def race(opened: Sequence[OpenedSubject], options: Options, workers: Workers) -> Race:
-    core, ends = prepare_core(opened, options, workers, Rejections(options.skip_bad))
-    posed = Posed.of(list(core.values()), ends, options, None)
-    parameterisation, outlines = (
-        posed.layout.parameterisation,
-        [each.outline for each in posed.subjects],
-    )
-    start = first_nodes(outlines, parameterisation, posed.orientation.target, None, options)
-    # Weights that followed each run would make their costs incomparable.
-    aligned = Alignment(start.values)(start.values)
+@dataclass(frozen=True, eq=False)
+class Race:
+    """Each run as (I, 2) CPU seconds and the cost reached by then, from the start on.
 
-    def run(optimiser: str, depth: int | None = None) -> Array:
-        problem = CurveProblem(
-            parameterisation, replace(options, optimiser=optimiser), weighed_on=aligned
-        )
-        steps, began = [(0.0, start.parameters)], process_time()
-        problem.solve(
-            start, lambda _, at, __: steps.append((process_time() - began, at.parameters)), depth
+    `gradient` moves every node, and `coarse_gradient` only those that the `search` moves.
+    """
+
+    search: Array
+    gradient: Array
+    coarse_gradient: Array
+
+    def lead(self, run: Array, share: float = 1.0) -> float:
+        """How many times sooner than the search a run makes that share of the search's gain.
+
+        It is NaN if the run never does.
+        """
+        first, last = self.search[0, 1], self.search[:, 1].min()
+        goal = last + (1 - share) * (first - last)
+        slow, quick = (each[each[:, 1] <= goal, 0] for each in (self.search, run))
+        return float(slow[0] / quick[0]) if len(quick) and quick[0] else np.nan
+
+
+def race(opened: Sequence[OpenedSubject], options: Options, workers: Workers) -> Race:
+    domain = CurveDomain()
+    core = Core.of(domain, opened, options, workers, Rejections(options.skip_bad))
+    start = domain.start(core.prepare(options, workers), core.shared, options, workers, None)
+    first = start.placement
+    # Weights that followed each run would make their costs incomparable.
+    evidence = Alignment(first.values)(first.values)
+
+    def run(schedule: Schedule, depth: int | None = None) -> Array:
+        cost = GroupwiseCost(replace(start.template, depth=depth), options, evidence=evidence)
+        steps, began = [(0.0, first.parameters)], process_time()
+        schedule.run(
+            first, cost, lambda at: steps.append((process_time() - began, at.placement.parameters))
         )
         # Each placement is judged freshly aligned, and off the clock.
-        visited = (Nodes(parameterisation, start.tables, parameters) for _, parameters in steps)
-        costs = [problem.cost_at(each)(each.values)[0] for each in visited]
+        visited = (Nodes(first.parameterisation, first.tables, each).values for _, each in steps)
+        costs = [cost.at(values, 0)(values)[0] for values in visited]
         return np.column_stack([[seconds for seconds, _ in steps], costs])
 
-    return Race(run("search"), run("gradient"), run("gradient", SEARCH_DEPTH))
+    return Race(run(Search()), run(DESCENT), run(DESCENT, SEARCH_DEPTH))

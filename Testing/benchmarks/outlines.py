@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partialmethod
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,7 +20,8 @@ from support.outlines import built, cohort_of, disguised, points_of, shared_outl
 
 from SSMCorrespondenceLib import Options, Workers, fit, load_model
 from SSMCorrespondenceLib.analyse.quality.comparison import MEASURES
-from SSMCorrespondenceLib.correspondence.curve.curves import SEARCH_DEPTH, CurveProblem
+from SSMCorrespondenceLib.correspondence.curve import start
+from SSMCorrespondenceLib.correspondence.curve.probing import SEARCH_DEPTH
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.pipeline.compare import compare
 from SSMCorrespondenceLib.preprocess.reading import open_subjects
@@ -119,7 +120,7 @@ def eight_nodes(shared):
     names = ("hands", "corpus_callosum", "mouse_vertebrae", "olive")
     cohorts = {"box-bump": box_bumps().cohort}
     cohorts |= {name: cohort_of(shared_outlines(shared, name)[:21]) for name in names}
-    with patch.object(CurveProblem, "solve", partialmethod(CurveProblem.solve, depth=SEARCH_DEPTH)):
+    with patch.object(start, "CurveTemplate", partial(start.CurveTemplate, depth=SEARCH_DEPTH)):
         for name, cohort in cohorts.items():
             methods = [f"mdl:master={cohort[0].name}", "mem"]
             found = compare(cohort, methods, workers=Workers(1), anatomy=0, guards=False, points=64)

@@ -13,7 +13,7 @@ from judging import DATA, HIPPOCAMPI, figures, folds, scored, stages, timed
 from scipy import ndimage
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.correspondence.surface import cohort as surfaces
+from SSMCorrespondenceLib.correspondence import tuning
 
 
 def built(name, scratch, inputs, *more):
@@ -48,7 +48,7 @@ def warped(scratch):
 def core(scratch):
     """What it costs in quality to optimise only a tenth of a cohort, and fit the rest."""
     for size in (130, 13):
-        surfaces.MOST_TOGETHER = surfaces.CORE = size
+        tuning.MOST_GROUPWISE = tuning.CORE_SIZE = size
         ssm.write_results(ssm.build(ssm.read_cohort(HIPPOCAMPI)), scratch / str(size), report=False)
         scores = scored(HIPPOCAMPI[0].parent, scratch / str(size) / "points")
         print(f"core of {size} in 130: {figures(scores)}", flush=True)

@@ -4,18 +4,26 @@ import numpy as np
 import pytest
 from support import solids
 
-from SSMCorrespondenceLib.correspondence.additions import drift_term, variance_term
-from SSMCorrespondenceLib.correspondence.anatomy import FeatureVariance, likeness_term, reliability
-from SSMCorrespondenceLib.correspondence.frozen import frozen_modes, frozen_shape_term
 from SSMCorrespondenceLib.correspondence.objectives import OBJECTIVES
+from SSMCorrespondenceLib.correspondence.residuals import (
+    Residuals,
+    frozen_modes,
+    frozen_shape_term,
+    shape_term,
+)
 from SSMCorrespondenceLib.correspondence.surface.sliding import SurfacePoints
 from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.correspondence.surface.template import TemplateMesh
 from SSMCorrespondenceLib.correspondence.surface.untangle import untangled
-from SSMCorrespondenceLib.correspondence.terms import Alignment, shape_term
+from SSMCorrespondenceLib.correspondence.terms import (
+    Alignment,
+    frozen_variance_term,
+    reliability,
+    variance_term,
+)
 from SSMCorrespondenceLib.geometry.remesh import resampled
-from SSMCorrespondenceLib.preprocess.surface.feature_mesh import COVERAGE, CURVATURE, FeatureMesh
-from SSMCorrespondenceLib.shapes import Cells
+from SSMCorrespondenceLib.preprocess.surface.feature_mesh import FeatureMesh
+from SSMCorrespondenceLib.shapes.channels import SURFACE
 
 RNG = np.random.default_rng(0)
 DIRECTIONS = fibonacci_sphere(800)[0]
@@ -23,36 +31,40 @@ DIRECTIONS = fibonacci_sphere(800)[0]
 
 def cohort(dtype=float, on_sphere=False):
     upper = DIRECTIONS[:, 2] > -0.5
-    patches = [FeatureMesh.of(solids.opened(each, upper), [0]) for each in solids.beans(5)]
-    patches = [
-        each.extended(np.sin(3 * each.vertices[:, :2] + n)) for n, each in enumerate(patches)
-    ]
-    for patch in patches:
-        patch.values[:, COVERAGE] = patch.vertices[:, 0] ** 2
-    first = patches[0]
+    meshes = [FeatureMesh.of(solids.opened(each, upper), [0]) for each in solids.beans(5)]
+    meshes = [each.extended(np.sin(3 * each.vertices[:, :2] + n)) for n, each in enumerate(meshes)]
+    for mesh in meshes:
+        mesh.values[:, SURFACE.coverage] = mesh.vertices[:, 0] ** 2
+    first = meshes[0]
     locations, cells = resampled(first.vertices, first.triangles, first.normals, 150)
     inside = type(locations)(locations.triangle, 0.1 + 0.7 * locations.weights)
-    meshes = [
-        (DIRECTIONS[upper] if on_sphere else each.vertices, each.triangles) for each in patches
+    grounds = [
+        (DIRECTIONS[upper] if on_sphere else each.vertices, each.triangles) for each in meshes
     ]
-    return SurfacePoints.on(meshes, [each.values for each in patches], [inside] * 5, dtype), cells
+    return SurfacePoints.on(grounds, [each.values for each in meshes], [inside] * 5, dtype), cells
 
 
 def terms(aligned, cells):
     mean = aligned.mean(0)
     template_mesh = TemplateMesh(mean[:, :3], cells)
-    rest, residuals = template_mesh.strain.rest_shape(aligned), template_mesh.residuals(mean, 0)
+    rest = template_mesh.strain.rest_shape(aligned)
+    residuals, with_scans = (
+        Residuals.of(mean, template_mesh.shares, SURFACE.appearance, weight) for weight in (0, 2.0)
+    )
     modes = frozen_modes(OBJECTIVES["blend"], residuals(aligned)[1:])
     return {
         **{name: [shape_term(each, residuals)] for name, each in OBJECTIVES.items()},
-        "appearance": [shape_term(OBJECTIVES["mdl"], template_mesh.residuals(mean, 2.0))],
+        "appearance": [shape_term(OBJECTIVES["mdl"], with_scans)],
         "guards": template_mesh.guards(rest, 0.1, 3.0),
         "guards, far from rest": template_mesh.guards(rest * [1, 1, 1, 4], 0.3),
-        "anatomy": [FeatureVariance.of_directions(aligned, Cells(cells).edges, 1.0)],
-        "guides": [template_mesh.guide(mean[:3, :3], aligned[:, 3:6, :3])],
-        "drift": [drift_term(1.1 * mean[:, :3], 1.0)],
-        "curvature": [variance_term(CURVATURE, 1.0)],
-        "frozen": [frozen_shape_term(residuals, mean[:, :3], *modes), likeness_term(mean, mean**2)],
+        "anatomy": [template_mesh.anatomy_term(aligned, 1.0)],
+        "landmarks": [template_mesh.landmark_term(mean[:3, :3], aligned[:, 3:6, :3])],
+        "drift": [template_mesh.on(1.1 * mean).node_term(1.0)],
+        "curvature": [variance_term(SURFACE.curvature, 1.0)],
+        "frozen": [
+            frozen_shape_term(residuals, mean[:, :3], *modes),
+            frozen_variance_term(mean, mean**2),
+        ],
     }
 
 
@@ -78,16 +90,16 @@ def test_a_landmark_pulls_every_corner_of_its_triangle_wherever_in_it_it_lies():
     template_mesh = TemplateMesh(mean[0, :, :3], cells)
     anchor = np.array([[0.7, 0.29, 0.01]]) @ template_mesh.mean[cells[40]]
     gradient = np.zeros_like(mean)
-    template_mesh.guide(anchor, anchor[None] + [0.1, 0, 0])(mean, gradient)
+    template_mesh.landmark_term(anchor, anchor[None] + [0.1, 0, 0])(mean, gradient)
     pulls = -gradient[0, cells[40], 0]
     assert pulls.min() > 0.3 * pulls.max() > 0
 
 
 def test_a_fold_is_found_and_worked_out_locally():
     whole, cells = cohort(np.float32)
-    patch = FeatureMesh.of(solids.opened(solids.beans(1)[0], DIRECTIONS[:, 2] > -0.5), [0])
+    mesh = FeatureMesh.of(solids.opened(solids.beans(1)[0], DIRECTIONS[:, 2] > -0.5), [0])
     placement = SurfacePoints.on(
-        [(patch.vertices, patch.triangles)], [patch.values], whole.own_locations()[:1]
+        [(mesh.vertices, mesh.triangles)], [mesh.values], whole.own_locations()[:1]
     )
     template_mesh = TemplateMesh(placement.values[0, :, :3], cells)
     rest = template_mesh.strain.rest_shape(placement.values)

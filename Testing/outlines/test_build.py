@@ -76,8 +76,8 @@ def test_start_direction_pose_and_sampling_change_nothing(closed):
 
 
 def test_order_names_and_jobs_change_nothing_even_beyond_the_core(monkeypatch):
-    for name in ("MOST_TOGETHER", "CORE"):
-        monkeypatch.setattr(f"SSMCorrespondenceLib.correspondence.surface.cohort.{name}", 6)
+    for name in ("MOST_GROUPWISE", "CORE_SIZE"):
+        monkeypatch.setattr(f"SSMCorrespondenceLib.correspondence.tuning.{name}", 6)
     cohort = cohort_of(blobs(14))
     model = built(cohort)
     other = build(
@@ -145,7 +145,7 @@ def test_the_node_cost_limits_drift():
 
 
 def test_the_search_lowers_the_same_cost(monkeypatch):
-    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.probing.PASSES", 4)
+    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.curve.probing.PASSES", 4)
     cohort = cohort_of(blobs(4))
     model = built(cohort, method="trace", anatomy=0, optimiser="search")
     assert model.variances.sum() < 0.9 * built(cohort, method="even").variances.sum()

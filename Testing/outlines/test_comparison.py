@@ -137,7 +137,7 @@ def test_the_command_takes_another_tools_folder(tmp_path, visit, capsys):  # noq
 def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
     home = "SSMCorrespondenceLib.thesis.experiments"
     monkeypatch.setattr(f"{home}._GENERATED", {"box-bump": lambda seed: box_bumps(4, seed)})
-    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.probing.PASSES", 3)
+    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.curve.probing.PASSES", 3)
     assert main(["replicate", "--out", str(tmp_path), "--jobs", "1"]) == 0
     claims = list(csv.DictReader((tmp_path / "claims.csv").read_text().splitlines()))
     methods = csv.DictReader((tmp_path / "cohorts/box-bump/methods.csv").read_text().splitlines())
@@ -149,7 +149,7 @@ def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
 
 
 def test_the_optimisers_race_on_one_cost(monkeypatch):
-    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.probing.PASSES", 3)
+    monkeypatch.setattr("SSMCorrespondenceLib.correspondence.curve.probing.PASSES", 3)
     with Workers(1) as workers:
         run = race(open_subjects(cohort_of(blobs(4)), Options(), workers)[0], Options(), workers)
     assert run.search[0, 1] == run.gradient[0, 1]

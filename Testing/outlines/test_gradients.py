@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from support.outlines import blobs
 
-from SSMCorrespondenceLib.correspondence.curve.curves import CurveProblem
+from SSMCorrespondenceLib.correspondence.cost import Atlas, FittingCost, GroupwiseCost
 from SSMCorrespondenceLib.correspondence.curve.hierarchy import MOST_TRIM, Hierarchy
 from SSMCorrespondenceLib.correspondence.curve.nodes import Nodes, Parameterisation
+from SSMCorrespondenceLib.correspondence.curve.template import CurveTemplate
 from SSMCorrespondenceLib.correspondence.objectives import CUT_OFF, OBJECTIVES, log_determinant
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.geometry.warping import Warp
@@ -30,7 +31,8 @@ def test_any_parameters_keep_nodes_in_order_and_can_be_recovered(ends, gaps):
 
 @pytest.mark.parametrize("ends", ENDS)
 @pytest.mark.parametrize("method", OBJECTIVES)
-def test_the_whole_cost_has_an_exact_gradient(ends, method):
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_whole_cost_has_an_exact_gradient(ends, method, frozen):
     random, closed = np.random.default_rng(1), ends == "closed"
     outlines = [
         Outline.of([Polyline.through(each, closed), Polyline.through(each[:90] / 2, False)], None)
@@ -40,10 +42,13 @@ def test_the_whole_cost_has_an_exact_gradient(ends, method):
     nodes = Nodes.on(
         outlines, parameterisation, random.normal(0, 0.1, (5, len(parameterisation.depths)))
     )
-    guides = nodes.values[:, [3, 11], :3] + 0.01
-    guides[0] = np.nan
+    landmarks = nodes.values[:, [3, 11], :3] + 0.01
+    landmarks[0] = np.nan
     options = Options(method=method, node_cost=2, curvature_cost=0.1)
-    cost = CurveProblem(parameterisation, options, guides).cost_at(nodes)
+    whole = GroupwiseCost(CurveTemplate(parameterisation), options, landmarks)
+    if frozen:
+        whole = FittingCost(whole.template, options, Atlas.of(nodes.values, whole), landmarks)
+    cost = whole.at(nodes.values, 0)
     step = random.normal(0, 1e-7, nodes.parameters.shape)
     rise = cost(nodes.moved(step).values)[0] - cost(nodes.moved(-step).values)[0]
     assert np.vdot(nodes.pull_back(cost(nodes.values)[1]), step) == pytest.approx(

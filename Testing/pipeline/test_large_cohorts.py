@@ -14,8 +14,10 @@ import pytest
 from support.solids import beans, cohort, drift
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.correspondence.surface import cohort as surfaces
+from SSMCorrespondenceLib.correspondence import tuning
+from SSMCorrespondenceLib.correspondence.preparation import select_core
 from SSMCorrespondenceLib.io.meshes.writer import write_mesh
+from SSMCorrespondenceLib.preprocess.reading import open_subjects
 from SSMCorrespondenceLib.shapes import Cells
 
 BEANS = beans(8)
@@ -41,13 +43,13 @@ def assert_same(first, second):
 
 
 def test_the_rest_join_a_core_and_an_added_subject_redoes_only_itself(monkeypatch, tmp_path):
-    monkeypatch.setattr(surfaces, "MOST_TOGETHER", 4)
-    monkeypatch.setattr(surfaces, "CORE", 4)
+    monkeypatch.setattr(tuning, "MOST_GROUPWISE", 4)
+    monkeypatch.setattr(tuning, "CORE_SIZE", 4)
     whole, steps = build(BEANS, tmp_path)
     assert (whole.record["optimised_together"], steps["Fitting"], whole.rank) == (4, 4, 7)
     assert drift(whole, BEANS) < 0.05
-    opened = ssm.pipeline.reading.open_subjects(cohort(BEANS), ssm.Options(), ssm.Workers(1))[0]
-    late = int(surfaces.select_core(opened, ssm.Options())[1][0].subject.name[1:])
+    opened = open_subjects(cohort(BEANS), ssm.Options(), ssm.Workers(1))[0]
+    late = int(select_core(opened, ssm.Options())[1][0].subject.name[1:])
     build(BEANS[:late] + BEANS[late + 1 :], tmp_path)
     again, steps = build(BEANS, tmp_path)
     assert (steps["Surfacing"], steps["Optimising"], steps["Fitting"]) == (0, 0, 1)

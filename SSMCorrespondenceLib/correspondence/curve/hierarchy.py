@@ -13,11 +13,8 @@ from functools import cache
 import numpy as np
 
 from ...shapes import Array
+from .tuning import FIRST_TRIM, MOST_TRIM
 
-MOST_TRIM = 0.3
-"""The share of a curve that a free end can never give up more than."""
-# A free end starts at this logit of `MOST_TRIM`, with room to move both ways.
-_FIRST_TRIM = -2.0
 # The start of a closed curve moves as far for one unit as the first node between parents does.
 _START_SCALE = 0.25
 
@@ -59,7 +56,7 @@ class Hierarchy:
         if self.ends == "closed":
             start = _START_SCALE * outer
         elif self.ends == "free":
-            trims = MOST_TRIM * _logistic(outer + _FIRST_TRIM)
+            trims = MOST_TRIM * _logistic(outer + FIRST_TRIM)
             start, span = trims[:, :1], 1 - trims.sum(1, keepdims=True)
 
         def pull_back(gradient: Array) -> Array:
@@ -90,7 +87,7 @@ class Hierarchy:
         elif self.ends == "free":
             trims = np.column_stack([places[:, 0], 1 - places[:, -1]]) / MOST_TRIM
             trims = trims.clip(0.02, 0.9)
-            outer = np.log(trims / (1 - trims)) - _FIRST_TRIM
+            outer = np.log(trims / (1 - trims)) - FIRST_TRIM
         gaps = np.maximum(np.diff(places), 1e-3 / self.gaps)
         return np.hstack(
             [np.log((gaps @ self._before.T) / (gaps @ self._after.T)) - self._even, outer]

@@ -13,16 +13,9 @@ from ...geometry.measures import lengths, outward_normals
 from ...preprocess.appearance import appearance_features
 from ...preprocess.curve.outline import Outline, tangents
 from ...shapes import Array, Cells
+from ...shapes.channels import CURVE
+from . import tuning
 from .hierarchy import PullBack, hierarchy
-
-CURVATURE, PLACE = 9, 10
-"""A curve's own channels: Thodberg's curvature (thesis 5.6), and the node's fraction of length."""
-APPEARANCE = slice(PLACE + 1, None)
-"""Intensities, for outlines with a scan."""
-
-_SAMPLES_PER_GAP = 4
-# In gaps: the smoothing of tangents, of their broad trend, and of curvature.
-_FINE, _BROAD, _CURVED = 0.4, 2.5, 1.5
 
 
 class Parameterisation:
@@ -55,15 +48,19 @@ class Parameterisation:
         """(T, C) values at close, equal steps along each line in turn, in the working frame."""
         tables = []
         for line, own in zip(outline.lines, self.lines, strict=True):
-            places = np.linspace(0, 1, _SAMPLES_PER_GAP * own.gaps + 1)
+            places = np.linspace(0, 1, tuning.SAMPLES_PER_GAP * own.gaps + 1)
             drawn = line.at(places[: len(places) - line.closed])
             points = outline.working(drawn)
             mode = "wrap" if line.closed else "nearest"
-            fine = tangents(points, line.closed, _FINE * _SAMPLES_PER_GAP)
-            broad = gaussian_filter1d(fine, _BROAD * _SAMPLES_PER_GAP, axis=0, mode=mode)
-            bend = gaussian_filter1d(fine, _CURVED * _SAMPLES_PER_GAP, 0, order=1, mode=mode)
+            fine = tangents(points, line.closed, tuning.TANGENT_BLUR * tuning.SAMPLES_PER_GAP)
+            broad = gaussian_filter1d(
+                fine, tuning.TREND_BLUR * tuning.SAMPLES_PER_GAP, axis=0, mode=mode
+            )
+            bend = gaussian_filter1d(
+                fine, tuning.CURVATURE_BLUR * tuning.SAMPLES_PER_GAP, 0, order=1, mode=mode
+            )
             turning = np.cross(fine, bend)
-            # Only within a plane has a bend a side. A circle's curvature is one.
+            # A bend has a sign only within a plane. A circle's curvature is one.
             turning = lengths(turning) if outline.rotation[:, 2].any() else turning[:, 2]
             table = np.column_stack(
                 [points, fine, fine - broad, turning * len(points) / (2 * np.pi)]
@@ -83,7 +80,7 @@ class Parameterisation:
     @cached_property
     def table_rows(self) -> tuple[Array, Array, Array]:
         """For each node, (N,) its line's first row and steps in a table, and if it wraps."""
-        steps = np.array([_SAMPLES_PER_GAP * line.gaps for line in self.lines])
+        steps = np.array([tuning.SAMPLES_PER_GAP * line.gaps for line in self.lines])
         wraps = np.array([line.ends == "closed" for line in self.lines])
         counts = [line.nodes for line in self.lines]
         firsts = (steps + 1).cumsum() - steps - 1
@@ -107,7 +104,7 @@ class Nodes:
         below = flat.take(rows, 0)
         self._slopes = flat.take(rows + 1, 0) - below
         below += along[..., None] * self._slopes
-        self.values = np.insert(below, PLACE, self.places, 2)
+        self.values = np.insert(below, CURVE.place, self.places, 2)
 
     @classmethod
     def on(
@@ -122,13 +119,15 @@ class Nodes:
         return cls(parameterisation, tables, even if parameters is None else parameters)
 
     def pull_back(self, gradient: Array) -> Array:
-        by_rows = np.einsum("snc,snc->sn", np.delete(gradient, PLACE, 2), self._slopes)
-        return self._pull_back(by_rows * self.parameterisation.table_rows[1] + gradient[..., PLACE])
+        by_rows = np.einsum("snc,snc->sn", np.delete(gradient, CURVE.place, 2), self._slopes)
+        return self._pull_back(
+            by_rows * self.parameterisation.table_rows[1] + gradient[..., CURVE.place]
+        )
 
     def nudged(self, shifts: Array) -> Array:
         """(S, N, C) how `values` change for small (S, N) shifts of place, the place aside."""
         change = self._slopes * (shifts * self.parameterisation.table_rows[1])[..., None]
-        return np.insert(change, PLACE, 0, 2)
+        return np.insert(change, CURVE.place, 0, 2)
 
     def moved(self, step: Array) -> Nodes:
         return Nodes(self.parameterisation, self.tables, self.parameters + step)

@@ -2,78 +2,38 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-
 import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.measures import lengths, rms_log_stretch
 from ...geometry.polyline import Polyline, even_places
 from ...geometry.similarity import Similarity
-from ...model import Member
 from ...preprocess.curve.outline import Outline
-from ...shapes import Array, Cells
-from .nodes import Parameterisation, chained
-from .preparation import Prepared
-
-_CLOSEST_ROUNDS, _CLOSEST_SAMPLES = 10, 16
-# Each worker process sets a course up once, however many subjects it is sent.
-_parameterisation = lru_cache(maxsize=4)(Parameterisation)
+from ...shapes import Array
+from ...shapes.member import Member
+from . import tuning
+from .layout import Layout
+from .preparation import PreparedOutline
 
 
-@dataclass(frozen=True)
-class Layout:
-    """For each line: its `ends`, the `gaps` between its nodes, and the model's `points` on it."""
-
-    ends: tuple[str, ...]
-    gaps: tuple[int, ...]
-    points: tuple[int, ...]
-
-    @property
-    def parameterisation(self) -> Parameterisation:
-        return _parameterisation(self.gaps, self.ends)
-
-    @cached_property
-    def cells(self) -> Cells:
-        return chained(self.points, self.ends)
-
-    def split(self, points: Array) -> list[Array]:
-        return np.split(points, np.cumsum(self.points)[:-1])
-
-    def among(self, nodes: Array) -> Array:
-        """(points,) places, equally spaced between the (N,) places of the nodes."""
-        places = []
-        for own, end, count in zip(
-            self.parameterisation.nodes, self.ends, self.points, strict=True
-        ):
-            known = np.append(nodes[own], nodes[own][0] + 1) if end == "closed" else nodes[own]
-            wanted = even_places(count, end == "closed")
-            places.append(np.interp(wanted, even_places(len(known), False), known))
-        return np.concatenate(places)
-
-    def on(self, outline: Outline, places: Array) -> Array:
-        """(points, 3) mm at (points,) places."""
-        return np.vstack(list(map(Polyline.at, outline.lines, self.split(places))))
-
-    def closest(self, outline: Outline, template: Array) -> Array:
-        """(points,) places nearest to a working `template`, by iterated closest points (4.3)."""
-        grids = [
-            even_places(_CLOSEST_SAMPLES * max(count, 256), line.closed)
-            for line, count in zip(outline.lines, self.points, strict=True)
-        ]
-        trees = [KDTree(outline.working(each)) for each in map(Polyline.at, outline.lines, grids)]
-        for _ in range(_CLOSEST_ROUNDS):
-            pairs = zip(trees, self.split(template), strict=True)
-            nearest = [tree.query(own)[1] for tree, own in pairs]
-            places = np.concatenate(list(map(np.take, grids, nearest)))
-            found = outline.working(self.on(outline, places))
-            template = Similarity.between(template, found, scaling=False)(template)
-        return places
+def closest_places(layout: Layout, outline: Outline, template: Array) -> Array:
+    """(points,) places nearest to a working `template`, by iterated closest points (4.3)."""
+    grids = [
+        even_places(tuning.CLOSEST_SAMPLES * max(count, 256), line.closed)
+        for line, count in zip(outline.lines, layout.points, strict=True)
+    ]
+    trees = [KDTree(outline.working(each)) for each in map(Polyline.at, outline.lines, grids)]
+    for _ in range(tuning.CLOSEST_ROUNDS):
+        pairs = zip(trees, layout.split(template), strict=True)
+        nearest = [tree.query(own)[1] for tree, own in pairs]
+        places = np.concatenate(list(map(np.take, grids, nearest)))
+        found = outline.working(layout.on(outline, places))
+        template = Similarity.between(template, found, scaling=False)(template)
+    return places
 
 
-def finished(
-    subject: Prepared, places: Array, mirrored: bool, layout: Layout, template: Array
+def resample(
+    subject: PreparedOutline, places: Array, mirrored: bool, layout: Layout, template: Array
 ) -> Member:
     """`places` (points,) are on the subject's outline, and `template` is the usual shape."""
     outline = subject.outline

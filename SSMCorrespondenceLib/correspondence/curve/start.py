@@ -12,14 +12,56 @@ from scipy.ndimage import gaussian_filter1d
 
 from ...geometry.polyline import even_places
 from ...geometry.warping import STRIDE, Warp
+from ...options import BASELINES, Options
 from ...preprocess.curve.outline import SAMPLES, Outline
-from ...preprocess.pose.contour_search import ContourSamples
+from ...preprocess.pose.contour_search import ContourPose, ContourSamples
 from ...shapes import Array
-from .nodes import Parameterisation
+from . import tuning
+from .layout import Layout
+from .nodes import Nodes, Parameterisation
+from .preparation import PreparedOutline
+from .template import CurveTemplate
 
-_STIFFNESS = 0.1
-# No stretch of a curve starts shorter than this share of the exemplar's.
-_LEAST_STRETCH = 0.2
+
+class OutlineStart:
+    """Posed `subjects` with their `poses` and first nodes, and a record of where the nodes go.
+
+    See `warped_start` for the `exemplar` and `anchors`. The pure objectives and the baselines start
+    from equal spacing instead, as in the thesis.
+    """
+
+    def __init__(
+        self,
+        subjects: Sequence[PreparedOutline],
+        poses: Sequence[ContourPose],
+        layout: Layout,
+        exemplar: Array,
+        anchors: Array | None,
+        options: Options,
+    ) -> None:
+        self.subjects, self.poses, self.options = subjects, poses, options
+        outlines, parameterisation = [each.outline for each in subjects], layout.parameterisation
+        parameters = None
+        if options.anatomy and options.method not in BASELINES:
+            parameters = warped_start(outlines, exemplar, parameterisation, anchors)
+        self.placement = Nodes.on(outlines, parameterisation, parameters)
+        self.template = CurveTemplate(parameterisation)
+        self.landmarks = [None if e.landmarks is None else e.working(e.landmarks) for e in outlines]
+        self._places: list[Array] = []
+        self._follow(np.broadcast_to(parameterisation.start, self.placement.places.shape))
+        self.observe(self.placement)
+
+    def observe(self, placement: Nodes) -> None:
+        self._follow(placement.places)
+
+    def _follow(self, places: Array) -> None:
+        every = max(1, places.shape[1] // tuning.FOLLOWED_NODES)
+        self._places.append(places[:, ::every].astype(np.float32))
+
+    @property
+    def histories(self) -> Array:
+        """(S, iterations, nodes) the places of some nodes, from equal spacing on."""
+        return np.stack(self._places, 1)
 
 
 def warped_start(
@@ -50,7 +92,7 @@ def warped_start(
 
 def _warps(directions: Array, target: Array, closed: bool) -> tuple[Array, Array]:
     """(K,) places on the exemplar, and (S, K) strictly rising places that match them."""
-    matches = Warp(directions, target, closed, _STIFFNESS).matches()
+    matches = Warp(directions, target, closed, tuning.WARP_STIFFNESS).matches()
     known = even_places(SAMPLES, closed)[::STRIDE]
     if closed:
         places = np.column_stack([matches, matches[:, 0] + SAMPLES]) / SAMPLES
@@ -59,7 +101,7 @@ def _warps(directions: Array, target: Array, closed: bool) -> tuple[Array, Array
         places[:, 0] = 0
         places = places.clip(0, 1)
     known = np.append(known, 1)
-    stretches = np.maximum(np.diff(places) / np.diff(known), _LEAST_STRETCH)
+    stretches = np.maximum(np.diff(places) / np.diff(known), tuning.LEAST_STRETCH)
     steps = gaussian_filter1d(stretches, 1, mode="wrap" if closed else "nearest") * np.diff(known)
     warps = np.pad(steps.cumsum(1), ((0, 0), (1, 0))) / steps.sum(1, keepdims=True)
     if not closed:

@@ -1,98 +1,146 @@
-"""The terms of the cost that only curves have. Each is a mean over the subjects."""
+"""The lines that join the nodes on outlines, and the terms of the cost that are laid on them."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...shapes import Array
-from ...shapes.channels import DETAIL, POSITION
-from ..additions import DRIFT
-from ..anatomy import FeatureVariance, reliability
-from ..terms import Term
-from .nodes import CURVATURE, PLACE, Parameterisation
+from ...shapes.channels import CURVE, DETAIL, POSITION
+from ..optimiser import Cost
+from ..template import Calibration, Level
+from ..terms import Alignment, FeatureVariance, Term, reliability
+from ..tuning import DRIFT
+from . import tuning
+from .nodes import Nodes, Parameterisation
+from .smoothing import compliance
 
-# One set of weights for every cohort; docs/outlines.md says how they were chosen.
-_DETAIL_WEIGHT, _CURVATURE_WEIGHT, _STRAIN_WEIGHT, _TRIM_WEIGHT = 1.0, 0.4, 15.0, 3.0
-_RELIABLE = 0.8
-GUIDE_WEIGHT = 3000.0
+ANATOMY_WEIGHT = "anatomy"
+"""The key of a curve's `Calibration`: the weight that the anatomy term was given."""
 
 
-def anatomy_term(aligned: Array, weight: float) -> FeatureVariance:
-    """Agreement in how the outlines bend, which a finger that swings about its root keeps.
+@dataclass(frozen=True, eq=False)
+class CurveTemplate:
+    """The curves' `Template`. With a `depth`, only nodes down to that level of the hierarchy move.
 
-    Nodes count for less where the subjects truly differ, as in how far a notch is open.
+    Each term is a mean over the subjects.
     """
-    variances = aligned[..., DETAIL].var(0).sum(1)
-    emphasis = 1 / (variances + variances.mean() + 1e-12)
-    curvature = slice(CURVATURE, CURVATURE + 1)
-    groups = [(DETAIL, weight * _DETAIL_WEIGHT), (curvature, weight * _CURVATURE_WEIGHT)]
-    return FeatureVariance(groups, emphasis / emphasis.mean())
+
+    parameterisation: Parameterisation
+    depth: int | None = None
+
+    channels = CURVE
+    stride = tuning.STRIDE
+
+    @property
+    def shares(self) -> Array:
+        count = len(self.parameterisation.start)
+        return np.full(count, 1 / count)
+
+    def on(self, mean: Array) -> CurveTemplate:
+        return self
+
+    def calibrate(self, aligned: Array, anatomy: float) -> Calibration:
+        return {ANATOMY_WEIGHT: np.array(anatomy * _trust(aligned))}
+
+    def regularisers(self, calibration: Calibration, softness: float) -> list[Term]:
+        """Nodes cannot pass each other, so there is no fold and `softness` has no use."""
+        anatomy = float(calibration[ANATOMY_WEIGHT])
+        strain = self._strain_term(1 + tuning.ANATOMY_STRAIN_WEIGHT * anatomy)
+        return [strain, self._trim_term()] if self.parameterisation.trims.any() else [strain]
+
+    def _strain_term(self, weight: float) -> Term:
+        """The squared log stretch of the gaps, which grows without limit as nodes pile up."""
+        parameterisation = self.parameterisation
+        starts, ends = parameterisation.edges.T
+
+        def term(values: Array, gradient: Array) -> float:
+            gaps = np.maximum(parameterisation.gaps(values[..., CURVE.place]), 1e-12)
+            logs = np.log(gaps / parameterisation.even_gaps)
+            forces = 2 * weight / logs.size * logs / gaps
+            gradient[:, ends, CURVE.place] += forces
+            gradient[:, starts, CURVE.place] -= forces
+            return weight * float((logs**2).mean())
+
+        return term
+
+    def _trim_term(self) -> Term:
+        """What free ends pay for the length that they leave out."""
+        parameterisation = self.parameterisation
+        signs, lines = np.zeros(len(parameterisation.start)), 0
+        for line, own in zip(parameterisation.lines, parameterisation.nodes, strict=True):
+            if line.ends == "free":
+                signs[own.start], signs[own.stop - 1], lines = 1, -1, lines + 1
+
+        def term(values: Array, gradient: Array) -> float:
+            gradient[..., CURVE.place] += tuning.TRIM_WEIGHT * signs / len(values)
+            return tuning.TRIM_WEIGHT * (lines + float(values[..., CURVE.place].mean(0) @ signs))
+
+        return term
+
+    def anatomy_term(self, aligned: Array, weight: float) -> FeatureVariance:
+        """Agreement in how the outlines bend, which a finger keeps when it swings about its root.
+
+        Nodes count for less where the subjects truly differ, as in how far a notch is open.
+        """
+        weight *= _trust(aligned)
+        variances = aligned[..., DETAIL].var(0).sum(1)
+        emphasis = 1 / (variances + variances.mean() + 1e-12)
+        groups = [
+            (DETAIL, weight * tuning.DETAIL_WEIGHT),
+            (slice(CURVE.curvature, CURVE.curvature + 1), weight * tuning.CURVATURE_WEIGHT),
+        ]
+        return FeatureVariance(groups, emphasis / emphasis.mean())
+
+    def node_term(self, weight: float) -> Term:
+        weight /= DRIFT**2
+
+        def term(values: Array, gradient: Array) -> float:
+            drift = values[..., CURVE.place].mean(0) - self.parameterisation.start
+            gradient[..., CURVE.place] += 2 * weight * drift / (len(values) * len(drift))
+            return weight * float((drift**2).mean())
+
+        return term
+
+    def landmark_anchors(self, values: Array, landmarks: Array, alignment: Alignment) -> Array:
+        """(K, N) weights on the two nodes between which each landmark lies, on average."""
+        edges, marked = self.parameterisation.edges, ~np.isnan(landmarks).any((1, 2))
+        starts, ends = (values[marked][:, column, POSITION] for column in edges.T)
+        offsets, steps = landmarks[marked][:, :, None] - starts[:, None], ends - starts
+        reach, squares = np.einsum("sked,sed->ke", offsets, steps), (steps**2).sum((0, 2))
+        shares = np.clip(reach / np.maximum(squares, 1e-30), 0, 1)
+        nearest = ((offsets**2).sum((0, 3)) - 2 * shares * reach + shares**2 * squares).argmin(1)
+        anchors = np.zeros((len(nearest), values.shape[1]))
+        for row, edge in enumerate(nearest):
+            anchors[row, edges[edge]] = 1 - shares[row, edge], shares[row, edge]
+        return anchors
+
+    def landmark_term(self, anchors: Array, targets: Array) -> Term:
+        weight = tuning.LANDMARK_WEIGHT
+
+        def term(values: Array, gradient: Array) -> float:
+            offsets = np.nan_to_num(anchors @ values[..., POSITION] - targets)
+            gradient[..., POSITION] += anchors.T @ (2 * weight / len(values) * offsets)
+            return weight * float((offsets**2).sum()) / len(values)
+
+        return term
+
+    def without_drift(self, steps: Array) -> Array:
+        """Free ends may still move together, since the trim term holds them."""
+        return steps - steps.mean(0) * ~self.parameterisation.trims
+
+    def smoother(self, placement: Nodes, cost: Cost, level: Level) -> Callable[[Array], Array]:
+        depths = self.parameterisation.depths
+        movable = np.flatnonzero(depths <= (self.depth or depths.max()))
+        matrix = compliance(placement, cost, tuning.REACHES[level.fineness], movable)
+        return lambda gradient: gradient @ matrix
+
+    def level_starter(self, placement: Nodes) -> Callable[[Nodes, Level], tuple[Nodes, bool]]:
+        return lambda nodes, _: (nodes, True)
 
 
-def trust(aligned: Array) -> float:
+def _trust(aligned: Array) -> float:
     """From 0 to 1: how far the outlines' bends are the anatomy's, not the tracing's own noise."""
-    return min(1.0, (reliability(aligned) / _RELIABLE) ** 2)
-
-
-def guards(parameterisation: Parameterisation, anatomy: float) -> list[Term]:
-    """The terms that keep nodes from piling up, and free ends from shrinking the curve.
-
-    Where an `anatomy` term of that weight pins nodes, the strain carries that to those between.
-    """
-    strain = strain_term(parameterisation, 1 + _STRAIN_WEIGHT * anatomy)
-    return [strain, trim_term(parameterisation)] if parameterisation.trims.any() else [strain]
-
-
-def strain_term(parameterisation: Parameterisation, weight: float) -> Term:
-    """The squared log stretch of the gaps, which grows without limit as nodes pile up."""
-    starts, ends = parameterisation.edges.T
-
-    def term(values: Array, gradient: Array) -> float:
-        gaps = np.maximum(parameterisation.gaps(values[..., PLACE]), 1e-12)
-        logs = np.log(gaps / parameterisation.even_gaps)
-        forces = 2 * weight / logs.size * logs / gaps
-        gradient[:, ends, PLACE] += forces
-        gradient[:, starts, PLACE] -= forces
-        return weight * float((logs**2).mean())
-
-    return term
-
-
-def trim_term(parameterisation: Parameterisation) -> Term:
-    """What free ends pay for the length that they leave out."""
-    signs, lines = np.zeros(len(parameterisation.start)), 0
-    for line, own in zip(parameterisation.lines, parameterisation.nodes, strict=True):
-        if line.ends == "free":
-            signs[own.start], signs[own.stop - 1], lines = 1, -1, lines + 1
-
-    def term(values: Array, gradient: Array) -> float:
-        gradient[..., PLACE] += _TRIM_WEIGHT * signs / len(values)
-        return _TRIM_WEIGHT * (lines + float(values[..., PLACE].mean(0) @ signs))
-
-    return term
-
-
-def node_term(parameterisation: Parameterisation, weight: float) -> Term:
-    """Thodberg's node cost (thesis 5.5), on the drift of the average nodes along the curve."""
-    weight /= DRIFT**2
-
-    def term(values: Array, gradient: Array) -> float:
-        drift = values[..., PLACE].mean(0) - parameterisation.start
-        gradient[..., PLACE] += 2 * weight * drift / (len(values) * len(drift))
-        return weight * float((drift**2).mean())
-
-    return term
-
-
-def guide_blend(values: Array, guides: Array, parameterisation: Parameterisation) -> Array:
-    """(K, N) picks the place among the nodes that is nearest to the subjects' (S, K, 3) guides."""
-    guided = ~np.isnan(guides).any((1, 2))
-    starts, ends = (values[guided][:, column, POSITION] for column in parameterisation.edges.T)
-    offsets, steps = guides[guided][:, :, None] - starts[:, None], ends - starts
-    reach, squares = np.einsum("sked,sed->ke", offsets, steps), (steps**2).sum((0, 2))
-    shares = np.clip(reach / np.maximum(squares, 1e-30), 0, 1)
-    edges = ((offsets**2).sum((0, 3)) - 2 * shares * reach + shares**2 * squares).argmin(1)
-    blend = np.zeros((len(edges), values.shape[1]))
-    for row, edge in enumerate(edges):
-        blend[row, parameterisation.edges[edge]] = 1 - shares[row, edge], shares[row, edge]
-    return blend
+    return min(1.0, (reliability(aligned) / tuning.RELIABLE) ** 2)

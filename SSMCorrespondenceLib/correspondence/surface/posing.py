@@ -10,21 +10,21 @@ from ...preprocess.pose.sides import OTHER_SIDE, shown_side, stated_of
 from ...preprocess.pose.surfaces import Orientation, most_typical, orient
 from ...runtime.workers import Workers
 from ...shapes import Surface
-from .preparation import Prepared
+from .preparation import PreparedSurface
 
 
 def pose_cohort(
-    subjects: Sequence[Prepared], options: Options, workers: Workers
+    subjects: Sequence[PreparedSurface], options: Options, workers: Workers
 ) -> tuple[Orientation, int, str | None]:
     """The poses, the number of the most typical subject, and the side that all are then on."""
     sides = [each.side for each in subjects]
     wanted = shown_side(sides, options)
-    standing = [
+    ranks = [
         (each.conforms, each.feature_mesh.landmarks is not None, bool(each.side))
         for each in subjects
     ]
     meshes = [Surface(each.feature_mesh.vertices, each.feature_mesh.triangles) for each in subjects]
-    reference = most_typical(meshes, [each == max(standing) for each in standing])
+    reference = most_typical(meshes, [each == max(ranks) for each in ranks])
     side, may_mirror = sides[reference], options.mirror == "auto"
     found = orient(
         [each.feature_mesh.cloud for each in subjects],

@@ -1,11 +1,10 @@
-"""From an opened subject to a repaired, posed patch."""
+"""From an opened subject to a repaired mesh with features, ready to be posed."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ...errors import InputError, Problem
-from ...options import SURFACE_POINTS, Options
+from ...options import Options
 from ...preprocess.appearance import appearance_features
 from ...preprocess.pose.choice import Choice
 from ...preprocess.reading import OpenedSubject
@@ -13,33 +12,12 @@ from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...preprocess.surface.fidelity import Original
 from ...preprocess.surface.repair import repaired
 from ...preprocess.surface.shared_topology import Topology
-from ...preprocess.surface.survey import Survey, survey, united
-from ...shapes import Contour, Surface
-from ...wording import about, counted
-
-
-def surveyed(opened: OpenedSubject, options: Options) -> Survey | Problem:
-    try:
-        structures = [each for each in opened.structures(options) if not isinstance(each, Contour)]
-        return survey(structures, options.points or SURFACE_POINTS, opened.structure_names(options))
-    except InputError as error:
-        return opened.problem(*error.problems[0][1:])
-
-
-def lacking(opened: OpenedSubject, found: Survey, topology: Topology) -> Problem | None:
-    """The problem of a subject without a piece that the cohort shares."""
-    if not (missing := topology.missing_pieces(found)):
-        return None
-    causes = (
-        about(name, f"It lacks {counted(count, 'separate piece')} that most subjects have.")
-        for name, count in missing.items()
-    )
-    remedy = "If its pieces are fused, give each its own label and use --separate."
-    return opened.problem(" ".join(causes), remedy)
+from ...preprocess.surface.survey import Survey, united
+from ...shapes import Surface
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
+class PreparedSurface:
     """A repaired subject: its `feature_mesh`, and what was done to it.
 
     For each structure, `exact` is the surface of its kept pieces in the subject's own mm, and
@@ -57,9 +35,8 @@ class Prepared:
 
     @classmethod
     def of(
-        cls, subject: tuple[OpenedSubject, Survey], topology: Topology, options: Options
-    ) -> Prepared:
-        opened, found = subject
+        cls, opened: OpenedSubject, found: Survey, topology: Topology, options: Options
+    ) -> PreparedSurface:
         mended = repaired(found, topology)
         structures = [piece.structure for piece in mended.pieces]
         surface = united(mended.meshes)
@@ -83,5 +60,5 @@ class Prepared:
             mended.warnings,
         )
 
-    def posed(self, choice: Choice) -> Prepared:
+    def posed(self, choice: Choice) -> PreparedSurface:
         return replace(self, warnings=(*self.warnings, *choice.doubts), pose_margin=choice.margin)

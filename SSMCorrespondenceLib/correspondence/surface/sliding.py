@@ -1,27 +1,21 @@
-"""Landmarks that slide over each subject's sphere, or over its surface itself."""
+"""Points that slide over each subject's sphere, or over its surface itself."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
-from ...geometry.connectivity import edge_graph
 from ...geometry.walker import BarycentricPoints, MeshWalker
 from ...shapes import Array
-
-# The weight of each size of kernel, beside the next coarser one.
-_DECAY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class SurfacePoints:
-    """All subjects' landmarks on one joint terrain. A step is (S, N, 3) in the terrain's space.
+    """All subjects' points on one joint mesh. A step is (S, N, 3) in that mesh's space.
 
     `corner_values` (T, 3, C) are the subjects' positions and features at each triangle's corners,
     and `first_triangles` (S,) says where each subject's triangles start.
@@ -40,7 +34,7 @@ class SurfacePoints:
         locations: Sequence[BarycentricPoints],
         dtype: DTypeLike = np.float32,
     ) -> SurfacePoints:
-        """From each subject's (vertices, triangles), (V, C) values and landmarks on that mesh."""
+        """From each subject's (vertices, triangles), (V, C) values and points on that mesh."""
         firsts = np.cumsum([0, *(len(triangles) for _, triangles in meshes[:-1])])
         walker = MeshWalker.joined([MeshWalker.of(*mesh, dtype) for mesh in meshes])
         everywhere = BarycentricPoints(
@@ -71,54 +65,16 @@ class SurfacePoints:
         return replace(self, locations=self.walker.slide(self.locations, step.reshape(-1, 3)))
 
     def own_locations(self) -> list[BarycentricPoints]:
-        """Each subject's landmarks, on its own mesh."""
+        """Each subject's points, on its own mesh."""
         count = len(self.first_triangles)
         triangles = self.locations.triangle.reshape(count, -1) - self.first_triangles[:, None]
         return list(map(BarycentricPoints, triangles, self.locations.weights.reshape(count, -1, 3)))
 
     def carried(self, cells: Array, new: BarycentricPoints) -> SurfacePoints:
-        """Other landmarks, given as spots on the mesh `cells` that joins the present ones."""
+        """Other points, given by where they lie on the mesh `cells` that joins the present ones."""
         count = len(self.first_triangles)
         places = self.walker.positions(self.locations).reshape(count, -1, 3)
         targets = new.interpolate(cells, places).reshape(-1, 3).astype(places.dtype)
         closest = cells[new.triangle, new.weights.argmax(1)]
         starts = self.locations[(np.arange(count)[:, None] * places.shape[1] + closest).ravel()]
         return replace(self, locations=self.walker.approach(starts, targets))
-
-
-def kernels(points: Array, cells: Array, count: int) -> sparse.csr_array:
-    """(N, about `count`) smooth bumps over a mesh, as a basis `B` for which `B @ B.T` averages."""
-    graph = edge_graph(points, cells)
-    radius = 2.0 * graph.data.mean() * np.sqrt(len(points) / count)
-    rows: list[Array] = []
-    columns, heights = [], []
-    nearest = np.full(len(points), np.inf)
-    while len(rows) < count or np.isinf(nearest).any():
-        distances = dijkstra(graph, indices=nearest.argmax(), limit=2 * radius)
-        np.minimum(nearest, distances, out=nearest)
-        within = np.flatnonzero(distances < radius)
-        columns.append(np.full(len(within), len(rows)))
-        rows.append(within)
-        heights.append((1 - (distances[within] / radius) ** 2) ** 2)
-    row, column, height = map(np.concatenate, (rows, columns, heights))
-    height /= np.bincount(row, height)[row]
-    height /= np.sqrt(np.bincount(column, height))[column]
-    return sparse.csr_array(
-        (height.astype(np.float32), (row, column)), shape=(len(points), len(rows))
-    )
-
-
-def smoother(bases: Sequence[sparse.csr_array], *, pointwise: bool) -> Callable[[Array], Array]:
-    """Blurs (S, N, 3) steps with kernels from coarse to fine, and last `pointwise` with none."""
-    basis = sparse.hstack(
-        [each * np.float32(_DECAY ** (level / 2)) for level, each in enumerate(bases)], "csr"
-    )
-    transposed = basis.T.tocsr()
-    share = _DECAY ** len(bases)
-
-    def smooth(steps: Array) -> Array:
-        columns = steps.reshape(len(steps), -1).T.reshape(steps.shape[1], -1)
-        blurred = (basis @ (transposed @ columns)).reshape(-1, len(steps)).T.reshape(steps.shape)
-        return blurred + share * steps if pointwise else np.ascontiguousarray(blurred)
-
-    return smooth

@@ -8,17 +8,22 @@ from ...geometry.connectivity import neighbour_average
 from ...geometry.edits import cotangents
 from ...geometry.measures import lengths, triangle_areas, unit, vertex_areas
 from ...shapes import Array
-
-# Angle distortion weighs this much beside area distortion: enough to keep triangles from slivering.
-_ANGLE_WEIGHT = 0.15
-_MOST_STEPS = 100
+from .tuning import (
+    ANGLE_WEIGHT,
+    LEAST_EQUALISING_GAIN,
+    MOST_CONFORMAL_STRETCH,
+    MOST_EQUALISING_STEPS,
+)
 
 
 def sphere_map(vertices: Array, triangles: Array, most_stretch: float = np.inf) -> Array | None:
     """(V, 3) unit vectors with no flipped triangle; None if `stretch` would exceed the limit."""
     sphere = conformal_map(vertices, triangles)
     # Equalising is slowest just where it cannot succeed, which the conformal map already shows.
-    if sphere is None or stretch(sphere, vertices, triangles) > 15 * most_stretch:
+    if (
+        sphere is None
+        or stretch(sphere, vertices, triangles) > MOST_CONFORMAL_STRETCH * most_stretch
+    ):
         return None
     sphere = equalised(sphere, vertices, triangles)
     return sphere if stretch(sphere, vertices, triangles) <= most_stretch else None
@@ -86,20 +91,20 @@ def equalised(sphere: Array, vertices: Array, triangles: Array) -> Array:
         stretch = np.einsum("tjd,tjd->t", corners, pulls) / (2 * areas)
         errors = np.log(areas / (4 * np.pi * shares))
         return (
-            shares @ (errors**2 + _ANGLE_WEIGHT * stretch),
+            shares @ (errors**2 + ANGLE_WEIGHT * stretch),
             areas,
-            2 * errors - _ANGLE_WEIGHT * stretch,
+            2 * errors - ANGLE_WEIGHT * stretch,
             pulls,
         )
 
     energy, areas, by_log_area, pulls = measure(sphere)
-    for _ in range(_MOST_STEPS):
+    for _ in range(MOST_EQUALISING_STEPS):
         frames = _tangent_frames(sphere)
         axes, corners = frames.take(triangles, 0), sphere.take(triangles, 0)
         ahead, behind = corners[:, [1, 2, 0]], corners[:, [2, 0, 1]]
         swell = np.cross(ahead - corners, behind - corners) + np.cross(corners, behind - ahead)
         swell = np.einsum("tjad,tjd->tja", axes, swell).reshape(-1, 6) / (2 * areas[:, None])
-        bending = (_ANGLE_WEIGHT * shares / areas)[:, None]
+        bending = (ANGLE_WEIGHT * shares / areas)[:, None]
         slopes = (shares * by_log_area)[:, None] * swell
         slopes += bending * np.einsum("tjad,tjd->tja", axes, pulls).reshape(-1, 6)
         slots = (2 * triangles[:, :, None] + np.arange(2)).ravel()
@@ -120,7 +125,7 @@ def equalised(sphere: Array, vertices: Array, triangles: Array) -> Array:
             break
         gain, sphere = energy - measured[0], trial
         energy, areas, by_log_area, pulls = measured
-        if gain < 0.03 * length:
+        if gain < LEAST_EQUALISING_GAIN * length:
             break
     return sphere
 

@@ -21,25 +21,20 @@ from ...preprocess.surface.shared_topology import Topology
 from ...runtime.workers import Workers
 from ...shapes import Array
 from ...wording import counted
+from . import tuning
 from .registration import project_to_surface, register_nonrigidly
 from .sliding import SurfacePoints
 from .sphere import fibonacci_sphere, sphere_map
 from .template import TemplateMesh
 from .untangle import relaxed, untangled
 
-_SPHERE_POINTS = 400
-# Beyond this mean stretch (1 is none), turning two spheres together no longer lines anatomy up.
-_MOST_STRETCH = 3.0
-# More folded triangles than this share mean that the surface has nooks that no landmark can follow.
-_TANGLED = 0.002
-
 
 @dataclass(frozen=True, eq=False)
 class InitialCorrespondence:
-    """One subject's landmarks as `locations` on the triangles of its `feature_mesh`.
+    """One subject's points as `locations` on the triangles of its `feature_mesh`.
 
-    They slide over `sphere` (V, 3) if there is one. A patch that is `wrapped` is a smooth skin
-    over the subject, not the subject's own mesh.
+    They slide over `sphere` (V, 3) if there is one. If the mesh is `wrapped`, it is a smooth
+    skin over the subject, not the subject's own mesh.
     """
 
     feature_mesh: FeatureMesh
@@ -64,8 +59,8 @@ def place_points(initials: Sequence[InitialCorrespondence]) -> SurfacePoints:
 
 
 @dataclass(frozen=True, eq=False)
-class Start:
-    """Everyone's seat, the landmarks' `cells` (T, 3) and `parts` (N,), the domain and why."""
+class CohortStart:
+    """Each subject's start, the points' `cells` (T, 3) and `parts` (N,), the domain and why."""
 
     initials: list[InitialCorrespondence]
     cells: Array
@@ -81,25 +76,29 @@ def start_cohort(
     options: Options,
     points: int,
     workers: Workers,
-) -> Start:
+) -> CohortStart:
     """`points` is the size of a free surface's template."""
-    closest = options.method == "closest"
-    domain = "free" if closest else options.domain
-    obstacle = "The free-surface domain was asked for." if domain == "free" else _obstacle(topology)
+    obstacle = sphere_obstacle(topology, options)
     if not obstacle:
-        limit = np.inf if domain == "sphere" else _MOST_STRETCH
-        directions, cells = fibonacci_sphere(_SPHERE_POINTS)
+        limit = np.inf if options.domain == "sphere" else tuning.MOST_STRETCH
+        directions, cells = fibonacci_sphere(tuning.SPHERE_POINTS)
         try:
             first = _on_sphere(reference, None, directions, limit)
-            work = partial(_on_sphere, reference=first, directions=directions, limit=1.5 * limit)
+            work = partial(
+                _on_sphere,
+                reference=first,
+                directions=directions,
+                limit=tuning.STRETCH_ALLOWANCE * limit,
+            )
             initials = workers.map("Mapping", work, feature_meshes)
         except _UnmappableError:
             obstacle = "Some subjects are too long or too deeply indented to map well to a sphere."
         else:
             reason = "Every subject is one closed piece without handles, and maps well to a sphere."
-            return Start(initials, cells, np.zeros(len(directions), int), "sphere", reason)
-    if domain == "sphere":
-        raise InputError("The sphere domain", obstacle, "Let the domain be chosen automatically.")
+            return CohortStart(initials, cells, np.zeros(len(directions), int), "sphere", reason)
+    if options.domain == "sphere" and options.method != "closest":
+        raise _no_sphere(obstacle)
+    start = start_at_closest if options.method == "closest" else start_by_registration
     locations, cells = resampled(reference.vertices, reference.triangles, reference.normals, points)
     parts = reference.parts[reference.triangles[locations.triangle, 0]]
     template = FeatureMesh.template(
@@ -108,24 +107,25 @@ def start_cohort(
         parts,
         reference.landmarks,
     )
-    return Start(
-        workers.map(
-            "Registering",
-            partial(at_closest if closest else on_surface, template=template),
-            feature_meshes,
-        ),
-        cells,
-        parts,
-        "free",
-        obstacle,
-    )
+    initials = workers.map("Registering", partial(start, template=template), feature_meshes)
+    return CohortStart(initials, cells, parts, "free", obstacle)
 
 
-def _obstacle(topology: Topology) -> str:
+def sphere_obstacle(topology: Topology, options: Options) -> str:
+    """Why spheres are not to be tried, or "". Raises InputError if they were asked for in vain."""
+    if options.domain == "free" or options.method == "closest":
+        return "The free-surface domain was asked for."
     found = [counted(sum(topology.pieces), "separate piece")] * (sum(topology.pieces) > 1)
     found += [counted(topology.boundary_loops, "open rim")] * bool(topology.boundary_loops)
     found += [counted(topology.handles, "handle")] * bool(topology.handles)
-    return f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
+    obstacle = f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
+    if obstacle and options.domain == "sphere":
+        raise _no_sphere(obstacle)
+    return obstacle
+
+
+def _no_sphere(obstacle: str) -> InputError:
+    return InputError("The sphere domain", obstacle, "Let the domain be chosen automatically.")
 
 
 class _UnmappableError(Exception):
@@ -152,8 +152,10 @@ def _on_sphere(
     )
 
 
-def on_surface(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
-    """Register the template. If it folds beyond repair, it is itself the seat."""
+def start_by_registration(
+    feature_mesh: FeatureMesh, template: FeatureMesh
+) -> InitialCorrespondence:
+    """Register the template. If it folds beyond repair, the points slide on the template itself."""
     points = register_nonrigidly(template, feature_mesh)
     initial = InitialCorrespondence(
         feature_mesh, project_to_surface(template, points, feature_mesh)
@@ -162,21 +164,22 @@ def on_surface(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorre
     rest = template_mesh.strain.rest_shape(template.values[None].astype(np.float32))
     placement = place_points([initial])
     if len(template_mesh.on_boundary):
-        # The cohort cannot step back from its rims later: together, its steps sum to zero.
+        # The cohort cannot step back from its boundary later: together, its steps sum to zero.
         placement = relaxed(
-            placement, template_mesh, rest, template_mesh.on_boundary, rings=3, softness=0.3
+            placement, template_mesh, rest, template_mesh.on_boundary, *tuning.BOUNDARY_RELAXATION
         )
-    if template_mesh.strain.folded(placement.values).mean() > _TANGLED:
+    if template_mesh.strain.folded(placement.values).mean() > tuning.MOST_FOLDED:
         placement = untangled(placement, template_mesh, rest)
-    if template_mesh.strain.folded(placement.values).mean() <= _TANGLED:
+    if template_mesh.strain.folded(placement.values).mean() <= tuning.MOST_FOLDED:
         return replace(initial, locations=placement.own_locations()[0])
     return _wrapped(feature_mesh, template, points)
 
 
-def at_closest(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
-    """The baseline of thesis 4.3: the closest point to each of the unbent template's."""
+def start_at_closest(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
+    """The baseline of thesis 4.3: the closest point to each of the undeformed template's."""
     own, theirs = (
-        np.column_stack([each.vertices, 10.0 * each.parts]) for each in (feature_mesh, template)
+        np.column_stack([each.vertices, tuning.PART_SEPARATION * each.parts])
+        for each in (feature_mesh, template)
     )
     return InitialCorrespondence(feature_mesh, locate_closest(own, feature_mesh.triangles, theirs))
 

@@ -1,4 +1,4 @@
-"""The guard that keeps a mesh of landmarks spread out and unfolded."""
+"""The guard that keeps a mesh of points spread out and unfolded."""
 
 from __future__ import annotations
 
@@ -10,15 +10,14 @@ from scipy import sparse
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..terms import Term
-
-_SHEAR, _RESIZE, _STEEPENING = 0.3, 0.2, 1.0
+from .tuning import RESIZE_WEIGHT, SHEAR_WEIGHT
 
 Vector = Sequence[Array]
 """Three (T, S) arrays: apart, the components stay in cache and need no inner loop of three."""
 
 
 class Strain:
-    """How far each landmark triangle is sheared and resized from its shape in the mean.
+    """How far each triangle is sheared and resized from its shape in the mean.
 
     The cost is squared stretch over the ratio of signed areas. It is a barrier against a shrinking
     triangle, yet `softness` leaves it finite past zero, so that a fold is pushed back out.
@@ -60,7 +59,7 @@ class Strain:
 
     def term(self, rest: Array, softness: float, weight: float = 1.0) -> Term:
         """The mean cost of the triangles against their `rest_shape`."""
-        shear, resize = weight * _SHEAR, weight * _RESIZE
+        shear, resize = weight * SHEAR_WEIGHT, weight * RESIZE_WEIGHT
         g11, g22, g12, area = rest.T[..., None]
         determinant = np.maximum(g11 * g22 - g12**2, 1e-3 * (g11 + g22) ** 2)
         determinant = np.maximum(determinant, 1e-6 * determinant.mean())
@@ -81,8 +80,8 @@ class Strain:
             # Past a mild strain the cost steepens, up to a slope that a fold cannot blow up.
             excess = np.maximum(energy / (shear + resize) - 1, 0)
             capped = np.minimum(excess, 2)
-            energy_sum = (energy + _STEEPENING * capped * (2 * excess - capped)).sum(dtype=float)
-            steepness = (1 + 2 * _STEEPENING / (shear + resize) * capped) * scale
+            energy_sum = (energy + capped * (2 * excess - capped)).sum(dtype=float)
+            steepness = (1 + 2 / (shear + resize) * capped) * scale
             inverse *= 2 * steepness
             by_area = (resize * ratio * inverse - energy * steepness / root) * inverse_area
             pushed = [by_area * each for each in normal]

@@ -1,86 +1,120 @@
-"""The mesh that joins the landmarks of a surface, and the terms that are laid out on it."""
+"""The mesh that joins the points on a surface, and the terms of the cost that are laid on it."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ...geometry.closest import closest_points
 from ...geometry.connectivity import boundary_vertices
 from ...geometry.measures import vertex_areas
-from ...preprocess.surface.feature_mesh import APPEARANCE, BOUNDARY_DISTANCE
-from ...shapes import Array
-from ...shapes.channels import POSITION
-from ..additions import residuals_of
-from ..terms import Residuals, Term
-from .coverage import coverage_term
-from .sliding import kernels, smoother
+from ...shapes import Array, Cells
+from ...shapes.channels import DETAIL, DIRECTION, POSITION, SURFACE
+from ..optimiser import Cost
+from ..template import Calibration, Level
+from ..terms import Alignment, FeatureVariance, Term, reliability
+from ..tuning import DRIFT
+from . import tuning
+from .coverage import Coverage, coverage_term
+from .sliding import SurfacePoints
+from .smoothing import kernel_basis, kernel_smoother
 from .strain import Strain
 
-# How many smoothing kernels cover the shape, from the coarsest to the finest.
-_KERNEL_COUNTS = (12, 48, 192)
-# Spacings between a rim landmark and the rim.
-_INSET = 0.4
-# Spacings within which the points follow a landmark that the user gave.
-_GUIDE_REACH = 2.0
-_RIM_WEIGHT, _GUIDE_WEIGHT = 10.0, 500.0
+REST_SHAPE, STRAIN_WEIGHT = "rest", "firmness"
+"""The keys of a surface's `Calibration`."""
 
 
 class TemplateMesh:
-    """Triangles `cells` (T, 3) on the (N, 3) `mean` positions of a cohort at unit size."""
+    """The surfaces' `Template`: triangles `cells` (T, 3) on a cohort's (N, 3) `mean` positions."""
+
+    channels = SURFACE
 
     def __init__(self, mean: Array, cells: Array) -> None:
         self.mean, self.cells = mean, cells
         self.strain = Strain(cells)
         areas = vertex_areas(mean, cells)
-        self.spacing = float(np.sqrt(areas.mean()))
-        self._shares = areas / areas.sum()
+        self.spacing = self.stride = float(np.sqrt(areas.mean()))
+        self.shares = areas / areas.sum()
         self.on_boundary = np.flatnonzero(boundary_vertices(cells))
-        self._kernels: list[Array] = []
+        self._kernels: list[sparse.csr_array] = []
 
-    def residuals(self, mean: Array, appearance: float) -> Residuals:
-        """About (N, C) mean values, with that weight on their intensities."""
-        return residuals_of(mean, self._shares, APPEARANCE, appearance)
+    def on(self, mean: Array) -> TemplateMesh:
+        return TemplateMesh(mean[:, POSITION], self.cells)
 
-    def smoother(self, fineness: int) -> Callable[[Array], Array]:
-        """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single landmarks."""
-        for count in _KERNEL_COUNTS[len(self._kernels) : fineness + 1]:
-            self._kernels.append(
-                kernels(self.mean.astype(float), self.cells, min(count, len(self.mean) // 4))
-            )
-        pointwise = fineness == len(_KERNEL_COUNTS)
-        return smoother(self._kernels[: fineness + 1], pointwise=pointwise)
+    def calibrate(self, aligned: Array, anatomy: float) -> Calibration:
+        weight = 1 + tuning.RELIABLE_STRAIN_WEIGHT * reliability(aligned) ** 4
+        return {REST_SHAPE: self.strain.rest_shape(aligned), STRAIN_WEIGHT: np.array(weight)}
+
+    def regularisers(self, calibration: Calibration, softness: float) -> list[Term]:
+        return self.guards(calibration[REST_SHAPE], softness, float(calibration[STRAIN_WEIGHT]))
 
     def guards(self, rest: Array, softness: float, weight: float = 1.0) -> list[Term]:
-        """The terms that keep landmarks unfolded, spread over the surface and out to its rims."""
+        """The terms that keep points unfolded, spread over the surface and out to its boundary."""
         terms = [self.strain.term(rest, softness, weight), coverage_term]
-        return [*terms, self._rim_term] if len(self.on_boundary) else terms
+        return [*terms, self._boundary_term] if len(self.on_boundary) else terms
 
-    def _rim_term(self, values: Array, gradient: Array) -> float:
-        """Holds the lattice's rim just inside the surface's, where it can still slide freely."""
-        offsets = np.minimum(
-            values[:, self.on_boundary, BOUNDARY_DISTANCE] / self.spacing - _INSET, 3
-        )
-        weight = _RIM_WEIGHT / (len(values) * values.shape[1])
-        gradient[:, self.on_boundary, BOUNDARY_DISTANCE] += (
-            2 * weight / self.spacing * offsets * (offsets < 3)
-        )
+    def _boundary_term(self, values: Array, gradient: Array) -> float:
+        """Holds this mesh's boundary just inside the surface's, where it can still slide freely."""
+        where, reach = np.s_[:, self.on_boundary, SURFACE.boundary_distance], tuning.BOUNDARY_REACH
+        offsets = np.minimum(values[where] / self.spacing - tuning.BOUNDARY_INSET, reach)
+        weight = tuning.BOUNDARY_WEIGHT / (len(values) * values.shape[1])
+        gradient[where] += 2 * weight / self.spacing * offsets * (offsets < reach)
         return weight * float((offsets**2).sum())
 
-    def guide(self, anchors: Array, targets: Array) -> Term:
-        """Holds the points around (K, 3) `anchors` on the mean around (S, K, 3) `targets` too.
+    def anatomy_term(self, aligned: Array, weight: float) -> FeatureVariance:
+        """Agreement in the normals and their detail, most of all on ridges and tips."""
+        trust = reliability(aligned) ** 2
+        direction = min(tuning.DIRECTION_WEIGHT * trust, tuning.MOST_DIRECTION_WEIGHT)
+        groups = [(DIRECTION, weight * direction), (DETAIL, weight * tuning.DETAIL_WEIGHT * trust)]
+        return FeatureVariance(groups, self._salience(aligned.mean(0)))
+
+    @cached_property
+    def _edges(self) -> Array:
+        return Cells(self.cells).edges
+
+    def _salience(self, mean: Array) -> Array:
+        """(N,) weights of mean one that grow with the curvature of the (N, C) mean values."""
+        starts, ends = np.concatenate([self._edges, self._edges[:, ::-1]]).T
+        steps = mean[starts] - mean[ends]
+        bends = (steps[:, DIRECTION] ** 2).sum(1) / ((steps[:, POSITION] ** 2).sum(1) + 1e-12)
+        average = sparse.csr_array((1 / np.bincount(starts)[starts], (starts, ends)))
+        squared = average @ (np.bincount(starts, bends) / np.bincount(starts))
+        floor = tuning.SALIENCE_FLOOR * squared.mean()
+        weights = (squared + floor + 1e-12) ** tuning.SALIENCE_POWER
+        return weights / weights.mean()
+
+    def node_term(self, weight: float) -> Term:
+        scale = weight / (DRIFT**2 * len(self.mean))
+
+        def term(values: Array, gradient: Array) -> float:
+            mean = values[..., POSITION].mean(0)
+            drift = mean - mean.mean(0) - self.mean
+            gradient[..., POSITION] += 2 * scale / len(values) * drift
+            return scale * float((drift**2).sum())
+
+        return term
+
+    def landmark_anchors(self, values: Array, landmarks: Array, alignment: Alignment) -> Array:
+        """(K, 3) the mean of the aligned landmarks."""
+        return np.nanmean(alignment.centred(landmarks), 0)
+
+    def landmark_term(self, anchors: Array, targets: Array) -> Term:
+        """Holds all the points around an anchor at the same offsets from the subject's landmark.
 
         A spring on the anchor's own place in its triangle would be met by shearing that triangle,
-        and would leave its other corners behind. A subject without targets has NaN for them.
+        and would leave its other corners behind.
         """
         feet = closest_points(self.mean, self.cells, anchors)
-        squares = ((self.mean - feet[:, None]) ** 2).sum(2) / (_GUIDE_REACH * self.spacing) ** 2
+        reach = tuning.LANDMARK_REACH * self.spacing
+        squares = ((self.mean - feet[:, None]) ** 2).sum(2) / reach**2
         shares = np.maximum(1 - squares / np.maximum(1, 2 * squares.min(1, keepdims=True)), 0) ** 2
         held = np.flatnonzero(shares.any(0))
         shares = shares[:, held] / shares.sum(1, keepdims=True)
         goals = self.mean[held] + (shares / shares.sum(0)).T @ (targets - anchors)
-        weight = _GUIDE_WEIGHT / (len(targets) * len(self.mean) * self.spacing**2)
+        weight = tuning.LANDMARK_WEIGHT / (len(targets) * len(self.mean) * self.spacing**2)
         weights = weight * shares.sum(0)[:, None]
 
         def term(values: Array, gradient: Array) -> float:
@@ -89,3 +123,25 @@ class TemplateMesh:
             return float((weights * offsets**2).sum())
 
         return term
+
+    def without_drift(self, steps: Array) -> Array:
+        return steps - steps.mean(0)
+
+    def kernels(self, sizes: int) -> list[sparse.csr_array]:
+        """The bases of that many sizes of smoothing kernel, the broadest first."""
+        for count in tuning.KERNEL_COUNTS[len(self._kernels) : sizes]:
+            most = min(count, len(self.mean) // 4)
+            self._kernels.append(kernel_basis(self.mean.astype(float), self.cells, most))
+        return self._kernels[:sizes]
+
+    def smoother(
+        self, placement: SurfacePoints, cost: Cost, level: Level
+    ) -> Callable[[Array], Array]:
+        """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single points."""
+        pointwise = level.fineness == len(tuning.KERNEL_COUNTS)
+        return kernel_smoother(self.kernels(level.fineness + 1), pointwise=pointwise)
+
+    def level_starter(
+        self, placement: SurfacePoints
+    ) -> Callable[[SurfacePoints, Level], tuple[SurfacePoints, bool]]:
+        return Coverage(placement, self.spacing).start_level

@@ -1,4 +1,4 @@
-"""Local faults in one subject's landmarks, worked out where they are and nowhere else."""
+"""Folds among one subject's points, undone by moving only the points around them."""
 
 from __future__ import annotations
 
@@ -8,18 +8,16 @@ from ...geometry.connectivity import neighbour_average
 from ...shapes import Array
 from ..optimiser import minimise
 from ..terms import Alignment
+from . import tuning
 from .sliding import SurfacePoints
 from .template import TemplateMesh
-
-# Each attempt: rings of landmarks round a fold that may move, and the softness of the barrier.
-_ATTEMPTS = ((2, 0.2), (3, 0.05), (5, 0.3), (5, 0.03))
 
 
 def untangled(placement: SurfacePoints, template_mesh: TemplateMesh, rest: Array) -> SurfacePoints:
     """The placement with the fewest folds that the guards, against that `rest` shape, find."""
     best, folded = placement, template_mesh.strain.folded(placement.values)[0]
     fewest = folded.sum()
-    for rings, softness in _ATTEMPTS:
+    for rings, softness in tuning.UNTANGLING_ATTEMPTS:
         if not fewest:
             break
         placement = relaxed(
@@ -39,7 +37,7 @@ def relaxed(
     rings: int,
     softness: float,
 ) -> SurfacePoints:
-    """Minimise the guards alone, over the landmarks within `rings` of the numbered `seeds`."""
+    """Minimise the guards alone, over the points within `rings` of the numbered `seeds`."""
     average = neighbour_average(template_mesh.cells).astype(np.float32)
     near = np.isin(np.arange(len(template_mesh.mean)), seeds).astype(np.float32)
     for _ in range(rings):
@@ -54,5 +52,10 @@ def relaxed(
         template_mesh.guards(rest, softness)
     )
     return minimise(
-        placement, cost, smooth, iterations=20, stride=template_mesh.spacing, tolerance=1e-5
+        placement,
+        cost,
+        smooth,
+        iterations=tuning.RELAXATION_ITERATIONS,
+        stride=template_mesh.spacing,
+        tolerance=1e-5,
     )

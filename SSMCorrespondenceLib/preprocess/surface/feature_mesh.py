@@ -23,14 +23,7 @@ from ...shapes import Array, Surface
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
 from ..pose.rigid_search import CLOUD_SIZE, Cloud
 
-BOUNDARY_DISTANCE = 9
-"""The channel that holds the distance along the surface to an open rim, up to `_BOUNDARY_REACH`."""
-COVERAGE = 10
-"""The channel that `correspond.coverage` fills. It starts at zero."""
-CURVATURE = 11
-"""With `FeatureMesh.extended`: mean curvature, which is 1 on a sphere."""
-APPEARANCE = slice(12, None)
-"""With `FeatureMesh.extended`: intensities of the subject's scan."""
+# Distances to a boundary loop are capped at this share of the radius.
 _BOUNDARY_REACH = 0.5
 # Normals are smoothed over these shares of the root of the area, to give direction and trend.
 _FINE, _BROAD = 0.008, 0.03
@@ -41,7 +34,7 @@ class FeatureMesh:
     """A surface of unit root-mean-square radius, near the origin.
 
     Attributes:
-        values: (V, C) at each vertex; see `shapes.channels` and `BOUNDARY_DISTANCE`.
+        values: (V, C) at each vertex; see `shapes.channels`.
         triangles: (T, 3), wound outward.
         parts: (V,) only vertices of the same part can correspond.
         samples: well-spread vertex numbers.
@@ -76,7 +69,7 @@ class FeatureMesh:
     def template(
         cls, values: Array, triangles: Array, parts: Array, landmarks: Array | None
     ) -> FeatureMesh:
-        """A mesh of landmarks that stands for the cohort, and so has no frame of its own."""
+        """A mesh of points that stands for the cohort, and so has no frame of its own."""
         samples = farthest_points(values[:, POSITION], CLOUD_SIZE)
         frame = Similarity(np.eye(3), 1.0, np.zeros(3))
         return cls(values.astype(float), triangles, parts, samples, frame, landmarks)

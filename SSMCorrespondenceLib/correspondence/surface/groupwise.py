@@ -1,0 +1,112 @@
+"""What a cohort of surfaces needs before, between and after the stages of its optimisation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...options import SURFACE_POINTS, Options
+from ...preprocess.surface.shared_topology import Topology
+from ...runtime.workers import Workers
+from ...shapes import Array
+from ...shapes.channels import DIRECTION, POSITION
+from ...shapes.record import BuildRecord
+from ..cost import Atlas
+from ..domain import Resampled
+from ..terms import Alignment
+from . import tuning
+from .frozen import FrozenSurfaces
+from .layout import Layout, spread_evenly
+from .posing import pose_cohort
+from .preparation import PreparedSurface
+from .resampling import resample
+from .sliding import SurfacePoints
+from .start import place_points, start_cohort
+from .template import TemplateMesh
+
+_MISFIT = "It matches the others poorly in every pose that was tried; check its shape and side."
+
+
+class SurfaceCohort:
+    """Posed surfaces with a first correspondence: the surfaces' `GroupwiseStart`."""
+
+    def __init__(
+        self,
+        subjects: Sequence[PreparedSurface],
+        topology: Topology,
+        options: Options,
+        workers: Workers,
+    ) -> None:
+        self._subjects, self._topology, self._options = subjects, topology, options
+        self._points = options.points or SURFACE_POINTS
+        self._working_points = int(np.clip(self._points, *tuning.WORKING_POINTS))
+        self._orientation, typical, self._side = pose_cohort(subjects, options, workers)
+        poses = self._orientation.poses
+        reference = subjects[typical].feature_mesh.moved(poses[typical])
+        meshes = [
+            each.feature_mesh.moved(pose).with_pieces_as_parts(reference)
+            for each, pose in zip(subjects, poses, strict=True)
+        ]
+        self._structures = reference.parts[np.unique(meshes[typical].parts, return_index=True)[1]]
+        self._start = start_cohort(
+            meshes, meshes[typical], topology, options, self._working_points, workers
+        )
+        self.landmarks = [each.landmarks for each in meshes]
+        self.placement = place_points(self._start.initials)
+        self.template = TemplateMesh(_mean(self.placement)[:, POSITION], self._start.cells)
+
+    def observe(self, placement: SurfacePoints) -> None:
+        """The paths of points on surfaces are not recorded."""
+
+    def refine(
+        self, placement: SurfacePoints, template: TemplateMesh
+    ) -> tuple[SurfacePoints, TemplateMesh]:
+        cells = template.cells
+        if self._start.domain == "sphere":
+            # Points that are even on the sphere are not even on the shape, which is known only now.
+            locations, cells = spread_evenly(_mean(placement), cells, self._working_points)
+            placement = placement.carried(template.cells, locations)
+        return placement, TemplateMesh(_mean(placement)[:, POSITION], cells)
+
+    def finish(
+        self, placement: SurfacePoints, template: TemplateMesh, atlas: Atlas, workers: Workers
+    ) -> tuple[FrozenSurfaces, list[Resampled], BuildRecord]:
+        start, misfits = self._start, _misfits(placement.values)
+        parts = np.zeros(len(atlas.mean), int) if start.domain == "sphere" else start.parts
+        layout = Layout.of(atlas, template.cells, parts, self._structures, self._points)
+        tasks = [
+            (subject.posed(choice.doubting(*[_MISFIT] * misfit)), replace(initial, locations=own))
+            for subject, choice, misfit, initial, own in zip(
+                self._subjects,
+                self._orientation.choices,
+                misfits,
+                start.initials,
+                placement.own_locations(),
+                strict=True,
+            )
+        ]
+        work = partial(resample, layout=layout, options=self._options)
+        return (
+            FrozenSurfaces(layout, self._topology, self._orientation.prior, self._side),
+            workers.map("Finishing", work, tasks),
+            {"domain": start.domain, "reason": start.reason},
+        )
+
+
+def _mean(placement: SurfacePoints) -> Array:
+    """(N, C) of the aligned subjects."""
+    return Alignment(placement.values)(placement.values).mean(0)
+
+
+def _misfits(values: Array) -> list[bool]:
+    """For each subject, whether its normals differ far more than usual from the cohort's."""
+    normals = Alignment(values)(values)[..., DIRECTION]
+    variances = ((normals - np.median(normals, 0)) ** 2).sum(2).mean(1)
+    logs = np.log(variances + tuning.NORMAL_AGREEMENT**2)
+    middle = np.median(logs)
+    deviation = np.median(np.abs(logs - middle))
+    margin = max(np.log(tuning.MISFIT_RATIO), tuning.MISFIT_DEVIATIONS * deviation)
+    return [bool(each) for each in logs > middle + margin]

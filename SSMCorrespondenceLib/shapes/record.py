@@ -1,0 +1,46 @@
+"""How a model was built, as plain JSON values. docs/model-file.md describes each entry."""
+
+from typing import Any, TypedDict
+
+
+class Convergence(TypedDict):
+    """The cost after each iteration of the optimiser, and the level that it belongs to."""
+
+    cost: list[float]
+    level: list[int]
+
+
+class TopologyRecord(TypedDict):
+    """The pieces of each structure, and the boundary loops and handles of all."""
+
+    pieces: list[int]
+    rims: int
+    handles: int
+
+
+class SkippedSubject(TypedDict):
+    subject: str
+    cause: str
+    remedy: str
+
+
+class BuildRecord(TypedDict, total=False):
+    """Every entry is optional: an imported model has few of them."""
+
+    options: dict[str, Any]
+    versions: dict[str, str]
+    inputs: list[str]
+    skipped: list[SkippedSubject]
+    uncounted: list[int]
+    labels: list[str]
+    landmarks: int
+    landmark_labels: list[str]
+    domain: str
+    reason: str
+    optimised_together: int
+    convergence: Convergence
+    side: str | None
+    pose_prior: dict[str, Any]
+    topology: TopologyRecord
+    outlines: dict[str, dict[str, Any]]
+    appearance: dict[str, Any]
