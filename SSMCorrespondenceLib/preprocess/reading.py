@@ -15,11 +15,11 @@ from ..errors import InputError, Problem
 from ..geometry.similarity import rms_radius
 from ..io.cohorts.structures import file_hashes, read_structures
 from ..io.points.landmark_labels import landmark_order, usual_labels
-from ..model import Member
 from ..options import Options
 from ..runtime.cache import digest
 from ..runtime.workers import Workers
 from ..shapes import Cohort, Contour, Mask, Structure, Subject
+from ..shapes.member import Member
 from ..wording import counted
 from .landmarks import spanning_points, stray_distance
 from .units import unit_problems

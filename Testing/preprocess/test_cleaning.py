@@ -112,7 +112,7 @@ def test_a_fin_comes_loose_and_the_surface_stays_closed():
     finned = Surface(np.vstack([EGG.vertices, [50, 0, 0]]), np.vstack([fin, EGG.triangles]))
     cleaned, repairs = clean_surface(finned)
     assert (open_edges(cleaned), piece_count(cleaned)) == (3, 2)
-    assert "Parted the faces at 1 non-manifold edge." in repairs
+    assert "Separated the faces at 1 non-manifold edge." in repairs
 
 
 def test_cubes_that_share_an_edge_become_two_cubes():

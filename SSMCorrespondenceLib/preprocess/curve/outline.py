@@ -14,11 +14,9 @@ from ...geometry.measures import lengths, unit
 from ...geometry.polyline import Polyline
 from ...geometry.similarity import kabsch
 from ...shapes import Array
+from . import tuning
 
-SAMPLES = 128
-"""Of each line, for its size, plane and pose."""
-# Thickness over width, below which curves in space are matched within their planes.
-_FLAT = 0.15
+SAMPLES = tuning.SAMPLES
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +24,8 @@ class Outline:
     """`lines` and the user's (K, 3) `landmarks` in the subject's own LPS mm.
 
     `rotation` (3, 3) takes directions to the working frame, where the outline is centred and has
-    unit size. It drops the third axis of a flat outline. `scan` is given where its intensities
-    count.
+    unit size. It drops the third axis of a flat outline. `scan` is given only if its
+    intensities are used in the correspondence.
     """
 
     lines: tuple[Polyline, ...]
@@ -39,7 +37,7 @@ class Outline:
     def of(
         cls, lines: Sequence[Polyline], landmarks: Array | None, scan: Path | None = None
     ) -> Outline:
-        return cls(tuple(map(_canonical, lines)), landmarks, np.eye(3), scan)
+        return cls(tuple(map(_start_at_outermost, lines)), landmarks, np.eye(3), scan)
 
     @cached_property
     def samples(self) -> Array:
@@ -80,8 +78,8 @@ def tangents(points: Array, closed: bool, blur: float) -> Array:
     return unit(gaussian_filter1d(steps, blur, axis=0, mode="wrap" if closed else "nearest"))
 
 
-def _canonical(line: Polyline) -> Polyline:
-    """A closed line from its outermost vertex, so that where the tracing began changes nothing."""
+def _start_at_outermost(line: Polyline) -> Polyline:
+    """Start a closed line at its outermost vertex, wherever its tracing began."""
     if not line.closed:
         return line
     centre = np.diff(line.knots) @ (line.vertices[1:] + line.vertices[:-1]) / 2
@@ -91,11 +89,12 @@ def _canonical(line: Polyline) -> Polyline:
 
 @dataclass(frozen=True)
 class Planes:
-    """How a cohort lies in space.
+    """The planes in which a cohort's outlines lie.
 
     Attributes:
         up: the side from which flat outlines are seen; None if they are not flat.
-        parallel: they lie in like planes, so one that must be turned over is a mirror image.
+        parallel: whether their planes are about parallel. If so, an outline that must be flipped
+            over to match is a mirror image.
     """
 
     up: tuple[float, ...] | None
@@ -104,22 +103,25 @@ class Planes:
     @classmethod
     def of(cls, outlines: Sequence[Outline]) -> Planes:
         normals, thicknesses = map(np.array, zip(*(each.plane for each in outlines), strict=True))
-        if np.median(thicknesses) > _FLAT:
+        if np.median(thicknesses) > tuning.MAX_FLAT_THICKNESS:
             return cls(None, False)
         up = np.linalg.eigh(normals.T @ normals)[1][:, -1]
         up *= np.sign(up[np.abs(up).argmax()])
-        return cls(tuple(up.tolist()), bool(np.mean(np.abs(normals @ up) > 0.7) >= 0.9))
+        return cls(
+            tuple(up.tolist()),
+            bool(np.mean(np.abs(normals @ up) > tuning.PARALLEL_COSINE) >= tuning.PARALLEL_SHARE),
+        )
 
     def laid(self, outline: Outline) -> Outline:
-        """The outline with a flat working frame, reached by the least turn."""
+        """The outline with a flat working frame, reached by the smallest rotation."""
         if self.up is None:
             return outline
         up, normal = np.array(self.up), outline.plane[0]
         normal = normal if normal @ up >= 0 else -normal
-        rotation = _least_turn(normal, up) @ _least_turn(up, np.array([0, 0, 1.0]))
+        rotation = _shortest_rotation(normal, up) @ _shortest_rotation(up, np.array([0, 0, 1.0]))
         return replace(outline, rotation=rotation * [1, 1, 0])
 
 
-def _least_turn(start: Array, end: Array) -> Array:
+def _shortest_rotation(start: Array, end: Array) -> Array:
     axis = np.cross(start, end)
     return kabsch(np.outer(start, end) + np.outer(axis, axis)) if axis.any() else np.eye(3)

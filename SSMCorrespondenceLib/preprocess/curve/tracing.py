@@ -10,15 +10,11 @@ from scipy import ndimage
 from ...geometry.measures import lengths
 from ...shapes import Array, Contour, Mask
 from ...wording import counted
-
-# In pixels: enough to hide the pixel steps, too little to move the boundary.
-_BLUR = 1.0
-# A piece that is left out is a speck up to this share of the area, and worth a warning beyond it.
-_SPECK = 0.1
+from . import tuning
 
 
 class Tracing(NamedTuple):
-    """A contour without repeated points, with what was done to it and what deserves a look."""
+    """A contour without repeated points, with `notes` on its repairs and any `warnings`."""
 
     contour: Contour
     notes: tuple[str, ...] = ()
@@ -26,11 +22,12 @@ class Tracing(NamedTuple):
 
 
 def traced(structure: Contour | Mask) -> Tracing:
+    """One clean line in LPS mm, from a saved contour or from the boundary of a 2D mask."""
     if isinstance(structure, Mask):
-        return _boundary(structure)
+        return _trace_boundary(structure)
     vertices, closed = structure.vertices, structure.closed
     steps = lengths(np.diff(vertices, axis=0))
-    tiny = 1e-9 * steps.sum()
+    tiny = tuning.SAME_POINT_SHARE * steps.sum()
     vertices = vertices[np.concatenate([[True], steps > tiny])]
     if lengths(vertices[-1] - vertices[0]) <= tiny:
         vertices, closed = vertices[:-1], True
@@ -44,15 +41,17 @@ def opening(contour: Contour) -> float:
 
 
 def looks_closed(contour: Contour) -> bool:
-    """What the source says, or else whether the ends are no further apart than neighbours are."""
+    """Whether a contour is closed: as its file says, or else if its ends are about a step apart."""
     if contour.closed is not None:
         return contour.closed
     steps = lengths(np.diff(contour.vertices, axis=0))
     shares = steps / steps.sum()
-    return opening(contour) <= max(1.05 * shares.max(), min(2 * np.median(shares), 0.1), 0.02)
+    one_step = tuning.CLOSING_LONGEST_STEPS * shares.max()
+    missing_point = min(tuning.CLOSING_MEDIAN_STEPS * np.median(shares), tuning.CLOSING_MAX_SHARE)
+    return opening(contour) <= max(one_step, missing_point, tuning.CLOSING_ALWAYS_SHARE)
 
 
-def _boundary(mask: Mask) -> Tracing:
+def _trace_boundary(mask: Mask) -> Tracing:
     """The outer boundary of the largest piece."""
     # A structure one pixel wide has two axes of length 1; the image's own is the last.
     flat = 2 - mask.voxels.shape[::-1].index(1)
@@ -64,16 +63,21 @@ def _boundary(mask: Mask) -> Tracing:
     if count > 1:
         share = 1 - areas.max() / areas.sum()
         sentence = f"Left out {counted(count - 1, 'separate piece')}, {share:.1%} of its area."
-        (warnings if share > _SPECK else notes).append(sentence)
+        (warnings if share > tuning.MAX_SPECK_SHARE else notes).append(sentence)
     if holes := ndimage.label(~largest)[1] - 1:
         notes.append(f"Filled {counted(holes, 'hole')}.")
-    pixels = ndimage.gaussian_filter1d(_pixel_sides(largest), _BLUR, axis=0, mode="wrap") - 1
+    pixels = (
+        ndimage.gaussian_filter1d(
+            _follow_pixel_sides(largest), tuning.PIXEL_BLUR, axis=0, mode="wrap"
+        )
+        - 1
+    )
     indices = np.insert(pixels, flat, 0, axis=1)
     vertices = indices @ mask.to_physical[:3, :3].T + mask.to_physical[:3, 3]
     return Tracing(Contour(vertices, True), tuple(notes), tuple(warnings))
 
 
-def _pixel_sides(inside: Array) -> Array:
+def _follow_pixel_sides(inside: Array) -> Array:
     """(V, 2) midpoints of the pixels' sides, in order round one piece with an empty margin."""
     i, j = (int(index) for index in np.unravel_index(inside.argmax(), inside.shape))
     start = state = (i, j, -1, 0)

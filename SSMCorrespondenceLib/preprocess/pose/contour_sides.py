@@ -1,7 +1,7 @@
 """Whether a cohort of outlines has two sides that shape alone can tell apart.
 
-A symmetric structure always fits a little better one way than the other, and taking that at its
-word would fold real variation away. So shape decides the side only where the two ways differ by
+Even a symmetric structure fits slightly better on one side than on the other, and mirroring for
+that reason would hide real variation. So shape decides the side only if the two sides differ by
 more than the subjects do, with few subjects between them.
 """
 
@@ -11,18 +11,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .contour_search import ROUNDING, ContourPose, ContourSamples, stretched_mismatches
-
-# Mean over deviation of the subjects' preference for one side. Variation about a symmetric shape
-# gives 1.3 if it is normal and 1.7 if it is uniform.
-_SEPARATE = 2.0
-# That preference over the usual mismatch: the least that counts, and what settles the matter.
-_FAINT, _PLAIN = 1.5, 30.0
-# How much worse the other side's tangents must still fit after stretching: five degrees.
-_BEYOND_STRETCH = 0.007
+from . import tuning
+from .contour_search import ContourPose, ContourSamples, measure_warped_mismatches
 
 
-def mirroring_toll(
+def estimate_mirroring_cost(
     contour_samples: Sequence[ContourSamples],
     searches: Sequence[Sequence[ContourPose]],
     target: ContourSamples,
@@ -30,37 +23,43 @@ def mirroring_toll(
 ) -> float | None:
     """The mismatch that mirroring an outline must save, or None if shape cannot tell its side.
 
-    Each search holds lies of both hands, best first, on a `target` averaged from the best lies.
+    Each search holds one outline's poses, mirrored and not, best first. The `target` is the average
+    of the outlines in their best poses.
     """
     pairs = [
         (
             best,
-            next(contour_pose for contour_pose in others if contour_pose.mirrored != best.mirrored),
+            next(pose for pose in others if pose.mirrored != best.mirrored),
         )
         for best, *others in searches
     ]
     gains = np.array([other.mismatch - best.mismatch for best, other in pairs])
     usual = np.median([best.mismatch for best, _ in pairs])
-    low, middle = np.quantile(gains, [0.16, 0.5])
-    if middle < max(_SEPARATE * (middle - low), _FAINT * usual, ROUNDING):
+    low, middle = np.quantile(gains, [tuning.LOW_QUANTILE, 0.5])
+    if middle < max(
+        tuning.CONTOUR_SIDE_SEPARATION * (middle - low),
+        tuning.CONTOUR_SIDE_FAINT * usual,
+        tuning.SAMPLING_MISMATCH,
+    ):
         return None
-    if middle < _PLAIN * usual:
+    if middle < tuning.CONTOUR_SIDE_CLEAR * usual:
         # If a bump may sit anywhere along a box, the box's mirror image is just another such box.
         own, other = (
-            stretched_mismatches(
+            measure_warped_mismatches(
                 np.array(
                     [
-                        contour_pose.directions(each, closed)
-                        for contour_pose, each in zip(contour_poses, contour_samples, strict=True)
+                        pose.directions(each, closed)
+                        for pose, each in zip(poses, contour_samples, strict=True)
                     ]
                 ),
                 target.exemplar,
                 closed,
             )
-            for contour_poses in zip(*pairs, strict=True)
+            for poses in zip(*pairs, strict=True)
         )
-        if np.median(other - own) < _BEYOND_STRETCH:
+        if np.median(other - own) < tuning.CONTOUR_SIDE_WARPED_MISMATCH:
             return None
     # Where nearly all are of one side, the odd one must be clearly of the other.
     mirrored = np.mean([best.mirrored for best, _ in pairs])
-    return 0.0 if 0.15 < mirrored < 0.85 else float(middle / 2)
+    fewest, most = tuning.MIXED_SIDE_SHARES
+    return 0.0 if fewest < mirrored < most else float(middle * tuning.RARE_SIDE_TOLL)

@@ -1,4 +1,4 @@
-"""One lie for every outline, decided with the whole cohort in view."""
+"""One contour pose for every outline, decided with the whole cohort in view."""
 
 from __future__ import annotations
 
@@ -10,19 +10,18 @@ import numpy as np
 from ...geometry.measures import lengths
 from ...shapes import Array
 from ..curve.outline import Outline
-from .choice import Choice, RivalPoses, Stated, prior_of, with_shared_doubt
-from .contour_search import ROUNDING, ContourPose, ContourSamples, search_contour_poses
-from .contour_sides import mirroring_toll
+from . import tuning
+from .choice import Choice, RivalPoses, Stated, estimate_prior, spread_doubt
+from .contour_search import ContourPose, ContourSamples, search_contour_poses
+from .contour_sides import estimate_mirroring_cost
 from .prior import PosePrior
 
 Reflections = Sequence[bool]
-# About what real outlines leave at equal spacing and unit size, as `MirrorRule.rivals` counts it.
-_ORDINARY_MISMATCH = 0.02
 
 
 @dataclass(frozen=True)
 class MirrorRule:
-    """What a cohort's lies say about it.
+    """When an outline is mirrored, as learnt from a cohort's contour poses.
 
     Attributes:
         usual: the median mismatch.
@@ -35,29 +34,25 @@ class MirrorRule:
     def rivals(
         self, contour_poses: Sequence[ContourPose], kept: bool
     ) -> tuple[Sequence[ContourPose], RivalPoses]:
-        """Those of the likelier side, from lies that are sorted best first."""
+        """The poses of the likelier side, from contour poses that are sorted best first."""
+        poses = contour_poses
         given, mirrored = (
-            [contour_pose for contour_pose in contour_poses if contour_pose.mirrored == hand]
-            for hand in (False, True)
+            [pose for pose in poses if pose.mirrored == reflection] for reflection in (False, True)
         )
         if given and mirrored:
             gain = given[0].mismatch - mirrored[0].mismatch
-            contour_poses = mirrored if self.toll is not None and gain > self.toll else given
+            poses = mirrored if self.toll is not None and gain > self.toll else given
         # At equal spacing, a good part of any mismatch is ordinary variation.
         mismatches = (
-            np.array([contour_pose.mismatch for contour_pose in contour_poses])
-            + self.usual
-            + ROUNDING
+            np.array([pose.mismatch for pose in poses]) + self.usual + tuning.SAMPLING_MISMATCH
         )
-        rotations = np.array([contour_pose.rotation for contour_pose in contour_poses])
-        return contour_poses, RivalPoses(
-            rotations, mismatches, Stated(contour_poses[0].mirrored, kept)
-        )
+        rotations = np.array([pose.rotation for pose in poses])
+        return poses, RivalPoses(rotations, mismatches, Stated(poses[0].mirrored, kept))
 
 
 @dataclass(frozen=True, eq=False)
 class Orientation:
-    """Each outline's lie on the `target`, which began as outline number `reference`."""
+    """Each outline's pose on the `target`, which began as outline number `reference`."""
 
     contour_poses: list[ContourPose]
     choices: list[Choice]
@@ -75,24 +70,24 @@ def orient(
     two_faced: bool,
     kept: bool,
 ) -> Orientation:
-    """`reflections` say for each outline whether it may enter as it is (False) or mirrored (True).
+    """Choose each outline's start, direction, rotation and side.
 
-    `two_faced` outlines were given with either face up, so there is no given side to keep.
-    Their orientation is `kept` if the user said that they lie alike.
+    `reflections` say for each outline whether it may be used as it is (False) or mirrored (True).
+    `two_faced` outlines were given with either face up, so there is no given side to keep. Their
+    orientation is `kept` if the user said that they all have the same one.
     """
     contour_samples = list(map(ContourSamples.of, outlines))
     closed = [line.closed for line in outlines[0].lines]
 
-    def searched(target: ContourSamples, allowed: Sequence[Reflections]) -> list[list[ContourPose]]:
+    def search_all(
+        target: ContourSamples, allowed: Sequence[Reflections]
+    ) -> list[list[ContourPose]]:
         pairs = zip(contour_samples, allowed, strict=True)
-        return [
-            search_contour_poses(samples_of_contour, target, closed, own, kept)
-            for samples_of_contour, own in pairs
-        ]
+        return [search_contour_poses(samples, target, closed, own, kept) for samples, own in pairs]
 
-    def averaged(contour_poses: Sequence[ContourPose]) -> ContourSamples:
+    def average(poses: Sequence[ContourPose]) -> ContourSamples:
         return ContourSamples.average(
-            list(map(ContourSamples.of, map(ContourPose.applied, contour_poses, outlines))),
+            list(map(ContourSamples.of, map(ContourPose.applied, poses, outlines))),
             reference,
         )
 
@@ -101,41 +96,38 @@ def orient(
         [(False, True)] * len(reflections),
     )
     target = target.mirror_image() if all(reflections[reference]) else target
-    folded = averaged([contour_poses[0] for contour_poses in searched(target, reflections)])
+    one_sided_mean = average([poses[0] for poses in search_all(target, reflections)])
     toll = (
         0.0
         if two_faced
-        else mirroring_toll(contour_samples, searched(folded, both), folded, closed)
+        else estimate_mirroring_cost(
+            contour_samples, search_all(one_sided_mean, both), one_sided_mean, closed
+        )
     )
     if toll is None:
         reflections = [own[:1] for own in reflections]
     elif not kept:
-        target = folded
+        target = one_sided_mean
     planar = not any(each.keys[..., 2].any() for each in contour_samples)
     prior = PosePrior(mirrored_share=0.5 * (toll is not None), planar=planar)
-    for _ in range(2):
-        searches = searched(target, reflections)
-        if 2 * sum(contour_poses[0].mirrored for contour_poses in searches) > len(
-            reflections
-        ) and all(len(own) > 1 for own in reflections):
-            searches = searched(target.mirror_image(), reflections)
-        mirror_rule = MirrorRule(
-            float(np.median([contour_poses[0].mismatch for contour_poses in searches])), toll
-        )
+    for _ in range(tuning.CONTOUR_ROUNDS):
+        searches = search_all(target, reflections)
+        if 2 * sum(poses[0].mirrored for poses in searches) > len(reflections) and all(
+            len(own) > 1 for own in reflections
+        ):
+            searches = search_all(target.mirror_image(), reflections)
+        mirror_rule = MirrorRule(float(np.median([poses[0].mismatch for poses in searches])), toll)
         rivals, cohort_rivals = zip(
             *(mirror_rule.rivals(each, kept) for each in searches), strict=True
         )
-        prior, usual = prior_of(cohort_rivals, prior, np.eye(3), _ORDINARY_MISMATCH)
+        prior, usual = estimate_prior(
+            cohort_rivals, prior, np.eye(3), tuning.ORDINARY_CONTOUR_MISMATCH
+        )
         choices = [each.choose(prior, usual) for each in cohort_rivals]
-        chosen = [
-            contour_poses[each.number] for contour_poses, each in zip(rivals, choices, strict=True)
-        ]
-        chosen = [
-            replace(contour_pose, rotation=contour_pose.rotation @ usual.T)
-            for contour_pose in chosen
-        ]
-        target = averaged(chosen)
-    return Orientation(chosen, with_shared_doubt(choices), target, mirror_rule, prior, reference)
+        chosen = [poses[each.number] for poses, each in zip(rivals, choices, strict=True)]
+        chosen = [replace(pose, rotation=pose.rotation @ usual.T) for pose in chosen]
+        target = average(chosen)
+    return Orientation(chosen, spread_doubt(choices), target, mirror_rule, prior, reference)
 
 
 def most_typical(outlines: Sequence[Outline], eligible: Sequence[bool]) -> int:
@@ -146,7 +138,7 @@ def most_typical(outlines: Sequence[Outline], eligible: Sequence[bool]) -> int:
 
 
 def _spectrum(outline: Outline) -> Array:
-    waves = np.fft.rfft(outline.working(outline.samples), axis=1)[:, :12]
+    waves = np.fft.rfft(outline.working(outline.samples), axis=1)[:, : tuning.SPECTRUM_HARMONICS]
     return lengths(np.abs(waves)).ravel()
 
 

@@ -1,8 +1,9 @@
-"""What the pose in which a subject was given says about its true pose, as graded evidence.
+"""The pose prior: what the pose in which a subject was given says about its true pose.
 
-Subjects from one scanner lie alike, some lie prone or on their side, and specimens lie anyhow.
-The shares of these are learnt from the cohort. Their density then joins the evidence of shape in
-one posterior, for surfaces and outlines alike. Evidence is in natural logarithms of odds.
+Subjects from one scanner have much the same pose, some lie prone or on their side, and loose
+specimens may have any pose. The prior is a mixture of these, whose shares are learnt from the
+cohort. It is combined with the evidence of shape in one posterior, for surfaces and outlines alike.
+Evidence is in natural logarithms of odds.
 """
 
 from __future__ import annotations
@@ -18,48 +19,32 @@ from scipy.special import expit, softmax
 
 from ...geometry.similarity import MIRROR, angle_between, kabsch, unmirrored
 from ...shapes import Array
+from . import tuning
 
 PRONE = np.diag([-1.0, -1.0, 1.0])
-"""A half turn about the body's long axis, which also tells RAS from LPS."""
-SCATTER = 0.2
-"""Of the log ratio between two poses' mismatches, from subject to subject in real cohorts."""
-LEAST_SHARPNESS, MOST_SHARPNESS = 10.0, 30.0
+"""A rotation by 180 degrees about the body's long axis. It also converts RAS to LPS."""
 
-# For subjects that lie as usual, prone, at any roll, and anyhow: how many of each are assumed
-# before any is seen, and the least share of each.
-_ASSUMED = np.array([2.0, 0.01, 0.01, 0.04])
-_LEAST_SHARES = np.array([0.0, 0.002, 0.002, 0.005])
-# The least share of each among later subjects, beside that of the usual ones.
-_NEWCOMER_SHARES = np.array([0.0, 0.01, 0.005, 0.05])
-# Radians about each axis: the spread that the assumed subjects have, and its limits.
-_USUAL_SPREAD, _SPREADS = np.radians(15), np.radians([7, 25])
-# Student's distribution leaves room for an organ that a tumour has pushed far round.
-_DEGREES_OF_FREEDOM = 5
-# A turn in which nobody is scanned, and which is no symmetry of a box or a cylinder.
-_CONTROL = Rotation.from_rotvec([1.0, 0.7, 0.5]).as_matrix()
-# Evidence, and standard errors, that a cohort in random poses can reach by chance.
-_CHANCE, _LUCKY_LEAD = 3.0, 3.5
-_ITERATIONS = 12
-_SEEDING_SUBJECTS = 12
+_CONTROL = Rotation.from_rotvec(tuning.CONTROL_ROTATION_VECTOR).as_matrix()
 
 
 @dataclass(frozen=True)
 class PosePrior:
-    """How subjects lie, in a frame in which the usual one needs no turn.
+    """The distribution of the subjects' rotations, in a frame in which the usual one is the
+    identity.
 
     Attributes:
-        shares: of subjects that lie as usual, prone, at any roll about z, and anyhow.
+        shares: of subjects that lie as usual, prone, at any roll about z, and in any pose.
         spread: radians about each axis, around each of these.
         mirrored_share: of subjects of the other side; 0 if shape does not tell sides apart.
         sharpness: the evidence for a pose whose mismatch is smaller by a factor of e.
         floor: added to every mismatch, so that a trifling gain is little evidence.
-        planar: whether shapes turn only about z.
+        planar: whether shapes rotate only about z.
     """
 
     shares: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)
-    spread: float = float(_USUAL_SPREAD)
+    spread: float = float(tuning.USUAL_SPREAD)
     mirrored_share: float = 0.5
-    sharpness: float = LEAST_SHARPNESS
+    sharpness: float = tuning.MIN_SHARPNESS
     floor: float = 0.0
     planar: bool = False
 
@@ -82,33 +67,35 @@ class PosePrior:
         return cls(tuple(own["shares"]), *(own[name] for name in names))
 
     def evidence(self, rotations: Array, mismatches: Array) -> Array:
-        """(P,) for each of the (P, 3, 3) turns with their (P,) mismatches, side apart."""
+        """(P,) log posterior of (P, 3, 3) rotations with (P,) mismatches, ignoring side."""
         return np.log(self.densities(rotations) @ self.shares) + self.shape_evidence(mismatches)
 
     def shape_evidence(self, mismatches: Array) -> Array:
         return -self.sharpness * np.log(mismatches + self.floor)
 
     def densities(self, rotations: Array) -> Array:
-        """(P, 4) of (P, 3, 3) turns under each way to lie, as multiples of the uniform density."""
-        rotations, anyhow = unmirrored(rotations), np.ones(len(rotations))
+        """(P, 4) density of (P, 3, 3) rotations in each component, over the uniform density."""
+        rotations, uniform = unmirrored(rotations), np.ones(len(rotations))
         count, volume = (1, 2 * np.pi) if self.planar else (3, 8 * np.pi**2)
-        upright, prone = volume * _student(_offsets(rotations), self.spread, count)
+        upright, prone = volume * _student_density(
+            _angles_from_usual(rotations), self.spread, count
+        )
         tilts = np.arccos(rotations[:, 2, 2].clip(-1, 1))
-        rolled = anyhow if self.planar else 4 * np.pi * _student(tilts, self.spread, 2)
-        return np.column_stack([upright, prone, rolled, anyhow])
+        rolled = uniform if self.planar else 4 * np.pi * _student_density(tilts, self.spread, 2)
+        return np.column_stack([upright, prone, rolled, uniform])
 
     def reflections(self, mirrored: bool | None) -> tuple[bool, ...]:
         """The sides worth trying for a subject that was, or was not, stated to be `mirrored`."""
         return (False, True) if self.mirrored_share else (bool(mirrored),)
 
     def for_newcomers(self) -> PosePrior:
-        """A later subject may come from anywhere, however alike the cohort lay."""
-        shares = np.maximum(self.shares, self.shares[0] * _NEWCOMER_SHARES)
+        """The prior for new subjects, which may be posed unlike anyone in the cohort."""
+        shares = np.maximum(self.shares, self.shares[0] * tuning.NEW_SUBJECT_SHARES)
         return replace(self, shares=tuple((shares / shares.sum()).tolist()))
 
 
 def hinted_rotations() -> Array:
-    """(6, 3, 3) turns that a search must try on each side: as usual, prone, and a control."""
+    """(6, 3, 3) rotations that a search must try on each side: as usual, prone, and a control."""
     rotations = np.array([np.eye(3), PRONE, _CONTROL])
     return np.concatenate([rotations, MIRROR @ rotations])
 
@@ -120,82 +107,116 @@ def learn_prior(
     hinted: Array,
     kept: bool,
 ) -> tuple[PosePrior, Array]:
-    """The `prior` with a cohort's shares and spread, and the (3, 3) turn of its usual subject.
+    """The `prior` with a cohort's shares and spread, and the (3, 3) rotation of its usual subject.
 
     Each subject brings (P, 3, 3) `rivals`, and (P,) `evidence` for them from its shape and side.
-    They were searched for around the `hinted` usual turn, which is `kept` if the user said that
+    They were searched for around the `hinted` usual rotation, which is `kept` if the user said that
     the subjects lie alike.
     """
     owners = np.repeat(np.arange(len(rivals)), list(map(len, rivals)))
     rotations = unmirrored(np.concatenate(rivals))
-    chances = np.concatenate(list(map(softmax, evidence)))
-    start = hinted if kept else _commonest(rotations, chances, owners)
+    probabilities = np.concatenate(list(map(softmax, evidence)))
+    start = hinted if kept else _find_commonest(rotations, probabilities, owners)
     # Half of a cohort may be prone, or in the other of RAS and LPS, but that needs some proof.
-    few, many = (
-        _maximised(replace(prior, shares=shares), rotation, rotations, chances, owners)
+    few_prone, half_prone = (
+        _fit_mixture(replace(prior, shares=shares), rotation, rotations, probabilities, owners)
         for shares, rotation in (
-            ((0.88, 0.005, 0.015, 0.1), start),
-            ((0.5, 0.45, 0.01, 0.04), hinted),
+            (tuning.START_SHARES_FEW_PRONE, start),
+            (tuning.START_SHARES_HALF_PRONE, hinted),
         )
     )
-    likelihood, prior, usual = many if many[0] > few[0] + _CHANCE else few
-    # The usual turn was chosen to suit the subjects, which is worth one subject's agreement.
+    likelihood, prior, usual = (
+        half_prone if half_prone[0] > few_prone[0] + tuning.CHANCE_EVIDENCE else few_prone
+    )
+    # The usual rotation was chosen to suit the subjects, which is worth one subject's agreement.
     agreement = likelihood - np.log(prior.densities(np.eye(3)[None])[0, 0])
-    lead = _lead(rotations, chances ** (1 / prior.sharpness), owners, [usual, _CONTROL @ hinted])
-    trust = 1 if kept else expit(min(agreement - _CHANCE, 8 * (lead - _LUCKY_LEAD)))
-    shares = trust * np.maximum(prior.shares, _LEAST_SHARES) + (1 - trust) * np.eye(4)[3]
+    lead = _measure_lead(
+        rotations, probabilities ** (1 / prior.sharpness), owners, [usual, _CONTROL @ hinted]
+    )
+    trust = (
+        1
+        if kept
+        else expit(
+            min(
+                agreement - tuning.CHANCE_EVIDENCE,
+                tuning.EVIDENCE_PER_LEAD * (lead - tuning.CHANCE_LEAD),
+            )
+        )
+    )
+    shares = trust * np.maximum(prior.shares, tuning.MIN_SHARES) + (1 - trust) * np.eye(4)[3]
     return replace(prior, shares=tuple((shares / shares.sum()).tolist())), usual
 
 
-def _maximised(
-    prior: PosePrior, usual: Array, rotations: Array, chances: Array, owners: Array
+def _fit_mixture(
+    prior: PosePrior, usual: Array, rotations: Array, probabilities: Array, owners: Array
 ) -> tuple[float, PosePrior, Array]:
-    """The log likelihood, prior and usual turn that expectation-maximisation reaches from these."""
-    count, prior = 1 if prior.planar else 3, replace(prior, spread=float(_USUAL_SPREAD))
-    for _ in range(_ITERATIONS):
-        joint = chances[:, None] * prior.densities(rotations @ usual.T) * prior.shares
+    """The log likelihood, prior and usual rotation reached by expectation-maximisation."""
+    count, prior = 1 if prior.planar else 3, replace(prior, spread=float(tuning.USUAL_SPREAD))
+    for _ in range(tuning.MIXTURE_ITERATIONS):
+        joint = probabilities[:, None] * prior.densities(rotations @ usual.T) * prior.shares
         likelihoods = np.bincount(owners, joint.sum(1))
         weights = (joint / likelihoods[owners, None]).T
-        subjects, squares = weights.sum(1) + _ASSUMED, _offsets(rotations @ usual.T) ** 2
-        pulls = weights[:2] * (_DEGREES_OF_FREEDOM + count)
-        pulls /= _DEGREES_OF_FREEDOM + squares / prior.spread**2
-        total = (pulls * squares).sum() / count + _ASSUMED[0] * _USUAL_SPREAD**2
-        spread = float(np.clip(np.sqrt(total / subjects[:2].sum()), *_SPREADS))
+        subjects, squares = (
+            weights.sum(1) + tuning.PSEUDO_COUNTS,
+            _angles_from_usual(rotations @ usual.T) ** 2,
+        )
+        pulls = weights[:2] * (tuning.DEGREES_OF_FREEDOM + count)
+        pulls /= tuning.DEGREES_OF_FREEDOM + squares / prior.spread**2
+        total = (pulls * squares).sum() / count + tuning.PSEUDO_COUNTS[0] * tuning.USUAL_SPREAD**2
+        spread = float(np.clip(np.sqrt(total / subjects[:2].sum()), *tuning.SPREAD_LIMITS))
         prior = replace(prior, shares=tuple(subjects / subjects.sum()), spread=spread)
         upright, prone = np.tensordot(pulls, rotations, 1)
-        usual = kabsch((upright + PRONE @ prone + 1e-6 * usual) * [1, 1, not prior.planar])
+        usual = kabsch(
+            (upright + PRONE @ prone + tuning.USUAL_POSE_INERTIA * usual) * [1, 1, not prior.planar]
+        )
     return float(np.log(likelihoods).sum()), prior, usual
 
 
-def _commonest(rotations: Array, chances: Array, owners: Array) -> Array:
-    """The one of (P, 3, 3) rotations that most of their (P,) `owners` may have, roughly."""
-    seeds = rotations[(owners < _SEEDING_SUBJECTS) & (chances > 1e-3)]
-    nearness = np.exp((np.tensordot(seeds, rotations, ((1, 2), (1, 2))) - 3) / (2 * 0.35**2))
-    votes = [np.log(np.bincount(owners, chances * each) + 0.003).sum() for each in nearness]
+def _find_commonest(rotations: Array, probabilities: Array, owners: Array) -> Array:
+    """The one of (P, 3, 3) rotations that is near a likely pose of the most subjects.
+
+    `owners` (P,) gives the subject that each rotation belongs to.
+    """
+    seeds = rotations[
+        (owners < tuning.SEED_SUBJECTS) & (probabilities > tuning.MIN_SEED_PROBABILITY)
+    ]
+    nearness = np.exp(
+        (np.tensordot(seeds, rotations, ((1, 2), (1, 2))) - 3) / (2 * tuning.VOTE_WIDTH**2)
+    )
+    votes = [
+        np.log(np.bincount(owners, probabilities * each) + tuning.VOTE_FLOOR).sum()
+        for each in nearness
+    ]
     return seeds[np.argmax(votes)]
 
 
-def _lead(rotations: Array, fits: Array, owners: Array, centres: Sequence[Array]) -> float:
-    """By how many standard errors subjects fit better near the first centre than the second.
+def _measure_lead(rotations: Array, fits: Array, owners: Array, centres: Sequence[Array]) -> float:
+    """By how many standard errors subjects fit better near the first centre than near the second.
 
-    A round shape stays wherever its search starts, and so would confirm any pose that
-    had no control beside it. `fits` (P,) are inverse mismatches.
+    A round shape stays wherever its search starts, so it would confirm any pose unless that is
+    compared with a control pose. `fits` (P,) are inverse mismatches.
     """
     best = np.full((2, owners[-1] + 1), 1e-300)
     for own, centre in zip(best, centres, strict=True):
-        np.maximum.at(own, owners, fits * (angle_between(rotations, centre) < 40))
-    leads = np.clip(np.log(best[0] / best[1]) / SCATTER, -2, 2)
+        np.maximum.at(
+            own, owners, fits * (angle_between(rotations, centre) < tuning.CONTROL_RADIUS_DEGREES)
+        )
+    leads = np.clip(
+        np.log(best[0] / best[1]) / tuning.MISMATCH_SCATTER,
+        -tuning.MAX_SUBJECT_LEAD,
+        tuning.MAX_SUBJECT_LEAD,
+    )
     return float(leads.sum() / np.sqrt(len(leads)))
 
 
-def _offsets(rotations: Array) -> Array:
-    """(2, P) radians from lying as usual, and from lying prone."""
+def _angles_from_usual(rotations: Array) -> Array:
+    """(2, P) radians from the usual pose, and from the prone pose."""
     return np.radians(angle_between(rotations, np.array([np.eye(3), PRONE])[:, None]))
 
 
-def _student(distances: Array, spread: float, count: int) -> Array:
+def _student_density(distances: Array, spread: float, count: int) -> Array:
     """The density at these distances from the centre, in `count` dimensions."""
-    freedom = _DEGREES_OF_FREEDOM
+    freedom = tuning.DEGREES_OF_FREEDOM
     peak = np.exp(lgamma((freedom + count) / 2) - lgamma(freedom / 2))
     peak /= (freedom * np.pi * spread**2) ** (count / 2)
     return peak * (1 + (distances / spread) ** 2 / freedom) ** (-(freedom + count) / 2)

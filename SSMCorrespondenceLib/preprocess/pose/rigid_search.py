@@ -1,4 +1,4 @@
-"""The similarity that lays one shape on another, from any pose and either side."""
+"""The rigid motion that aligns one shape with another, from any pose and either side."""
 
 from __future__ import annotations
 
@@ -11,21 +11,17 @@ import numpy as np
 from ...geometry.sampling import nearest
 from ...geometry.similarity import Similarity, angle_between, is_mirroring, kabsch
 from ...shapes import Array
+from . import tuning
 
-CLOUD_SIZE = 768
-# A normal that is off by one radian counts as much as this distance, at unit size.
-_NORMAL_WEIGHT = 0.25
-_RIGID_SAMPLES = 256
-# Each round: samples of the moving shape and of the target, iterations, poses kept of each hand.
-_ROUNDS = ((40, 128, 3, 8), (96, 192, 4, 5), (_RIGID_SAMPLES, _RIGID_SAMPLES, 3, 5))
+CLOUD_SIZE = tuning.CLOUD_SIZE
 
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """Samples of a shape centred on the origin at unit size; any first few are well spread.
+    """Samples of a shape that is centred on the origin and has unit size.
 
-    `points` and `normals` are (K, 3). Only samples of the same of (K,) `parts` are matched.
-    `landmarks` are the user's, or None.
+    `points` and `normals` are (K, 3), ordered so that any first few are well spread. Samples are
+    matched only if their (K,) `parts` are equal. `landmarks` are the user's, (L, 3), or None.
     """
 
     points: Array
@@ -34,26 +30,28 @@ class Cloud:
     landmarks: Array | None = None
 
     def moved(self, pose: Similarity) -> Cloud:
-        marks = None if self.landmarks is None else pose(self.landmarks)
-        return Cloud(pose(self.points), self.normals @ pose.rotation, self.parts, marks)
+        landmarks = None if self.landmarks is None else pose(self.landmarks)
+        return Cloud(pose(self.points), self.normals @ pose.rotation, self.parts, landmarks)
 
-    def keys(self, count: int = _RIGID_SAMPLES) -> Array:
-        """(count, 7) coordinates in which near means alike."""
-        return np.column_stack([self.points, _NORMAL_WEIGHT * self.normals, self.parts])[:count]
+    def keys(self, count: int = tuning.RIGID_SAMPLES) -> Array:
+        """(count, 7) position, weighted normal and part, by which neighbours are matched."""
+        return np.column_stack([self.points, tuning.NORMAL_WEIGHT * self.normals, self.parts])[
+            :count
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
     """Rival poses of one shape: `rotations` (P, 3, 3), `shifts` (P, 3) and `mismatches` (P,).
 
-    `broad` (P,) are the rigid mismatches without the worst-matched sixth of the shape, which one
+    `trimmed` (P,) are the rigid mismatches without the worst-matched sixth of the shape, which one
     bump cannot sway.
     """
 
     rotations: Array
     shifts: Array
     mismatches: Array
-    broad: Array
+    trimmed: Array
 
     def pose(self, number: int) -> Similarity:
         return Similarity(self.rotations[number], 1.0, self.shifts[number])
@@ -62,41 +60,46 @@ class Candidates:
 def search_poses(
     moving: Cloud, target: Cloud, reflections: Sequence[bool], hints: Array
 ) -> Candidates:
-    """The best few rigid poses of each of the `reflections` (True is mirrored).
+    """The best moving_count rigid poses of each of the `reflections` (True is mirrored).
 
-    Those of the (H, 3, 3) `hints` that are of these hands are always refined and among them.
+    Those of the (H, 3, 3) `hints` that are of these reflections are always refined and among them.
     """
-    spun = _principal_axes(moving.points) @ _SPINS @ _principal_axes(target.points).T
-    guides = moving.landmarks, target.landmarks
+    starts = _principal_axes(moving.points) @ _START_ROTATIONS @ _principal_axes(target.points).T
+    landmarks = moving.landmarks, target.landmarks
     found = []
     for mirrored in reflections:
-        rotations, hinted = (each[is_mirroring(each) == mirrored] for each in (spun, hints))
+        rotations, hinted = (each[is_mirroring(each) == mirrored] for each in (starts, hints))
         shifts = np.zeros((len(rotations), 1, 3))
-        if guides[0] is not None and guides[1] is not None:
-            own, theirs = (each - each.mean(0) for each in (guides[0], guides[1]))
+        if landmarks[0] is not None and landmarks[1] is not None:
+            own, theirs = (each - each.mean(0) for each in (landmarks[0], landmarks[1]))
             hinted = np.concatenate([hinted, [kabsch(own.T @ theirs, mirrored)]])
         always = len(hinted)
         rotations = np.concatenate([hinted, rotations])
         shifts = np.concatenate([np.zeros((always, 1, 3)), shifts])
-        for few, many, iterations, kept in _ROUNDS:
+        for moving_count, target_count, iterations, kept in tuning.SEARCH_ROUNDS:
             # A hint is near enough to skip the coarsest round, in which it could drift away.
-            skip = always * (few == _ROUNDS[0][0])
-            keys = moving.keys(few), target.keys(many)
+            skip = always * (moving_count == tuning.SEARCH_ROUNDS[0][0])
+            keys = moving.keys(moving_count), target.keys(target_count)
             rotations, shifts, squares = iterate_closest(
-                *keys, rotations, shifts, iterations, few == many
+                *keys, rotations, shifts, iterations, moving_count == target_count
             )
             rotations[:skip], shifts[:skip] = hinted[:skip], 0
-            best = _best_distinct(rotations, squares.mean(1), always, kept)
+            best = _select_distinct(rotations, squares.mean(1), always, kept)
             rotations, shifts, squares = rotations[best], shifts[best], np.sort(squares[best])
-        broad = squares[:, : squares.shape[1] * 5 // 6].mean(1)
-        found.append((rotations, shifts[:, 0], squares.mean(1), broad))
+        count = squares.shape[1] * (tuning.TRIMMED_ONE_IN - 1) // tuning.TRIMMED_ONE_IN
+        trimmed = squares[:, :count].mean(1)
+        found.append((rotations, shifts[:, 0], squares.mean(1), trimmed))
     return Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def iterate_closest(
     keys: Array, target: Array, rotations: Array, shifts: Array, iterations: int, both_ways: bool
 ) -> tuple[Array, Array, Array]:
-    """Iterated closest points from (P, 3, 3) turns and (P, 1, 3) shifts, and squared gaps."""
+    """Refine (P, 3, 3) rotations and (P, 1, 3) shifts by iterative closest points (ICP).
+
+    `keys` and `target` come from `Cloud.keys`. Returns the new rotations and shifts, and the (P, M)
+    squared distances of the matched pairs.
+    """
     for remaining in range(iterations, -1, -1):
         posed = np.repeat(keys[None], len(rotations), 0)
         posed[..., :3], posed[..., 3:6] = keys[:, :3] @ rotations + shifts, keys[:, 3:6] @ rotations
@@ -114,10 +117,10 @@ def iterate_closest(
     return rotations, shifts, ((posed - found) ** 2).sum(2)
 
 
-def _best_distinct(rotations: Array, mismatch: Array, always: int, count: int) -> Array:
+def _select_distinct(rotations: Array, mismatch: Array, always: int, count: int) -> Array:
     """The numbers of the first `always` poses, and of the `count` best that differ."""
     order = np.argsort(mismatch, kind="stable")
-    alike = angle_between(rotations[order, None], rotations[order]) < 20
+    alike = angle_between(rotations[order, None], rotations[order]) < tuning.DUPLICATE_POSE_DEGREES
     return np.union1d(np.arange(always), order[~np.tril(alike, -1).any(1)][:count])
 
 
@@ -125,8 +128,10 @@ def _principal_axes(points: Array) -> Array:
     return np.linalg.eigh(points.T @ points)[1]
 
 
-def _spins() -> Array:
-    """Every way to pair three axes, and the eighth turns between for shapes with two like axes."""
+def _list_start_rotations() -> Array:
+    """Every pairing of three axes, and 45-degree rotations between them for shapes with two similar
+    axes.
+    """
     pairings = [
         np.eye(3)[list(order)] * signs
         for order, signs in product(permutations(range(3)), product((1, -1), repeat=3))
@@ -141,4 +146,4 @@ def _spins() -> Array:
     return np.array(pairings + between)
 
 
-_SPINS = _spins()
+_START_ROTATIONS = _list_start_rotations()

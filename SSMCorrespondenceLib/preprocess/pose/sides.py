@@ -25,7 +25,7 @@ def shown_side(sides: Sequence[str | None], options: Options) -> str | None:
 
 
 def stated_of(side: str | None, model_side: str | None, options: Options) -> Stated:
-    """What is known of a subject of this `side` before its shape is looked at."""
+    """What the user has said about a subject of this `side`, before its shape is looked at."""
     reflections = allowed_reflections(side, model_side, options.mirror == "auto")
     return Stated(reflections[0] if len(reflections) == 1 else None, options.orientation == "keep")
 

@@ -1,4 +1,4 @@
-"""One pose and side for every surface, decided with the whole cohort in view."""
+"""One pose and side for every surface, decide with the whole cohort in view."""
 
 from __future__ import annotations
 
@@ -11,27 +11,22 @@ import numpy as np
 from ...geometry.measures import area_vectors, lengths, unit
 from ...geometry.similarity import MIRROR, Similarity, angle_between, is_mirroring
 from ...shapes import Array, Surface
-from .choice import SIDE_IN_DOUBT, Choice, RivalPoses, Stated, prior_of, with_shared_doubt
-from .deformation import judged, registered
-from .prior import SCATTER, PosePrior, hinted_rotations
+from . import tuning
+from .choice import SIDE_IN_DOUBT, Choice, RivalPoses, Stated, estimate_prior, spread_doubt
+from .deformation import register_template, score_poses
+from .prior import PosePrior, hinted_rotations
 from .rigid_search import Candidates, Cloud, search_poses
 from .surface_sides import Sidedness
 
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
-"""Runs a function on each of some tasks, perhaps side by side."""
-
-_MORE_ROUNDS = 2
-# What soft organs leave after deformation, at unit size. Bones leave a third of it.
-_ORDINARY_MISMATCH = 1.2e-3
-# Margins from which a subject is not laid again: on the first mean, and when that mean changes.
-_PLAIN, _SETTLED = 6.0, 3.0
+"""Runs a function on each of some tasks, perhaps in parallel."""
 
 
 def most_typical(surfaces: Sequence[Surface], eligible: Sequence[bool]) -> int:
     """The eligible subject whose proportions are closest to all others', smooth ones preferred."""
     proportions, roughness = map(np.array, zip(*map(_proportions, surfaces), strict=True))
     distances = lengths(proportions[:, None] - proportions).mean(1)
-    return int(np.where(eligible, distances + 0.5 * roughness, np.inf).argmin())
+    return int(np.where(eligible, distances + tuning.ROUGHNESS_WEIGHT * roughness, np.inf).argmin())
 
 
 def _proportions(surface: Surface) -> tuple[Array, float]:
@@ -48,7 +43,10 @@ def _proportions(surface: Surface) -> tuple[Array, float]:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Lays a `subject` on a `template`, on which the usual subject has the (3, 3) turn `usual`."""
+    """The search for the poses of a `subject` on a `template`.
+
+    `usual` (3, 3) is the rotation that takes a subject in the usual pose onto the template.
+    """
 
     subject: Cloud
     template: Cloud
@@ -59,7 +57,7 @@ class Search:
         found = search_poses(
             self.subject, self.template, self.reflections, hinted_rotations() @ self.usual
         )
-        return judged(found, self.subject, self.template)
+        return score_poses(found, self.subject, self.template)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +78,7 @@ class Orientation:
 def orient(
     clouds: Sequence[Cloud], reference: int, stated: Sequence[Stated], may_mirror: bool, run: Map
 ) -> Orientation:
-    """Lay everyone on the `reference`, and then on the mean of the others until nothing changes.
+    """Align each subject with the `reference`, then with the mean of the others until none changes.
 
     The sides that were `stated` are relative to that stated for the reference.
     """
@@ -91,29 +89,34 @@ def orient(
     )
     # The reference fits itself perfectly, which is no evidence.
     typical = np.median([e.mismatches.min() for n, e in enumerate(found) if n != reference])
-    found = [replace(each, mismatches=np.maximum(each.mismatches, typical / 2)) for each in found]
+    found = [
+        replace(
+            each, mismatches=np.maximum(each.mismatches, typical * tuning.MIN_REFERENCE_MISMATCH)
+        )
+        for each in found
+    ]
     if swapped := may_mirror and _reference_is_mislabelled(found, stated):
         stated = [e if e.mirrored is None else replace(e, mirrored=not e.mirrored) for e in stated]
-    first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3)).decided()
-    latest, unsure = first.next(run, _PLAIN), []
+    first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3)).decide()
+    latest, unsure = first.search_again(run, tuning.CLEAR_MARGIN), []
     if may_mirror:
         sides = latest.sidedness()
         if sides.worth_a_second_look:
-            latest = latest.next(run, _PLAIN)
+            latest = latest.search_again(run, tuning.CLEAR_MARGIN)
             sides = latest.sidedness()
         latest, unsure = latest.with_mirrored_share(sides.mirrored_share), sides.unsure
         pairs = zip(latest.earlier, stated, strict=True)
         if not sides.mirrored_share and any(e.mirrored != bool(own.mirrored) for e, own in pairs):
-            # That mean was folded by mirroring, and would lure subjects into other turns.
-            latest = first.with_mirrored_share(0.0).next(run, _PLAIN)
-    for _ in range(_MORE_ROUNDS):
+            # That mean includes wrongly mirrored subjects, and would favour wrong rotations.
+            latest = first.with_mirrored_share(0.0).search_again(run, tuning.CLEAR_MARGIN)
+    for _ in range(tuning.MAX_EXTRA_ROUNDS):
         if latest.settled:
             break
-        latest = latest.next(run, _SETTLED)
+        latest = latest.search_again(run, tuning.SETTLED_MARGIN)
     choices = [e.doubting(*[SIDE_IN_DOUBT] * (n in unsure)) for n, e in enumerate(latest.choices)]
     upright = Similarity(latest.usual.T, 1.0, np.zeros(3))
     poses = [pose.then(upright) for pose in latest.poses]
-    result = Orientation(poses, with_shared_doubt(choices), latest.prior)
+    result = Orientation(poses, spread_doubt(choices), latest.prior)
     return result.mirror_image() if swapped else result
 
 
@@ -121,7 +124,7 @@ def orient(
 class _Round:
     """The poses that were `found` on one `template`, and the `choices` among them.
 
-    `usual` is the turn of the usual subject, and `earlier` are the poses that made the template.
+    `usual` is the rotation of the usual subject, and `earlier` are the poses that made the template.
     """
 
     clouds: Sequence[Cloud]
@@ -139,34 +142,36 @@ class _Round:
 
     @property
     def settled(self) -> bool:
-        return all(map(_alike, self.poses, self.earlier))
+        return all(map(_is_same_pose, self.poses, self.earlier))
 
-    def decided(self) -> _Round:
+    def decide(self) -> _Round:
         pairs = zip(self.found, self.stated, strict=True)
         cohort_rivals = [RivalPoses(each.rotations, each.mismatches, own) for each, own in pairs]
-        prior, usual = prior_of(cohort_rivals, self.prior, self.usual, _ORDINARY_MISMATCH)
+        prior, usual = estimate_prior(
+            cohort_rivals, self.prior, self.usual, tuning.ORDINARY_SURFACE_MISMATCH
+        )
         choices = [each.choose(prior, usual) for each in cohort_rivals]
         return replace(self, prior=prior, usual=usual, choices=choices)
 
     def with_mirrored_share(self, share: float) -> _Round:
-        return replace(self, prior=replace(self.prior, mirrored_share=share)).decided()
+        return replace(self, prior=replace(self.prior, mirrored_share=share)).decide()
 
     def sidedness(self) -> Sidedness:
         return Sidedness.of(self.found, self.stated, self.prior, self.usual)
 
-    def next(self, run: Map, margin: float) -> _Round:
-        """Each subject with less than that `margin`, laid again on the mean of the others."""
+    def search_again(self, run: Map, margin: float) -> _Round:
+        """Search again, on the mean of the others, for each subject below this `margin`."""
         poses, found = self.poses, list(self.found)
         again = [number for number, each in enumerate(self.choices) if each.margin < margin]
         if not again:
             return replace(self, earlier=poses)
         tasks = [(*pair, self.template) for pair in zip(self.clouds, poses, strict=True)]
-        template, means = _means(run(_registered, tasks))
+        template, means = _means(run(_register, tasks))
         reflections = [self.prior.reflections(each.mirrored) for each in self.stated]
         searches = [Search(self.clouds[n], means[n], reflections[n], self.usual) for n in again]
         for number, each in zip(again, run(Search.run, searches), strict=True):
             found[number] = each
-        return replace(self, template=template, found=found, earlier=poses).decided()
+        return replace(self, template=template, found=found, earlier=poses).decide()
 
 
 def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stated]) -> bool:
@@ -176,17 +181,19 @@ def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stat
         if own.mirrored is not None:
             agrees = is_mirroring(each.rotations) == own.mirrored
             gains.append(np.log(each.mismatches[agrees].min() / each.mismatches[~agrees].min()))
-    return len(gains) > 2 and bool(np.median(gains) > SCATTER)
-
-
-def _alike(first: Similarity, second: Similarity) -> bool:
-    return first.mirrored == second.mirrored and bool(
-        angle_between(first.rotation, second.rotation) < 30
+    return len(gains) >= tuning.MIN_STATED_SIDES and bool(
+        np.median(gains) > tuning.MISMATCH_SCATTER
     )
 
 
-def _registered(task: tuple[Cloud, Similarity, Cloud]) -> Cloud:
-    return registered(*task)
+def _is_same_pose(first: Similarity, second: Similarity) -> bool:
+    return first.mirrored == second.mirrored and bool(
+        angle_between(first.rotation, second.rotation) < tuning.SETTLED_DEGREES
+    )
+
+
+def _register(task: tuple[Cloud, Similarity, Cloud]) -> Cloud:
+    return register_template(*task)
 
 
 def _means(shapes: Sequence[Cloud]) -> tuple[Cloud, list[Cloud]]:

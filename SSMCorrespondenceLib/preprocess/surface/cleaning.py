@@ -5,11 +5,8 @@ import numpy as np
 from ...geometry.connectivity import following, side_ends, twin_sides
 from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
 from ...shapes import Array, Surface
-from . import half_edges
-
-# As fractions of the mesh's size: about the rounding of single precision, and of double.
-_SAME_PLACE = 1e-6
-_NO_AREA = 1e-15
+from . import half_edges, tuning
+from . import tuning
 
 
 def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
@@ -30,7 +27,7 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
         return Surface(np.empty((0, 3)), np.empty((0, 3))), repairs
     used = _used(triangles, len(vertices))
     size = float(np.linalg.norm([np.ptp(axis[used]) for axis in vertices.T]))
-    triangles = _weld(vertices, triangles, _SAME_PLACE * size)
+    triangles = _weld(vertices, triangles, tuning.WELD_TOLERANCE * size)
     welded = _used(triangles, len(vertices))
     note(used.sum() - welded.sum(), "Merged {}.", "duplicate vertex", "duplicate vertices")
 
@@ -42,18 +39,20 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
     note(np.count_nonzero(~used), "Removed {}.", "unused vertex", "unused vertices")
     triangles = distinct
 
-    crowded = split = turned = flat = 0
+    non_manifold = split = flipped = flat = 0
     while len(triangles):
         vertices, triangles, counts = _make_manifold(vertices, triangles)
-        crowded, split, turned = np.add((crowded, split, turned), counts)
-        triangles, mended = _mend_flat_triangles(vertices, triangles, _NO_AREA * size**2)
+        non_manifold, split, flipped = np.add((non_manifold, split, flipped), counts)
+        triangles, mended = _remove_degenerate_triangles(
+            vertices, triangles, tuning.ZERO_AREA * size**2
+        )
         flat += mended
         if not mended:
             break
     note(flat, "Removed {} without area.", "triangle", "triangles")
-    note(crowded, "Parted the faces at {}.", "non-manifold edge", "non-manifold edges")
+    note(non_manifold, "Separated the faces at {}.", "non-manifold edge", "non-manifold edges")
     note(split, "Split {} where sheets touched.", "vertex", "vertices")
-    note(turned, "Turned {} to face outward.", "triangle", "triangles")
+    note(flipped, "Turned {} to face outward.", "triangle", "triangles")
     return Surface(vertices if len(triangles) else np.empty((0, 3)), triangles), repairs
 
 
@@ -62,7 +61,7 @@ def _used(triangles: Array, count: int) -> Array:
 
 
 def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
-    """Join vertices in one place along seams and across edges without length.
+    """Merge coinciding vertices along seams and across edges of zero length.
 
     Closed sheets that merely touch are left apart.
     """
@@ -87,9 +86,9 @@ def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
 
 def _without_repeats(triangles: Array) -> Array:
     """The first of the triangles on the same three vertices, however they are wound."""
-    # One sort of checksums, which wrap round, shows that most meshes have none.
-    marks = np.random.default_rng(0).integers(2**62, size=triangles.max(initial=0) + 1)
-    if np.diff(np.sort(sum(marks.take(corner) for corner in triangles.T))).all():
+    # Most meshes have no repeats, which sorting one checksum per triangle shows quickly.
+    checksums = np.random.default_rng(0).integers(2**62, size=triangles.max(initial=0) + 1)
+    if np.diff(np.sort(sum(checksums.take(corner) for corner in triangles.T))).all():
         return triangles
     low, middle, high = np.sort(triangles, axis=1).T
     edges = low * (high.max(initial=0) + 1) + middle
@@ -99,15 +98,15 @@ def _without_repeats(triangles: Array) -> Array:
 
 
 def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, Array]:
-    """The mesh, and the numbers of crowded edges, split vertices and turned triangles."""
+    """The mesh, and the numbers of non-manifold edges, split vertices and flipped triangles."""
     normals = area_vectors(vertices, triangles)
     areas = lengths(normals)
-    twins, crowded = half_edges.pair_up(triangles, areas)
-    turned = half_edges.turns_to_agree(triangles, twins)
+    twins, non_manifold = half_edges.pair_up(triangles, areas)
+    flipped = half_edges.find_flips(triangles, twins)
     piece = half_edges.pieces(twins)
-    normals[turned] *= -1
-    turned ^= _faces_inward(vertices, triangles, normals, areas, piece, turned)[piece]
-    triangles, twins = half_edges.turn_over(triangles, twins, turned)
+    normals[flipped] *= -1
+    flipped ^= _faces_inward(vertices, triangles, normals, areas, piece, flipped)[piece]
+    triangles, twins = half_edges.flip_triangles(triangles, twins, flipped)
     # Only on a one-sided piece, such as a Möbius strip, do neighbours still disagree: cut it there.
     tails = triangles.ravel()
     twins[tails[twins] == tails] = -1
@@ -116,14 +115,14 @@ def _make_manifold(vertices: Array, triangles: Array) -> tuple[Array, Array, Arr
     origins = np.empty(fans.max() + 1, np.intp)
     origins[fans] = triangles
     order = np.argsort(origins, kind="stable")
-    counts = np.array([crowded, np.count_nonzero(np.bincount(origins) > 1), turned.sum()])
+    counts = np.array([non_manifold, np.count_nonzero(np.bincount(origins) > 1), flipped.sum()])
     return vertices[origins[order]], np.argsort(order)[fans], counts
 
 
 def _faces_inward(
-    vertices: Array, triangles: Array, normals: Array, areas: Array, piece: Array, turned: Array
+    vertices: Array, triangles: Array, normals: Array, areas: Array, piece: Array, flipped: Array
 ) -> Array:
-    """Per piece, whether its normals point to its centroid. A flat one follows its majority."""
+    """Whether each piece's normals point to its centroid. A flat one follows its majority."""
     count, owners = piece.max() + 1, piece[:, None]
     centres = sum(vertices.take(corner, axis=0) for corner in triangles.T) / 3
     area = np.maximum(np.bincount(piece, areas), np.finfo(float).tiny)
@@ -131,11 +130,13 @@ def _faces_inward(
     flux = np.bincount(
         piece, np.einsum("ij,ij->i", centres - centroids.take(piece, axis=0), normals)
     )
-    flat = np.abs(flux) <= _SAME_PLACE * area**1.5
-    return np.where(flat, np.bincount(piece, areas * turned) > area / 2, flux < 0)
+    flat = np.abs(flux) <= tuning.FLAT_PIECE_TOLERANCE * area**1.5
+    return np.where(flat, np.bincount(piece, areas * flipped) > area / 2, flux < 0)
 
 
-def _mend_flat_triangles(vertices: Array, triangles: Array, least: float) -> tuple[Array, int]:
+def _remove_degenerate_triangles(
+    vertices: Array, triangles: Array, least: float
+) -> tuple[Array, int]:
     """Remove some of the triangles whose corners are in line, and say how many.
 
     Where it can be, the neighbour across the long side is split at the middle corner, so that no

@@ -12,13 +12,8 @@ from ...geometry.connectivity import without_unused
 from ...geometry.measures import enclosed_volume, lengths, vertex_normals
 from ...geometry.similarity import rms_radius
 from ...shapes import Array, Mask, Surface
+from . import tuning
 from .labels import pooled, pooling_factors
-
-_PROBES = 3000
-# Of the largest piece's voxels. Smaller pieces are specks, which count in the volume only.
-_SPECK = 0.005
-# So many of the largest approximate distances are made exact.
-_CHECKED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +36,8 @@ class Original:
         pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
         sizes = np.bincount(pieces.ravel())
         sizes[0] = 0
-        solid = (sizes > _SPECK * sizes.max())[pieces]
-        cells = _thinned(np.argwhere(solid & ~ndimage.binary_erosion(solid)))
+        solid = (sizes > tuning.FIDELITY_SPECK_SHARE * sizes.max())[pieces]
+        cells = _subsample(np.argwhere(solid & ~ndimage.binary_erosion(solid)))
         return cls(
             float(np.count_nonzero(mask.voxels) * abs(np.linalg.det(axes))),
             (cells * factors + (factors - 1) / 2) @ axes.T + mask.to_physical[:3, 3],
@@ -58,17 +53,17 @@ def fidelity(
     `surface` is the outside of the structure's kept pieces. Only a `closed` mesh has a volume.
     """
     points, triangles = without_unused(points, triangles)
-    on_surface = _thinned(surface.vertices)
+    on_surface = _subsample(surface.vertices)
     probes = np.vstack([on_surface, original.voxels])
     locations = locate_closest(points, triangles, probes)
     offsets = probes - locations.interpolate(triangles, points)
-    outside = (offsets * locations.interpolate(triangles, vertex_normals(points, triangles))).sum(
-        1
-    ) > 0
+    normals = locations.interpolate(triangles, vertex_normals(points, triangles))
+    outside = (offsets * normals).sum(1) > 0
     is_voxel = np.arange(len(probes)) >= len(on_surface)
     misses = lengths(offsets) - original.slack * is_voxel
-    # A voxel inside the mesh is not missed, and a cleft that the mesh passes over loses nothing.
-    worst = np.argsort(-misses * (outside | (not closed)))[:_CHECKED]
+    # Only what lies outside a closed mesh is missed. The walls of a cleft that the mesh passes
+    # over lie inside it.
+    worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
     exact = lengths(closest_points(points, triangles, probes[worst]) - probes[worst])
     exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
     measures = {
@@ -82,5 +77,5 @@ def fidelity(
     return measures
 
 
-def _thinned(points: Array) -> Array:
-    return points[:: -(-len(points) // _PROBES)]
+def _subsample(points: Array) -> Array:
+    return points[:: -(-len(points) // tuning.FIDELITY_PROBES)]

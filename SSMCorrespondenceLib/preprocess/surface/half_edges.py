@@ -1,7 +1,7 @@
 """Which triangles of a raw mesh are joined, and the manifold that those joins make.
 
 Half-edge 3t + c runs from corner c of triangle t to its next corner. `twins` (3T,) gives each
-half-edge's partner in the neighbouring triangle, or -1 on a border.
+half-edge's partner in the neighbouring triangle, or -1 on a boundary.
 """
 
 from itertools import combinations
@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from ...geometry.connectivity import following, side_ends
 from ...shapes import Array
+from . import tuning
 
 
 def components(count: int, firsts: Array, seconds: Array) -> Array:
@@ -39,7 +40,7 @@ def border_vertices(triangles: Array) -> Array:
     return np.unique(np.divmod(keys[counts == 1], 1 << 32))
 
 
-def _joined(twins: Array) -> tuple[Array, Array]:
+def _twin_pairs(twins: Array) -> tuple[Array, Array]:
     """Each pair of twins, once."""
     firsts = np.flatnonzero(twins > np.arange(len(twins)))
     return firsts, twins[firsts]
@@ -47,7 +48,7 @@ def _joined(twins: Array) -> tuple[Array, Array]:
 
 def pieces(twins: Array) -> Array:
     """(T,) the number of each triangle's connected piece."""
-    firsts, seconds = _joined(twins)
+    firsts, seconds = _twin_pairs(twins)
     return components(len(twins) // 3, firsts // 3, seconds // 3)
 
 
@@ -61,14 +62,16 @@ def pair_up(triangles: Array, areas: Array) -> tuple[Array, int]:
     twins = np.full(triangles.size, -1)
     firsts, seconds = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
     twins[firsts], twins[seconds] = seconds, firsts
-    crowded = np.flatnonzero(sizes > 2)
-    if not len(crowded):
+    non_manifold = np.flatnonzero(sizes > 2)
+    if not len(non_manifold):
         return twins, 0
     sheet = np.repeat(pieces(twins), 3)
     area = np.bincount(sheet[::3], areas)[sheet]
-    rising = np.less(*side_ends(triangles)) ^ np.repeat(turns_to_agree(triangles, twins), 3)
-    # Sheets meet in twos and threes; a bound keeps the pairs few on a mesh where hundreds do.
-    meeting = [np.sort(order[starts[e] : starts[e] + sizes[e]])[:16].tolist() for e in crowded]
+    rising = np.less(*side_ends(triangles)) ^ np.repeat(find_flips(triangles, twins), 3)
+    most = tuning.MAX_SHEETS_AT_EDGE
+    meeting = [
+        np.sort(order[starts[e] : starts[e] + sizes[e]])[:most].tolist() for e in non_manifold
+    ]
     firsts, seconds = np.array([pair for edge in meeting for pair in combinations(edge, 2)]).T
     apart = sheet[firsts] != sheet[seconds]
     twisted = ~apart & (rising[firsts] == rising[seconds])
@@ -76,17 +79,17 @@ def pair_up(triangles: Array, areas: Array) -> tuple[Array, int]:
     for first, second in zip(firsts[ranking].tolist(), seconds[ranking].tolist(), strict=True):
         if twins[first] < 0 and twins[second] < 0:
             twins[first], twins[second] = second, first
-    return twins, len(crowded)
+    return twins, len(non_manifold)
 
 
-def turns_to_agree(triangles: Array, twins: Array) -> Array:
-    """(T,) which triangles to turn over, so that each piece winds as its first triangle does."""
+def find_flips(triangles: Array, twins: Array) -> Array:
+    """(T,) which triangles to flip, so that each piece is wound as its first triangle is."""
     count, tails = len(triangles), triangles.ravel()
-    firsts, seconds = _joined(twins)
+    firsts, seconds = _twin_pairs(twins)
     clash = tails[firsts] == tails[seconds]
     if not clash.any():
         return np.zeros(count, bool)
-    # Walk a graph that has each triangle twice, as it is and turned, from one root for all pieces.
+    # Walk a graph that has each triangle twice, as it is and flipped, from one root for all pieces.
     # In a one-sided piece both are reached, and the nearer counts.
     seeds = np.unique(pieces(twins), return_index=True)[1]
     here, there, root = firsts // 3, seconds // 3, 2 * count
@@ -99,14 +102,14 @@ def turns_to_agree(triangles: Array, twins: Array) -> Array:
     return step[count:root] < step[:count]
 
 
-def turn_over(triangles: Array, twins: Array, turned: Array) -> tuple[Array, Array]:
+def flip_triangles(triangles: Array, twins: Array, flipped: Array) -> tuple[Array, Array]:
     """The triangles and twins with the chosen triangles reversed."""
-    if not turned.any():
+    if not flipped.any():
         return triangles, twins
     moved = np.arange(triangles.size).reshape(-1, 3)
-    moved[turned] = moved[turned][:, [1, 0, 2]]
+    moved[flipped] = moved[flipped][:, [1, 0, 2]]
     renumbered = np.append(moved, -1)
-    return np.where(turned[:, None], triangles[:, ::-1], triangles), renumbered[
+    return np.where(flipped[:, None], triangles[:, ::-1], triangles), renumbered[
         twins[moved.ravel()]
     ]
 

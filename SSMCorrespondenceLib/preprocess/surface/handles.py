@@ -11,33 +11,32 @@ from scipy.sparse.csgraph import breadth_first_order, dijkstra
 from ...geometry.connectivity import following, side_ends, twin_sides
 from ...geometry.measures import lengths
 from ...shapes import Array
-
-# Starting points tried per handle and per search radius. More would only shave a large loop.
-_MOST_SOURCES = 48
+from . import tuning
 
 
 def shortest_handle_loop(vertices: Array, triangles: Array, longest: float = np.inf) -> Array:
-    """The vertices, in order, of the shortest such loop on a closed, connected mesh of genus > 0.
+    """The vertex numbers, in order, of the shortest loop round a handle.
 
-    There are none if that loop is above the length `longest`.
+    The mesh must be closed and connected, with a genus above 0. The result is empty if the loop is
+    longer than `longest`.
     """
     starts, ends = side_ends(triangles)
     spans = lengths(vertices[ends] - vertices[starts]) + 1e-300
     count = len(vertices)
     best_length, best = longest, np.empty(0, np.intp)
     covers = []
-    for fence in _fences(triangles):
-        # Two copies of the mesh that swap at the fence: a path from a vertex to its own copy
-        # is a loop that crosses the fence an odd number of times, so it cannot be shrunk away.
+    for dual_loop in _find_dual_loops(triangles):
+        # Two copies of the mesh that swap at the dual loop. A path from a vertex to its own copy
+        # crosses the dual loop an odd number of times, so it cannot be shrunk to a point.
         rows = np.concatenate([starts, starts + count])
-        columns = np.concatenate([ends + count * fence, ends + count * ~fence])
+        columns = np.concatenate([ends + count * dual_loop, ends + count * ~dual_loop])
         cover = sparse.csr_array((np.tile(spans, 2), (rows, columns)), shape=(2 * count,) * 2)
-        covers.append((cover, np.unique(np.minimum(starts, ends)[fence])))
-    radius = 6 * np.median(spans)
+        covers.append((cover, np.unique(np.minimum(starts, ends)[dual_loop])))
+    radius = tuning.FIRST_LOOP_RADIUS * np.median(spans)
     while True:
         for cover, sources in covers:
-            if radius > 12 * np.median(spans):
-                sources = sources[:: -(-len(sources) // _MOST_SOURCES)]
+            if radius > tuning.EXHAUSTIVE_LOOP_RADIUS * np.median(spans):
+                sources = sources[:: -(-len(sources) // tuning.MAX_LOOP_SOURCES)]
             reach = min(radius, best_length)
             distances, before = dijkstra(
                 cover, indices=sources, limit=reach, return_predecessors=True
@@ -48,13 +47,13 @@ def shortest_handle_loop(vertices: Array, triangles: Array, longest: float = np.
                 path = [sources[winner] + count]
                 while before[winner, path[-1]] != sources[winner]:
                     path.append(before[winner, path[-1]])
-                best_length, best = around[winner], _simple(np.array(path) % count)
+                best_length, best = around[winner], _trim_to_loop(np.array(path) % count)
         if radius >= best_length:
             return best
         radius *= 2
 
 
-def _simple(walk: Array) -> Array:
+def _trim_to_loop(walk: Array) -> Array:
     """A closed walk without the stalk that joins it to a start which lies off the loop."""
     seen: dict[int, int] = {}
     for place, vertex in enumerate(walk.tolist()):
@@ -64,7 +63,7 @@ def _simple(walk: Array) -> Array:
     return walk
 
 
-def _fences(triangles: Array) -> list[Array]:
+def _find_dual_loops(triangles: Array) -> list[Array]:
     """Two closed strips of triangles per handle, each as a (3T,) mask of the sides it crosses."""
     starts, ends = side_ends(triangles)
     twins = twin_sides(triangles)
@@ -76,16 +75,16 @@ def _fences(triangles: Array) -> list[Array]:
     side_to_parent = np.zeros(len(triangles), np.intp)
     upward = np.flatnonzero(parent_triangle[own] == other)
     side_to_parent[own[upward]] = upward
-    fences = []
+    dual_loops = []
     for side in np.flatnonzero(~in_dual & ~in_tree & (starts < ends)):
-        fence = np.zeros(len(twins), bool)
-        fence[side] = True
+        dual_loop = np.zeros(len(twins), bool)
+        dual_loop[side] = True
         for triangle in (own[side], other[side]):
             while parent_triangle[triangle] >= 0:
-                fence[side_to_parent[triangle]] ^= True
+                dual_loop[side_to_parent[triangle]] ^= True
                 triangle = parent_triangle[triangle]
-        fences.append(fence | fence[twins])
-    return fences
+        dual_loops.append(dual_loop | dual_loop[twins])
+    return dual_loops
 
 
 def _spanning_tree(tails: Array, heads: Array) -> Array:
@@ -94,7 +93,7 @@ def _spanning_tree(tails: Array, heads: Array) -> Array:
 
 
 def cut_along(vertices: Array, triangles: Array, loop: Array) -> tuple[Array, Array]:
-    """Open a closed mesh along a loop of vertices, which leaves two new rims."""
+    """Open a closed mesh along a loop of vertices, which leaves two new boundary loops."""
     starts, ends = side_ends(triangles)
     twins = twin_sides(triangles)
     corners = triangles.ravel().copy()

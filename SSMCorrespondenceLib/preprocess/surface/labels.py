@@ -4,12 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...shapes import Array, Mask, Surface
-
-# In voxels: enough to hide the voxel steps, too little to move the boundary.
-_BLUR = 0.6
-_MARGIN = 2
-# Slices count as thick from this multiple of the finest spacing.
-_THICK = 1.75
+from . import tuning
 
 
 def mask_surface(mask: Mask, detail: int) -> Surface:
@@ -25,34 +20,34 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
     thickest = int((spacing * stride).argmax())
     in_plane = np.delete(spacing * stride, thickest)
     thickness = spacing[thickest] * stride[thickest]
-    if thickness >= _THICK * in_plane.max():
+    if thickness >= tuning.THICK_SLICE_RATIO * in_plane.max():
         between = round(thickness / in_plane.max())
         filled = np.moveaxis(filled, thickest, 0)
-        # A slight blur settles the half-filled blocks that pooling leaves, without bias.
-        settled = ndimage.gaussian_filter(filled, (0, 0.35, 0.35), mode="constant")
-        slices = _with_thin_parts(settled, filled > 0) > 0.5
-        filled = np.moveaxis(_lofted(slices, in_plane, thickness, between), 0, thickest)
+        settled = ndimage.gaussian_filter(
+            filled, (0, tuning.SLICE_BLUR, tuning.SLICE_BLUR), mode="constant"
+        )
+        slices = _restore_thin_parts(settled, filled > 0) > 0.5
+        filled = np.moveaxis(_interpolate_slices(slices, in_plane, thickness, between), 0, thickest)
         occupied = filled > 0.5
         origin[thickest] -= stride[thickest]
         stride[thickest] /= between
-    filled, occupied = np.pad(filled, _MARGIN), np.pad(occupied, _MARGIN)
-    # Pooling has blurred the voxels already.
-    blur = np.where(factors > 1, 0.4, _BLUR)
-    field = _with_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), occupied)
-    indices, triangles = _contour(field)
+    filled, occupied = np.pad(filled, tuning.GRID_MARGIN), np.pad(occupied, tuning.GRID_MARGIN)
+    blur = np.where(factors > 1, tuning.POOLED_BLUR, tuning.VOXEL_BLUR)
+    field = _restore_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), occupied)
+    indices, triangles = _extract_isosurface(field)
     axes, offset = mask.to_physical[:3, :3], mask.to_physical[:3, 3]
-    vertices = ((indices - _MARGIN) * stride + origin) @ axes.T + offset
+    vertices = ((indices - tuning.GRID_MARGIN) * stride + origin) @ axes.T + offset
     return Surface(vertices, triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1])
 
 
 def pooling_factors(mask: Mask, detail: int) -> Array:
     """(3,) how many voxels to pool along each axis, to leave about `detail` boundary faces."""
     fitting = np.sqrt(_boundary_area(mask) / detail)
-    return np.maximum(np.floor(fitting / mask.spacing + 0.4), 1).astype(int)
+    return np.maximum(np.floor(fitting / mask.spacing + tuning.POOLING_ROUND_UP), 1).astype(int)
 
 
 def _boundary_area(mask: Mask) -> float:
-    """mm², roughly: a smooth surface has two thirds of the area of its voxel faces."""
+    """The rough area in mm². A smooth surface has two thirds of that of its voxel faces."""
     faces = [np.count_nonzero(np.diff(mask.voxels, axis=axis)) for axis in range(3)]
     ends = [np.count_nonzero(mask.voxels.take([0, -1], axis)) for axis in range(3)]
     return float(np.add(faces, ends) @ (mask.spacing.prod() / mask.spacing) * 2 / 3)
@@ -69,20 +64,23 @@ def pooled(voxels: Array, factors: Array) -> Array:
     return total / np.float32(factors.prod())
 
 
-def _with_thin_parts(field: Array, occupied: Array) -> Array:
+def _restore_thin_parts(field: Array, occupied: Array) -> Array:
     """Put back what blurring or pooling has erased further than one cell from what is left."""
     lost = occupied & ~ndimage.maximum_filter(field > 0.5, 3)
     if not lost.any():
         return field
-    return np.where(occupied & ndimage.maximum_filter(lost, 3), np.maximum(field, 0.7), field)
+    return np.where(
+        occupied & ndimage.maximum_filter(lost, 3), np.maximum(field, tuning.THIN_PART_LEVEL), field
+    )
 
 
-def _lofted(slices: Array, spacing: Array, thickness: float, between: int) -> Array:
-    """Thick (K, I, J) slices as `between` thin ones each, by interpolating in-plane distances.
+def _interpolate_slices(slices: Array, spacing: Array, thickness: float, between: int) -> Array:
+    """Split each of the thick (K, I, J) slices into `between` thin ones.
 
+    The signed in-plane distance to the boundary is interpolated, and returned as filled fractions.
     The result starts one thick slice before the first.
     """
-    reach = 2 * thickness
+    reach = tuning.SLICE_DISTANCE_REACH * thickness
     depths = np.full((len(slices) + 2, *slices.shape[1:]), -reach, np.float32)
     for number, inside in enumerate(slices, 1):
         if inside.any():
@@ -102,17 +100,23 @@ def _lofted(slices: Array, spacing: Array, thickness: float, between: int) -> Ar
     thin = thin.reshape(-1, *slices.shape[1:])
     # Part-filled voxels keep where the boundary lies between grid points.
     slopes = np.linalg.norm(np.gradient(thin), axis=0)
-    return np.clip(0.5 + thin / np.maximum(slopes, 0.2 * spacing.min()), 0, 1).astype(np.float32)
+    return np.clip(
+        0.5 + thin / np.maximum(slopes, tuning.MIN_DISTANCE_SLOPE * spacing.min()), 0, 1
+    ).astype(np.float32)
 
 
-def _contour(field: Array) -> tuple[Array, Array]:
+def _extract_isosurface(field: Array) -> tuple[Array, Array]:
     """The half-level surface of an (I, J, K) field, in index coordinates."""
     from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
     from vtkmodules.vtkCommonDataModel import vtkImageData
     from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
 
     # A value on the level itself would put several vertices on one grid point.
-    field = np.where(np.abs(field - 0.5) < 1e-3, np.float32(0.501), field)
+    field = np.where(
+        np.abs(field - 0.5) < tuning.LEVEL_CLEARANCE,
+        np.float32(0.5 + tuning.LEVEL_CLEARANCE),
+        field,
+    )
     grid = vtkImageData()
     grid.SetDimensions(field.shape)
     grid.GetPointData().SetScalars(numpy_to_vtk(field.ravel(order="F"), deep=True))

@@ -1,4 +1,4 @@
-"""A first look at one subject's surfaces: what can be mended without knowing the cohort."""
+"""The repairs of one subject's surfaces that can be made without knowing the cohort."""
 
 from __future__ import annotations
 
@@ -13,25 +13,22 @@ from ...geometry.measures import enclosed_volume, triangle_areas
 from ...geometry.remesh import coarsened, even_edge, subdivided
 from ...shapes import Mask, Surface
 from ...wording import counted
+from . import tuning
 from .cleaning import clean_surface
 from .fidelity import Original
 from .labels import mask_surface
 from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
 
-# Loops shorter than this, over the root of the area, are too small for landmarks to go round.
-_TINY_LOOP = 0.05
-# Vertex counts of the mesh that landmarks slide on, and the most kept of the exact surface.
-_WORKING_VERTICES = (1500, 3500, 8000)
-_EXACT_VERTICES = 60_000
 _CUT = "The label is cut by the image border, and was closed there."
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One connected surface in LPS mm: as it was given, and as an even `working` mesh.
+    """One connected surface in LPS mm: `exact` as it was given, and as an even `working` mesh.
 
-    `boundary_loops` are the lengths of its open rims in mm, and `handles` its genus, tiny ones
-    aside. `notes` say which tiny ones were closed. `volume` is mm³ as given, with any rims closed.
+    `boundary_loops` are the lengths of its boundary loops in mm, and `handles` is its genus. Tiny
+    holes and handles are not counted: they were closed, as the `notes` say. `volume` is in mm³, of
+    the surface as given with any holes closed.
     """
 
     structure: int
@@ -45,9 +42,9 @@ class Piece:
 
     @classmethod
     def of(cls, structure: int, whole: Surface, points: int) -> Piece:
-        exact, even = _remeshed(whole, points)
+        exact, even = _remesh(whole, points)
         area = area_of(even)
-        tiny = _TINY_LOOP * np.sqrt(area)
+        tiny = tuning.TINY_LOOP * np.sqrt(area)
         sealed = capped(even, tiny)
         working = with_fewer_handles(sealed, 0, tiny)
         holes, handles = len(sealed.vertices) - len(even.vertices), genus(working.triangles)
@@ -60,13 +57,14 @@ class Piece:
 
 
 @dataclass(frozen=True, eq=False)
-class Surveyed:
+class SurveyedStructure:
     """One structure of one subject.
 
     Attributes:
         name: for messages; empty if the subject has no other structure.
         pieces: the sizeable ones, largest first.
-        small: the largest of its `specks`, which are counted.
+        small: the largest specks, which the cohort may yet show to be anatomy.
+        specks: the number of pieces that are too small for `pieces`.
         original: what the finished mesh is measured against.
         volume: mm³ inside its surface, before repair.
     """
@@ -83,7 +81,7 @@ class Surveyed:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    structures: tuple[Surveyed, ...]
+    structures: tuple[SurveyedStructure, ...]
 
 
 def volume_of(surface: Surface) -> float:
@@ -95,14 +93,16 @@ def area_of(surface: Surface) -> float:
 
 
 def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
-    """Make surfaces fit for a model of so many `points`, without specks, cavities or tiny holes."""
+    """Make surfaces for a model with this many `points`, without specks, cavities or tiny holes."""
     named = zip(structures, names or [""] * len(structures), strict=True)
-    return Survey(tuple(_surveyed(n, *each, points) for n, each in enumerate(named)))
+    return Survey(tuple(_survey_structure(n, *each, points) for n, each in enumerate(named)))
 
 
-def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) -> Surveyed:
+def _survey_structure(
+    number: int, structure: Mask | Surface, name: str, points: int
+) -> SurveyedStructure:
     notes: list[str]
-    detail = max(12_000, 4 * points)
+    detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
     if isinstance(structure, Mask):
         surface, notes = mask_surface(structure, detail), []
     else:
@@ -113,7 +113,7 @@ def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) ->
     notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
     pieces = tuple(Piece.of(number, each, points) for each in outer)
     volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
-    return Surveyed(
+    return SurveyedStructure(
         name,
         pieces,
         tuple(small),
@@ -127,16 +127,22 @@ def _surveyed(number: int, structure: Mask | Surface, name: str, points: int) ->
     )
 
 
-def _remeshed(surface: Surface, points: int) -> tuple[Surface, Surface]:
+def _remesh(surface: Surface, points: int) -> tuple[Surface, Surface]:
     """The surface with triangles of a workable size, and an even mesh on some of its vertices."""
     mesh = surface.vertices, surface.triangles
-    fewest, usual, most = _WORKING_VERTICES
-    count = int(np.clip(len(surface.vertices), fewest, np.clip(3.5 * points, usual, most)))
+    fewest, usual, most = tuning.WORKING_VERTICES
+    count = int(
+        np.clip(
+            len(surface.vertices),
+            fewest,
+            np.clip(tuning.WORKING_VERTICES_PER_POINT * points, usual, most),
+        )
+    )
     edge = even_edge(*mesh, count)
-    if len(surface.vertices) > 2 * _EXACT_VERTICES:
-        mesh = coarsened(*mesh, 0.7 * even_edge(*mesh, _EXACT_VERTICES))
-    mesh = subdivided(*mesh, 2 * edge)
-    return Surface(*mesh), Surface(*coarsened(*mesh, 0.7 * edge))
+    if len(surface.vertices) > tuning.MAX_EXACT_VERTICES:
+        mesh = coarsened(*mesh, tuning.SHORTEST_EDGE * even_edge(*mesh, tuning.EXACT_VERTICES))
+    mesh = subdivided(*mesh, tuning.LONGEST_EDGE * edge)
+    return Surface(*mesh), Surface(*coarsened(*mesh, tuning.SHORTEST_EDGE * edge))
 
 
 def united(surfaces: Sequence[Surface]) -> Surface:

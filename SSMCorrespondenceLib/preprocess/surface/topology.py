@@ -15,18 +15,12 @@ from ...geometry.connectivity import (
 )
 from ...geometry.measures import area_vectors, lengths
 from ...shapes import Array, Surface
+from . import tuning
 from .handles import cut_along, shortest_handle_loop
-
-# A piece with less than this share of the largest one's area is a speck.
-_SPECK = 0.03
-# Specks above this share, and at most so many, are kept until the cohort is known.
-_DUST, _MOST_SMALL = 0.001, 8
-# Beyond this many, the smaller pieces are specks wherever they lie.
-_MOST_PIECES_SORTED = 256
 
 
 class Pieces(NamedTuple):
-    """A surface's sizeable `outer` pieces, largest first, and the mm³ of each one left out.
+    """A surface's sizeable `outer` pieces, largest first, and the volumes of the others in mm³.
 
     `small` are the largest of the specks themselves, which a cohort may yet prove to be anatomy.
     """
@@ -38,6 +32,7 @@ class Pieces(NamedTuple):
 
 
 def split_pieces(surface: Surface) -> Pieces:
+    """Sort a surface's connected pieces into outer surfaces, specks and cavities."""
     vertices, triangles = surface.vertices, surface.triangles
     numbers = piece_numbers(triangles)
     if not numbers.any():
@@ -50,36 +45,44 @@ def split_pieces(surface: Surface) -> Pieces:
     volumes = np.abs(np.bincount(owners, cones)).tolist()
     pieces = Pieces([], [], [], [])
     for rank, number in enumerate(np.argsort(-areas, kind="stable")):
-        sorting, share = rank < _MOST_PIECES_SORTED, areas[number] / areas.max()
-        if sorting and any(_encloses(piece, probes[number]) for piece in pieces.outer):
+        tested, share = rank < tuning.MAX_PIECES_TESTED, areas[number] / areas.max()
+        if tested and any(_encloses(piece, probes[number]) for piece in pieces.outer):
             pieces.cavities.append(volumes[number])
             continue
-        sizeable = sorting and share >= _SPECK
+        sizeable = tested and share >= tuning.SPECK_AREA_SHARE
         if not sizeable:
             pieces.specks.append(volumes[number])
-        if sizeable or (share >= _DUST and len(pieces.small) < _MOST_SMALL):
+        if sizeable or (
+            share >= tuning.MIN_KEPT_SPECK_SHARE and len(pieces.small) < tuning.MAX_KEPT_SPECKS
+        ):
             piece = Surface(*without_unused(vertices, triangles[owners == number]))
             (pieces.outer if sizeable else pieces.small).append(piece)
     return pieces
 
 
 def _encloses(surface: Surface, point: Array) -> bool:
-    """By the solid angle that the surface covers, seen from the point."""
+    """Whether the (3,) point is inside, by the solid angle that the surface covers from there."""
     a, b, c = (surface.vertices[corner] - point for corner in surface.triangles.T)
     la, lb, lc = lengths(a), lengths(b), lengths(c)
     below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
-    return bool(abs(np.arctan2((a * np.cross(b, c)).sum(1), below).sum()) > 1.8 * np.pi)
+    return bool(
+        abs(np.arctan2((a * np.cross(b, c)).sum(1), below).sum())
+        > tuning.ENCLOSING_HALF_ANGLE * np.pi
+    )
 
 
 def boundary_loop_lengths(surface: Surface) -> Array:
-    """(R,) mm round each open rim, in the order of `boundary_loop_numbers`."""
+    """(R,) the length of each boundary loop in mm, in the order of `boundary_loop_numbers`."""
     starts, ends = (end[twin_sides(surface.triangles) < 0] for end in side_ends(surface.triangles))
     spans = lengths(surface.vertices[ends] - surface.vertices[starts])
     return np.bincount(boundary_loop_numbers(surface.triangles)[starts], spans)
 
 
 def capped(surface: Surface, shortest_kept: float = np.inf) -> Surface:
-    """Close each rim below that length in mm by a fan, whose hub is appended to the vertices."""
+    """Close each boundary loop shorter than `shortest_kept` mm with a fan of triangles.
+
+    The centre of each fan is appended to the vertices.
+    """
     closing = np.flatnonzero(boundary_loop_lengths(surface) < shortest_kept)
     if not len(closing):
         return surface
@@ -96,7 +99,7 @@ def capped(surface: Surface, shortest_kept: float = np.inf) -> Surface:
 
 
 def thinnest_handle(surface: Surface) -> float:
-    """mm round it, on a connected surface; infinite if there is none."""
+    """The perimeter in mm of a connected surface's thinnest handle; infinite if it has none."""
     if not genus(surface.triangles):
         return np.inf
     closed = capped(surface)
@@ -114,20 +117,20 @@ def with_fewer_handles(surface: Surface, most: int, longest_cut: float = np.inf)
         return surface
     closed = capped(surface)
     hubs = np.arange(len(surface.vertices), len(closed.vertices))
-    scars = []
+    cut_vertices = []
     for _ in range(surplus):
         loop = shortest_handle_loop(closed.vertices, closed.triangles, longest_cut)
         if not len(loop):
             break
         before = len(closed.vertices)
         closed = capped(Surface(*cut_along(closed.vertices, closed.triangles, loop)))
-        scars += [*loop, *range(before, len(closed.vertices))]
-    if not scars:
+        cut_vertices += [*loop, *range(before, len(closed.vertices))]
+    if not cut_vertices:
         return surface
     # The two caps of a cut coincide until they are smoothed back towards their own sides.
     average, vertices = neighbour_average(closed.triangles), closed.vertices.copy()
-    near = np.flatnonzero(average @ np.isin(np.arange(len(vertices)), scars))
-    for _ in range(6):
+    near = np.flatnonzero(average @ np.isin(np.arange(len(vertices)), cut_vertices))
+    for _ in range(tuning.CUT_SMOOTHING_ROUNDS):
         vertices[near] = average[near] @ vertices
     return Surface(
         *without_unused(vertices, closed.triangles[~np.isin(closed.triangles, hubs).any(1)])

@@ -1,0 +1,111 @@
+"""The tuned constants for making, cleaning and repairing surfaces.
+
+Sizes are in voxels or relative to the shape, so nothing depends on its units. docs/method.md and
+docs/inputs.md describe the steps.
+"""
+
+# --- From a label to a surface ---
+
+# Standard deviation in voxels: enough to hide the voxel steps, too little to move the boundary.
+VOXEL_BLUR = 0.6
+# The same along an axis whose voxels were pooled, which has blurred them already.
+POOLED_BLUR = 0.4
+# The same within thick slices. It settles the half-filled blocks that pooling leaves, without bias.
+SLICE_BLUR = 0.35
+# Empty voxels added on each side, so that the blurred surface closes inside the grid.
+GRID_MARGIN = 2
+# Slices at least this many times as thick as their pixels are interpolated, to leave no staircase.
+THICK_SLICE_RATIO = 1.75
+# A large label is pooled to about this many boundary voxel faces, or this many for each model point
+# if that is more. A model could not show finer detail.
+BOUNDARY_FACES, BOUNDARY_FACES_PER_POINT = 12_000, 4
+# Added to a pooling factor before rounding down. It is under a half, which favours keeping detail.
+POOLING_ROUND_UP = 0.4
+# The filled fraction given to parts that the blur erased: safely above the surface's level of 0.5.
+THIN_PART_LEVEL = 0.7
+# In slice thicknesses, the limit on in-plane distances, so that no slice dominates its neighbour.
+SLICE_DISTANCE_REACH = 2
+# Pixel widths per voxel. Where the distance field is flatter, its slope cannot locate the boundary.
+MIN_DISTANCE_SLOPE = 0.2
+# Filled fractions are kept this far from 0.5, where several vertices would fall on one grid point.
+LEVEL_CLEARANCE = 1e-3
+
+# --- Cleaning a mesh ---
+
+# A share of the mesh's size, about the rounding of single precision. Closer seam vertices are
+# merged.
+WELD_TOLERANCE = 1e-6
+# A share of area^1.5, the same rounding. A piece that encloses less has no inside to tell its
+# winding.
+FLAT_PIECE_TOLERANCE = 1e-6
+# A share of the squared size, about the rounding of double precision. Smaller triangles have no
+# area.
+ZERO_AREA = 1e-15
+# Triangles considered at one edge. Sheets meet in twos and threes; this keeps the pairs few on a
+# mesh where hundreds do.
+MAX_SHEETS_AT_EDGE = 16
+
+# --- Working meshes ---
+
+# Vertices of the mesh that points slide on: the fewest, the usual limit, and the limit for models
+# with many points. The limits bound the time of the optimisation.
+WORKING_VERTICES = (1500, 3500, 8000)
+# Between those two limits, so that the mesh stays finer than the model.
+WORKING_VERTICES_PER_POINT = 3.5
+# To bound memory, a surface is thinned to about the first number if it has over the second.
+EXACT_VERTICES, MAX_EXACT_VERTICES = 60_000, 120_000
+# Multiples of the even edge length. Shorter edges are collapsed and longer ones halved; the halves
+# are too long to be collapsed again.
+SHORTEST_EDGE, LONGEST_EDGE = 0.7, 2
+
+# --- Pieces ---
+
+# A piece with less than this share of the largest one's area is a speck, and is presumed to be
+# noise.
+SPECK_AREA_SHARE = 0.03
+# Specks above this share, up to this number, are kept until the cohort shows whether they are
+# anatomy.
+MIN_KEPT_SPECK_SHARE, MAX_KEPT_SPECKS = 0.001, 8
+# Beyond this many pieces the smaller ones are specks wherever they lie, which bounds the time
+# taken.
+MAX_PIECES_TESTED = 256
+# Half the solid angle, in multiples of pi, from which a surface encloses a point. A closed surface
+# gives 2, so this allows for holes.
+ENCLOSING_HALF_ANGLE = 1.8
+# A piece with this share of the largest one's area is too large for noise. It is a body, and is
+# anatomy if over half of the subjects have it.
+BODY_AREA_SHARE = 0.2
+# Noise leaves specks in everyone. Specks are the same body only if their areas agree within this
+# factor, and their distances from the centre, along the structure's own axes, within this share of
+# its radius.
+SPECK_SIZE_RATIO, SPECK_PLACE_SHARE = 2.5, 0.3
+
+# --- Holes and handles ---
+
+# A piece, boundary loop or handle is anatomy when at least this share of the subjects has it. The
+# rest may have lost it in segmentation.
+ANATOMY_SHARE = 0.75
+# A share of the square root of the area. Shorter loops are too small for points to go round.
+TINY_LOOP = 0.05
+# In the same unit, the perimeter from which closing a hole invents enough surface to need a
+# warning.
+LARGE_HOLE = 0.5
+# A repair that changes the volume by less is not worth a note.
+NOTED_VOLUME_PERCENT = 0.5
+# In median edge lengths: where the search for a handle's loop starts, and up to where every
+# starting vertex is tried. Short searches are cheap, and most handles are thin.
+FIRST_LOOP_RADIUS, EXHAUSTIVE_LOOP_RADIUS = 6, 12
+# Starting vertices tried per handle at larger radii. More would only shorten a large loop slightly.
+MAX_LOOP_SOURCES = 48
+# Rounds of neighbour averaging that draw the two coinciding caps of a cut apart.
+CUT_SMOOTHING_ROUNDS = 6
+
+# --- Fidelity of the final mesh ---
+
+# The most vertices, and the most voxels, from which distances are measured. It bounds the time
+# taken.
+FIDELITY_PROBES = 3000
+# A share of the largest piece's voxels. Smaller pieces are specks, which count in the volume only.
+FIDELITY_SPECK_SHARE = 0.005
+# Only this many of the largest approximate distances are measured exactly, since that is slower.
+EXACT_DISTANCES = 20
