@@ -12,6 +12,10 @@ from ..shapes import Array
 from .connectivity import adjacency
 from .edits import cotangents
 
+# Cotangents are clipped to those of about 87 and 3 degrees. Positive weights keep a map from
+# folding, and bounded ones keep slivers from spoiling the system's condition.
+_COTANGENT_LIMITS = (0.05, 20)
+
 
 class MeshSystem:
     """Systems that are sums of one block per triangle, with `unknowns` values per vertex."""
@@ -41,7 +45,7 @@ class MeshSystem:
 
 def laplacian_blocks(vertices: Array, triangles: Array) -> Array:
     """(T, 3, 3) cotangent Laplacian, its weights kept positive so that its maps never fold."""
-    weights = np.clip(cotangents(vertices, triangles), 0.05, 20) / 2
+    weights = np.clip(cotangents(vertices, triangles), *_COTANGENT_LIMITS) / 2
     differences = np.eye(3) - np.roll(np.eye(3), 1, axis=1)
     return (weights @ (differences[:, :, None] * differences[:, None]).reshape(3, 9)).reshape(
         -1, 3, 3

@@ -7,8 +7,9 @@ from ..shapes import Array
 from .measures import lengths
 from .walker import BarycentricPoints
 
+# Triangles tried for each point, by nearest centroid. On an even mesh the closest is one of a few.
 _CANDIDATES = 5
-# A triangle whose height is under this share of its longest side is taken for that side.
+# A triangle whose height is under this share of its longest side is treated as that side.
 _COLLAPSED = 1e-6
 
 
@@ -23,7 +24,7 @@ def closest_points(vertices: Array, triangles: Array, points: Array) -> Array:
 
 
 def locate_closest_exactly(vertices: Array, triangles: Array, points: Array) -> BarycentricPoints:
-    """The spot nearest to each of (K, 3) `points`, on any mesh with (V, 3) `vertices`.
+    """The barycentric point nearest to each of (K, 3) `points`, on any mesh with (V, 3) `vertices`.
 
     The (T, 3) `triangles` may be of any size and shape. One whose corners coincide stands for a
     line or a point.
@@ -41,7 +42,7 @@ def locate_closest_exactly(vertices: Array, triangles: Array, points: Array) -> 
 def locate_closest(
     vertices: Array, triangles: Array, points: Array, also: Array | None = None
 ) -> BarycentricPoints:
-    """The spot nearest to each of (K, D) `points`, on an even mesh with (V, D) vertices.
+    """The barycentric point nearest to each of (K, D) `points`, on an even mesh of (V, D) vertices.
 
     Only the triangles with the nearest centroids are tried, and the (K,) triangles in `also`. That
     can miss a long triangle by far, so a mesh that was not remeshed needs `locate_closest_exactly`.

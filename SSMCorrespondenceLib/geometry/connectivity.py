@@ -1,6 +1,7 @@
-"""Who neighbours whom in an oriented manifold triangle mesh.
+"""The connectivity of an oriented manifold triangle mesh.
 
-Side `3 * t + j` of triangle `t` runs from its corner `j` to its corner `j + 1`.
+A side is a half-edge: side `3 * t + j` of triangle `t` runs from its corner `j` to its corner `j +
+1`.
 """
 
 import numpy as np
@@ -21,7 +22,7 @@ def following(sides: Array) -> Array:
 
 
 def twin_sides(triangles: Array) -> Array:
-    """(3T,) the neighbouring triangle's side along the same edge, or -1 on a rim."""
+    """(3T,) the neighbouring triangle's side along the same edge, or -1 on a boundary."""
     starts, ends = side_ends(triangles)
     keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
     order = np.argsort(keys)
@@ -66,7 +67,7 @@ def piece_numbers(triangles: Array) -> Array:
 
 
 def boundary_loop_numbers(triangles: Array) -> Array:
-    """(V,) the open rim of each vertex, from 0, or -1 inside."""
+    """(V,) the boundary loop of each vertex, from 0, or -1 inside."""
     starts, ends = (end[twin_sides(triangles) < 0] for end in side_ends(triangles))
     count = triangles.max() + 1
     links = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))

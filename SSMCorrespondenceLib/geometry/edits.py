@@ -17,6 +17,28 @@ from .connectivity import (
 from .measures import area_vectors, lengths, unit
 
 _NEVER = np.iinfo(np.int32).max
+# Added to a boundary vertex's valence. It exceeds ordinary valences, so that vertex survives a
+# collapse.
+_BOUNDARY_PRIORITY = 100
+# Rounds of picking well-separated edges in one call. Later rounds fill the gaps that the first
+# left.
+_COLLAPSE_ROUNDS = 4
+# Short edges are ranked in about this many classes of length. The fraction keeps round ratios of
+# lengths off the class limits.
+_LENGTH_CLASSES = 5.01
+# Multiples of the golden ratio, modulo 1, shuffle edge numbers evenly and reproducibly.
+_GOLDEN_FRACTION = 0.6180339887
+# A triangle counts as overturned if a collapse tilts it to below this cosine, about 73 degrees.
+_MIN_NORMAL_COSINE = 0.3
+# Rounds of edge flips by default. Each flips only edges that share no triangle, so several are
+# needed.
+_FLIP_ROUNDS = 4
+# An edge is flipped only if its cotangents sum to below minus this, so rounding cannot flip it
+# back.
+_DELAUNAY_TOLERANCE = 1e-6
+# An edge is a crease if its two triangles span a tetrahedron whose tripled volume is over this
+# share of the edge's length cubed. Flipping it would change the shape.
+_MAX_CREASE = 0.02
 
 
 def split_long_edges(
@@ -29,7 +51,8 @@ def split_long_edges(
     sides = edge_sides(twins)
     sides = sides[spans[sides] > longest]
     sides = sides[np.argsort(-spans[sides], kind="stable")[:most]]
-    middles: Array = np.full(len(starts) + 1, -1)  # The spare entry absorbs the rims' twin, -1.
+    # The spare last entry is written to for boundary sides, whose twin is -1.
+    middles: Array = np.full(len(starts) + 1, -1)
     middles[sides] = middles[twins[sides]] = len(vertices) + np.arange(len(sides))
     vertices = np.vstack([vertices, (vertices[starts[sides]] + vertices[ends[sides]]) / 2])
     middles, spans = middles[:-1].reshape(-1, 3), spans.reshape(-1, 3)
@@ -38,9 +61,9 @@ def split_long_edges(
         waiting = (middles >= 0).any(1)
         finished.append(triangles[~waiting])
         first = np.where(middles >= 0, spans, -1)[waiting].argmax(1)
-        turned = (first[:, None] + np.arange(3)) % 3
+        rolled = (first[:, None] + np.arange(3)) % 3
         (a, b, c), (ab, bc, ca), (_, bc_span, ca_span) = (
-            np.take_along_axis(each[waiting], turned, 1).T for each in (triangles, middles, spans)
+            np.take_along_axis(each[waiting], rolled, 1).T for each in (triangles, middles, spans)
         )
         whole = np.full(len(a), -1)
         triangles = np.hstack([[a, ab, c], [ab, b, c]]).T
@@ -63,25 +86,25 @@ def collapse_short_edges(
     boundary_edge = twins[sides] < 0
     spans = lengths(vertices[ends] - vertices[starts])
     degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
-    # The better-connected end survives, which evens out valences; a rim vertex always does.
-    standing = degrees + 100 * on_boundary
-    swap = standing[starts] < standing[ends]
+    # The better-connected end survives, which evens out valences; a boundary vertex always does.
+    priority = degrees + _BOUNDARY_PRIORITY * on_boundary
+    swap = priority[starts] < priority[ends]
     kept, lost = np.where(swap, ends, starts), np.where(swap, starts, ends)
     pinches = on_boundary[lost] & ~boundary_edge
     # A lone triangle, or a tetrahedron.
     smallest = degrees[kept] + degrees[lost] <= np.where(boundary_edge, 4, 6)
-    open_ = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
-    open_ = open_[_scattered_order(spans[open_] / shortest, open_)]
+    candidates = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
+    candidates = candidates[_scattered_order(spans[candidates] / shortest, candidates)]
     tails, heads = np.concatenate([starts, ends]), np.concatenate([ends, starts])
     target = np.arange(len(vertices))
-    for _ in range(4):
-        rank = np.arange(len(open_))
+    for _ in range(_COLLAPSE_ROUNDS):
+        rank = np.arange(len(candidates))
         best = np.full(len(vertices), _NEVER)
-        np.minimum.at(best, kept[open_], rank)
-        np.minimum.at(best, lost[open_], rank)
+        np.minimum.at(best, kept[candidates], rank)
+        np.minimum.at(best, lost[candidates], rank)
         np.minimum.at(best, heads, best[tails])
-        winning = (best[kept[open_]] == rank) & (best[lost[open_]] == rank)
-        chosen = open_[winning]
+        winning = (best[kept[candidates]] == rank) & (best[lost[candidates]] == rank)
+        chosen = candidates[winning]
         owner = np.full(len(vertices), -1)
         owner[kept[chosen]] = owner[lost[chosen]] = np.arange(len(chosen))
         around = np.flatnonzero(owner[tails] >= 0)
@@ -90,14 +113,14 @@ def collapse_short_edges(
         shared = np.bincount(keys[1:][np.diff(keys) == 0] // len(vertices), minlength=len(chosen))
         safe = shared == 2 - boundary_edge[chosen]
         if careful:
-            safe[owner[_overturning(vertices, triangles, lost[chosen], kept[chosen])]] = False
+            safe[owner[_find_overturning(vertices, triangles, lost[chosen], kept[chosen])]] = False
         safe &= np.cumsum(safe) <= most
         most -= int(safe.sum())
         target[lost[chosen[safe]]] = kept[chosen[safe]]
         blocked = np.zeros(len(vertices), bool)
         blocked[heads[around[safe[owner[tails[around]]]]]] = True
-        open_ = open_[~winning & ~blocked[kept[open_]] & ~blocked[lost[open_]]]
-        if not len(open_) or not most:
+        candidates = candidates[~winning & ~blocked[kept[candidates]] & ~blocked[lost[candidates]]]
+        if not len(candidates) or not most:
             break
     merged = target[triangles]
     a, b, c = merged.T
@@ -105,11 +128,15 @@ def collapse_short_edges(
 
 
 def _scattered_order(fractions: Array, numbers: Array) -> Array:
-    """Short first, in a few classes. Within one, a fixed shuffle gives many local winners."""
-    return np.argsort(np.floor(fractions * 5.01) + numbers * 0.6180339887 % 1)
+    """An order of edges: short ones first, in a few classes of length, and shuffled within each.
+
+    An edge is collapsed only if it ranks first in its neighbourhood, and the fixed shuffle makes
+    many edges do so at once.
+    """
+    return np.argsort(np.floor(fractions * _LENGTH_CLASSES) + numbers * _GOLDEN_FRACTION % 1)
 
 
-def _overturning(vertices: Array, triangles: Array, lost: Array, kept: Array) -> Array:
+def _find_overturning(vertices: Array, triangles: Array, lost: Array, kept: Array) -> Array:
     """Those of the `lost` vertices whose move to `kept` would turn a triangle over."""
     target = np.arange(len(vertices))
     target[lost] = kept
@@ -118,18 +145,22 @@ def _overturning(vertices: Array, triangles: Array, lost: Array, kept: Array) ->
     after = target[before]
     a, b, c = after.T
     normals = unit(area_vectors(vertices, before)), unit(area_vectors(vertices, after))
-    turned = (np.einsum("ij,ij->i", *normals) < 0.3) & (a != b) & (b != c) & (c != a)
-    return triangles.ravel()[corners[turned]]
+    overturned = (
+        (np.einsum("ij,ij->i", *normals) < _MIN_NORMAL_COSINE) & (a != b) & (b != c) & (c != a)
+    )
+    return triangles.ravel()[corners[overturned]]
 
 
-def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = 4) -> Array:
-    """Flip edges whose facing angles exceed a half turn, unless that would cut into a crease."""
+def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = _FLIP_ROUNDS) -> Array:
+    """Flip edges whose opposite angles sum to over 180 degrees, except at creases."""
     triangles = triangles.copy()
     corners = triangles.ravel()
     for _ in range(rounds):
         twins = twin_sides(triangles)
         facing = cotangents(vertices, triangles).ravel()
-        near = np.flatnonzero((twins > np.arange(len(twins))) & (facing + facing[twins] < -1e-6))
+        near = np.flatnonzero(
+            (twins > np.arange(len(twins))) & (facing + facing[twins] < -_DELAUNAY_TOLERANCE)
+        )
         far = twins[near]
         a, b = corners[near], corners[far]
         c, d = corners[following(following(near))], corners[following(following(far))]
@@ -140,7 +171,7 @@ def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = 4) -> Arra
         first, second = np.column_stack([a, d, c]), np.column_stack([b, c, d])
         old = area_vectors(vertices, triangles[near // 3])
         rise = np.abs(np.einsum("ij,ij->i", old, vertices[d, :3] - vertices[a, :3]))
-        gentle = rise < 0.02 * lengths(vertices[b] - vertices[a]) ** 3
+        gentle = rise < _MAX_CREASE * lengths(vertices[b] - vertices[a]) ** 3
         normals = unit(area_vectors(vertices, first)), unit(area_vectors(vertices, second))
         good = np.flatnonzero(new & (c != d) & gentle & (np.einsum("ij,ij->i", *normals) > 0))
         good = good[np.unique(wanted[good], return_index=True)[1]]

@@ -15,6 +15,9 @@ from .measures import lengths, sum_at_corners, unit, vertex_areas, vertex_normal
 from .similarity import rms_radius
 from .walker import BarycentricPoints
 
+# A direction with a larger z component is too near the z axis for a stable cross product with it.
+_STEEP_COSINE = 0.9
+
 
 @dataclass(frozen=True, eq=False)
 class Form:
@@ -62,9 +65,9 @@ class Form:
         return unit(sum_at_corners(self._steps, self.cells.lines, len(self.points)).astype(float))
 
     def across(self, directions: Array | None = None) -> Array:
-        """(K, D, 3) the D unit vectors in which a point leaves the form, rather than slides.
+        """(K, D, 3) the D unit vectors normal to the shape, along which a point would leave it.
 
-        They are taken at its own points, or else at (K, 3) `directions`.
+        They are taken at its own points, or else from (K, 3) normals or tangents in `directions`.
         """
         along = self.directions if directions is None else directions
         if self.is_surface:
@@ -74,7 +77,7 @@ class Form:
         return frames(along)[:, 1 : 2 if self.is_flat else 3]
 
     def motions(self, scaling: bool) -> Array:
-        """(P, N, 3) the directions of small shifts, turns and growth, in its plane if flat."""
+        """(P, N, 3) the directions of small shifts, rotations and scaling; in-plane if flat."""
         centred = self.points - self.points.mean(0)
         shifts = rms_radius(centred) * np.eye(3)[: 2 if self.is_flat else 3]
         return np.array(
@@ -93,11 +96,11 @@ class Form:
         return values
 
     def locations(self, points: Array) -> BarycentricPoints:
-        """The exact closest places to (K, 3) `points`, on the triangles of `corners`."""
+        """The exact closest points to (K, 3) `points`, on the triangles of `corners`."""
         return locate_closest_exactly(self.points, self.corners, points)
 
     def distances(self, points: Array) -> Array:
-        """(K,) mm from (K, 3) `points`."""
+        """(K,) the distance in mm from each of (K, 3) `points` to the shape."""
         return lengths(self.locations(points).interpolate(self.corners, self.points) - points)
 
     @cached_property
@@ -112,10 +115,11 @@ class Form:
 
 
 def frames(directions: Array) -> Array:
-    """(K, 3, 3) right-handed rows that start with (K, 3) unit `directions`.
+    """(K, 3, 3) right-handed frames whose first rows are the (K, 3) unit `directions`.
 
-    The second is level, so that a direction in the plane z = 0 has the z axis as its third.
+    The second row is horizontal, so that a direction in the plane z = 0 has the z axis as its
+    third.
     """
-    upright = np.abs(directions[:, 2:]) > 0.9
+    upright = np.abs(directions[:, 2:]) > _STEEP_COSINE
     second = unit(np.cross(np.where(upright, [1.0, 0, 0], [0, 0, 1.0]), directions))
     return np.stack([directions, second, np.cross(directions, second)], 1)

@@ -22,7 +22,7 @@ def area_vectors(vertices: Array, triangles: Array) -> Array:
 
 
 def triangle_areas(vertices: Array, triangles: Array) -> Array:
-    """(..., T) mm²."""
+    """(..., T) the area of each triangle, in mm²."""
     return lengths(area_vectors(vertices, triangles))
 
 
@@ -66,7 +66,10 @@ def outward_normals(points: Array, cells: Cells) -> Array:
 
 
 def rms_log_stretch(points: Array, mean: Array, edges: Array) -> float:
-    """How unevenly (E, 2) edges are stretched between two (N, 3) shapes, their sizes aside."""
+    """How unevenly (E, 2) edges are stretched between two (N, 3) shapes.
+
+    This is the standard deviation of the log ratio of their lengths, so overall size has no effect.
+    """
     own, usual = (lengths(shape[edges[:, 0]] - shape[edges[:, 1]]) for shape in (points, mean))
     return float(
         np.log(np.maximum(own, 1e-6 * own.mean()) / np.maximum(usual, 1e-6 * usual.mean())).std()

@@ -13,19 +13,21 @@ from .form import Form
 
 # Fewer points than this count as landmarks, which lie too far apart to describe a shape.
 _FEWEST_ON_SURFACE, _FEWEST_ON_CURVE = 100, 30
-# A bare point and its neighbours.
+# A point without cells and its neighbours: six on an even triangle mesh, and two on a curve.
 _NEAREST_ON_SURFACE, _NEAREST_ON_CURVE = 7, 3
 # The default numbers of points, at which a blur reaches over two rings of neighbours.
 _USUAL_ON_SURFACE, _USUAL_ON_CURVE = 1024, 128
+_USUAL_RINGS = 2
+# The most rings of neighbours that a blur reaches over, which bounds its time on dense models.
 _MOST_RINGS = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhoods:
-    """Those of a surface, of a curve, of dense particles on either, or of landmarks (none).
+    """The neighbours of each point of a surface, a curve, or dense particles on either.
 
     Attributes:
-        cells: the model's, or none for landmarks.
+        cells: the model's; none for sparse landmarks, which have no neighbours.
         nearest: (N, K) each particle and those closest to it; None for any other points.
         average: (N, N) takes values to their mean over each point and its neighbours.
         density: of the points, where 1 is that of a default model; 0 for landmarks.
@@ -38,7 +40,7 @@ class Neighbourhoods:
 
     @classmethod
     def of(cls, points: Array, cells: Cells) -> Neighbourhoods:
-        """From one typical (N, 3) shape."""
+        """Find the neighbours on one typical (N, 3) shape."""
         count, edges, nearest = len(points), cells.edges, None
         is_curve = not len(cells.triangles) if len(edges) else not points[:, 2].any()
         if count < (_FEWEST_ON_CURVE if is_curve else _FEWEST_ON_SURFACE):
@@ -70,8 +72,8 @@ class Neighbourhoods:
         """(..., N, 3) fields, without the detail that is as fine as the points' spacing."""
         columns = np.moveaxis(fields, -2, 0)
         values = columns.reshape(len(columns), -1)
-        # The blur covers a like share of any shape, but at least one ring of neighbours.
-        for _ in range(times * min(max(1, round(2 * self.density)), _MOST_RINGS)):
+        # The blur covers a similar share of any shape, but at least one ring of neighbours.
+        for _ in range(times * min(max(1, round(_USUAL_RINGS * self.density)), _MOST_RINGS)):
             values = self.average @ values
         return np.moveaxis(values.reshape(columns.shape), 0, -2)
 

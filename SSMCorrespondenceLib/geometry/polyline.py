@@ -1,4 +1,4 @@
-"""Curves measured by their own length."""
+"""Curves parameterised by arc length."""
 
 from __future__ import annotations
 
@@ -64,4 +64,5 @@ class Polyline:
 
 
 def even_places(count: int, closed: bool) -> Array:
+    """(count,) equally spaced fractions of a line's length, with both ends if it is open."""
     return np.linspace(0, 1, count, endpoint=not closed)

@@ -9,8 +9,30 @@ from .edits import collapse_short_edges, flip_to_delaunay, split_long_edges
 from .measures import sum_at_corners, triangle_areas
 from .walker import BarycentricPoints, MeshWalker
 
-# A radian between two normals counts as this many edge lengths.
-_TURNING = 1.2
+# A radian between two normals counts as this many edge lengths, so points crowd across ridges.
+_NORMAL_WEIGHT = 1.2
+# Coarsening stops when a pass leaves over this share of the vertices, as more would gain little.
+_STALLED_SHARE = 0.97
+# Multiples of the target edge length, outside which edges are collapsed or split. These loose
+# limits bring the mesh near the wanted density.
+_FIRST_SHORTEST, _FIRST_LONGEST = 0.6, 1.5
+# The tighter limits that then even it out.
+_SHORTEST, _LONGEST = 0.72, 1.35
+# Rounds of splitting and collapsing, rounds of edge flips in each, and relaxation steps after each
+# of those. The counts are fixed, since the mesh need only be roughly even.
+_REMESH_ROUNDS, _RELAX_ROUNDS, _STEPS_PER_FLIP = 3, 3, 2
+# Fewer points are not relaxed, because they would all be drawn to one place.
+_MIN_RELAXED_POINTS = 12
+# The share of the way to its even position that a point moves. All move at once, so 1 may
+# overshoot.
+_RELAX_STEP = 0.8
+# Added to the dimensionless metric of a step, which is singular along the surface's normal.
+_DAMPING = 1e-6
+# In target edge lengths, the longest edge that is collapsed to reach an exact count: at first,
+# until triangles may be overturned, and on giving up because the topology needs more points.
+_FIRST_REACH, _CAREFUL_REACH, _MAX_REACH = 0.8, 2, 100
+# That length grows by this factor whenever a pass leaves over this share of the surplus points.
+_REACH_GROWTH, _STALLED_SURPLUS = 1.15, 0.8
 
 
 def even_edge(vertices: Array, triangles: Array, count: int) -> float:
@@ -32,39 +54,40 @@ def coarsened(vertices: Array, triangles: Array, shortest: float) -> tuple[Array
     while True:
         before = len(vertices)
         vertices, triangles = collapse_short_edges(vertices, triangles, shortest)
-        if len(vertices) > 0.97 * before:
+        if len(vertices) > _STALLED_SHARE * before:
             return vertices, flip_to_delaunay(vertices, triangles)
 
 
 def resampled(
     vertices: Array, triangles: Array, normals: Array, count: int
 ) -> tuple[BarycentricPoints, Array]:
-    """Exactly `count` well-spread spots on a mesh, and the triangles that join them.
+    """Exactly `count` well-spread barycentric points on a mesh, and the triangles that join them.
 
-    Distance includes the turn of the (V, 3) `normals`, so spots lie closer across a ridge and no
-    triangle straddles it. There are more spots only where the topology cannot do with so few.
+    Distance includes the change in the (V, 3) `normals`, so points lie closer together across a
+    ridge and no triangle straddles it. There are more points only if the topology needs more.
     """
-    turning = _TURNING * even_edge(vertices, triangles, count)
-    lifted = np.hstack([vertices, turning * normals])
+    normal_weight = _NORMAL_WEIGHT * even_edge(vertices, triangles, count)
+    lifted = np.hstack([vertices, normal_weight * normals])
     edge = float(np.sqrt(_areas(lifted, triangles).sum() / count * 2 / np.sqrt(3)))
     walker = MeshWalker.of(vertices, triangles)
-    points, cells = coarsened(*subdivided(lifted, triangles, 1.5 * edge), 0.6 * edge)
-    for _ in range(3):
-        points, cells = split_long_edges(points, cells, 1.35 * edge)
-        points, cells = collapse_short_edges(points, cells, 0.72 * edge)
-        points, cells = _with_count(points, cells, count, edge)
+    points, cells = coarsened(
+        *subdivided(lifted, triangles, _FIRST_LONGEST * edge), _FIRST_SHORTEST * edge
+    )
+    for _ in range(_REMESH_ROUNDS):
+        points, cells = split_long_edges(points, cells, _LONGEST * edge)
+        points, cells = collapse_short_edges(points, cells, _SHORTEST * edge)
+        points, cells = _match_count(points, cells, count, edge)
         locations = locate_closest(lifted, triangles, points)
-        # A handful of points would all be drawn to one place.
-        for _ in range(3 if count >= 12 else 0):
+        for _ in range(_RELAX_ROUNDS if count >= _MIN_RELAXED_POINTS else 0):
             points = locations.interpolate(triangles, lifted)
             cells = flip_to_delaunay(points, cells, rounds=1)
-            for _ in range(2):
-                pull = 0.8 * (_cell_centres(points, cells) - points)
+            for _ in range(_STEPS_PER_FLIP):
+                pull = _RELAX_STEP * (_find_relaxed_positions(points, cells) - points)
                 # Least squares for the step along the surface that best gives that pull.
                 jacobians = (
                     lifted[triangles[locations.triangle]].mT @ walker.slopes[locations.triangle]
                 )
-                metric = jacobians.mT @ jacobians + 1e-6 * np.eye(3)
+                metric = jacobians.mT @ jacobians + _DAMPING * np.eye(3)
                 locations = walker.slide(
                     locations, np.linalg.solve(metric, jacobians.mT @ pull[..., None])[..., 0]
                 )
@@ -79,24 +102,24 @@ def _areas(points: Array, cells: Array) -> Array:
     return np.sqrt(np.maximum(squares, 0)) / 2
 
 
-def _with_count(points: Array, cells: Array, count: int, edge: float) -> tuple[Array, Array]:
+def _match_count(points: Array, cells: Array, count: int, edge: float) -> tuple[Array, Array]:
     while len(points) < count:
         points, cells = split_long_edges(points, cells, 0, count - len(points))
-    reach = 0.8
-    while len(points) > count and reach < 100:
+    reach = _FIRST_REACH
+    while len(points) > count and reach < _MAX_REACH:
         surplus = len(points) - count
         points, cells = collapse_short_edges(
-            points, cells, reach * edge, surplus, careful=reach < 2
+            points, cells, reach * edge, surplus, careful=reach < _CAREFUL_REACH
         )
-        if len(points) - count > 0.8 * surplus:
-            reach *= 1.15
+        if len(points) - count > _STALLED_SURPLUS * surplus:
+            reach *= _REACH_GROWTH
     return points, cells
 
 
-def _cell_centres(points: Array, cells: Array) -> Array:
+def _find_relaxed_positions(points: Array, cells: Array) -> Array:
     """(V, D) where each vertex would sit evenly: larger triangles draw it towards them.
 
-    A vertex on a rim is drawn to the middle of its neighbours there, which smooths the rim.
+    A boundary vertex is drawn to the middle of its boundary neighbours, which smooths the loop.
     """
     areas = _areas(points, cells) ** 2 + 1e-300
     moments = sum_at_corners(points[cells].mean(1) * areas[:, None], cells, len(points))

@@ -6,7 +6,10 @@ from ..shapes import Array
 
 
 def farthest_points(points: Array, count: int) -> Array:
-    """Numbers of up to `count` of (V, D) points, each as far as can be from those before it."""
+    """Farthest point sampling: the indices of up to `count` of (V, D) points.
+
+    Each is as far as possible from those before it.
+    """
     centred = (points - points.mean(0)).astype(np.float32)
     squares = np.einsum("ij,ij->i", centred, centred)
     # |p - q|² as one product per chosen point.
@@ -23,7 +26,7 @@ def farthest_points(points: Array, count: int) -> Array:
 
 
 def nearest(queries: Array, keys: Array) -> Array:
-    """(..., Q) the nearest of (..., K, D) keys to each of (..., Q, D) queries.
+    """(..., Q) the index of the nearest of (..., K, D) keys to each of (..., Q, D) queries.
 
     With six or more dimensions and some hundreds of keys, one matrix product beats a k-d tree.
     """

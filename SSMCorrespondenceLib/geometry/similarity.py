@@ -1,4 +1,4 @@
-"""Rotations and similarity transforms. Points are rows: `points @ rotation` turns them."""
+"""Rotations and similarity transforms. Points are rows: `points @ rotation` rotates them."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
 def kabsch(covariance: Array, mirrored: Array | bool = False) -> Array:
-    """The (..., D, D) turns that best take points onto targets, given `points.T @ targets`.
+    """The (..., D, D) rotations that best take points onto targets (the Kabsch algorithm).
 
-    Where `mirrored` (...,) is true the turn includes a reflection. Data in the plane z = 0 is
-    turned within that plane: flipping it over through space would be a hidden reflection.
+    `covariance` is `points.T @ targets`, of centred points. Where `mirrored` (...,) is true, the
+    result includes a reflection. Data in the plane z = 0 is rotated within that plane, because
+    flipping it over through space would be a hidden reflection.
     """
     if covariance.shape[-1] == 3 and not (covariance[..., 2].any() or covariance[..., 2, :].any()):
         rotation = np.zeros_like(covariance)
@@ -24,23 +25,23 @@ def kabsch(covariance: Array, mirrored: Array | bool = False) -> Array:
         rotation[..., 2, 2] = 1
         return rotation
     left, _, right = np.linalg.svd(covariance)
-    wrong_hand = (np.linalg.det(left @ right) < 0) != mirrored
-    left[..., -1] *= np.where(wrong_hand, -1, 1)[..., None]
+    wrong_reflection = (np.linalg.det(left @ right) < 0) != mirrored
+    left[..., -1] *= np.where(wrong_reflection, -1, 1)[..., None]
     return left @ right
 
 
 def is_mirroring(rotations: Array) -> Array:
-    """(...,) whether (..., 3, 3) turns include a reflection."""
+    """(...,) whether (..., 3, 3) rotations include a reflection."""
     return np.linalg.det(rotations) < 0
 
 
 def unmirrored(rotations: Array) -> Array:
-    """(..., 3, 3) the rotation that follows the swap of left and right, where a turn has one."""
+    """(..., 3, 3) proper rotations: any reflection is taken out as a first left-right swap."""
     return np.where(is_mirroring(rotations)[..., None, None], MIRROR @ rotations, rotations)
 
 
 def angle_between(first: Array, second: Array) -> Array:
-    """(...,) degrees between (..., 3, 3) turns of one hand."""
+    """(...,) degrees between (..., 3, 3) rotations, of which both or neither are mirrored."""
     return np.degrees(np.arccos(np.clip(((first * second).sum((-2, -1)) - 1) / 2, -1, 1)))
 
 

@@ -12,12 +12,19 @@ from ..shapes import Array
 from .connectivity import following, joined, twin_sides
 from .measures import area_vectors, lengths, unit
 
+# Triangles that a point may cross in one step. The limit stops one that circles round a vertex.
 _MOST_CROSSINGS = 48
+# A triangle's height is taken as at least this share of its base, so that slivers unfold finitely.
+_MIN_HEIGHT = 1e-4
+# A point has left its triangle once a barycentric weight is below minus this. Less is rounding.
+_EDGE_TOLERANCE = 1e-6
+# Slides towards a target by default. On a curved surface, one tangent step does not quite arrive.
+_APPROACH_ROUNDS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class BarycentricPoints:
-    """Places on a mesh: the `triangle` (K,) of each, and its barycentric `weights` (K, 3)."""
+    """Points on a mesh: the `triangle` (K,) of each, and its barycentric `weights` (K, 3)."""
 
     triangle: Array
     weights: Array
@@ -40,14 +47,14 @@ class BarycentricPoints:
 
 @dataclass(frozen=True, eq=False)
 class MeshWalker:
-    """A mesh with the tables that let spots cross from triangle to triangle.
+    """A mesh with the tables that let points cross from triangle to triangle.
 
-    A spot that leaves its triangle is re-expressed in the neighbour, unfolded into the same plane.
+    A point that leaves its triangle is re-expressed in the neighbour, unfolded into the same plane.
     That needs no search, and never jumps across a thin plate as a closest point would.
 
     Attributes:
         slopes: (T, 3, 3) gradient of each corner's barycentric weight.
-        beyond: (3T,) the triangle across from each corner, or -1 at a rim.
+        beyond: (3T,) the triangle across from each corner, or -1 at a boundary.
         unfolding: (3T, 3, 3) takes weights into that triangle's.
     """
 
@@ -66,7 +73,7 @@ class MeshWalker:
         bases = at[end] - at[start]
         spans = np.maximum(lengths(bases), 1e-12 * np.ptp(vertices))
         areas = area_vectors(vertices, triangles)
-        heights = np.maximum(2 * np.repeat(lengths(areas), 3) / spans, 1e-4 * spans)
+        heights = np.maximum(2 * np.repeat(lengths(areas), 3) / spans, _MIN_HEIGHT * spans)
         feet = np.einsum("ij,ij->i", at - at[start], bases) / spans**2
         normals = unit(areas)
         slopes = np.cross(np.repeat(normals, 3, 0), bases) / (spans * heights)[:, None]
@@ -96,16 +103,16 @@ class MeshWalker:
         return cls(vertices, triangles, slopes, np.concatenate(beyond), unfolding)
 
     def positions(self, locations: BarycentricPoints) -> Array:
-        """(K, 3)."""
+        """(K, 3) the coordinates of barycentric points, in the frame of the vertices."""
         return locations.interpolate(self.triangles, self.vertices)
 
     def slide(self, locations: BarycentricPoints, steps: Array) -> BarycentricPoints:
-        """Move each spot by the tangent part of its (K, 3) step, stopping at a rim."""
+        """Move each point by the tangent part of its (K, 3) step, stopping at a boundary."""
         weights = locations.weights + np.einsum(
             "kjd,kd->kj", self.slopes.take(locations.triangle, 0), steps
         )
         triangle = locations.triangle.copy()
-        leaving = np.flatnonzero(_least(weights) < -1e-6)
+        leaving = np.flatnonzero(_least(weights) < -_EDGE_TOLERANCE)
         current, within = weights.take(leaving, 0), triangle[leaving]
         for _ in range(_MOST_CROSSINGS):
             exits = 3 * within + current.argmin(1)
@@ -117,7 +124,7 @@ class MeshWalker:
                 )
             current = np.einsum("kij,kj->ki", self.unfolding.take(exits, 0), current)
             weights[leaving], triangle[leaving] = current, within
-            going = np.flatnonzero(_least(current) < -1e-6)
+            going = np.flatnonzero(_least(current) < -_EDGE_TOLERANCE)
             if not len(going):
                 break
             leaving, current, within = leaving[going], current.take(going, 0), within[going]
@@ -126,9 +133,9 @@ class MeshWalker:
         return BarycentricPoints(triangle, weights)
 
     def approach(
-        self, locations: BarycentricPoints, targets: Array, rounds: int = 3
+        self, locations: BarycentricPoints, targets: Array, rounds: int = _APPROACH_ROUNDS
     ) -> BarycentricPoints:
-        """Slide each spot towards the foot of its nearby (K, 3) target."""
+        """Slide each point towards the projection of its nearby (K, 3) target onto the mesh."""
         for _ in range(rounds):
             locations = self.slide(locations, targets - self.positions(locations))
         return locations

@@ -9,8 +9,12 @@ from ..shapes import Array
 
 STRIDE = 2
 """Every so many of the target's samples are matched, so that stretch comes in finer steps."""
-# How many samples a curve may advance from one match to the next: up to five times the target's.
-_ADVANCES = np.arange(5 * STRIDE, -1, -1)
+# A curve may advance up to this many times as fast as the target, which bounds the search.
+_MAX_STRETCH = 5
+# A match lies within one part in this many of the curve from its unstretched place, likewise.
+_BAND_PARTS = 4
+# The numbers of samples that a curve may advance from one match to the next.
+_ADVANCES = np.arange(_MAX_STRETCH * STRIDE, -1, -1)
 
 
 class Warp:
@@ -22,7 +26,8 @@ class Warp:
 
     def __init__(self, directions: Array, target: Array, closed: bool, stiffness: float) -> None:
         count = len(target)
-        rows, offsets = np.arange(0, count, STRIDE), np.arange(-(count // 4), count // 4 + 1)
+        band = count // _BAND_PARTS
+        rows, offsets = np.arange(0, count, STRIDE), np.arange(-band, band + 1)
         self._samples = rows[:, None] + offsets
         samples = self._samples % count if closed else self._samples.clip(0, count - 1)
         agreements = target[rows] @ directions.mT
@@ -38,7 +43,10 @@ class Warp:
         self.mismatches: Array = totals[-1].min(1) / len(rows)
 
     def matches(self) -> Array:
-        """(B, K / STRIDE) each curve's samples, up to a quarter of it beyond either end."""
+        """(B, K / STRIDE) the sample of each curve that matches each of the target's.
+
+        The indices may lie up to a quarter of the curve beyond either end.
+        """
         path = [self._totals[-1].argmin(1)]
         curves, choices = np.arange(len(path[0]))[:, None], np.arange(len(_ADVANCES))
         for before in self._padded[-2::-1]:

@@ -16,9 +16,18 @@ from ..shapes import Array
 
 PROFILE = np.arange(-4, 5)
 """Where a profile is sampled along the outward normal, in steps."""
+# Profile steps in the shape's root-mean-square radius, so that profiles scale with the shape.
 _STEPS_PER_RADIUS = 14
-# Intensities this many spreads from the middle are metal, air or a bad voxel.
-_MOST_SPREADS = 4
+# Intensities are clipped this many standard deviations from the mean. Beyond that, they are metal,
+# air or a bad voxel.
+_MAX_DEVIATIONS = 4
+# Intensities are clipped to these percentiles first, so that such voxels do not set the contrast.
+_CONTRAST_PERCENTILES = (5, 95)
+# The step of the appearance features, in profile steps. A wider step smooths the features, which
+# the optimiser differentiates.
+_FEATURE_STEP = 1.5
+# The steps on each side of the surface whose intensities are averaged: the nearest ones.
+_FEATURE_SAMPLES = (1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +39,12 @@ class Window:
 
     @classmethod
     def around(cls, scan: Volume, points: Array, margin: float, step: float) -> Window:
-        """All within `margin` mm of the box of (V, 3) points, fit to sample every `step` mm."""
+        """The scan within `margin` mm of the bounding box of (V, 3) LPS mm points.
+
+        It is smoothed enough to be sampled every `step` mm.
+        """
         spacing, to_index = voxel_spacing(scan), np.linalg.inv(scan.to_physical)
-        places, size = _moved(points, to_index), np.array(scan.voxels.shape)
+        places, size = _transform(points, to_index), np.array(scan.voxels.shape)
         reach = (margin + step) * lengths(to_index[:3, :3]) + 1
         low = np.clip(places.min(0) - reach, 0, size - 1).astype(int)
         high = np.clip(places.max(0) + reach + 1, low + 1, size).astype(int)
@@ -64,7 +76,7 @@ class Window:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The middle and spread of intensity near a shape.
+    """The mean (`middle`) and standard deviation (`spread`) of the intensity near a shape.
 
     They are taken from the shape's own surroundings, so the rest of the scan plays no part.
     """
@@ -74,12 +86,12 @@ class Contrast:
 
     @classmethod
     def of(cls, intensities: Array) -> Contrast:
-        low, high = np.percentile(intensities, [5, 95])
+        low, high = np.percentile(intensities, _CONTRAST_PERCENTILES)
         kept = np.clip(intensities, low, high).astype(float)
         return cls(float(kept.mean()), float(kept.std()) if high > low else np.inf)
 
     def __call__(self, intensities: Array) -> Array:
-        return np.clip((intensities - self.middle) / self.spread, -_MOST_SPREADS, _MOST_SPREADS)
+        return np.clip((intensities - self.middle) / self.spread, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 
 
 def voxel_spacing(scan: Volume) -> Array:
@@ -90,7 +102,7 @@ def voxel_spacing(scan: Volume) -> Array:
 def within(scan: Volume, points: Array) -> Array:
     """(...,) whether (..., 3) points lie in the scan. Depth is ignored for a 2D image."""
     size = np.array(scan.voxels.shape)
-    offsets = np.abs(_moved(points, np.linalg.inv(scan.to_physical)) - (size - 1) / 2)
+    offsets = np.abs(_transform(points, np.linalg.inv(scan.to_physical)) - (size - 1) / 2)
     # A label that reaches the border has its surface on the last voxel's far side, or just past.
     return (offsets <= np.where(size > 1, size / 2 + 0.5, np.inf)).all(-1)
 
@@ -112,12 +124,11 @@ def appearance_features(image_path: str | os.PathLike[str], points: Array, norma
 
     Each column has mean 0 and variance about 1 over the shape, or is 0 where the scan is blank.
     """
-    # A wider step than a profile's own smooths the features, which the optimiser differentiates.
-    scan, step = read_scan(image_path), 1.5 * profile_step(points)
+    scan, step = read_scan(image_path), _FEATURE_STEP * profile_step(points)
     profiles = normalised_profiles(scan, points, normals, step)
-    sides = [profiles[:, np.isin(side * PROFILE, (1, 2))].mean(1) for side in (-1, 1)]
+    sides = [profiles[:, np.isin(side * PROFILE, _FEATURE_SAMPLES)].mean(1) for side in (-1, 1)]
     return np.column_stack([Contrast.of(each)(each) for each in sides])
 
 
-def _moved(points: Array, matrix: Array) -> Array:
+def _transform(points: Array, matrix: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]

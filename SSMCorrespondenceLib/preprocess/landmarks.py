@@ -8,21 +8,23 @@ from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
 from ..shapes import Array, Mask, Structure
 
-# Shares of the subject's radius that most landmarks, and any one, may lie outside its box.
-_MOST, _ANY = 0.1, 1.0
+# How far the median landmark, and the furthest, may lie outside the subject's bounding box, as
+# shares of its radius. One may mark a neighbouring structure, but most must be on the subject.
+_MAX_MEDIAN_GAP, _MAX_GAP = 0.1, 1.0
 
 
 def stray_distance(landmarks: Array, structures: Sequence[Structure]) -> float:
-    """How many mm (K, 3) landmarks lie away from the subject, or 0 if they are near enough.
+    """How far, in mm, (K, 3) LPS landmarks lie from the subject, or 0 if they are near enough.
 
-    They are held against its box along its own axes, since a landmark may well lie inside it.
+    Distances are measured to the bounding box along the subject's principal axes. Its surface would
+    not do, since a landmark may well lie inside it.
     """
     points = np.vstack(list(map(spanning_points, structures)))
     centre = points.mean(0)
     axes = np.linalg.eigh((points - centre).T @ (points - centre))[1]
-    own, marks = (points - centre) @ axes, (landmarks - centre) @ axes
-    gaps, radius = lengths(marks - marks.clip(own.min(0), own.max(0))), rms_radius(points)
-    strayed = np.median(gaps) > _MOST * radius or gaps.max() > _ANY * radius
+    own, given = (points - centre) @ axes, (landmarks - centre) @ axes
+    gaps, radius = lengths(given - given.clip(own.min(0), own.max(0))), rms_radius(points)
+    strayed = np.median(gaps) > _MAX_MEDIAN_GAP * radius or gaps.max() > _MAX_GAP * radius
     return float(gaps.max()) if strayed else 0.0
 
 

@@ -13,17 +13,23 @@ from ..geometry.polyline import Polyline
 from ..geometry.remesh import even_edge, subdivided
 from ..shapes import Cells, Contour, Mask, Structure, Surface
 from .curve.tracing import looks_closed, traced
+from .surface import tuning as surface_tuning
 from .surface.cleaning import clean_surface
 from .surface.labels import mask_surface
 from .surface.topology import split_pieces
 
+# Long edges are split as if for an even mesh of this many vertices, so that a coarse mesh is
+# sampled all over.
 _VERTICES = 3000
-_VOXEL_FACES = 12_000
+# Equally spaced points on each curve: several times as many as a default model has.
 _CURVE_POINTS = 600
 
 
 def raw_shape(structures: Sequence[Structure], like: Form) -> Form:
-    """Structures of the same kind as a model's shape, in LPS mm, without specks or cavities."""
+    """Join structures into one surface or curve, whichever the model's shape `like` is.
+
+    The result is in LPS mm, without specks or cavities.
+    """
     if like.is_surface:
         return _surface([each for each in structures if not isinstance(each, Contour)])
     contours = [traced(each).contour for each in structures if not isinstance(each, Surface)]
@@ -38,12 +44,16 @@ def raw_shape(structures: Sequence[Structure], like: Form) -> Form:
 
 def _surface(structures: Sequence[Mask | Surface]) -> Form:
     wholes = [
-        mask_surface(each, _VOXEL_FACES) if isinstance(each, Mask) else clean_surface(each)[0]
+        mask_surface(each, surface_tuning.BOUNDARY_FACES)
+        if isinstance(each, Mask)
+        else clean_surface(each)[0]
         for each in structures
     ]
     if not all(len(each.triangles) for each in wholes):
         raise InputError("The shape", "Its surface has no area.", "Leave it out.")
     pieces = [piece for each in wholes for piece in split_pieces(each)[0]]
     mesh = joined([(each.vertices, each.triangles) for each in pieces])
-    vertices, triangles = subdivided(*mesh, 2 * even_edge(*mesh, _VERTICES))
+    vertices, triangles = subdivided(
+        *mesh, surface_tuning.LONGEST_EDGE * even_edge(*mesh, _VERTICES)
+    )
     return Form(vertices, Cells(triangles))

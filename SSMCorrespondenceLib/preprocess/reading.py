@@ -1,4 +1,4 @@
-"""Every subject opened once before any long work, so that all bad files are named together."""
+"""Opens every subject before any long work starts, so that all bad files are reported together."""
 
 from __future__ import annotations
 
@@ -24,9 +24,13 @@ from ..wording import counted
 from .landmarks import spanning_points, stray_distance
 from .units import unit_problems
 
+# The largest cohort that is opened at once. Further subjects can be fitted to its model.
 MOST_SUBJECTS = 50_000
 # Bytes of structures kept for the whole cohort. Larger subjects are read again when needed.
 _KEPT_BYTES = 300e6
+# A mesh has about twice as many triangles as vertices, so it takes three times its vertices'
+# memory.
+_MESH_BYTES_PER_VERTEX_BYTE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +40,11 @@ class OpenedSubject:
     Attributes:
         subject: with its structures, if there is room to keep them.
         kind: "surface" or "outline".
-        count: of its structures.
+        count: the number of its structures.
         hashes: SHA-256 by file.
         content: a digest of its shape, wherever that is stored.
-        radius: root-mean-square, in mm, roughly.
-        labels: of its masks; see `Mask.label`.
+        radius: its approximate root-mean-square radius, in mm.
+        labels: the labels of its masks; see `Mask.label`.
     """
 
     subject: Subject
@@ -52,7 +56,7 @@ class OpenedSubject:
     labels: tuple[str, ...] = ()
 
     def key(self, options: Options) -> object:
-        """All that the subject's correspondence can depend on."""
+        """The cache key: everything that the subject's correspondence can depend on."""
         subject, scan = self.subject, self.scan(options)
         scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
         known = subject.side, subject.landmarks, self.structure_names(options)
@@ -69,7 +73,7 @@ class OpenedSubject:
         return read_structures(self.subject, options.labels, options.separate)
 
     def structure_names(self, options: Options) -> tuple[str, ...]:
-        """For messages and tables. A subject's only structure needs none."""
+        """Names for messages and tables. A subject's only structure has an empty name."""
         if self.count == 1:
             return ("",)
         labels = tuple(dict.fromkeys(options.labels)) if options.separate else ()
@@ -79,7 +83,10 @@ class OpenedSubject:
         return tuple(f"structure {number + 1}" for number in range(self.count))
 
     def for_correspondence(self, options: Options) -> Subject:
-        """Without a scan that would not move its points, so that no search is trained in vain."""
+        """The subject, without its scan unless the correspondence uses it.
+
+        This avoids training an image search that would not be used.
+        """
         return replace(self.subject, image=self.scan(options))
 
     def named(self, member: Member) -> Member:
@@ -95,9 +102,12 @@ class OpenedSubject:
 
 @dataclass(frozen=True)
 class CohortKind:
-    """What subjects must have in common: their `kind`, `labels`, and numbers of `structures` and
-    `landmarks`. Labels and landmarks count only between those that have any.
-    `landmark_labels` give the order that labelled landmarks are put in."""
+    """What the subjects of one cohort must have in common.
+
+    These are their `kind`, their `labels`, and their numbers of `structures` and `landmarks`.
+    Labels and landmarks are compared only between subjects that have any. `landmark_labels` give
+    the order that labelled landmarks are put in.
+    """
 
     kind: str
     structures: int
@@ -107,11 +117,13 @@ class CohortKind:
 
     @classmethod
     def of(cls, opened: Sequence[OpenedSubject]) -> CohortKind:
-        """That of most of the subjects."""
+        """The kind that most of the subjects have."""
         kind, count = mode((each.kind, each.count) for each in opened)
-        marks = [len(e.subject.landmarks) for e in opened if e.subject.landmarks is not None]
+        landmark_counts = [
+            len(e.subject.landmarks) for e in opened if e.subject.landmarks is not None
+        ]
         labels = mode(each.labels for each in opened if each.count == count)
-        size = mode(marks or [0])
+        size = mode(landmark_counts or [0])
         named = (each.subject.landmark_labels for each in opened)
         return cls(kind, count, labels, size, usual_labels(e for e in named if len(e) == size))
 
@@ -119,16 +131,17 @@ class CohortKind:
 def open_subjects(
     cohort: Cohort, options: Options, workers: Workers, sort: CohortKind | None = None
 ) -> tuple[list[OpenedSubject], list[Problem]]:
-    """The readable subjects of one sort, in order, and what is wrong with the others.
+    """The readable subjects of one kind, in order, and what is wrong with the others.
 
-    The `sort` is a model's, or else that of most subjects. Landmarks are put in its order.
+    `sort` is the kind that a model requires. Without it, the kind of most subjects is required.
+    Landmarks are put in that kind's order.
     """
     if len(cohort) > MOST_SUBJECTS:
         cause = f"It has {len(cohort):,} subjects, and the limit is {MOST_SUBJECTS:,}."
         raise InputError("The cohort", cause, "Build from a part of it, and `fit` the rest.")
     for name, count in Counter(subject.name.casefold() for subject in cohort).items():
         if count > 1:
-            raise InputError(name, f"{count} subjects have this name.", "Give each its own.")
+            raise InputError(name, f"{count} subjects have this name.", "Give each its own name.")
     work = partial(_open, options=options, room=_KEPT_BYTES / max(len(cohort), 1))
     # One file may hold thousands of outlines, and is hashed once for them all.
     holders = {subject.files: subject for subject in cohort if subject.structures}
@@ -147,10 +160,12 @@ def open_subjects(
     alike = []
     for each in opened:
         try:
-            if problem := _oddness(each, usual, others):
+            if problem := _find_mismatch(each, usual, others):
                 problems.append(problem)
             else:
-                alike.append(replace(each, subject=_in_order(each.subject, usual.landmark_labels)))
+                alike.append(
+                    replace(each, subject=_order_landmarks(each.subject, usual.landmark_labels))
+                )
         except InputError as error:
             problems += error.problems
     if sort is None and options.alignment == "rigid":
@@ -162,7 +177,7 @@ def open_subjects(
     return alike, problems
 
 
-def _in_order(subject: Subject, usual: Sequence[str]) -> Subject:
+def _order_landmarks(subject: Subject, usual: Sequence[str]) -> Subject:
     if subject.landmarks is None or not (labels := subject.landmark_labels):
         return subject
     order = landmark_order(labels, usual, subject.name)
@@ -179,7 +194,11 @@ def _open(
 def open_subject(
     subject: Subject, options: Options, room: float, hashes: dict[str, str] | None = None
 ) -> OpenedSubject | InputError:
-    """Its structures are kept if they fit in `room` bytes. `hashes` are given if already known."""
+    """Read one subject, or return the error that prevents it.
+
+    Its structures are kept in memory if they fit in `room` bytes. Pass the files' `hashes` if they
+    are already known.
+    """
     try:
         structures = read_structures(subject, options.labels, options.separate)
         hashes = hashes or file_hashes(subject)
@@ -192,11 +211,19 @@ def open_subject(
         cause = f"Its landmarks lie up to {gap:,.4g} mm away from it."
         remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."
         return InputError(subject.name, cause, remedy)
-    if sum(array.nbytes * (1 if array.dtype == bool else 3) for array in arrays) <= room:
+    if (
+        sum(
+            array.nbytes * (1 if array.dtype == bool else _MESH_BYTES_PER_VERTEX_BYTE)
+            for array in arrays
+        )
+        <= room
+    ):
         subject = replace(subject, structures=structures)
     kind = "outline" if all(map(_is_outline, structures)) else "surface"
     if kind == "surface" and any(isinstance(each, Contour) for each in structures):
-        return InputError(subject.name, "It mixes outlines with surfaces.", "Model them apart.")
+        return InputError(
+            subject.name, "It mixes outlines with surfaces.", "Build a separate model of each kind."
+        )
     labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
     radius = float(rms_radius(np.vstack(list(map(spanning_points, structures)))))
     return OpenedSubject(subject, kind, len(structures), hashes, digest(structures), radius, labels)
@@ -208,8 +235,8 @@ def _is_outline(structure: Structure) -> bool:
     )
 
 
-def _oddness(each: OpenedSubject, sort: CohortKind, others: str) -> Problem | None:
-    """How a subject differs from the `others`, who are of that sort."""
+def _find_mismatch(each: OpenedSubject, sort: CohortKind, others: str) -> Problem | None:
+    """How a subject differs from the required `sort`. `others` names those that have it."""
     own = CohortKind.of([each])
     if own.kind != sort.kind:
         cause = f"It is {'flat' if own.kind == 'outline' else 'a surface'}, but {others} are"

@@ -16,13 +16,16 @@ from ..shapes import Array, Cohort, Mask, Structure
 from .appearance import PROFILE, Window, profile_step, within
 from .reading import OpenedSubject, open_subjects
 
-_LEAST_OVERLAP = 0.5
+# The share of a shape that its scan must cover. With less, it is probably the wrong scan or origin.
+_MIN_OVERLAP = 0.5
+# About this many of a mask's voxels are tested, which is plenty to estimate a share.
+_VOXELS_TESTED = 10_000
 
 
 def open_with_scans(
     cohort: Cohort, options: Options, workers: Workers
 ) -> tuple[list[OpenedSubject], list[Problem]]:
-    """`open_subjects`, less those whose scans are unusable."""
+    """Like `open_subjects`, but a subject whose scan is unusable is a problem too."""
     opened, problems = open_subjects(cohort, options, workers)
     unscanned = {each.subject: each for each in check_scans(opened, options, workers)}
     usable = [each for each in opened if each.subject.name not in unscanned]
@@ -62,8 +65,8 @@ def _check(opened: OpenedSubject, options: Options) -> Problem | int:
         return opened.problem(f"Its scan {path} cannot be used. {cause}", remedy)
     if opened.kind == "surface" and dimensions(scan) == 2:
         return opened.problem(f"Its scan {path} is a single slice.", "Give the whole volume.")
-    points = np.vstack([_places(each) for each in opened.structures(options)])
-    if (inside := within(scan, points).mean()) < _LEAST_OVERLAP:
+    points = np.vstack([_sample_points(each) for each in opened.structures(options)])
+    if (inside := within(scan, points).mean()) < _MIN_OVERLAP:
         cause = f"Its scan {path} does not overlap its shape: it covers {inside:.0%} of it."
         remedy = "Check that the scan is this subject's, and that both have the same origin."
         return opened.problem(cause, remedy)
@@ -73,10 +76,10 @@ def _check(opened: OpenedSubject, options: Options) -> Problem | int:
     return dimensions(scan)
 
 
-def _places(structure: Structure) -> Array:
+def _sample_points(structure: Structure) -> Array:
     """(V, 3) LPS mm spread over a structure."""
     if not isinstance(structure, Mask):
         return structure.vertices
     inside = np.flatnonzero(structure.voxels)
-    cells = np.unravel_index(inside[:: 1 + len(inside) // 10_000], structure.voxels.shape)
+    cells = np.unravel_index(inside[:: 1 + len(inside) // _VOXELS_TESTED], structure.voxels.shape)
     return np.column_stack(cells) @ structure.to_physical[:3, :3].T + structure.to_physical[:3, 3]

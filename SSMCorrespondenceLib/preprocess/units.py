@@ -9,13 +9,14 @@ import numpy as np
 from ..errors import Problem
 from ..shapes import Array
 
-# Other units are at least this many times off, and this many standard deviations of log size.
-_TIMES, _DEVIATIONS = 5.0, 5.0
+# A subject is in other units if its size is off by at least this factor, and by this many standard
+# deviations of log size. The factor is half of that between cm and mm, the closest usual mix-up.
+_MIN_FACTOR, _MIN_DEVIATIONS = 5.0, 5.0
 CONVERT = "Give it in the same units as the others."
 
 
 def unit_factors(sizes: Array) -> Array:
-    """(S,) each of (S,) sizes over the usual one where that shows other units, and otherwise 1.
+    """(S,) each size divided by the usual size if that suggests other units, and otherwise 1.
 
     The usual sizes are the half that agrees best, so a second site in other units is found too.
     Where all sizes are arbitrary, none stands out.
@@ -28,17 +29,18 @@ def unit_factors(sizes: Array) -> Array:
     logs = np.log(np.maximum(sizes, np.finfo(float).tiny))
     if len(logs) < 3:
         return np.ones(len(logs))
-    rising, half = np.sort(logs), -(-len(logs) // 2)
-    first = (rising[half - 1 :] - rising[: len(logs) - half + 1]).argmin()
-    usual = rising[first : first + half]
+    ascending, half = np.sort(logs), -(-len(logs) // 2)
+    first = (ascending[half - 1 :] - ascending[: len(logs) - half + 1]).argmin()
+    usual = ascending[first : first + half]
     # The middle half of a normal distribution spans 1.35 standard deviations.
-    limit = max(np.log(_TIMES), _DEVIATIONS * np.ptp(usual) / 1.35)
+    limit = max(np.log(_MIN_FACTOR), _MIN_DEVIATIONS * np.ptp(usual) / 1.35)
     offsets = logs - np.median(usual)
     return np.exp(offsets * (np.abs(offsets) > limit))
 
 
 def other_units(factor: float) -> str:
-    """
+    """The sentence that tells the user about a factor from `unit_factors`.
+
     >>> other_units(0.001003)
     'It is about 1,000 times smaller than the others, so it is probably in other units.'
     """
@@ -50,7 +52,10 @@ def other_units(factor: float) -> str:
 
 
 def unit_problems(names: Sequence[str], sizes: Array) -> list[Problem]:
-    """Those who cannot be in a model that keeps size, since their units would be its first mode."""
+    """A problem for each subject in other units, for a model that keeps size.
+
+    The difference in units would otherwise become the model's first mode.
+    """
     remedy = f"{CONVERT} Without --alignment rigid, units do not matter."
     pairs = zip(names, unit_factors(sizes), strict=True)
     return [Problem(name, other_units(factor), remedy) for name, factor in pairs if factor != 1]

@@ -1,7 +1,8 @@
-"""One BLAS thread while a model is built.
+"""Limits the linear algebra library (BLAS) to one thread while a model is built.
 
-The matrices are small, so more threads only spin against the workers, several times slower.
-The command line says so through the environment; a library caller has loaded numpy before that.
+The matrices are small, so more threads only compete with the workers and make a build several times
+slower. The command line sets the limit through environment variables. That is too late for a script
+that has already imported numpy, so here it is set at run time.
 """
 
 import ctypes
@@ -15,7 +16,10 @@ _BUILDS = (("numpy._core._multiarray_umath", "64_"), ("scipy.linalg._fblas", "")
 
 
 def use_one_thread() -> list[tuple[Any, int]]:
-    """Returns each setter with its former count. Other BLAS libraries are left as they are."""
+    """Limit numpy's and scipy's OpenBLAS to one thread. Other libraries are left as they are.
+
+    Returns each function that set a thread count, with the former count.
+    """
     former = []
     for module, suffix in _BUILDS:
         with suppress(ImportError, OSError, AttributeError):
@@ -30,6 +34,7 @@ def use_one_thread() -> list[tuple[Any, int]]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
+    """Use one BLAS thread within the block, and restore the former counts after it."""
     former = use_one_thread()
     try:
         yield

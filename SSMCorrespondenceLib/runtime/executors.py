@@ -13,9 +13,14 @@ from contextlib import contextmanager
 
 from ..errors import InputError, require
 
+# Windows cannot wait on more processes than this.
+_MAX_PROCESSES = 61
+# How long to wait for a Dask scheduler, so that a wrong address is reported soon.
+_CONNECT_SECONDS = 10
+
 
 def cores() -> int:
-    """Those that this process may use, which under SLURM are fewer than the machine has."""
+    """The number of cores that this process may use. Under SLURM the machine may have more."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -37,10 +42,12 @@ def _is_command() -> bool:
 
 @contextmanager
 def local_executor(jobs: int) -> Iterator[Executor]:
+    """A pool of `jobs` processes on this machine, or of threads where processes are unsafe."""
     executor: Executor
     if method := start_method():
-        # Windows cannot wait on more than 61 processes.
-        executor = ProcessPoolExecutor(min(jobs, 61), multiprocessing.get_context(method), _enlist)
+        executor = ProcessPoolExecutor(
+            min(jobs, _MAX_PROCESSES), multiprocessing.get_context(method), _initialise_worker
+        )
     else:
         executor = ThreadPoolExecutor(jobs)
     try:
@@ -49,8 +56,8 @@ def local_executor(jobs: int) -> Iterator[Executor]:
         executor.shutdown(cancel_futures=True)
 
 
-def _enlist() -> None:
-    """Leave interrupts to the parent, and never outlive it."""
+def _initialise_worker() -> None:
+    """Make a worker leave interrupts to its parent process, and exit when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
@@ -64,10 +71,10 @@ def _enlist() -> None:
 
 @contextmanager
 def cluster_executor(address: str) -> Iterator[Executor]:
-    """Dask sends a lost worker's tasks to the others by itself."""
+    """An executor on the Dask cluster at `address`. Dask itself reassigns a lost worker's tasks."""
     distributed = require("distributed", "Running on a cluster", "dask[distributed]")
     try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         remedy = "Check the address that `dask scheduler` printed, such as tcp://HOST:8786."
         raise InputError(address, "No Dask scheduler answers there.", remedy) from error

@@ -29,8 +29,7 @@ _CONTROL = Rotation.from_rotvec(tuning.CONTROL_ROTATION_VECTOR).as_matrix()
 
 @dataclass(frozen=True)
 class PosePrior:
-    """The distribution of the subjects' rotations, in a frame in which the usual one is the
-    identity.
+    """The distribution of the subjects' rotations, relative to the usual one.
 
     Attributes:
         shares: of subjects that lie as usual, prone, at any roll about z, and in any pose.

@@ -129,9 +129,7 @@ def _principal_axes(points: Array) -> Array:
 
 
 def _list_start_rotations() -> Array:
-    """Every pairing of three axes, and 45-degree rotations between them for shapes with two similar
-    axes.
-    """
+    """Every pairing of three axes, plus 45-degree rotations for shapes with two similar axes."""
     pairings = [
         np.eye(3)[list(order)] * signs
         for order, signs in product(permutations(range(3)), product((1, -1), repeat=3))

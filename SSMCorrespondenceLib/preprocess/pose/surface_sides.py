@@ -82,9 +82,7 @@ class Sidedness:
 
     @property
     def unsure(self) -> list[int]:
-        """The numbers of the subjects that seem to be of the rarer side, but too weakly to be
-        mirrored.
-        """
+        """The subjects that seem to be of the rarer side, but too weakly to be mirrored."""
         if self._distinct or not self.broad or self._quantile(0.5) <= tuning.SIDE_FAINT_EVIDENCE:
             return []
         rarer = self.mirror_evidence * (1 if np.mean(self.mirror_evidence > 0) <= 0.5 else -1)

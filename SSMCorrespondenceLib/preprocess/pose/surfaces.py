@@ -124,7 +124,8 @@ def orient(
 class _Round:
     """The poses that were `found` on one `template`, and the `choices` among them.
 
-    `usual` is the rotation of the usual subject, and `earlier` are the poses that made the template.
+    `usual` is the rotation of a subject in the usual pose, and `earlier` are the poses that made
+    the template.
     """
 
     clouds: Sequence[Cloud]

@@ -6,7 +6,6 @@ from ...geometry.connectivity import following, side_ends, twin_sides
 from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
 from ...shapes import Array, Surface
 from . import half_edges, tuning
-from . import tuning
 
 
 def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:

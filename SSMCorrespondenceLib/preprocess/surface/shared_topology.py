@@ -85,9 +85,7 @@ def _count_shared_pieces(cohort: Sequence[SurveyedStructure]) -> int:
 
 
 def _size_and_place(own: SurveyedStructure, rank: int) -> Array:
-    """(4,) position and log area of the piece of that rank by size, in multiples of their
-    tolerances.
-    """
+    """(4,) position and log area of the piece of that size rank, divided by their tolerances."""
     first, other = own.pieces[0].working, [*(each.exact for each in own.pieces), *own.small][rank]
     variances, axes = np.linalg.eigh(np.cov(first.vertices.T))
     place = np.abs((other.vertices.mean(0) - first.vertices.mean(0)) @ axes)
