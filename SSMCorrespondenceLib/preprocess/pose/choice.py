@@ -20,12 +20,17 @@ _ROTATION_IN_DOUBT = (
     "Its shape does not show clearly which way round it lies, so it may be matched end for end. "
     "Give three or more landmarks for each subject, or use --orientation keep if all lie alike."
 )
-_SIDE_DISPUTED = "It fits the others much better as the other side. Check its side in the table."
+SIDE_DISPUTED = "It fits the others better as the other side. Check its side in the table."
 _ROTATION_DISPUTED = (
     "It fits the others much better when turned, but its orientation was kept. "
     "Turn it to lie like the others, or leave out --orientation keep."
 )
-DOUBTS = (SIDE_IN_DOUBT, _ROTATION_IN_DOUBT, _SIDE_DISPUTED, _ROTATION_DISPUTED)
+_SCANNER_DISPUTED = (
+    "Its shape fits the others better when rotated far from the pose that its scan gives it, so it "
+    "may be matched end for end. Check that it is not upside down. If it is not, use --orientation "
+    "keep; otherwise give three or more landmarks for each subject."
+)
+DOUBTS = (SIDE_IN_DOUBT, _ROTATION_IN_DOUBT, SIDE_DISPUTED, _ROTATION_DISPUTED, _SCANNER_DISPUTED)
 
 
 @dataclass(frozen=True)
@@ -92,9 +97,13 @@ class RivalPoses:
         )
         doubts = []
         if side_odds < np.log(tuning.DOUBT_ODDS):
-            doubts.append(SIDE_IN_DOUBT if self.stated.mirrored is None else _SIDE_DISPUTED)
+            doubts.append(SIDE_IN_DOUBT if self.stated.mirrored is None else SIDE_DISPUTED)
         if rotation_odds < np.log(tuning.DOUBT_ODDS):
             doubts.append(_ROTATION_DISPUTED if self.stated.upright else _ROTATION_IN_DOUBT)
+        elif not self.stated.upright:
+            by_shape = prior.shape_evidence(self.mismatches)
+            if (by_shape[rotated] > by_shape[best] + np.log(tuning.SHAPE_DISPUTE_ODDS)).any():
+                doubts.append(_SCANNER_DISPUTED)
         margins = np.array([min(side_odds, rotation_odds), rotation_odds]) / np.log(10)
         return Choice(best, *margins.tolist()).doubting(*doubts)
 
@@ -145,9 +154,11 @@ def _fit_sharpness_and_prior(
 
 
 def spread_doubt(choices: Sequence[Choice]) -> list[Choice]:
-    """Flag every subject if many rotations have weak odds, because the mean may then be wrong."""
+    """Flag every subject if many rotations are in doubt, because the mean may then be wrong."""
     weak = np.mean([each.rotation_margin < np.log10(tuning.WEAK_ODDS) for each in choices])
-    disputed = any(_ROTATION_DISPUTED in each.doubts for each in choices)
-    if weak <= tuning.MAX_WEAK_SHARE or disputed:
+    kept = any(_ROTATION_DISPUTED in each.doubts for each in choices)
+    overruled = sum(_SCANNER_DISPUTED in each.doubts for each in choices)
+    many = overruled >= max(tuning.MIN_DISPUTED, tuning.MAX_WEAK_SHARE * len(choices))
+    if kept or not (many or weak > tuning.MAX_WEAK_SHARE):
         return list(choices)
     return [each.doubting(_ROTATION_IN_DOUBT) for each in choices]

@@ -60,7 +60,7 @@ class Candidates:
 def search_poses(
     moving: Cloud, target: Cloud, reflections: Sequence[bool], hints: Array
 ) -> Candidates:
-    """The best moving_count rigid poses of each of the `reflections` (True is mirrored).
+    """The best few rigid poses of each of the `reflections` (True is mirrored).
 
     Those of the (H, 3, 3) `hints` that are of these reflections are always refined and among them.
     """

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from ...geometry.similarity import is_mirroring
 from ...shapes import Array
 from . import tuning
-from .choice import Stated
+from .choice import SIDE_DISPUTED, SIDE_IN_DOUBT, Stated
 from .prior import PosePrior
 from .rigid_search import Candidates
 
@@ -81,12 +81,18 @@ class Sidedness:
         return float(share) if self._distinct else 0.0
 
     @property
-    def unsure(self) -> list[int]:
-        """The subjects that seem to be of the rarer side, but too weakly to be mirrored."""
-        if self._distinct or not self.broad or self._quantile(0.5) <= tuning.SIDE_FAINT_EVIDENCE:
-            return []
-        rarer = self.mirror_evidence * (1 if np.mean(self.mirror_evidence > 0) <= 0.5 else -1)
-        return np.flatnonzero((rarer > tuning.SIDE_HINT_EVIDENCE) & (self.stated == 0)).tolist()
+    def doubts(self) -> dict[int, str]:
+        """By subject: those whose shape speaks against their stated side, and those that seem to be
+        of the rarer side, but too weakly to be mirrored."""
+        if not self.broad or self._quantile(0.5) <= tuning.SIDE_FAINT_EVIDENCE:
+            return {}
+        against = self.stated * self.mirror_evidence < 0
+        doubts = dict.fromkeys(np.flatnonzero(against).tolist(), SIDE_DISPUTED)
+        if not self._distinct:
+            rarer = self.mirror_evidence * (1 if np.mean(self.mirror_evidence > 0) <= 0.5 else -1)
+            unsure = (rarer > tuning.SIDE_HINT_EVIDENCE) & (self.stated == 0)
+            doubts |= dict.fromkeys(np.flatnonzero(unsure).tolist(), SIDE_IN_DOUBT)
+        return doubts
 
     @property
     def _distinct(self) -> bool:
@@ -111,4 +117,6 @@ def _measure_separation(gains: Array) -> float:
     their ratios are linear in the asymmetry.
     """
     low, middle = np.quantile(gains, [tuning.LOW_QUANTILE, 0.5])
-    return float(low / max(middle, np.finfo(float).tiny) - 0.5 / np.sqrt(len(gains)))
+    return float(
+        low / max(middle, np.finfo(float).tiny) - tuning.SEPARATION_ALLOWANCE / np.sqrt(len(gains))
+    )

@@ -1,4 +1,4 @@
-"""One pose and side for every surface, decide with the whole cohort in view."""
+"""One pose and side for every surface, decided with the whole cohort in view."""
 
 from __future__ import annotations
 
@@ -97,14 +97,14 @@ def orient(
     ]
     if swapped := may_mirror and _reference_is_mislabelled(found, stated):
         stated = [e if e.mirrored is None else replace(e, mirrored=not e.mirrored) for e in stated]
-    first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3)).decide()
-    latest, unsure = first.search_again(run, tuning.CLEAR_MARGIN), []
+    first = _Round(clouds, stated, clouds[reference], found, prior, np.eye(3), reference).decide()
+    latest, doubts = first.search_again(run, tuning.CLEAR_MARGIN), {}
     if may_mirror:
         sides = latest.sidedness()
         if sides.worth_a_second_look:
             latest = latest.search_again(run, tuning.CLEAR_MARGIN)
             sides = latest.sidedness()
-        latest, unsure = latest.with_mirrored_share(sides.mirrored_share), sides.unsure
+        latest, doubts = latest.with_mirrored_share(sides.mirrored_share), sides.doubts
         pairs = zip(latest.earlier, stated, strict=True)
         if not sides.mirrored_share and any(e.mirrored != bool(own.mirrored) for e, own in pairs):
             # That mean includes wrongly mirrored subjects, and would favour wrong rotations.
@@ -113,7 +113,9 @@ def orient(
         if latest.settled:
             break
         latest = latest.search_again(run, tuning.SETTLED_MARGIN)
-    choices = [e.doubting(*[SIDE_IN_DOUBT] * (n in unsure)) for n, e in enumerate(latest.choices)]
+    if may_mirror and _prone_may_hide_sides(latest.prior):
+        doubts |= {n: SIDE_IN_DOUBT for n, each in enumerate(stated) if each.mirrored is None}
+    choices = [e.doubting(doubts[n]) if n in doubts else e for n, e in enumerate(latest.choices)]
     upright = Similarity(latest.usual.T, 1.0, np.zeros(3))
     poses = [pose.then(upright) for pose in latest.poses]
     result = Orientation(poses, spread_doubt(choices), latest.prior)
@@ -125,7 +127,7 @@ class _Round:
     """The poses that were `found` on one `template`, and the `choices` among them.
 
     `usual` is the rotation of a subject in the usual pose, and `earlier` are the poses that made
-    the template.
+    the template. `reference` is the subject that is itself the template, if any.
     """
 
     clouds: Sequence[Cloud]
@@ -134,6 +136,7 @@ class _Round:
     found: list[Candidates]
     prior: PosePrior
     usual: Array
+    reference: int | None
     choices: Sequence[Choice] = ()
     earlier: Sequence[Similarity] = ()
 
@@ -163,7 +166,7 @@ class _Round:
     def search_again(self, run: Map, margin: float) -> _Round:
         """Search again, on the mean of the others, for each subject below this `margin`."""
         poses, found = self.poses, list(self.found)
-        again = [number for number, each in enumerate(self.choices) if each.margin < margin]
+        again = [n for n, e in enumerate(self.choices) if e.margin < margin or n == self.reference]
         if not again:
             return replace(self, earlier=poses)
         tasks = [(*pair, self.template) for pair in zip(self.clouds, poses, strict=True)]
@@ -172,7 +175,7 @@ class _Round:
         searches = [Search(self.clouds[n], means[n], reflections[n], self.usual) for n in again]
         for number, each in zip(again, run(Search.run, searches), strict=True):
             found[number] = each
-        return replace(self, template=template, found=found, earlier=poses).decide()
+        return replace(self, template=template, found=found, reference=None, earlier=poses).decide()
 
 
 def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stated]) -> bool:
@@ -185,6 +188,15 @@ def _reference_is_mislabelled(found: Sequence[Candidates], stated: Sequence[Stat
     return len(gains) >= tuning.MIN_STATED_SIDES and bool(
         np.median(gains) > tuning.MISMATCH_SCATTER
     )
+
+
+def _prone_may_hide_sides(prior: PosePrior) -> bool:
+    """Whether no sides were found, but some subjects were taken for prone.
+
+    A prone right kidney is much like a supine left one. Each mistake of that kind makes the mean
+    more symmetric, until it shows no sides at all.
+    """
+    return not prior.mirrored_share and prior.shares[1] > tuning.NOTABLE_PRONE_SHARE
 
 
 def _is_same_pose(first: Similarity, second: Similarity) -> bool:

@@ -102,8 +102,13 @@ MAX_UNIFORM_SHARE = 0.5
 DISTINCT_POSE_DEGREES = 45
 # Odds against the best rival below which a subject is flagged: about one chance in 20 of error.
 DOUBT_ODDS = 20
+# Odds from shape alone, against a pose that the scanner's prior chose, from which that is doubted.
+# The prior is too sure where a file's header is wrong. About 1 sound kidney in 30 reaches this.
+SHAPE_DISPUTE_ODDS = 8
 # If over this share of the rotations have odds below these, the mean itself may be wrong.
 WEAK_ODDS, MAX_WEAK_SHARE = 50, 0.25
+# The same share of disputed poses counts only from this many subjects, since one or two are chance.
+MIN_DISPUTED = 3
 # Higher odds say no more, so the reported margin stops at 10.
 MAX_ODDS = 1e10
 # The odds given to a side or orientation that the user stated. Shape must come near them to dispute
@@ -129,6 +134,8 @@ CLEAR_MARGIN, SETTLED_MARGIN = 6.0, 3.0
 MAX_EXTRA_ROUNDS = 2
 # A pose that moves less than this between rounds is the same choice, only refined.
 SETTLED_DEGREES = 30
+# A share of prone subjects that the cohort itself must have shown: far above the assumed one.
+NOTABLE_PRONE_SHARE = 0.05
 # Subjects with a stated side that it takes to outvote the side stated for the reference.
 MIN_STATED_SIDES = 3
 
