@@ -6,12 +6,15 @@ import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
 from .formats import extension
+from .names import natural_order
+
+PathLike = str | os.PathLike[str]
 
 MOST_TEXT_BYTES = 250_000_000
 _HEADER_BYTES = 1 << 20
@@ -128,3 +131,19 @@ def native_complaints() -> Iterator[list[str]]:
             os.close(terminal)
             sink.seek(0)
             lines += sink.read(_HEADER_BYTES).decode(errors="replace").splitlines()
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """What a folder holds, without hidden files and Office's lock files, in order of name."""
+    try:
+        entries = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
+    except OSError as error:
+        cause = f"The folder cannot be opened: {error.strerror}."
+        raise InputError(folder, cause, "Check the path, and that you may read it.") from error
+    return sorted(entries, key=lambda path: natural_order(path.name))
+
+
+def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
+    """One path or several as a list, with `~` expanded."""
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    return [Path(each).expanduser() for each in given]

@@ -1,7 +1,6 @@
 """Procrustes alignment, PCA, the immutable model and its file."""
 
 from ..shapes.member import Member
-from .file import load_model
-from .shape_model import ShapeModel
+from .shape_model import ShapeModel, load_model
 
 __all__ = ["Member", "ShapeModel", "load_model"]

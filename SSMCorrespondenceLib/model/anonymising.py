@@ -6,7 +6,8 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 
-from . import Member, ShapeModel
+from ..shapes.member import Member
+from .shape_model import ShapeModel
 
 # The keys of the record whose text is known to name nobody. Any other that holds text is dropped.
 _IMPERSONAL = (

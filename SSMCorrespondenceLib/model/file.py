@@ -1,49 +1,58 @@
-"""`model.ssm`: a zip of one JSON manifest and plain `.npy` arrays, without pickle."""
+"""`model.ssm`: a zip of one JSON manifest and plain `.npy` arrays, without pickle.
+
+These functions take and return the fields of a `ShapeModel`. Programs use `ShapeModel.save` and
+`load_model` instead.
+"""
 
 from __future__ import annotations
 
-from os import PathLike
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..io.storage.archive import read_archive, write_archive
-from ..io.storage.paths import located_model, portable_model
 from ..io.storage.schema import Arrays, checking, ensure
-from ..shapes import Array
+from ..shapes import Array, Cells
 from ..shapes.member import Member
 from .migration import migrated
 from .schema import MANIFEST, check_attachments, check_modes
-from .shape_model import ShapeModel
 
 KIND = "shape model"
 VERSION = 1
 _ATTACHED = "attachments/"
 
 
-def save_model(model: ShapeModel, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-    model = portable_model(model, Path(path).parent)
-    manifest = {
-        "alignment": model.alignment,
-        "members": [_entry(each) for each in model.members],
-        "record": model.record,
-    }
+def write_model_file(
+    path: Path,
+    *,
+    mean: Array,
+    modes: Array,
+    variances: Array,
+    cells: Cells,
+    alignment: str,
+    members: Sequence[Member],
+    record: Mapping[str, Any],
+    attachments: Mapping[str, Array],
+    overwrite: bool,
+) -> None:
+    """Write the fields of a `ShapeModel`, whose docstring gives their shapes and units."""
+    manifest = {"alignment": alignment, "members": list(map(_entry, members)), "record": record}
     arrays = {
-        "mean": model.mean,
-        "modes": model.modes,
-        "variances": model.variances,
-        "triangles": model.cells.triangles,
-        "lines": model.cells.lines,
-        "points": np.array([member.points for member in model.members]),
-        **{_ATTACHED + name: array for name, array in model.attachments.items()},
+        "mean": mean,
+        "modes": modes,
+        "variances": variances,
+        "triangles": cells.triangles,
+        "lines": cells.lines,
+        "points": np.array([member.points for member in members]),
+        **{_ATTACHED + name: array for name, array in attachments.items()},
     }
-    write_archive(Path(path), KIND, VERSION, manifest, arrays, overwrite=overwrite)
+    write_archive(path, KIND, VERSION, manifest, arrays, overwrite=overwrite)
 
 
-def load_model(path: str | PathLike[str]) -> ShapeModel:
-    """Open a `.ssm` file, or the `model.ssm` in a result folder."""
-    file = Path(path) / "model.ssm" if Path(path).is_dir() else Path(path)
+def read_model_file(file: Path) -> dict[str, Any]:
+    """The fields of a `ShapeModel` by name, checked against the schema."""
     manifest, stored = read_archive(file, KIND, VERSION)
     with checking(file, "model", "Restore it from a copy, or build it again."):
         manifest = MANIFEST(manifest, "")
@@ -60,17 +69,20 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
         check_modes(modes, variances)
         points = arrays.shapes("points", "S") if members else arrays.numbers("points", 0)
         check_attachments(arrays.under(_ATTACHED, **arrays.sizes), record, mean, cells)
-    model = ShapeModel(
-        mean,
-        modes,
-        variances,
-        cells,
-        manifest["alignment"],
-        tuple(map(_member, members, points)),
-        record,
-        {k.removeprefix(_ATTACHED): v for k, v in stored.items() if k.startswith(_ATTACHED)},
-    )
-    return located_model(model, file.parent)
+    return {
+        "mean": mean,
+        "modes": modes,
+        "variances": variances,
+        "cells": cells,
+        "alignment": manifest["alignment"],
+        "members": tuple(map(_member, members, points)),
+        "record": record,
+        "attachments": {
+            name.removeprefix(_ATTACHED): array
+            for name, array in stored.items()
+            if name.startswith(_ATTACHED)
+        },
+    }
 
 
 def _entry(member: Member) -> dict[str, Any]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import compress
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..geometry.similarity import Similarity, angle_between, kabsch, rms_radius, unmirrored
+from ..io.storage.paths import located_model, portable_model
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from ..shapes.member import Member
+from .file import read_model_file, write_model_file
 from .pca import principal_components
 from .procrustes import procrustes, standardised
 from .regression import conditioned
@@ -221,9 +224,9 @@ class ShapeModel:
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a `.ssm` file, whole or not at all."""
-        from .file import save_model
-
-        save_model(self, path, overwrite=overwrite)
+        portable = portable_model(self, Path(path).parent)
+        values = {each.name: getattr(portable, each.name) for each in fields(ShapeModel)}
+        write_model_file(Path(path), **values, overwrite=overwrite)
 
     @cached_property
     def _size(self) -> float:
@@ -241,6 +244,12 @@ class ShapeModel:
             cause = f"Their shape is {shape.shape}, but the model's is {self.mean.shape}."
             raise InputError("points", cause, "Bring the subject into correspondence with `fit`.")
         return shape
+
+
+def load_model(path: str | PathLike[str]) -> ShapeModel:
+    """Open a `.ssm` file, or the `model.ssm` in a result folder."""
+    file = Path(path) / "model.ssm" if Path(path).is_dir() else Path(path)
+    return located_model(ShapeModel(**read_model_file(file)), file.parent)
 
 
 def _align(members: Sequence[Member], alignment: str) -> Array:

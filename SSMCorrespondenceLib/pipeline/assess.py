@@ -3,30 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
-from ..analyse.normative.assessment import Standing, compare
-from ..errors import Problem
+from ..analyse.normative.assessment import Assessment, compare
 from ..io.cohorts.reader import cohort_files
-from ..model import Member, ShapeModel
+from ..model import ShapeModel
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
 from .fit import fit_or_skip
-
-
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """A standing for each usable subject, in order, and why others were `skipped`."""
-
-    model: ShapeModel
-    standings: tuple[Standing, ...]
-    skipped: tuple[Problem, ...]
-    inputs: tuple[str, ...] = ()
-
-    @property
-    def members(self) -> tuple[Member, ...]:
-        return tuple(each.member for each in self.standings)
 
 
 def assess(

@@ -14,7 +14,7 @@ from ..analyse.quality.comparison import Comparison
 from ..errors import InputError
 from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
-from ..io.cohorts.reader import PathLike
+from ..io.files import PathLike
 from ..io.names import listing, name_key
 from ..io.storage.result_list import holds_model
 from ..model import Member, ShapeModel

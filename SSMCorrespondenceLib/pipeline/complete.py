@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..analyse.completion.completer import Completer, Completion
-from ..errors import InputError, Problem
+from ..analyse.completion.completer import Completer, Completion, Completions
+from ..errors import InputError
 from ..io.cohorts.reader import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
@@ -19,19 +19,6 @@ from ..preprocess.reading import OpenedSubject, open_subject
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
-
-
-@dataclass(frozen=True, eq=False)
-class Completions:
-    """The `wholes` of the usable subjects, in order, and why others were `skipped`.
-
-    `inputs` are the files that were read.
-    """
-
-    model: ShapeModel
-    wholes: tuple[Completion, ...]
-    skipped: tuple[Problem, ...]
-    inputs: tuple[str, ...] = ()
 
 
 def complete(

@@ -9,10 +9,11 @@ import numpy as np
 from ..errors import InputError
 from ..geometry.measures import enclosed_volume
 from ..geometry.similarity import rms_radius
-from ..io.cohorts.reader import PathLike, cohort_files
+from ..io.cohorts.reader import cohort_files
 from ..io.cohorts.structures import file_hashes
 from ..io.exchange.points import read_point_sets
 from ..io.exchange.sources import find_sources
+from ..io.files import PathLike
 from ..model import Member, ShapeModel
 from ..model.handedness import rarer_side
 from ..model.numbering import check_numbering

@@ -25,9 +25,9 @@ from ..shapes import Cells
 from .folder.staging import staged_folder
 from .folder.stopwatch import Stopwatch
 from .folder.tables import summary, write_scores, write_subjects
-from .pages.appearance_figures import appearance_arrays
 from .pages.build import model_page
 from .report.page import write_page
+from .viewing.appearance import appearance_arrays
 
 MODE_MESHES = 10
 _KINDS_OF_MODE = ("modes", "ica", "appearance")

@@ -18,13 +18,14 @@ from ..io.tables.writer import write_table
 from ..model import Member
 from ..shapes import Array
 from ..shapes.arrays import is_label
+from ..wording import counted
 from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import MOST_DRAWN, cells_of
 from .report.page import Page, Section, Table
 from .report.shape_view import Colouring, shape_view
-from .report.words import counted, figure
+from .report.words import figure
 
 # An array with more whole numbers than this is a measurement or a numbering, not regions.
 _MOST_REGIONS = 256

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..analyse.completion.completer import Completion
+from ..analyse.completion.completer import Completion, Completions
 from ..io.points.particles import write_particles
 from ..io.storage.paths import Paths
+from ..wording import counted
 from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
@@ -24,10 +24,7 @@ from .folder.subjects import (
 )
 from .report.page import Number, Page, Section, Table
 from .report.shape_view import Colouring, shape_view
-from .report.words import counted, figure
-
-if TYPE_CHECKING:
-    from ..pipeline.complete import Completions
+from .report.words import figure
 
 
 def write_completions(

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ..analyse.normative.assessment import UNUSUAL, Standing
+from ..analyse.normative.assessment import UNUSUAL, Assessment, Standing
 from ..analyse.quality.outliers import FEWEST_SUBJECTS
 from ..io.names import listing
 from ..io.storage.paths import Paths
 from ..shapes import Array
+from ..wording import counted
 from .build_results import write_members
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
@@ -28,10 +29,6 @@ from .folder.tables import write_scores
 from .report.charts import Series, scatter_chart
 from .report.page import Badge, Figure, Number, Page, Section, Table
 from .report.shape_view import Colouring, shape_view
-from .report.words import counted
-
-if TYPE_CHECKING:
-    from ..pipeline.assess import Assessment
 
 _MAPS = {
     "z": ("z score", "SD"),

@@ -11,12 +11,13 @@ from ..analyse.quality.reconstruction import Validation
 from ..io.names import listing
 from ..io.storage.paths import Paths, portable_problems
 from ..io.tables.writer import write_table
+from ..wording import counted
 from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import cautions, skipped_tables
 from .report.charts import Series, line_chart, with_layout
 from .report.page import Figure, Page, Section, Table
-from .report.words import counted, figure
+from .report.words import figure
 
 
 def write_validation(

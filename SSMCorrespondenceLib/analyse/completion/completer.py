@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...errors import InputError
+from ...errors import InputError, Problem
 from ...geometry.form import Form
 from ...geometry.similarity import MIRROR, Similarity, angle_between, kabsch
 from ...model import Member, ShapeModel
@@ -47,6 +47,19 @@ class Completion:
     deviations: Array
     seen: Array
     seen_share: float
+
+
+@dataclass(frozen=True, eq=False)
+class Completions:
+    """The `wholes` of the usable subjects, in order, and why others were `skipped`.
+
+    `inputs` are the files that were read.
+    """
+
+    model: ShapeModel
+    wholes: tuple[Completion, ...]
+    skipped: tuple[Problem, ...]
+    inputs: tuple[str, ...] = ()
 
 
 class Completer:

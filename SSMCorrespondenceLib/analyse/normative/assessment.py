@@ -15,6 +15,7 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.spatial.distance import pdist, squareform
 
+from ...errors import Problem
 from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.similarity import rms_radius
@@ -62,6 +63,20 @@ class Standing:
     z: Array
     z_limit: float
     twin: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """A standing for each usable subject, in order, and why others were `skipped`."""
+
+    model: ShapeModel
+    standings: tuple[Standing, ...]
+    skipped: tuple[Problem, ...]
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return tuple(each.member for each in self.standings)
 
 
 def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]:

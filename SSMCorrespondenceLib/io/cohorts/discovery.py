@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ...errors import InputError
 from .. import formats
-from ..files import MOST_TEXT_BYTES, check_file, first_bytes
-from ..names import listing, natural_order
+from ..files import MOST_TEXT_BYTES, check_file, first_bytes, visible_entries
+from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
 from ..tables.reader import peek
@@ -54,16 +54,6 @@ def role(path: Path) -> Role:
     # Words in the first line name columns, and these are not coordinates.
     named = len(table.columns) > 1 and all(re.match(r"[^\W\d]", name) for name in table.columns)
     return Role.OUTLINE if holds_points(text) and not named else Role.OTHER
-
-
-def visible_entries(folder: Path) -> list[Path]:
-    """What a folder holds, without hidden files and Office's lock files, in order of name."""
-    try:
-        entries = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
-    except OSError as error:
-        cause = f"The folder cannot be opened: {error.strerror}."
-        raise InputError(folder, cause, "Check the path, and that you may read it.") from error
-    return sorted(entries, key=lambda path: natural_order(path.name))
 
 
 def already_a_model(path: Path) -> InputError:

@@ -1,6 +1,5 @@
 """From files, folders and tables to a cohort. Volumes and meshes are not opened here."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -10,15 +9,13 @@ from pathlib import Path
 from ...errors import InputError, Problem
 from ...shapes import Cohort, Subject
 from .. import formats
-from ..files import companions
+from ..files import PathLike, as_paths, companions, visible_entries
 from ..names import listing, name_key, unique_names
 from ..points.markups import read_curves
 from ..points.outlines import Outlines, read_tps, table_outlines
 from ..tables.reader import read_table
-from .discovery import Role, folder_inputs, role, visible_entries
+from .discovery import Role, folder_inputs, role
 from .subject_tables import join_covariates, table_subjects, with_landmarks
-
-PathLike = str | os.PathLike[str]
 
 
 def read_cohort(
@@ -32,8 +29,7 @@ def read_cohort(
     `landmarks` and `images` are folders with a file for each subject, named after it. A subject's
     own file is opened only by `read_structures`, so it may yet prove missing or bad.
     """
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    entries = _entries([Path(path).expanduser() for path in paths])
+    entries = _entries(as_paths(inputs))
     found: dict[Path, list[Subject]] = {}
     problems: list[Problem] = []
     for path, its in entries.items():

@@ -1,6 +1,5 @@
 """Which files hold the corresponding points that some inputs stand for, and whose they are."""
 
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +7,10 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...shapes import Subject
-from ..cohorts.discovery import Role, already_a_model, role, visible_entries
-from ..cohorts.reader import PathLike, read_cohort
+from ..cohorts.discovery import Role, already_a_model, role
+from ..cohorts.reader import read_cohort
 from ..cohorts.subject_tables import join_covariates
+from ..files import PathLike, as_paths, visible_entries
 from ..names import listing, unique_names
 from ..storage.result_list import derived_files, holds_model
 from ..tables.reader import read_table
@@ -32,8 +32,7 @@ def find_sources(
 
     With `models`, a model's result folder stands for its bare points; without, it is refused.
     """
-    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = [file for path in given for file in _chosen(Path(path).expanduser(), models)]
+    paths = [file for path in as_paths(inputs) for file in _chosen(path, models)]
     for path in (path for path in paths if path.suffix.lower() == ".ssm"):
         raise already_a_model(path)
     for path in (path for path in paths if path.suffix.lower() == ".xlsx"):

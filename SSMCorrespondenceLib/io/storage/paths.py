@@ -14,12 +14,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from ...errors import Problem
-
-if TYPE_CHECKING:
-    from ...model import ShapeModel
+from ...shapes.member import Member
 
 Paths = Iterable[str | os.PathLike[str]]
 
@@ -27,6 +25,21 @@ _ELIDED = ".../"
 # A model may come from another system, so these are the roots of any.
 _ROOT = r"(?:/|\\\\|[A-Za-z]:[\\/])"
 _FOLDERS_IN_TEXT = re.compile(rf"""(?<![^\s"'(]){_ROOT}\S.*[\\/]""")
+
+
+class HasInputs(Protocol):
+    """A dataclass whose members and build record name the files that it was made from."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def members(self) -> tuple[Member, ...]: ...
+
+    @property
+    def record(self) -> Mapping[str, Any]: ...
+
+
+_Model = TypeVar("_Model", bound=HasInputs)
 
 
 def portable_names(paths: Paths, home: Path | None = None) -> dict[str, str]:
@@ -73,14 +86,14 @@ def portable_problems(problems: Iterable[Problem], others: Paths = ()) -> list[P
     ]
 
 
-def portable_model(model: ShapeModel, home: Path | None = None) -> ShapeModel:
+def portable_model(model: _Model, home: Path | None = None) -> _Model:
     """The model as it is written into the folder `home`, or to no folder in particular."""
     inputs = model_inputs(model)
     skipped = _skipped(model) and portable_problems(_skipped(model), inputs)
     return _renamed(model, portable_names(inputs, home), skipped)
 
 
-def located_model(model: ShapeModel, home: Path | None, known: Paths = ()) -> ShapeModel:
+def located_model(model: _Model, home: Path | None, known: Paths = ()) -> _Model:
     """A model that was read from the folder `home`, with the paths of its inputs."""
     paths, skipped = located_names(model_inputs(model), home, known), _skipped(model)
     found = (path for path in paths.values() if skipped and Path(path).is_absolute())
@@ -88,18 +101,18 @@ def located_model(model: ShapeModel, home: Path | None, known: Paths = ()) -> Sh
     return _renamed(model, paths, [each._replace(subject=files[each.subject]) for each in skipped])
 
 
-def model_inputs(model: ShapeModel) -> list[str]:
+def model_inputs(model: HasInputs) -> list[str]:
     """Every file that was read to make the model."""
     shapes = [file for member in model.members for file in member.files]
     scans = model.record.get("appearance", {}).get("scans", {})
     return [*shapes, *scans.values(), *model.record.get("inputs", ())]
 
 
-def _skipped(model: ShapeModel) -> list[Problem]:
+def _skipped(model: HasInputs) -> list[Problem]:
     return [Problem(**each) for each in model.record.get("skipped", ())]
 
 
-def _renamed(model: ShapeModel, names: Mapping[str, str], skipped: Sequence[Problem]) -> ShapeModel:
+def _renamed(model: _Model, names: Mapping[str, str], skipped: Sequence[Problem]) -> _Model:
     members = tuple(
         replace(each, files={names[file]: digest for file, digest in each.files.items()})
         for each in model.members
@@ -142,8 +155,8 @@ def _route(folder: Path, home: Path) -> str | None:
     routes = []
     # A link to another disk is near as it is written, and a ".." means what the disk makes of it.
     for end in {folder.resolve(), *[folder] * (".." not in folder.parts)}:
-        rotation = next((up for up in (start, *start.parents) if end.is_relative_to(up)), None)
-        if rotation and rotation != rotation.parent and rotation not in public:
-            ups = [".."] * len(start.relative_to(rotation).parts) or ["."]
-            routes.append("/".join([*ups, *end.relative_to(rotation).parts]))
+        ancestor = next((up for up in (start, *start.parents) if end.is_relative_to(up)), None)
+        if ancestor and ancestor != ancestor.parent and ancestor not in public:
+            ups = [".."] * len(start.relative_to(ancestor).parts) or ["."]
+            routes.append("/".join([*ups, *end.relative_to(ancestor).parts]))
     return min(sorted(routes), key=len, default=None)

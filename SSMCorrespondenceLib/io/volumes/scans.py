@@ -8,8 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from .. import formats
-from ..cohorts.discovery import visible_entries
-from ..files import check_file
+from ..files import as_paths, check_file, visible_entries
 from . import Volume, read_volume
 
 _LUMINANCE = {16: 0.299, 8: 0.587, 0: 0.114}
@@ -22,8 +21,7 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     """
     remedy = "Give volumes (.nii.gz, .nrrd, .mha), pictures (.png, .tif) or a folder of them."
     files = []
-    for each in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        path = Path(each).expanduser()
+    for path in as_paths(inputs):
         entries = visible_entries(path) if path.is_dir() else [path]
         volumes, pictures = (
             [entry for entry in entries if formats.extension(entry) in endings]

@@ -13,8 +13,8 @@ from ...io.storage.paths import portable_names, portable_problems
 from ...io.tables.writer import write_table
 from ...model import Member, ShapeModel
 from ...shapes import Cells
+from ...wording import counted
 from ..report.page import Table
-from ..report.words import counted
 from .tables import keys_of
 
 MOST_DRAWN = 6

@@ -7,17 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ...model import ShapeModel
-from ...model.appearance import Appearance, appearance_of
+from ...model.appearance import appearance_of
 from ...model.ica import independent_modes
-from ...shapes import Array
 from ..report.charts import Series, line_chart
 from ..report.page import Figure
 from ..report.shape_view import Colouring, Slider, shape_view
+from ..viewing.appearance import depth_columns
 from ..viewing.display import REACH
 from .model_figures import modes_view
-
-_DEPTHS = {"inside": -2, "on the boundary": 0, "outside": 2}
-"""Samples from the middle of a profile."""
 
 
 def independent_view(model: ShapeModel) -> Figure:
@@ -35,7 +32,7 @@ def appearance_figures(model: ShapeModel) -> list[Figure]:
         for number, share in enumerate(appearance.shares, 1)
     ]
     colourings = []
-    for name, column in _columns(appearance).items():
+    for name, column in depth_columns(appearance).items():
         mean, steps = appearance.mean[:, column], appearance.modes[..., column]
         most = float(np.abs(mean).max() + REACH * np.abs(steps).mean() if len(steps) else 2)
         depth = abs(appearance.offsets[column])
@@ -46,13 +43,3 @@ def appearance_figures(model: ShapeModel) -> list[Figure]:
     profile = Series("Mean", appearance.offsets, appearance.mean.mean(0), appearance.mean.std(0))
     caption = "The mean profile, with a band of one standard deviation between points."
     return [view, line_chart("Across the boundary", [profile], "mm outwards", "Intensity", caption)]
-
-
-def appearance_arrays(profiles: Array, appearance: Appearance) -> dict[str, Array]:
-    """Point arrays for (N, P) profiles: three depths to colour by, and the whole."""
-    columns = _columns(appearance).items()
-    return {name.split()[-1]: profiles[:, at] for name, at in columns} | {"profile": profiles}
-
-
-def _columns(appearance: Appearance) -> dict[str, int]:
-    return {name: len(appearance.offsets) // 2 + depth for name, depth in _DEPTHS.items()}

@@ -2,10 +2,6 @@
 
 import math
 
-from ...wording import counted
-
-__all__ = ["counted", "figure"]
-
 
 def figure(value: float) -> str:
     """Three significant digits, without an exponent where none is needed.

@@ -8,7 +8,7 @@ from ...model import ShapeModel
 from ...model.appearance import appearance_of, has_appearance
 from ...model.ica import has_independent_modes, independent_modes
 from ...shapes import Array
-from ..pages.appearance_figures import appearance_arrays
+from .appearance import appearance_arrays
 from .display import REACH, Displacements, rounded_up
 
 DEPTHS = ("inside", "boundary", "outside")
