@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ..analyse.classification.folds import assign_folds
 from ..analyse.quality.reconstruction import Validation, mode_counts, surface_errors
+from ..analyse.statistics.folds import assign_folds
 from ..errors import InputError, Problem
 from ..geometry.form import Form
 from ..io.names import listing

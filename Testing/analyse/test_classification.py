@@ -2,18 +2,35 @@ import numpy as np
 import pytest
 from sklearn import metrics
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
 from support.models import blobs, posed
 from support.studies import bump, study_model, with_columns
 
 from SSMCorrespondenceLib.analyse.classification.classifier import load_classifier, onto
 from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
-from SSMCorrespondenceLib.analyse.classification.folds import memberships, shuffled_labels
-from SSMCorrespondenceLib.analyse.classification.linear_rules import METHODS, fit_rule, fit_rules
+from SSMCorrespondenceLib.analyse.classification.linear_classifiers import METHODS, fit_classifiers
+from SSMCorrespondenceLib.analyse.classification.training import memberships, shuffled_labels
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.pipeline.import_ import import_points
 
 LABELS = (np.arange(60) % 3 == 0).astype(int)
+
+
+def scikit_learn_weights(method, features, labels, classes):
+    if method == "lda":
+        fitted = LinearDiscriminantAnalysis("lsqr", 1e-3, np.full(classes, 1 / classes))
+        fitted.fit(features, labels)
+    else:
+        fitted = {
+            "logistic": LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=200),
+            "svm": LinearSVC(dual=False, tol=1e-7),
+        }[method]
+        balance = len(labels) / (classes * np.bincount(labels))[labels]
+        fitted.fit(features, labels, sample_weight=balance)
+    weights = np.column_stack([fitted.coef_, fitted.intercept_])
+    return weights if classes > 2 else np.vstack([-weights, weights]) / 2
 
 
 def cohort(height):
@@ -31,23 +48,24 @@ def test_the_batched_solvers_match_scikit_learn(method, classes, gap):
     features = random.normal(size=(50, 6)) + gap * np.eye(6)[labels]
     features = (features - features.mean(0)) / features.std(0)
     labellings = np.array([labels, *(random.permutation(labels) for _ in range(4))])
-    rules = fit_rules(method, features, memberships(labellings, classes))
-    for rule, own in zip(rules, labellings, strict=True):
-        expected = fit_rule(method, features, own, classes)
-        assert rule - rule.mean(0) == pytest.approx(expected - expected.mean(0), abs=2e-3)
+    batch = fit_classifiers(method, features, memberships(labellings, classes))
+    for found, own in zip(batch, labellings, strict=True):
+        expected = scikit_learn_weights(method, features, own, classes)
+        assert found - found.mean(0) == pytest.approx(expected - expected.mean(0), abs=2e-3)
 
 
-def test_each_fold_is_a_pipeline_of_its_training_subjects():
+@pytest.mark.parametrize("method", METHODS)
+def test_each_fold_is_a_pipeline_of_its_training_subjects(method):
     shapes, cells, _ = cohort(0.25)
     model = study_model(shapes, cells, x=LABELS)
-    result = classify(model, "x", method="logistic", folds=4, permutations=0)
+    result = classify(model, "x", method=method, folds=4, permutations=0)
     rows = np.array([onto(model.mean, each, "similarity", False).ravel() for each in shapes])
     for fold, modes in enumerate(result.fold_modes):
         held = result.folds == fold
         pca = PCA(modes, whiten=True, svd_solver="full").fit(rows[~held])
-        rule = LogisticRegression(class_weight="balanced", tol=1e-8)
-        rule.fit(pca.transform(rows[~held]), LABELS[~held])
-        expected = rule.decision_function(pca.transform(rows[held]))
+        weights = scikit_learn_weights(method, pca.transform(rows[~held]), LABELS[~held], 2)
+        difference = weights[1] - weights[0]
+        expected = pca.transform(rows[held]) @ difference[:-1] + difference[-1]
         assert result.margins(1)[held] == pytest.approx(expected, abs=1e-3)
     guesses = result.scores.argmax(1)
     assert result.p_value is None

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...errors import InputError
+from ...errors import InputError, Problem
 from ...geometry.similarity import Similarity
 from ...io.storage.archive import read_archive, write_archive
 from ...io.storage.schema import (
@@ -82,16 +82,18 @@ class Classifier:
     def __repr__(self) -> str:
         return f"<Classifier of {self.target}: {', '.join(self.classes)}>"
 
-    def check_count(self, points: Array, name: str) -> None:
-        """Refuse points that are not as many as the model's."""
-        if points.shape != self.mean.shape:
-            cause = f"It has {len(points):,} points, but the classifier takes {len(self.mean):,}."
-            raise InputError(name, cause, _FIT_IT)
+    def count_problem(self, points: Array, name: str) -> Problem | None:
+        """What to report if a subject's (N, 3) points are not as many as the model's."""
+        if points.shape == self.mean.shape:
+            return None
+        cause = f"It has {len(points):,} points, but the classifier takes {len(self.mean):,}."
+        return Problem(name, cause, _FIT_IT)
 
     def predict(self, points: ArrayLike, name: str = "points") -> Prediction:
         """Classify (N, 3) points that correspond to the model's, in any pose and of either side."""
         shape = np.asarray(points, float)
-        self.check_count(shape, name)
+        if problem := self.count_problem(shape, name):
+            raise InputError(*problem)
         if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
             raise InputError(name, "Its points are not finite, or they all coincide.", _FIT_IT)
         aligned = onto(self.mean, shape, self.alignment, is_reflection(shape, self.mean))

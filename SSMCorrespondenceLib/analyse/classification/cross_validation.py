@@ -12,11 +12,12 @@ from ...errors import InputError
 from ...model import ShapeModel
 from ...progress import Progress, silent
 from ...shapes import Array
+from ..statistics.folds import assign_folds
 from ..statistics.permutation import check_draws, tail_shares
 from ..statistics.study import Study, plan_study
 from .classifier import Classifier, onto, rms_distance
-from .folds import Training, assign_folds, memberships, shuffled_labels
-from .linear_rules import METHODS
+from .linear_classifiers import METHODS
+from .training import TrainingPCA, memberships, shuffled_labels
 
 MOST_CLASSES = 20
 _BATCH = 1000
@@ -133,7 +134,7 @@ def classify(
     random = np.random.default_rng(seed)
     fold_of = assign_folds(units, folds, random)
     shuffled = shuffled_labels(labels, units, permutations, random).astype(np.int8)
-    scores, guesses, fold_modes = np.empty((len(rows), classes)), np.empty_like(shuffled), []
+    scores, predicted, fold_modes = np.empty((len(rows), classes)), np.empty_like(shuffled), []
     fold_count = int(fold_of.max()) + 1
     for fold in range(fold_count):
         progress("Cross-validating", fold, fold_count)
@@ -141,18 +142,18 @@ def classify(
         for place in set(range(classes)) - set(labels[~held]):
             cause = f"All of {study.variable.groups[place]} fall in one fold."
             raise InputError("folds", cause, "Use more folds, or loo to leave one out.")
-        training = Training.of(rows[~held], units[~held])
-        weights, intercepts, modes = training.rule(method, labels[~held], classes)
+        training = TrainingPCA.of(rows[~held], units[~held])
+        weights, intercepts, modes = training.fit(method, labels[~held], classes)
         scores[held] = rows[held] @ weights.T + intercepts
         fold_modes.append(modes)
         for start in range(0, permutations, _BATCH):
             part = slice(start, start + _BATCH)
-            guesses[part, held] = training.guesses(
+            predicted[part, held] = training.predict_each(
                 method, shuffled[part, ~held], classes, rows[held]
             )
     progress("Cross-validating", fold_count, fold_count)
 
-    weights, intercepts, modes = Training.of(rows, units).rule(method, labels, classes)
+    weights, intercepts, modes = TrainingPCA.of(rows, units).fit(method, labels, classes)
     classifier = Classifier(
         study.variable.name,
         study.variable.groups,
@@ -165,7 +166,7 @@ def classify(
         model.cells,
     )
     null = np.array(
-        [_balanced_accuracy(*pair, classes) for pair in zip(shuffled, guesses, strict=True)]
+        [_balanced_accuracy(*pair, classes) for pair in zip(shuffled, predicted, strict=True)]
     )
     patterns = _patterns(offsets, rows @ weights.T)
     return Classification(
@@ -189,9 +190,9 @@ def _planned(
     return study
 
 
-def _balanced_accuracy(labels: Array, guesses: Array, classes: int) -> float:
+def _balanced_accuracy(labels: Array, predicted: Array, classes: int) -> float:
     members = memberships(labels[None], classes)[0]
-    return float(np.mean(members @ (labels == guesses) / members.sum(1)))
+    return float(np.mean(members @ (labels == predicted) / members.sum(1)))
 
 
 def _patterns(offsets: Array, scores: Array) -> Array:

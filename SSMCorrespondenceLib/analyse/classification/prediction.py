@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from ...errors import InputError, Problem
-from ...io import formats
 from ...io.cohorts.discovery import folder_inputs
-from ...io.exchange.points import read_point_sets
+from ...io.exchange.points import PointSet, find_disagreements, read_each_point_set
 from ...io.exchange.sources import find_sources
+from ...io.files import as_paths
 from ...progress import Progress, silent
 from ...shapes import Array, Subject
 from .classifier import Classifier, Prediction
@@ -35,9 +33,8 @@ def predict(
 
     A subject that cannot be predicted is `skipped`. If none can, an `InputError` names them all.
     """
-    paths = [inputs] if isinstance(inputs, str | PathLike) else inputs
     problems: list[Problem] = []
-    subjects = _find([Path(each).expanduser() for each in paths], problems)
+    subjects = _find(as_paths(inputs), problems)
     predictions = {}
     for name, points in _read(subjects, classifier, problems, progress).items():
         try:
@@ -67,41 +64,19 @@ def _read(
     subjects: Sequence[Subject], classifier: Classifier, problems: list[Problem], progress: Progress
 ) -> dict[str, Array]:
     """Each usable subject's (N, 3) points. The others are added to `problems`."""
-    with suppress(InputError):
-        return _points(subjects, progress)
-    # The classifier decides the right number of points, since most subjects may have a wrong one.
-    usable = []
-    for batch in _batches(subjects):
-        try:
-            for name, points in _points(batch).items():
-                classifier.check_count(points, name)
-            usable += batch
-        except InputError as error:
-            problems += [_named(each, subject) for subject in batch for each in error.problems[:1]]
+    usable: dict[Subject, PointSet] = {}
+    for subject, found in zip(subjects, read_each_point_set(subjects, progress), strict=True):
+        if isinstance(found, InputError):
+            problems.append(_named(found.problems[0], subject))
+        # The classifier says how many points are right, since most subjects may have too few.
+        elif problem := classifier.count_problem(found.points, subject.name):
+            problems.append(problem)
+        else:
+            usable[subject] = found
     # Some faults, such as landmarks in another order, show only beside the other subjects.
-    while usable:
-        try:
-            return _points(usable)
-        except InputError as error:
-            problems += error.problems
-            odd = {each.subject for each in error.problems}
-            rest = [each for each in usable if each.name not in odd]
-            usable = rest if len(rest) < len(usable) else []
-    return {}
-
-
-def _points(subjects: Sequence[Subject], progress: Progress = silent) -> dict[str, Array]:
-    found = read_point_sets(subjects, progress)
-    return {subject.name: each.points for subject, each in zip(subjects, found, strict=True)}
-
-
-def _batches(subjects: Sequence[Subject]) -> Iterable[list[Subject]]:
-    """Each subject alone, except that a TPS file can only be read whole."""
-    batches: dict[object, list[Subject]] = defaultdict(list)
-    for each in subjects:
-        file = each.files[0]
-        batches[file if formats.extension(file) == ".tps" else each.name].append(each)
-    return batches.values()
+    problems += (disagreements := find_disagreements(list(usable), list(usable.values())))
+    odd = {each.subject for each in disagreements}
+    return {each.name: found.points for each, found in usable.items() if each.name not in odd}
 
 
 def _named(problem: Problem, subject: Subject) -> Problem:

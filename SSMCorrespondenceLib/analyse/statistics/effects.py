@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.similarity import rms_radius
@@ -15,7 +16,7 @@ from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
 from .design import Design, design_for
-from .permutation import TIE, check_draws, f_ratios, false_discovery_rates, tail_shares
+from .permutation import TIE, check_draws, f_ratios, tail_shares
 from .study import Study, plan_study
 
 
@@ -160,7 +161,7 @@ def analyse_effect(
         r2_map=_explained(design, local),
         p_uncorrected=p_uncorrected,
         p_fwe=tail_shares(null_peak, observed),
-        p_fdr=false_discovery_rates(p_uncorrected),
+        p_fdr=false_discovery_control(p_uncorrected),
     )
 
 

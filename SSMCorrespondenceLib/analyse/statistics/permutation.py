@@ -86,14 +86,3 @@ def f_ratios(
 def tail_shares(null: Array, values: Array) -> Array:
     """The share of (P,) `null` statistics that are at least each of the `values`."""
     return (len(null) - np.searchsorted(np.sort(null), values * TIE)) / len(null)
-
-
-def false_discovery_rates(p_values: Array) -> Array:
-    """(N,) Benjamini-Hochberg adjusted p-values.
-
-    >>> false_discovery_rates(np.array([0.04, 0.01, 0.9])).round(2).tolist()
-    [0.06, 0.03, 0.9]
-    """
-    falling = np.argsort(-p_values)
-    scaled = p_values[falling] * len(falling) / np.arange(len(falling), 0, -1)
-    return np.minimum.accumulate(scaled)[np.argsort(falling)]

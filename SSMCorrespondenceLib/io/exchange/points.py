@@ -27,9 +27,20 @@ class PointSet(NamedTuple):
 
 
 def read_point_sets(subjects: Sequence[Subject], progress: Progress = silent) -> list[PointSet]:
-    """Each subject's points, its several files one after another. All must be laid out alike."""
-    found: list[PointSet] = []
-    problems: list[Problem] = []
+    """Each subject's points. One `InputError` names all that are unreadable or laid out unalike."""
+    results = read_each_point_set(subjects, progress)
+    found = [each for each in results if isinstance(each, PointSet)]
+    problems = [p for each in results if isinstance(each, InputError) for p in each.problems]
+    if problems := problems or find_disagreements(subjects, found):
+        raise InputError.of(dict.fromkeys(problems))
+    return found
+
+
+def read_each_point_set(
+    subjects: Sequence[Subject], progress: Progress = silent
+) -> list[PointSet | InputError]:
+    """Each subject's points, or why they cannot be read. Several files are joined in order."""
+    found: list[PointSet | InputError] = []
     tps_landmarks = cache(_tps_landmarks)
     taken: Counter[Path] = Counter()
     for done, subject in enumerate(subjects, 1):
@@ -43,10 +54,8 @@ def read_point_sets(subjects: Sequence[Subject], progress: Progress = silent) ->
                 taken[file] += 1
             found.append(_joined(parts or [_read(each) for each in subject.files]))
         except InputError as error:
-            problems += error.problems
+            found.append(error)
         progress("Reading", done, len(subjects))
-    if problems := problems or _disagreements(subjects, found):
-        raise InputError.of(dict.fromkeys(problems))
     return found
 
 
@@ -110,7 +119,8 @@ def _joined(parts: Sequence[PointSet]) -> PointSet:
     return PointSet(np.vstack([part.points for part in parts]), cells)
 
 
-def _disagreements(subjects: Sequence[Subject], found: Sequence[PointSet]) -> list[Problem]:
+def find_disagreements(subjects: Sequence[Subject], found: Sequence[PointSet]) -> list[Problem]:
+    """A problem for each subject whose points, triangles or labels are unlike most subjects'."""
     # Winding and the order of the triangles play no part.
     layouts = [
         (len(each.points), hash(np.sort(np.sort(each.cells.triangles), axis=0).tobytes()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...analyse.classification.cross_validation import Classification
-from ...analyse.classification.linear_rules import METHODS
+from ...analyse.classification.linear_classifiers import METHODS
 from ...wording import counted
 from ..folder.analysis import group_sizes, left_out_tables, p_text
 from ..report.charts import Series, heatmap, line_chart, scatter_chart, with_layout

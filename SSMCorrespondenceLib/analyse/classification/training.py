@@ -1,4 +1,4 @@
-"""Cross-validation in which the modes, and how many to use, come from the training subjects."""
+"""Training within one fold: the modes, their number and the classifier use no held-out subject."""
 
 from __future__ import annotations
 
@@ -10,15 +10,13 @@ from ...errors import InputError
 from ...model.pca import principal_components
 from ...shapes import Array
 from ..statistics.design import shuffles
-from .linear_rules import fit_rule, fit_rules, with_intercept
+from .linear_classifiers import fit_classifiers, with_intercept
 
 MODE_COUNTS = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)
-_MOST_LEFT_OUT_SINGLY = 100
-_USUAL_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingPCA:
     """The PCA of some subjects: `(rows - centre) @ axes` are scores in standard deviations.
 
     It does not depend on the labels, so shuffled labellings share it.
@@ -30,7 +28,7 @@ class Training:
     units: int
 
     @classmethod
-    def of(cls, rows: Array, units: Array) -> Training:
+    def of(cls, rows: Array, units: Array) -> TrainingPCA:
         """From (S, C) rows, which come from the independent `units` (S,)."""
         centre, modes, variances = principal_components(rows)
         if not len(variances):
@@ -56,43 +54,28 @@ class Training:
         freedom = np.maximum(1 - (choices + 1) / self.units, 1e-3)
         return choices[(errors / freedom**2).argmin(1)]
 
-    def rule(self, method: str, labels: Array, classes: int) -> tuple[Array, Array, int]:
+    def fit(self, method: str, labels: Array, classes: int) -> tuple[Array, Array, int]:
         """(K, C) weights and (K,) intercepts that act on rows, and the number of modes used."""
-        modes = int(self.mode_counts(memberships(labels[None], classes))[0])
-        fitted = fit_rule(method, self.scores[:, :modes], labels, classes)
+        members = memberships(labels[None], classes)
+        modes = int(self.mode_counts(members)[0])
+        fitted = fit_classifiers(method, self.scores[:, :modes], members)[0]
         weights = fitted[:, :-1] @ self.axes[:, :modes].T
         return weights, fitted[:, -1] - weights @ self.centre, modes
 
-    def guesses(self, method: str, labellings: Array, classes: int, rows: Array) -> Array:
-        """(B, T) the classes of (T, C) other rows, by the rule of each of (B, S) labellings."""
+    def predict_each(self, method: str, labellings: Array, classes: int, rows: Array) -> Array:
+        """(B, T) the classes of (T, C) other rows, by the classifier of each of (B, S) labellings."""
         members = memberships(labellings, classes)
         counts, unseen = self.mode_counts(members), (rows - self.centre) @ self.axes
-        guesses = np.empty((len(labellings), len(rows)), int)
+        predicted = np.empty((len(labellings), len(rows)), int)
         for modes in np.unique(counts):
-            rules = fit_rules(method, self.scores[:, :modes], members[counts == modes])
-            guesses[counts == modes] = (rules @ with_intercept(unseen[:, :modes]).T).argmax(1)
-        return guesses
+            weights = fit_classifiers(method, self.scores[:, :modes], members[counts == modes])
+            predicted[counts == modes] = (weights @ with_intercept(unseen[:, :modes]).T).argmax(1)
+        return predicted
 
 
 def memberships(labellings: Array, classes: int) -> Array:
     """(B, K, S) zeros and ones from (B, S) class numbers."""
     return (labellings[:, None] == np.arange(classes)[:, None]).astype(float)
-
-
-def assign_folds(units: Array, folds: int | str | None, random: np.random.Generator) -> Array:
-    """(S,) each subject's fold, the same throughout a unit. `folds` is a count, "loo" or None.
-
-    Labels play no part: folds stratified by the true labels would favour those over shuffled ones.
-    """
-    count = int(units.max()) + 1
-    if folds is None:
-        folds = "loo" if count <= _MOST_LEFT_OUT_SINGLY else _USUAL_FOLDS
-    if folds == "loo":
-        return units
-    if not isinstance(folds, int) or not 2 <= folds <= count:
-        remedy = f"Give a number from 2 to {count:,}, or loo to leave one out."
-        raise InputError("folds", f"{folds} is out of range.", remedy)
-    return random.permutation(count)[units] % folds
 
 
 def shuffled_labels(labels: Array, units: Array, count: int, random: np.random.Generator) -> Array:

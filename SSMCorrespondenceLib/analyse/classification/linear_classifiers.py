@@ -1,8 +1,8 @@
-"""Linear classifiers that weigh their classes equally.
+"""Linear classifiers that weigh their classes equally, fitted to many labellings at once.
 
-`fit_rule` asks scikit-learn for one. `fit_rules` solves the same problems for hundreds of
-shuffled labellings at once, which is what makes a permutation test of the whole
-cross-validation affordable; tests hold the two to the same answers.
+A permutation test repeats the whole cross-validation for hundreds of shuffled labellings, so each
+solver takes a batch of them. The true labelling is a batch of one. The problems are those of
+scikit-learn's `LinearDiscriminantAnalysis`, `LogisticRegression` and `LinearSVC`, with C = 1.
 """
 
 from __future__ import annotations
@@ -11,7 +11,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...errors import require
 from ...shapes import Array
 
 METHODS = {
@@ -22,44 +21,29 @@ METHODS = {
 # Keeps the pooled covariance invertible when a mode separates the classes perfectly.
 _SHRINKAGE = 1e-3
 _MOST_STEPS = 40
-_SETTLED = 1e-3
+# Newton's method stops after a step that changes no weight by more than this.
+_TOLERANCE = 1e-3
 _BATCH_VALUES = 400_000
 
 
-def fit_rule(method: str, features: Array, labels: Array, classes: int) -> Array:
-    """(classes, M + 1) weights, the intercept last, from (S, M) features and (S,) class numbers.
+def fit_classifiers(method: str, features: Array, members: Array) -> Array:
+    """(B, K, M + 1) weights of K classes, the intercept last, for each of B labellings.
 
-    A subject belongs to the class whose weights give it the highest score.
+    `features` (S, M) describe the subjects. `members` (B, K, S) is 1 where a labelling puts a
+    subject in a class, and 0 elsewhere. The predicted class is the one with the highest score.
     """
-    balance = len(labels) / (classes * np.bincount(labels))[labels]
-    if method == "lda":
-        module = require("sklearn.discriminant_analysis", "Classifying", "scikit-learn")
-        priors = np.full(classes, 1 / classes)
-        fitted = module.LinearDiscriminantAnalysis("lsqr", _SHRINKAGE, priors).fit(features, labels)
-    elif method == "logistic":
-        module = require("sklearn.linear_model", "Classifying", "scikit-learn")
-        estimator = module.LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=200)
-        fitted = estimator.fit(features, labels, sample_weight=balance)
-    else:
-        module = require("sklearn.svm", "Classifying", "scikit-learn")
-        estimator = module.LinearSVC(dual=False, tol=1e-7)
-        fitted = estimator.fit(features, labels, sample_weight=balance)
-    return _for_each_class(np.column_stack([fitted.coef_, fitted.intercept_]))
-
-
-def fit_rules(method: str, features: Array, members: Array) -> Array:
-    """(B, K, M + 1) as `fit_rule`, for B labellings given as (B, K, S) zeros and ones."""
     _, classes, count = members.shape
     batch = max(1, _BATCH_VALUES // (classes**2 * max(count, features.shape[1] ** 2)))
     solve = {"lda": _discriminants, "logistic": _logistic, "svm": _support_vectors}[method]
-    rules = []
+    classifiers = []
     for part in np.split(members, range(batch, len(members), batch)):
         balance = (part / np.maximum(part.sum(2, keepdims=True), 1)).sum(1) * count / classes
-        rules.append(_for_each_class(solve(features, part, balance)))
-    return np.concatenate(rules)
+        classifiers.append(_for_each_class(solve(features, part, balance)))
+    return np.concatenate(classifiers)
 
 
 def with_intercept(features: Array) -> Array:
+    """(S, M + 1) the (S, M) features, followed by a column of ones."""
     return np.pad(features, ((0, 0), (0, 1)), constant_values=1)
 
 
@@ -85,12 +69,12 @@ def _logistic(features: Array, members: Array, balance: Array) -> Array:
 
     def derivatives(scores: Array, active: Array) -> tuple[Array, Array]:
         odds = np.exp(np.clip(scores, -200, 200))
-        chances = odds / (odds.sum(1, keepdims=True) + (rows == 1))
-        weighted = chances * balance[active, None]
-        curvature = weighted[:, :, None] * (np.eye(rows)[..., None] - chances[:, None])
+        probabilities = odds / (odds.sum(1, keepdims=True) + (rows == 1))
+        weighted = probabilities * balance[active, None]
+        curvature = weighted[:, :, None] * (np.eye(rows)[..., None] - probabilities[:, None])
         return weighted - targets[active] * balance[active, None], curvature
 
-    # scikit-learn does not penalise the intercepts; a trace of penalty fixes their common level.
+    # The intercepts are free, apart from a tiny penalty that makes the solution unique.
     return _newton(features, targets.shape[:2], derivatives, intercept_penalty=1e-6)
 
 
@@ -133,7 +117,7 @@ def _newton(
         hessian += np.diag(np.tile(penalty, rows))
         step = np.linalg.solve(hessian, gradient.reshape(len(own), -1, 1)).reshape(own.shape)
         weights[active] = own - step
-        if not len(active := active[np.abs(step).max((1, 2)) > _SETTLED]):
+        if not len(active := active[np.abs(step).max((1, 2)) > _TOLERANCE]):
             break
     return weights
 
