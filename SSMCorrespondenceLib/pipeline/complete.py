@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
 from ..analyse.completion.completer import Completer, Completion, Completions
-from ..errors import InputError
+from ..analyse.completion.subjects import complete_subject
+from ..errors import InputError, Problem
 from ..io.cohorts.reader import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
 from ..options import Options
-from ..preprocess.pose.sides import allowed_reflections
-from ..preprocess.raw_shape import raw_shape
-from ..preprocess.reading import OpenedSubject, open_subject
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
+
+# The other options decide how a model is built, and play no part in completing a shape.
+_APPLICABLE = ("labels", "separate", "mirror", "skip_bad")
 
 
 def complete(
@@ -26,8 +27,10 @@ def complete(
 ) -> Completions:
     """The likeliest whole of each partial mesh, label volume or outline, where the part lies.
 
-    Subjects are read with the model's own options; keywords change them, as in `labels=[17]`.
+    Subjects are read with the model's own options. The keywords `labels`, `separate`, `mirror`
+    and `skip_bad` change those, as in `labels=[17]`. Any other raises an `InputError`.
     """
+    _refuse_other_options(changes)
     # A part may lack whole structures, so those that it has are not told apart.
     defaults: dict[str, Any] = {"skip_bad": False, "separate": False}
     options = replace(Options(**model.record.get("options", {})), **defaults | changes)
@@ -35,7 +38,7 @@ def complete(
     if len({name_key(each.name) for each in subjects}) < len(subjects):
         raise InputError("The cohort", "Some subjects share a name.", "Give each its own.")
     completer, side = Completer(model), model.record.get("side")
-    work = partial(_completed, completer=completer, side=side, options=options)
+    work = partial(complete_subject, completer=completer, side=side, options=options)
     with running(workers) as workers:
         results = workers.map("Completing", work, subjects)
     wholes = tuple(each for each in results if isinstance(each, Completion))
@@ -45,19 +48,12 @@ def complete(
     return Completions(model, wholes, tuple(rejections.problems), tuple(cohort_files(subjects)))
 
 
-def _completed(
-    subject: Subject, completer: Completer, side: str | None, options: Options
-) -> Completion | InputError:
-    opened, mean = open_subject(subject, options, float("inf")), completer.prior.form
-    if not isinstance(opened, OpenedSubject):
-        return opened
-    if (opened.kind == "surface") != mean.is_surface:
-        kinds = ("flat", "surfaces") if mean.is_surface else ("a surface", "outlines")
-        cause = "It is {}, but the model's subjects are {}.".format(*kinds)
-        return InputError(subject.name, cause, "Use a model of its kind, or leave it out.")
-    reflections = allowed_reflections(subject.side, side, options.mirror == "auto")
-    try:
-        whole = completer.complete(raw_shape(opened.structures(options), mean), reflections)
-    except InputError as error:
-        return InputError(subject.name, *error.problems[0][1:])
-    return replace(whole, member=opened.named(whole.member))
+def _refuse_other_options(names: Iterable[str]) -> None:
+    known = {each.name for each in fields(Options)}
+    causes = {
+        True: "This option plays no part in completing a shape.",
+        False: "There is no such option.",
+    }
+    remedy = f"Leave it out. `complete` takes these options: {', '.join(_APPLICABLE)}."
+    if others := [name for name in names if name not in _APPLICABLE]:
+        raise InputError.of(Problem(name, causes[name in known], remedy) for name in others)

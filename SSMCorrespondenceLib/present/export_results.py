@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analyse.choices import check_choice
 from ..analyse.statistics.covariates import saved_covariates
 from ..errors import InputError
 from ..io.exchange.exported import Exported, write_covariates
@@ -41,9 +42,7 @@ def export_model(
     model: ShapeModel, format: str, folder: str | PathLike[str], overwrite: bool = False
 ) -> list[str]:
     """Write one of `FORMATS`, whole or not at all. Returns sentences on what was written."""
-    if format not in FORMATS:
-        remedy = f"Use one of: {', '.join(FORMATS)}."
-        raise InputError("format", f"{format!r} is not a known choice.", remedy)
+    check_choice("format", format, FORMATS)
     if format != "anonymous" and not (model.rank if format == "statismo" else model.members):
         lacking = "modes" if format == "statismo" else "subjects"
         raise InputError("model", f"It has no {lacking} to export.", "Choose another format.")

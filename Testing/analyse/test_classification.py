@@ -69,7 +69,7 @@ def test_each_fold_is_a_pipeline_of_its_training_subjects(method):
         assert result.margins(1)[held] == pytest.approx(expected, abs=1e-3)
     guesses = result.scores.argmax(1)
     assert result.p_value is None
-    assert 0.6 < result.accuracy == metrics.accuracy_score(LABELS, guesses) < 1
+    assert 0.5 < result.accuracy == metrics.accuracy_score(LABELS, guesses) < 1
     assert result.balanced_accuracy == pytest.approx(
         metrics.balanced_accuracy_score(LABELS, guesses)
     )

@@ -85,3 +85,12 @@ def test_unusable_parts_are_named_or_skipped():
 def test_unusable_models_are_refused(model, cause):
     with pytest.raises(InputError, match=cause):
         completed(model, Contour(SHAPES[0, :9]))
+
+
+def test_options_that_do_not_apply_or_do_not_exist_are_all_refused():
+    with pytest.raises(InputError) as raised:
+        complete(MODEL, [], points=512, mirror="never", lables=[1])
+    (points, typo) = raised.value.problems
+    assert (points.subject, typo.subject) == ("points", "lables")
+    assert "plays no part" in points.cause and "no such option" in typo.cause
+    assert "labels" in typo.remedy

@@ -12,6 +12,7 @@ from ...errors import InputError
 from ...model import ShapeModel
 from ...progress import Progress, silent
 from ...shapes import Array
+from ..choices import check_choice
 from ..statistics.folds import assign_folds
 from ..statistics.permutation import check_draws, tail_shares
 from ..statistics.study import Study, plan_study
@@ -119,9 +120,7 @@ def classify(
     `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up to 100
     subjects or blocks are left out one at a time, and more in 10 folds.
     """
-    if method not in METHODS:
-        remedy = f"Use one of: {', '.join(METHODS)}."
-        raise InputError("method", f"{method!r} is not a known choice.", remedy)
+    check_choice("method", method, METHODS)
     check_draws(permutations, seed, fewest=0)
     study = _planned(model, target, table, choices)
     labels, units, classes = study.variable.values, study.units, len(study.variable.groups)

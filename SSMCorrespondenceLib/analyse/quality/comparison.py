@@ -14,11 +14,11 @@ from ...geometry.similarity import rms_radius
 from ...io.names import listing
 from ...model import ShapeModel
 from ...shapes import Array
+from .comparison_inputs import FEWEST_SHAPES
 from .comparison_measures import landmark_errors, pile_up
 from .evaluation import Curve, Evaluation, evaluate
 
 MEASURES = ("generalisation", "specificity", "compactness")
-_FEWEST_SHAPES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +83,10 @@ class Comparison:
         votes = Counter(name for model in models.values() for name in model.copies)
         copies = [name for name in names if 2 * votes[name] > len(models)]
         kept = np.flatnonzero(~np.isin(names, copies))
-        if copies and len(kept) < _FEWEST_SHAPES:
+        if copies and len(kept) < FEWEST_SHAPES:
             cause = f"Too few of its subjects differ, as these are copies: {listing(copies)}."
             raise InputError(
-                "The cohort", cause, f"Give at least {_FEWEST_SHAPES} different shapes."
+                "The cohort", cause, f"Give at least {FEWEST_SHAPES} different shapes."
             )
         if copies:
             notes = (*notes, f"Not measured, as copies of other subjects: {listing(copies)}.")

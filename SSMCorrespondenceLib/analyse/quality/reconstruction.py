@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import Problem
 from ...geometry.form import Form
 from ...model import Member, ShapeModel
+from ...options import Options
+from ...preprocess.raw_shape import raw_shape
+from ...preprocess.reading import OpenedSubject
+from ...runtime.workers import Workers
 from ...shapes import Array
 from .evaluation import Curve, mean_curve
+from .validation_folds import Fold
 
 _MODE_COUNTS = np.array([*range(11), 12, 15, 20, 25, 30, 40, 50, 70, 100])
 _PROBES = 1000
+
+
+class FoldErrors(NamedTuple):
+    """The `size` and `rank` of one fold's model, and the `surface_errors` of each held-out subject."""
+
+    size: int
+    rank: int
+    errors: Mapping[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +56,33 @@ class Validation:
     skipped: tuple[Problem, ...]
     copies: Mapping[str, str] = field(default_factory=dict)
 
+    @classmethod
+    def of(
+        cls,
+        folds: Sequence[FoldErrors],
+        counts: Array,
+        originals: Mapping[str, str],
+        skipped: Sequence[Problem],
+    ) -> Validation:
+        """Join the folds, at those of the (K,) `counts` of modes that all their models have.
+
+        `originals` names each subject's original, in the order of the cohort.
+        """
+        fold_of = {name: at for at, fold in enumerate(folds) for name in fold.errors}
+        names = tuple(name for name in originals if name in fold_of)
+        table = np.array([folds[fold_of[name]].errors[name] for name in names])
+        usable = counts <= min(fold.rank for fold in folds)
+        return cls(
+            names,
+            np.array([fold_of[name] + 1 for name in names]),
+            counts[usable],
+            table[:, :-1][:, usable],
+            table[:, -1],
+            tuple(fold.size for fold in folds),
+            tuple(skipped),
+            {name: own for name, own in originals.items() if own != name},
+        )
+
     @property
     def distinct(self) -> Array:
         """(S,) which subjects count in an average, as copies do not."""
@@ -54,11 +96,33 @@ class Validation:
 
 
 def mode_counts(rank: int) -> Array:
-    """
+    """The numbers of modes at which errors are measured, for models of this rank.
+
     >>> mode_counts(17).tolist()
     [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 17]
     """
     return np.unique(np.minimum(_MODE_COUNTS, rank))
+
+
+def measure_fold(
+    fold: Fold, model: ShapeModel, fitted: Sequence[Member], counts: Array, workers: Workers
+) -> FoldErrors:
+    """Reconstruct the fold's `fitted` subjects from its `model`, with (K,) `counts` of modes."""
+    opened = {each.subject.name: each for each in fold.held_out}
+    # Attachments are large, and the worker processes do not need them.
+    bare = replace(model, attachments={})
+    work = partial(_measure_subject, model=bare, counts=counts, options=fold.options)
+    errors = workers.map("Measuring", work, [(opened[each.name], each) for each in fitted])
+    by_name = {each.name: own for each, own in zip(fitted, errors, strict=True)}
+    return FoldErrors(len(model.members), model.rank, by_name)
+
+
+def _measure_subject(
+    task: tuple[OpenedSubject, Member], model: ShapeModel, counts: Array, options: Options
+) -> Array:
+    opened, member = task
+    given = raw_shape(opened.structures(options), Form(model.mean, model.cells))
+    return surface_errors(model, member, given, counts)
 
 
 def surface_errors(model: ShapeModel, member: Member, given: Form, counts: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ...errors import InputError
 from ...geometry.measures import lengths
@@ -60,3 +61,19 @@ class Start:
     def penalty(self, places: Array) -> Array:
         """(...,) a slight preference for nearer (..., 3) places, as among a row of vertebrae."""
         return FAR * np.abs((places - self.centre) / self.reach).max(-1) ** 2
+
+
+def parse_start(start: ArrayLike | None, region: ArrayLike | None) -> Array | None:
+    """(1, D) a point or (2, D) the corners of a box, in LPS mm, or None. D is 2 or 3."""
+    return _corners("start", start, 1) if region is None else _corners("region", region, 2)
+
+
+def _corners(name: str, values: ArrayLike | None, count: int) -> Array | None:
+    """(count, 2) or (count, 3) coordinates."""
+    if values is None:
+        return None
+    numbers = np.asarray(values, float)
+    if numbers.size not in (2 * count, 3 * count) or not np.isfinite(numbers).all():
+        remedy = f"Give {3 * count} in LPS mm, or {2 * count} for a 2D image."
+        raise InputError(name, f"{numbers.ravel().tolist()} are not its coordinates.", remedy)
+    return numbers.reshape(count, -1)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array
+from ..choices import check_choice
 from .study import Study
 
 _FEWEST_DEGREES = 2
@@ -121,9 +122,7 @@ def design_for(study: Study, shapes: Array, compare: str = "auto") -> Design:
 
 
 def _stratum(study: Study, effect: Array, compare: str) -> str:
-    if compare not in ("auto", "within", "between"):
-        remedy = "Use auto, within or between."
-        raise InputError("compare", f"{compare!r} is not a known choice.", remedy)
+    check_choice("compare", compare, ("auto", "within", "between"))
     if not study.blocks:
         if compare == "within":
             raise InputError("compare", "There are no repeated measures.", "Give --block too.")
