@@ -100,7 +100,7 @@ def check_companions(path: Path) -> None:
 
 
 @contextmanager
-def foreign_reader(path: Path) -> Iterator[None]:
+def report_nibabel_errors(path: Path) -> Iterator[None]:
     """Report a failure inside nibabel, which has no error type of its own for it, as damage."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -112,7 +112,7 @@ def foreign_reader(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def native_complaints() -> Iterator[list[str]]:
+def capture_native_errors() -> Iterator[list[str]]:
     """Keep what C and C++ code prints off the terminal. The list gets those lines on exit.
 
     The libraries inside ITK print straight to the process's standard error, with no switch.

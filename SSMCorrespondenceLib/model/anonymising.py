@@ -10,7 +10,7 @@ from ..shapes.member import Member
 from .shape_model import ShapeModel
 
 # The keys of the record whose text is known to name nobody. Any other that holds text is dropped.
-_IMPERSONAL = (
+_ANONYMOUS_KEYS = (
     *("options", "versions", "domain", "labels", "landmark_labels", "side"),
     *("topology", "outlines", "appearance"),
 )
@@ -40,7 +40,7 @@ def anonymise(model: ShapeModel) -> ShapeModel:
     record = {
         key: value
         for key, value in model.record.items()
-        if key in _IMPERSONAL or not _may_name(value, names)
+        if key in _ANONYMOUS_KEYS or not _may_name(value, names)
     }
     if "uncounted" in record:
         left_out = [model.members[at] for at in record["uncounted"]]

@@ -67,11 +67,11 @@ def appearance_of(model: ShapeModel) -> Appearance:
     if not has_appearance(model):
         remedy = "Build it again with the subjects' scans: --images FOLDER, or an image column."
         raise InputError("The model", "It was built without scans.", remedy)
-    own = attached(model, _PREFIX)
+    own = attachments_under(model, _PREFIX)
     return Appearance(own["offsets"], own["mean"], own["modes"], own["shares"])
 
 
-def attached(model: ShapeModel, prefix: str) -> dict[str, Array]:
+def attachments_under(model: ShapeModel, prefix: str) -> dict[str, Array]:
     """The model's attachments whose names start with `prefix`, by the rest of their names."""
     found = model.attachments.items()
     return {name.removeprefix(prefix): array for name, array in found if name.startswith(prefix)}

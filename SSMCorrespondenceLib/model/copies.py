@@ -19,7 +19,7 @@ from ..geometry.form import Form
 from ..geometry.measures import lengths, unit
 from ..geometry.neighbourhoods import Neighbourhoods, without_sliding
 from ..shapes import Array, Cells
-from .procrustes import standardised
+from .procrustes import rms_distance, standardise
 
 # Distances are root-mean-square shares of the radius. This one is single-precision rounding.
 _IDENTICAL = 2e-6
@@ -39,7 +39,7 @@ _LEFT_BY_SMOOTHING = 0.85
 # At a coarse density of points it reaches further, and leaves less of both.
 _AFTER_BLUR, _COARSE, _AFTER_COARSE_BLUR = 0.62, 0.45, 0.45
 # A difference is a step along the cohort's own variation if that leaves less than this of it.
-_LEAST_NOVEL = 0.6
+_LEAST_RESIDUAL = 0.6
 # A change is local if its blurred peak exceeds both this multiple of its root mean square, and
 # this share of the difference from the nearest other subject.
 _LOCAL_PEAK, _LEAST_LOCAL = 2.5, 0.2
@@ -67,7 +67,7 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
     count = len(aligned)
     if count < 2:
         return np.arange(count)
-    shapes = standardised(aligned)
+    shapes = standardise(aligned)
     compared = np.ones(count) if scaling else sizes
     sets = _identical(shapes, compared)
     if scaling and not sets.any():
@@ -83,10 +83,10 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
     return order[places][labels.searchsorted(sets)]
 
 
-def joined_by_copies(blocks: Array, originals: Array) -> Array:
+def merge_blocks_by_copies(blocks: Array, originals: Array) -> Array:
     """(S,) the lowest of the (S,) block numbers that shared shapes link each subject's block to.
 
-    >>> joined_by_copies(np.array([0, 0, 1, 2, 2]), np.array([0, 1, 2, 1, 4])).tolist()
+    >>> merge_blocks_by_copies(np.array([0, 0, 1, 2, 2]), np.array([0, 1, 2, 1, 4])).tolist()
     [0, 0, 1, 0, 0]
     """
     labels = _linked(int(blocks.max()) + 1, blocks, blocks[originals])
@@ -109,7 +109,7 @@ def _identical(shapes: Array, sizes: Array) -> Array:
         if firsts[at] == at:
             near = np.array(tree.query_ball_point(keys[at], reach))
             near = near[(near > at) & (firsts[near] == near)]
-            same = _rms(shapes[near] - shapes[at]) <= _IDENTICAL
+            same = rms_distance(shapes[near] - shapes[at]) <= _IDENTICAL
             firsts[near[same & (_size_gap(sizes[near] / sizes[at]) <= 10 * _IDENTICAL)]] = at
     return firsts
 
@@ -173,10 +173,10 @@ def _is_copy(
     halfway = (shape + others) / 2
     across = [around.across(each) for each in halfway]
     fields = np.array(list(map(_across, others - shape, halfway, across)))
-    difference = float(_rms(fields[0]))
+    difference = float(rms_distance(fields[0]))
     if difference > _MOST_DIFFERENCE or _size_gap(np.array(size_ratio)) > 2 * difference:
         return False
-    nearest = _rms(fields[1])
+    nearest = rms_distance(fields[1])
     fields[0] = _across(fields[0], halfway[0], across[0], _smoothings(halfway[0], around))
     peak = lengths(around.blurred(fields[0], 3)).max()
     if peak > max(_LOCAL_PEAK * difference, _LEAST_LOCAL * nearest):
@@ -184,17 +184,17 @@ def _is_copy(
 
     freedom = max(2 * len(shape) - 4 if not shape[:, 2].any() else 3 * len(shape) - 7, 1)
     own, *rest = around.blurred(fields[: 1 + max(1, freedom // 4)])
-    broad, steps = _rms(own), np.array(rest)
-    unexplained = _rms(_without(steps[0], steps[1:] - steps[0]))
-    if _rms(_without(own, steps)) < _LEAST_NOVEL * broad:
+    broad, steps = rms_distance(own), np.array(rest)
+    unexplained = rms_distance(_without(steps[0], steps[1:] - steps[0]))
+    if rms_distance(_without(own, steps)) < _LEAST_RESIDUAL * broad:
         return False
     is_rounded = broad < min(_ROUNDED, _CHANCE ** (1 / freedom)) * unexplained
     is_rounded &= difference < _MOST_ROUNDING
     if around.are_landmarks or (is_rounded and broad < _AFTER_BLUR_OF_NOISE * difference):
         return bool(is_rounded)
-    is_smoothed = _rms(fields[0]) < _LEFT_BY_SMOOTHING * difference
+    is_smoothed = rms_distance(fields[0]) < _LEFT_BY_SMOOTHING * difference
     by_chance = few_parameters and not is_smoothed
-    limit = _OF_UNEXPLAINED * unexplained if by_chance else _OF_NEAREST * _rms(steps[0])
+    limit = _OF_UNEXPLAINED * unexplained if by_chance else _OF_NEAREST * rms_distance(steps[0])
     after_blur = _AFTER_BLUR if around.density > _COARSE else _AFTER_COARSE_BLUR
     return bool(broad < min(limit, after_blur * difference))
 
@@ -233,7 +233,3 @@ def _size_gap(ratios: Array) -> Array:
     # Between inches and centimetres lies a factor that two subjects may also differ by.
     gaps = np.abs(decades - decades.round()).min(-1)
     return np.log(10) * np.where((ratios > 1 / 9) & (ratios < 9), np.abs(decades[..., 0]), gaps)
-
-
-def _rms(fields: Array) -> Array:
-    return np.sqrt((fields**2).sum(-1).mean(-1))

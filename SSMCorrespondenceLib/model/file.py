@@ -16,7 +16,7 @@ from ..io.storage.archive import read_archive, write_archive
 from ..io.storage.schema import Arrays, checking, ensure
 from ..shapes import Array, Cells
 from ..shapes.member import Member
-from .migration import migrated
+from .migration import migrate_record
 from .schema import MANIFEST, check_attachments, check_modes
 
 KIND = "shape model"
@@ -56,7 +56,7 @@ def read_model_file(file: Path) -> dict[str, Any]:
     manifest, stored = read_archive(file, KIND, VERSION)
     with checking(file, "model", "Restore it from a copy, or build it again."):
         manifest = MANIFEST(manifest, "")
-        members, record = manifest["members"], migrated(manifest["record"])
+        members, record = manifest["members"], migrate_record(manifest["record"])
         names = [each["name"] for each in members]
         ensure(len(set(names)) == len(names), "some of its subjects share a name")
         uncounted = set(record.get("uncounted", ()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.similarity import Similarity
 from ..shapes import Array
-from .procrustes import most_typical
+from .procrustes import find_medoid
 
 # A nearly flat shape fits about as well either way, and is then left as it is.
 _CLEARLY_CLOSER = 0.7
@@ -25,6 +25,6 @@ def is_reflection(points: Array, reference: Array) -> bool:
 def rarer_side(shapes: Sequence[Array]) -> list[bool]:
     """For each of several corresponding (N, 3) shapes, whether it is a reflection of most."""
     # Not simply the first, whose points may be out of order.
-    reference = shapes[most_typical(np.array(shapes))]
+    reference = shapes[find_medoid(np.array(shapes))]
     mirrored = [is_reflection(each, reference) for each in shapes]
     return [not each for each in mirrored] if 2 * sum(mirrored) > len(mirrored) else mirrored

@@ -29,7 +29,7 @@ class IndependentModel(ShapeModel):
 
     def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
         """As for any model. The result has principal modes, since conditioning mixes these."""
-        steps = self.modes.reshape(self.rank, self.mean.size) * np.sqrt(self.variances)[:, None]
+        steps = self.scaled_modes().reshape(self.rank, self.mean.size)
         _, spreads, axes = np.linalg.svd(steps, full_matrices=False)
         modes = axes.reshape(self.modes.shape)
         principal = ShapeModel(self.mean, modes, spreads**2, self.cells, self.alignment)
@@ -51,8 +51,7 @@ def independent_modes(model: ShapeModel, count: int | None = None) -> Independen
         count = min(leading_modes(model), supported, _MOST_MODES)
     if not 0 <= count <= model.rank:
         raise InputError("count", f"{count} is out of range.", f"Give 0 to {model.rank}.")
-    steps = model.modes[:count] * np.sqrt(model.variances[:count])[:, None, None]
-    steps = steps.reshape(count, model.mean.size)
+    steps = model.scaled_modes(count).reshape(count, model.mean.size)
     if count > 1 and model.members:
         steps = _unmixing(model.scores[model.distinct, :count]).T @ steps
     variances = (steps**2).sum(1)

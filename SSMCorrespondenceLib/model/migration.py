@@ -7,7 +7,7 @@ from typing import Any
 from ..io.storage.schema import entries, flag
 
 
-def migrated(record: dict[str, Any]) -> dict[str, Any]:
+def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
     """Release 0.1.0 kept yes or no for how subjects lay, in place of a pose prior."""
     if "pose_prior" in record or not {"topology", "outlines"} & record.keys():
         return record

@@ -15,13 +15,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..errors import InputError
-from ..geometry.measures import lengths
 from ..geometry.neighbourhoods import Neighbourhoods
 from ..geometry.similarity import kabsch
 from ..io.names import listing
 from ..shapes import Array, Cells
 from ..shapes.member import Member
-from .procrustes import most_typical, rotations_onto, standardised
+from .procrustes import find_medoid, orthogonal_procrustes, rms_distance, standardise
 from .swaps import find_swaps
 
 # Any order of fewer points is a plausible shape.
@@ -47,8 +46,8 @@ _FAR, _LEAST_OF_SHAPE, _FAR_BETTER_POSE = 0.15, 0.25, 0.5
 _MOST_DIFFERING = 0.6
 # Subjects were scanned alike if half are within the first angle of their mean orientation. One
 # that its numbers turn by the second is suspect, if it fits about as well without being turned.
-_ALIKE_DEGREES, _TURNED_DEGREES, _AS_WELL = 40.0, 60.0, 1.1
-_PROBES, _ROUNDS, _RIVALS = 128, 8, 3
+_ALIKE_DEGREES, _REVERSED_DEGREES, _AS_WELL = 40.0, 60.0, 1.1
+_PROBES, _ROUNDS, _OTHER_STARTS = 128, 8, 3
 _MOST_SAMPLED, _MOST_LINKS = 15, 200
 
 _SAME_ORDER = "Give every subject the same points in the same order, or let `build` find them."
@@ -64,11 +63,11 @@ def check_numbering(members: Sequence[Member], cells: Cells) -> list[Member]:
 
     An `InputError` is raised if there is no order that most of them share.
     """
-    shapes = standardised(np.array([each.points for each in members]))
+    shapes = standardise(np.array([each.points for each in members]))
     if len(shapes) < 2 or shapes.shape[1] < _FEWEST_POINTS:
         return list(members)
-    typical = shapes[most_typical(shapes)]
-    rotations = rotations_onto(shapes, typical)
+    typical = shapes[find_medoid(shapes)]
+    rotations = orthogonal_procrustes(shapes, typical)
     shapes = shapes @ rotations
     around = Neighbourhoods.of(typical, cells)
     from_typical = _distances(shapes, typical)
@@ -78,7 +77,7 @@ def check_numbering(members: Sequence[Member], cells: Cells) -> list[Member]:
     if _share_no_order(shapes[rising], around):
         raise InputError("The cohort", f"{refusal} in different subjects.", _SAME_ORDER)
 
-    odd = _renumbered(shapes, core, around) | _turned_round(shapes, core, rotations, around)
+    odd = _find_renumbered(shapes, core, around) | _find_reversed(shapes, core, rotations, around)
     swaps = find_swaps(shapes, odd, around)
     odd[list(swaps)] = False
     if 2 * odd.sum() >= len(members):
@@ -106,38 +105,38 @@ def _share_no_order(shapes: Array, around: Neighbourhoods) -> bool:
     distances = _distances(sample, shapes[0])
     differs = distances > _UNRELATED
     for at in np.flatnonzero(~differs & (distances > _FAR)):
-        here, best = _here_and_best(sample[at], shapes[0], around)
+        here, best = _surface_distances(sample[at], shapes[0], around)
         differs[at] = best < max(_LEAST_OF_SHAPE * distances[at], _FAR_BETTER_POSE * here)
     return bool(differs.mean() > _MOST_DIFFERING)
 
 
-def _renumbered(shapes: Array, core: Array, around: Neighbourhoods) -> Array:
+def _find_renumbered(shapes: Array, core: Array, around: Neighbourhoods) -> Array:
     """(S,) which of the aligned (S, N, 3) shapes are not numbered like those at `core`."""
     count, total = len(shapes), shapes[core].sum(0)
 
     def others(at: int) -> Array:
-        return standardised(total - shapes[at] * (at in core))
+        return standardise(total - shapes[at] * (at in core))
 
     distances = np.array([_distances(shape, others(at)) for at, shape in enumerate(shapes)])
     rising = distances.argsort(kind="stable")
     ordinary = rising[count // 4 : (count + 1) // 2][:: 1 + count // (4 * _MOST_SAMPLED)]
     usual = np.median(distances[ordinary])
-    of_shape = [_here_and_best(shapes[at], others(at), around)[1] for at in ordinary]
+    of_shape = [_surface_distances(shapes[at], others(at), around)[1] for at in ordinary]
     usual_share = np.median(of_shape / np.maximum(distances[ordinary], np.finfo(float).tiny))
     odd = distances > _UNRELATED
     for place, at in enumerate(rising.tolist()):
         if odd[at] or distances[at] <= max(_SUSPECT * usual, _HARMLESS):
             continue
-        here, best = _here_and_best(shapes[at], others(at), around)
+        here, best = _surface_distances(shapes[at], others(at), around)
         has_slid = distances[at] > _SLID * max(usual, best / max(usual_share, _LEAST_OF_SHAPE))
-        is_telling = best < _ORDINARY * np.median(of_shape) or distances[at] > _EXTREME * usual
-        if has_slid or best < (_SLIGHTLY_BETTER_POSE if is_telling else _BETTER_POSE) * here:
+        is_conclusive = best < _ORDINARY * np.median(of_shape) or distances[at] > _EXTREME * usual
+        if has_slid or best < (_SLIGHTLY_BETTER_POSE if is_conclusive else _BETTER_POSE) * here:
             sound = rising[:place][~odd[rising[:place]]][-_MOST_LINKS:]
             odd[at] = not (_distances(shapes[sound], shapes[at]) < _LINKED * distances[at]).any()
     return odd
 
 
-def _turned_round(shapes: Array, core: Array, rotations: Array, around: Neighbourhoods) -> Array:
+def _find_reversed(shapes: Array, core: Array, rotations: Array, around: Neighbourhoods) -> Array:
     """(S,) which shapes lay like the rest until their numbers aligned them by (S, 3, 3) rotations.
 
     On a symmetric shape, nothing else shows that the numbers start at the other end.
@@ -150,24 +149,26 @@ def _turned_round(shapes: Array, core: Array, rotations: Array, around: Neighbou
     angles = _degrees(undoing, depth)
     if np.median(angles) > _ALIKE_DEGREES:
         return odd
-    mean = standardised(shapes[core].mean(0))
-    is_turned = angles > max(_TURNED_DEGREES, 3 * np.median(angles))
-    for at, back in compress(zip(same_side, undoing, strict=True), is_turned):
-        (here, as_given), ends = _unnumbered(shapes[at], mean, around, np.array([np.eye(3), back]))
-        odd[at] = as_given < _AS_WELL * here and _degrees(ends[1], depth) > _TURNED_DEGREES
+    mean = standardise(shapes[core].mean(0))
+    is_reversed = angles > max(_REVERSED_DEGREES, 3 * np.median(angles))
+    for at, back in compress(zip(same_side, undoing, strict=True), is_reversed):
+        (here, as_given), ends = _iterate_closest_points(
+            shapes[at], mean, around, np.array([np.eye(3), back])
+        )
+        odd[at] = as_given < _AS_WELL * here and _degrees(ends[1], depth) > _REVERSED_DEGREES
     return odd
 
 
-def _here_and_best(shape: Array, target: Array, around: Neighbourhoods) -> tuple[float, float]:
+def _surface_distances(shape: Array, target: Array, around: Neighbourhoods) -> tuple[float, float]:
     """How far (N, 3) points lie from the shape of the target's: near this pose, and in the best."""
     depth = 3 if shape[:, 2].any() or target[:, 2].any() else 2
     own, wanted = (_principal_axes(each, depth) for each in (shape, target))
     starts = np.concatenate([[np.eye(3)], own @ _axis_exchanges(depth) @ wanted.T])
-    distances, _ = _unnumbered(shape, target, around, starts)
+    distances, _ = _iterate_closest_points(shape, target, around, starts)
     return float(distances[0]), float(distances.min())
 
 
-def _unnumbered(
+def _iterate_closest_points(
     shape: Array, target: Array, around: Neighbourhoods, starts: Array
 ) -> tuple[Array, Array]:
     """Iterative closest points from the first of (P, 3, 3) rotations and its few best rivals.
@@ -182,9 +183,9 @@ def _unnumbered(
         gaps = np.einsum("pnc,pndc->pnd", target[nearest] - moved, across[nearest])
         distances = np.sqrt((gaps**2).sum(2).mean(1))
         if done < _ROUNDS:
-            kept = [0, *(1 + distances[1:].argsort()[:_RIVALS])]
+            kept = [0, *(1 + distances[1:].argsort()[:_OTHER_STARTS])]
             goals = (moved + np.einsum("pnd,pndc->pnc", gaps, across[nearest]))[kept]
-            rotations = rotations_onto(probes, goals)
+            rotations = orthogonal_procrustes(probes, goals)
             moved = probes @ rotations + goals.mean(1, keepdims=True)
     return distances, rotations
 
@@ -209,4 +210,4 @@ def _degrees(rotations: Array, depth: int) -> Array:
 
 
 def _distances(shapes: Array, target: Array) -> Array:
-    return np.sqrt((lengths(shapes - target) ** 2).mean(-1))
+    return rms_distance(shapes - target)

@@ -33,32 +33,37 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
         if np.abs(mean - previous).max() <= 1e-11 * np.abs(mean).max():
             break
     as_given = usual if flipped[usual].all() else usual & ~flipped
-    turns_back = rotations[as_given].sum(0).T
+    to_given = rotations[as_given].sum(0).T
     if not shapes[..., 2].any():
-        turns_back[2, 2] = 0
+        to_given[2, 2] = 0
     # If all are of the other side, the mean stands across the midline from them.
     centre = centres[as_given].mean(0) @ (MIRROR if flipped[usual].all() else np.eye(3))
-    return aligned @ kabsch(turns_back) + centre
+    return aligned @ kabsch(to_given) + centre
 
 
-def standardised(points: Array) -> Array:
+def standardise(points: Array) -> Array:
     """(..., N, 3) points about their centroid, with a root-mean-square radius of one."""
     centred = points - points.mean(-2, keepdims=True)
     return centred / np.maximum(rms_radius(centred), np.finfo(float).tiny)[..., None, None]
 
 
-def most_typical(points: Array) -> int:
+def find_medoid(points: Array) -> int:
     """Which of (S, N, 3) corresponding shapes is closest to its nearest half, on either side."""
     numbers = np.unique(np.linspace(0, len(points) - 1, _MOST_COMPARED).round().astype(int))
-    shapes = standardised(points[numbers])
+    shapes = standardise(points[numbers])
     covariances = np.tensordot(shapes, shapes, (1, 1)).swapaxes(1, 2)
     likeness = np.sort(np.linalg.svd(covariances, compute_uv=False).sum(2))
     return int(numbers[likeness[:, (len(numbers) - 1) // 2 :].sum(1).round(9).argmax()])
 
 
-def rotations_onto(shapes: Array, targets: Array) -> Array:
+def orthogonal_procrustes(shapes: Array, targets: Array) -> Array:
     """(..., 3, 3) rotations or reflections that best take centred (..., N, 3) shapes to targets."""
     left, _, right = np.linalg.svd(shapes.swapaxes(-1, -2) @ targets)
     # Shapes in the plane z = 0 stay exactly in it.
     is_flat = not (shapes[..., 2].any() or targets[..., 2].any())
     return left @ right * [1, 1, not is_flat]
+
+
+def rms_distance(offsets: Array) -> Array:
+    """(...,) the root-mean-square length of (..., N, 3) offsets between corresponding points."""
+    return np.sqrt((offsets**2).sum(-1).mean(-1))

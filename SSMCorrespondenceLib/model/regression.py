@@ -5,7 +5,7 @@ import numpy as np
 from ..shapes import Array
 
 
-def conditioned(design: Array, targets: Array) -> tuple[Array, Array]:
+def solve_bayesian_regression(design: Array, targets: Array) -> tuple[Array, Array]:
     """The mean (M, ...) and precision (M, M) of standard normal coefficients c.
 
     They are observed as (K, ...) `targets` = (K, M) `design` @ c + standard normal noise.

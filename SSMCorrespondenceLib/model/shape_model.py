@@ -21,8 +21,8 @@ from ..shapes.cells import Cells
 from ..shapes.member import Member
 from .file import read_model_file, write_model_file
 from .pca import principal_components
-from .procrustes import procrustes, standardised
-from .regression import conditioned
+from .procrustes import procrustes, standardise
+from .regression import solve_bayesian_regression
 
 # The key in the record of the numbers of those members that the mean and modes leave out.
 _UNCOUNTED = "uncounted"
@@ -103,7 +103,7 @@ class ShapeModel:
     @cached_property
     def aligned(self) -> Array:
         """(S, N, 3) the members in the model's frame."""
-        shapes = [self.pose(each.points, each.mirrored)(each.points) for each in self.members]
+        shapes = [self.align(each) for each in self.members]
         return frozen(np.reshape(shapes, (-1, *self.mean.shape)))
 
     @cached_property
@@ -146,6 +146,10 @@ class ShapeModel:
         total = self.aligned[self.counted].var(0, ddof=1).sum() if len(self.counted) > 1 else 0
         return frozen(self.variances / max(total, self.variances.sum()))
 
+    def scaled_modes(self, count: int | None = None) -> Array:
+        """(m, N, 3) mm that the points move for one standard deviation of the first m modes."""
+        return self.modes[:count] * np.sqrt(self.variances[:count])[:, None, None]
+
     def instance(self, coefficients: ArrayLike = ()) -> Array:
         """The (..., N, 3) shape at (..., m) coefficients of the first m modes."""
         weights = np.atleast_1d(np.asarray(coefficients, float))
@@ -181,6 +185,10 @@ class ShapeModel:
         shift = self.mean.mean(0) - shape.mean(0) @ rigid.rotation * scale
         return Similarity(rigid.rotation, float(scale), shift)
 
+    def align(self, member: Member) -> Array:
+        """A subject's (N, 3) corresponding points, moved into the model's frame."""
+        return self.pose(member.points, member.mirrored)(member.points)
+
     def rotation_degrees(self, member: Member) -> float:
         """How far a subject is turned to lie on the mean, after any swap of left and right."""
         rotation = self.pose(member.points, member.mirrored).rotation
@@ -210,7 +218,9 @@ class ShapeModel:
             raise InputError("noise", "It is not a standard deviation.", remedy)
         chosen, spreads = chosen.astype(int), np.sqrt(self.variances)
         design = (self.modes[:, chosen] / deviations).reshape(self.rank, seen.size).T * spreads
-        centre, precision = conditioned(design, ((seen - self.mean[chosen]) / deviations).ravel())
+        centre, precision = solve_bayesian_regression(
+            design, ((seen - self.mean[chosen]) / deviations).ravel()
+        )
         variances, rotation = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
         modes = np.tensordot(rotation.T[::-1], self.modes, 1)
         falling = np.maximum(variances[::-1], np.finfo(float).tiny)
@@ -233,7 +243,7 @@ class ShapeModel:
         """The norm that the members were scaled to, as the mean shows it."""
         mean = self.mean - self.mean.mean(0)
         members = [self.members[at] for at in self.counted] or [Member("", self.mean)]
-        shapes = standardised(np.array([each.points for each in members])) / np.sqrt(len(mean))
+        shapes = standardise(np.array([each.points for each in members])) / np.sqrt(len(mean))
         covariances = shapes.mT @ mean
         rotations = kabsch(covariances, np.array([each.mirrored for each in members]))
         return float((mean**2).sum() / (rotations * covariances).sum((1, 2)).mean())

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from ..geometry.measures import lengths
 from ..geometry.neighbourhoods import Neighbourhoods
 from ..shapes import Array
-from .procrustes import rotations_onto
+from .procrustes import orthogonal_procrustes
 
 # Among so few points, two that are swapped spoil the alignment that should reveal them.
 _FEW_POINTS = 30
@@ -125,7 +125,9 @@ def _aligned_resistantly(shape: Array, target: Array) -> Array:
     for _ in range(_ROUNDS):
         shape = shape - weights @ shape[order] / weights.sum()
         centre = weights @ target / weights.sum()
-        shape = shape @ rotations_onto(shape[order] * weights[:, None], target - centre) + centre
+        shape = (
+            shape @ orthogonal_procrustes(shape[order] * weights[:, None], target - centre) + centre
+        )
         squares = lengths(shape[order] - target) ** 2
         weights = 1 / (1 + squares / (4 * np.median(squares) + _LEAST_ERROR**2))
     return shape
@@ -134,9 +136,8 @@ def _aligned_resistantly(shape: Array, target: Array) -> Array:
 def _best_swap(shape: Array, target: Array) -> Array:
     """(N,) the order, with at most two points swapped, in which a centred shape fits best."""
     firsts, seconds = np.triu_indices(len(shape))
-    changes = (shape[firsts] - shape[seconds])[:, :, None] * (target[firsts] - target[seconds])[
-        :, None
-    ]
+    own, wanted = shape[firsts] - shape[seconds], target[firsts] - target[seconds]
+    changes = own[:, :, None] * wanted[:, None]
     best = np.linalg.svd(shape.T @ target - changes, compute_uv=False).sum(1).argmax()
     order = np.arange(len(shape))
     order[[firsts[best], seconds[best]]] = seconds[best], firsts[best]

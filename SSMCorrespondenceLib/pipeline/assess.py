@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from ..analyse.normative.assessment import Assessment, compare
+from ..analyse.normative.assessment import Assessment, assess_subjects
 from ..io.cohorts.reader import cohort_files
 from ..model import ShapeModel
 from ..runtime.workers import Workers, running
@@ -20,6 +20,6 @@ def assess(
     with running(workers) as workers:
         members, skipped = fit_or_skip(model, cohort := tuple(cohort), workers, **changes)
         workers.progress("Comparing", 0, 1)
-        standings = compare(model, members)
+        standings = assess_subjects(model, members)
         workers.progress("Comparing", 1, 1)
     return Assessment(model, standings, skipped, tuple(cohort_files(cohort)))

@@ -123,8 +123,7 @@ def result_names(subjects: Iterable[str]) -> list[str]:
 def _write_modes(draft: Path, model: ShapeModel, kind: str) -> None:
     """The mean for each first mode, with its step of one standard deviation."""
     normals = outward_normals(model.mean, model.cells)
-    for mode in range(min(model.rank, MODE_MESHES)):
-        step = model.modes[mode] * np.sqrt(model.variances[mode])
+    for mode, step in enumerate(model.scaled_modes(MODE_MESHES)):
         arrays = {
             "signed_displacement": (step * normals).sum(1),
             "displacement": step,

@@ -16,10 +16,10 @@ from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import (
     MOST_DRAWN,
-    cautions,
     cells_of,
     fitted_values,
     skipped_tables,
+    warning_sentences,
     write_figures,
 )
 from .report.page import Number, Page, Section, Table
@@ -40,7 +40,7 @@ def write_completions(
     members, figures = [each.member for each in wholes], [_figures(each) for each in wholes]
     values = fitted_values(model, members, figures, skipped)
     meshes = [_mesh(each) for each in wholes]
-    summary = [*_summary(completions), *cautions(members, skipped)]
+    summary = [*_summary(completions), *warning_sentences(members, skipped)]
     page = partial(_page, completions) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *completions.inputs]) as draft:
         for each in members:
@@ -112,5 +112,5 @@ def _page(completions: Completions) -> Page:
         Section("The least certain", text, views),
     ]
     facts = {"Completed": len(wholes), "Subjects in the model": len(completions.model.members)}
-    alerts = cautions((each.member for each in wholes), completions.skipped)
+    alerts = warning_sentences((each.member for each in wholes), completions.skipped)
     return Page("Completed shapes", " ".join(_summary(completions)), facts, sections, alerts)

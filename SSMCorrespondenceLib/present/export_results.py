@@ -12,7 +12,7 @@ import numpy as np
 from ..analyse.choices import check_choice
 from ..analyse.statistics.covariates import saved_covariates
 from ..errors import InputError
-from ..io.exchange.exported import Exported, write_covariates
+from ..io.exchange.exported import ExportedSubject, write_covariates
 from ..io.exchange.landmarks import write_slicermorph, write_tps
 from ..io.exchange.shapeworks import write_project
 from ..io.exchange.slicersalt import write_slicersalt
@@ -79,7 +79,7 @@ def _check_not_the_original(folder: Path) -> None:
 
 
 def _for_slicersalt(
-    draft: Path, home: Path, model: ShapeModel, subjects: Sequence[Exported]
+    draft: Path, home: Path, model: ShapeModel, subjects: Sequence[ExportedSubject]
 ) -> list[str]:
     variables = _variables(model)
     sentences = write_slicersalt(draft, home, subjects, model.cells, variables)
@@ -89,7 +89,7 @@ def _for_slicersalt(
     return sentences
 
 
-def _as_landmarks(draft: Path, format: str, subjects: Sequence[Exported]) -> list[str]:
+def _as_landmarks(draft: Path, format: str, subjects: Sequence[ExportedSubject]) -> list[str]:
     if format == "tps":
         write_tps(draft / "landmarks.tps", subjects)
     else:
@@ -102,14 +102,14 @@ def _as_landmarks(draft: Path, format: str, subjects: Sequence[Exported]) -> lis
     return [f"Reflected, so that all are of one side: {listing(mirrored)}."] if mirrored else []
 
 
-def _subjects(model: ShapeModel) -> list[Exported]:
+def _subjects(model: ShapeModel) -> list[ExportedSubject]:
     table, subjects = saved_covariates(model), []
     for member, row in zip(model.members, table.rows, strict=True):
         pose, rigid = model.pose(member.points, member.mirrored), np.eye(4)
         rigid[:3] = np.column_stack([pose.rotation.T, pose.shift / pose.scale])
         cells = dict(zip(table.columns, row, strict=True))
         subjects.append(
-            Exported(member.name, member.points, rigid, pose.scale, member.mirrored, cells)
+            ExportedSubject(member.name, member.points, rigid, pose.scale, member.mirrored, cells)
         )
     return subjects
 

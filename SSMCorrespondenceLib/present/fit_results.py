@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analyse.normative.assessment import UNUSUAL, Assessment, Standing
+from ..analyse.normative.assessment import UNUSUAL, Assessment, SubjectAssessment
 from ..analyse.quality.outliers import FEWEST_SUBJECTS
 from ..io.names import listing
 from ..io.storage.paths import Paths
@@ -19,10 +19,10 @@ from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import (
     MOST_DRAWN,
-    cautions,
     cells_of,
     fitted_values,
     skipped_tables,
+    warning_sentences,
     write_figures,
 )
 from .folder.tables import write_scores
@@ -61,11 +61,11 @@ def write_assessment(
         scores = np.array([each.scores for each in standings])
         write_scores(draft / "scores.csv", [each.name for each in members], scores)
         write_figures(draft, members, figures)
-        summary = [*_summary(assessment), *cautions(members, assessment.skipped)]
+        summary = [*_summary(assessment), *warning_sentences(members, assessment.skipped)]
         return finish_analysis(draft, values, summary, meshes, model.cells, page)
 
 
-def _ranked(assessment: Assessment) -> list[Standing]:
+def _ranked(assessment: Assessment) -> list[SubjectAssessment]:
     return sorted(assessment.standings, key=lambda e: (-np.nan_to_num(e.percentile), -e.distance))
 
 
@@ -73,33 +73,33 @@ def _unusual(assessment: Assessment) -> list[str]:
     return [each.member.name for each in _ranked(assessment) if each.percentile > UNUSUAL]
 
 
-def _figures(standing: Standing) -> dict[str, Any]:
-    peak = np.abs(standing.z).argmax()
+def _figures(subject: SubjectAssessment) -> dict[str, Any]:
+    peak = np.abs(subject.z).argmax()
     return {
-        "percentile": standing.percentile,
-        "cohort_distance_mm": standing.distance,
-        "whole_percentile": standing.whole_percentile,
-        "local_percentile": standing.local_percentile,
-        "size_percentile": standing.size_percentile,
+        "percentile": subject.percentile,
+        "cohort_distance_mm": subject.distance,
+        "whole_percentile": subject.whole_percentile,
+        "local_percentile": subject.local_percentile,
+        "size_percentile": subject.size_percentile,
         "peak_point": peak,
-        "peak_z": standing.z[peak],
-        "peak_mm": standing.unexpected[peak],
+        "peak_z": subject.z[peak],
+        "peak_mm": subject.unexpected[peak],
         # The result goes to the patient's file, where no member's name belongs.
-        "twin": standing.twin is not None,
+        "twin": subject.twin is not None,
     }
 
 
-def _maps(standing: Standing) -> dict[str, Array]:
-    unusual = standing.unexpected * (np.abs(standing.z) > standing.z_limit)
-    arrays = standing.z, unusual, standing.unexpected, standing.from_mean
+def _maps(subject: SubjectAssessment) -> dict[str, Array]:
+    unusual = subject.unexpected * (np.abs(subject.z) > subject.z_limit)
+    arrays = subject.z, unusual, subject.unexpected, subject.from_mean
     return dict(zip(_MAPS, arrays, strict=True))
 
 
-def _map_mesh(standing: Standing) -> Mesh:
-    name = standing.member.name
+def _map_mesh(subject: SubjectAssessment) -> Mesh:
+    name = subject.member.name
     views = [(f"{name}: {title}", array, unit) for array, (title, unit) in _MAPS.items()]
-    member = standing.member
-    return Mesh(f"maps/{name}.vtk", member.points, views, _maps(standing), member.mirrored)
+    member = subject.member
+    return Mesh(f"maps/{name}.vtk", member.points, views, _maps(subject), member.mirrored)
 
 
 def _summary(assessment: Assessment) -> list[str]:
@@ -165,11 +165,11 @@ def _page(assessment: Assessment) -> Page:
         ]
         chart = scatter_chart("First two modes", series, "Mode 1, SD", "Mode 2, SD")
         sections.append(Section("Scores", "", [chart]))
-    alerts = cautions(assessment.members, assessment.skipped)
+    alerts = warning_sentences(assessment.members, assessment.skipped)
     return Page("Fitted subjects", " ".join(_summary(assessment)), facts, sections, alerts)
 
 
-def _row(each: Standing) -> list[object]:
+def _row(each: SubjectAssessment) -> list[object]:
     verdict = Badge("unusual", "warning") if each.percentile > UNUSUAL else Badge("usual", "good")
     verdict = Badge("check", "warning") if each.member.warnings else verdict
     ranks = each.percentile, each.whole_percentile, each.local_percentile, each.size_percentile
@@ -180,13 +180,13 @@ def _row(each: Standing) -> list[object]:
     ]
 
 
-def _map_view(assessment: Assessment, standing: Standing) -> Figure:
+def _map_view(assessment: Assessment, subject: SubjectAssessment) -> Figure:
     # One scale for every subject, so that an ordinary one looks pale.
-    scale = {"z": (-standing.z_limit, standing.z_limit)}
+    scale = {"z": (-subject.z_limit, subject.z_limit)}
     colourings = [
         Colouring(_MAPS[name][0], values, _MAPS[name][1], True, scale.get(name))
-        for name, values in _maps(standing).items()
+        for name, values in _maps(subject).items()
     ]
-    member, caption = standing.member, f"Beyond {standing.z_limit:.1f} SD, a place is unusual."
+    member, caption = subject.member, f"Beyond {subject.z_limit:.1f} SD, a place is unusual."
     cells = cells_of(member, assessment.model.cells)
     return shape_view(member.name, member.points, cells, (), colourings, caption, wide=False)

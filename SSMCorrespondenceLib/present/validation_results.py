@@ -14,7 +14,7 @@ from ..io.tables.writer import write_table
 from ..wording import counted
 from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
-from .folder.subjects import cautions, skipped_tables
+from .folder.subjects import skipped_tables, warning_sentences
 from .report.charts import Series, line_chart, with_layout
 from .report.page import Figure, Page, Section, Table
 from .report.words import figure
@@ -36,13 +36,13 @@ def write_validation(
         "folds": len(validation.built_from),
         "built_from": validation.built_from,
         **columns,
-        "floor_mm": validation.floors[validation.distinct].mean(),
+        "floor_mm": validation.mean_floor,
         "copies": validation.copies,
         "skipped": [each._asdict() for each in portable_problems(validation.skipped)],
     }
     header = ["subject", "fold", *(f"modes_{count}_mm" for count in curve.modes), "floor_mm"]
     each = zip(validation.names, validation.folds, curve.samples, validation.floors, strict=True)
-    summary = [*_summary(validation), *cautions((), validation.skipped)]
+    summary = [*_summary(validation), *warning_sentences((), validation.skipped)]
     page = partial(_page, validation) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
         write_table(draft / "generalisation.csv", [*columns], zip(*columns.values(), strict=True))
@@ -52,7 +52,7 @@ def write_validation(
 
 def _summary(validation: Validation) -> list[str]:
     curve, sizes = validation.curve, validation.built_from
-    floor = validation.floors[validation.distinct].mean()
+    floor = validation.mean_floor
     return [
         f"Each of {counted(len(validation.names), 'subject')} was fitted to one of {len(sizes)} "
         f"models, built without it from at least {min(sizes):,} others.",
@@ -66,7 +66,7 @@ def _summary(validation: Validation) -> list[str]:
 
 def _page(validation: Validation) -> Page:
     curve = validation.curve
-    floor = np.full(len(curve.modes), validation.floors[validation.distinct].mean())
+    floor = np.full(len(curve.modes), validation.mean_floor)
     series = [
         Series("Unseen subjects", curve.modes, curve.values, curve.errors),
         Series("Their own points", curve.modes, floor, dashed=True),
@@ -88,5 +88,5 @@ def _page(validation: Validation) -> Page:
         "Folds": len(validation.built_from),
         last: curve.values[-1],
     }
-    alerts = cautions((), validation.skipped)
+    alerts = warning_sentences((), validation.skipped)
     return Page("Unseen subjects", " ".join(_summary(validation)), facts, [section], alerts)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry.similarity import kabsch
 from ..shapes import Array, Contour, Subject
-from .known import Known
+from .ground_truth import GroundTruth
 
 _WIDTH, _HEIGHT, _RADIUS = 60.0, 24.0, 7.0
 # The bump's centre stays this far from the corners.
@@ -16,7 +16,7 @@ _ON_BUMP = 24
 _STEPS = (42, 16, 15, _ON_BUMP, 15, 16)
 
 
-def box_bumps(count: int = 24, seed: int = 0) -> Known:
+def box_bumps(count: int = 24, seed: int = 0) -> GroundTruth:
     """Each has its own position, turn, size, start and direction.
 
     The landmarks are the four corners, and the bump's two feet and top.
@@ -35,7 +35,7 @@ def box_bumps(count: int = 24, seed: int = 0) -> Known:
         subjects.append(Subject(f"box_{number + 1:02}", structures=(Contour(traced),)))
         points.append(true)
         landmarks.append(true[[*corners, corners[3] + _ON_BUMP // 2]])
-    return Known(tuple(subjects), np.array(points), np.array(landmarks))
+    return GroundTruth(tuple(subjects), np.array(points), np.array(landmarks))
 
 
 def _outline(centre: float) -> Array:

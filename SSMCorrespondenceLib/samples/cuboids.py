@@ -8,14 +8,14 @@ import numpy as np
 
 from ..geometry.similarity import kabsch
 from ..shapes import Array, Subject, Surface
-from .known import Known
+from .ground_truth import GroundTruth
 
 _SIDES = np.array([40.0, 26.0, 16.0])
 _SPREAD = 0.15
 _TRUE_DIVISIONS = 12
 
 
-def cuboids(count: int = 20, seed: int = 0) -> Known:
+def cuboids(count: int = 20, seed: int = 0) -> GroundTruth:
     """Each has its own mesh, so vertex numbers give nothing away. The landmarks are the corners.
 
     A cuboid looks the same after half a turn, so only its pose can say which corner is which.
@@ -32,7 +32,7 @@ def cuboids(count: int = 20, seed: int = 0) -> Known:
         subjects.append(Subject(f"cuboid_{number + 1:02}", structures=(surface,)))
         points.append(true @ stretch + shift)
         landmarks.append(corners @ stretch + shift)
-    return Known(tuple(subjects), np.array(points), np.array(landmarks))
+    return GroundTruth(tuple(subjects), np.array(points), np.array(landmarks))
 
 
 def _cube(divisions: int) -> Surface:

@@ -8,10 +8,10 @@ from sklearn.svm import LinearSVC
 from support.models import blobs, posed
 from support.studies import bump, study_model, with_columns
 
-from SSMCorrespondenceLib.analyse.classification.classifier import load_classifier, onto
+from SSMCorrespondenceLib.analyse.classification.classifier import align_to_mean, load_classifier
 from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
 from SSMCorrespondenceLib.analyse.classification.linear_classifiers import METHODS, fit_classifiers
-from SSMCorrespondenceLib.analyse.classification.training import memberships, shuffled_labels
+from SSMCorrespondenceLib.analyse.classification.training import memberships, permute_labels
 from SSMCorrespondenceLib.errors import InputError
 from SSMCorrespondenceLib.pipeline.import_ import import_points
 
@@ -59,7 +59,9 @@ def test_each_fold_is_a_pipeline_of_its_training_subjects(method):
     shapes, cells, _ = cohort(0.25)
     model = study_model(shapes, cells, x=LABELS)
     result = classify(model, "x", method=method, folds=4, permutations=0)
-    rows = np.array([onto(model.mean, each, "similarity", False).ravel() for each in shapes])
+    rows = np.array(
+        [align_to_mean(model.mean, each, "similarity", False).ravel() for each in shapes]
+    )
     for fold, modes in enumerate(result.fold_modes):
         held = result.folds == fold
         pca = PCA(modes, whiten=True, svd_solver="full").fit(rows[~held])
@@ -111,10 +113,10 @@ def test_shuffles_keep_the_make_up_of_blocks():
         return sorted(sorted(labels[units == unit].tolist()) for unit in range(5))
 
     mixed = np.array([0, 1, 0, 1, 1, 0, 0, 0, 1, 1])
-    shuffled = shuffled_labels(mixed, units, 500, random)
+    shuffled = permute_labels(mixed, units, 500, random)
     assert all(make_up(each) == make_up(mixed) for each in shuffled)
     assert len(np.unique(shuffled, axis=0)) == 3 * 2 * 2 * 3
-    whole = shuffled_labels(units % 2, units, 200, random)
+    whole = permute_labels(units % 2, units, 200, random)
     assert all(len(set(own)) == 1 for each in whole for own in make_up(each))
     assert len(np.unique(whole, axis=0)) == 10
 

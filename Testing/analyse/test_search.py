@@ -11,7 +11,7 @@ from support.scans import save
 from SSMCorrespondenceLib.analyse.segmentation.fitting import Fit, field_stiffness, fit_model, relax
 from SSMCorrespondenceLib.analyse.segmentation.labels import label_volume
 from SSMCorrespondenceLib.analyse.segmentation.network import OFFSETS, Network, train
-from SSMCorrespondenceLib.analyse.segmentation.prior import Prior, mixtures
+from SSMCorrespondenceLib.analyse.segmentation.prior import ModePrior, fit_mixtures
 from SSMCorrespondenceLib.geometry.connectivity import joined
 from SSMCorrespondenceLib.geometry.measures import outward_normals
 from SSMCorrespondenceLib.geometry.similarity import Similarity
@@ -58,8 +58,8 @@ def test_the_networks_gradients_match_finite_differences():
     arrays = {name: array.astype(float) for name, array in trained.arrays.items()}
 
     def cost(name, change):
-        chances = Network(arrays | {name: arrays[name] + change})._forward(seen, sites)[0][-1]
-        return -np.log(chances[np.arange(30), choices]).mean()
+        probabilities = Network(arrays | {name: arrays[name] + change})._forward(seen, sites)[0][-1]
+        return -np.log(probabilities[np.arange(30), choices]).mean()
 
     for name, gradient in Network(arrays).gradients(seen, sites, OFFSETS[choices]).items():
         change = 1e-7 * random.standard_normal(gradient.shape)
@@ -71,12 +71,12 @@ def test_a_mixture_finds_two_groups():
     random = np.random.default_rng(0)
     scores = np.r_[random.normal(-1, 0.4, 7000), random.normal(1.5, 0.6, 3000)]
     expected = [[0.7, 0.3], [-1, 1.5], [0.16, 0.36]]
-    np.testing.assert_allclose(np.vstack(mixtures(scores[:, None])), expected, atol=0.06)
+    np.testing.assert_allclose(np.vstack(fit_mixtures(scores[:, None])), expected, atol=0.06)
 
 
 def test_the_fit_recovers_pose_and_shape():
     model = model_of(*blobs(30))
-    prior = Prior.of(model, "pca")
+    prior = ModePrior.of(model, "pca")
     pose = Similarity(Rotation.from_rotvec([0.1, 0.2, -0.1]).as_matrix(), 1.1, np.array([2, 1, -2]))
     targets = pose(model.instance([2, -1]))
     normals = outward_normals(targets, model.cells)

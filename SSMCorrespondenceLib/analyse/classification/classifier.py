@@ -24,11 +24,12 @@ from ...io.storage.schema import (
     text,
 )
 from ...model.handedness import is_reflection
+from ...model.procrustes import rms_distance
 from ...shapes import Array, Cells
 
 FILE_NAME = "classifier.ssmc"
 _KIND, _VERSION = "shape classifier", 1
-_UNUSUAL, _FOREIGN = 1.25, 3.0
+_UNUSUAL, _REFUSED = 1.25, 3.0
 _FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
 _MANIFEST = entries(
     {
@@ -96,9 +97,9 @@ class Classifier:
             raise InputError(*problem)
         if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
             raise InputError(name, "Its points are not finite, or they all coincide.", _FIT_IT)
-        aligned = onto(self.mean, shape, self.alignment, is_reflection(shape, self.mean))
+        aligned = align_to_mean(self.mean, shape, self.alignment, is_reflection(shape, self.mean))
         distance = float(rms_distance(aligned - self.mean))
-        if distance > _FOREIGN * self.reach_mm:
+        if distance > _REFUSED * self.reach_mm:
             cause = (
                 f"It lies {distance:.3g} mm from the mean, and no training subject lay beyond "
                 f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
@@ -106,8 +107,8 @@ class Classifier:
             raise InputError(name, cause, _FIT_IT)
         scores = np.tensordot(self.weights, aligned - self.mean) + self.intercepts
         label, unusual = self.classes[scores.argmax()], distance > _UNUSUAL * self.reach_mm
-        chances = probabilities(self.method, scores)
-        return Prediction(label, scores, chances, aligned, distance, unusual)
+        class_probabilities = probabilities(self.method, scores)
+        return Prediction(label, scores, class_probabilities, aligned, distance, unusual)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         manifest = {
@@ -151,15 +152,10 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
         )
 
 
-def onto(mean: Array, points: Array, alignment: str, mirrored: bool) -> Array:
+def align_to_mean(mean: Array, points: Array, alignment: str, mirrored: bool) -> Array:
     """(N, 3) points aligned to the mean, alike for training and for new subjects."""
     scaling = alignment == "similarity"
     return Similarity.between(points, mean, scaling=scaling, mirrored=mirrored)(points)
-
-
-def rms_distance(offsets: Array) -> Array:
-    """(...,) root-mean-square length of (..., N, 3) offsets."""
-    return np.sqrt((offsets**2).sum(-1).mean(-1))
 
 
 def probabilities(method: str, scores: Array) -> Array:

@@ -10,15 +10,16 @@ import numpy as np
 
 from ...errors import InputError
 from ...model import ShapeModel
+from ...model.procrustes import rms_distance
 from ...progress import Progress, silent
 from ...shapes import Array
 from ..choices import check_choice
 from ..statistics.folds import assign_folds
-from ..statistics.permutation import check_draws, tail_shares
+from ..statistics.permutation import check_permutations, tail_probabilities
 from ..statistics.study import Study, plan_study
-from .classifier import Classifier, onto, rms_distance
+from .classifier import Classifier, align_to_mean
 from .linear_classifiers import METHODS
-from .training import TrainingPCA, memberships, shuffled_labels
+from .training import TrainingPCA, memberships, permute_labels
 
 MOST_CLASSES = 20
 _BATCH = 1000
@@ -89,7 +90,7 @@ class Classification:
         if not len(self.null):
             return None
         observed = np.array(self.balanced_accuracy)
-        return float(tail_shares(np.append(self.null, observed), observed))
+        return float(tail_probabilities(np.append(self.null, observed), observed))
 
     def margins(self, place: int) -> Array:
         """(S,) by how much a class outscores the rest: its log odds, unless by an SVM."""
@@ -121,18 +122,20 @@ def classify(
     subjects or blocks are left out one at a time, and more in 10 folds.
     """
     check_choice("method", method, METHODS)
-    check_draws(permutations, seed, fewest=0)
+    check_permutations(permutations, seed, fewest=0)
     study = _planned(model, target, table, choices)
     labels, units, classes = study.variable.values, study.units, len(study.variable.groups)
     members = [model.members[index] for index in study.chosen]
-    shapes = np.array([onto(model.mean, m.points, model.alignment, m.mirrored) for m in members])
+    shapes = np.array(
+        [align_to_mean(model.mean, m.points, model.alignment, m.mirrored) for m in members]
+    )
     offsets = shapes - model.mean
     # A basis of all the offsets loses nothing, so no fold learns from it of the others.
     basis, rows = (each.T for each in np.linalg.qr(offsets.reshape(len(shapes), -1).T))
 
     random = np.random.default_rng(seed)
     fold_of = assign_folds(units, folds, random)
-    shuffled = shuffled_labels(labels, units, permutations, random).astype(np.int8)
+    shuffled = permute_labels(labels, units, permutations, random).astype(np.int8)
     scores, predicted, fold_modes = np.empty((len(rows), classes)), np.empty_like(shuffled), []
     fold_count = int(fold_of.max()) + 1
     for fold in range(fold_count):

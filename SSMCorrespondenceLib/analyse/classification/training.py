@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import InputError
 from ...model.pca import principal_components
 from ...shapes import Array
-from ..statistics.design import shuffles
+from ..statistics.design import permute_within
 from .linear_classifiers import fit_classifiers, with_intercept
 
 MODE_COUNTS = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64)
@@ -78,15 +78,15 @@ def memberships(labellings: Array, classes: int) -> Array:
     return (labellings[:, None] == np.arange(classes)[:, None]).astype(float)
 
 
-def shuffled_labels(labels: Array, units: Array, count: int, random: np.random.Generator) -> Array:
+def permute_labels(labels: Array, units: Array, count: int, random: np.random.Generator) -> Array:
     """(count, S) labellings that keep the way in which labels and units go together."""
     sizes = np.bincount(units)
     order = np.argsort(units, kind="stable")
     starts = np.cumsum(sizes) - sizes
     of_unit = labels[order[starts]]
     if (of_unit[units] == labels).all():
-        return of_unit[shuffles(np.zeros(len(sizes), int), count, random)][:, units]
+        return of_unit[permute_within(np.zeros(len(sizes), int), count, random)][:, units]
     # Units of equal size trade their labels whole, and each then shuffles those that it got.
     places = np.argsort(order) - starts[units]
-    traded = labels[order[starts[shuffles(sizes, count, random)][:, units] + places]]
-    return np.take_along_axis(traded, shuffles(units, count, random), axis=1)
+    traded = labels[order[starts[permute_within(sizes, count, random)][:, units] + places]]
+    return np.take_along_axis(traded, permute_within(units, count, random), axis=1)

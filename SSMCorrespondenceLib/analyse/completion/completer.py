@@ -15,22 +15,22 @@ from ...geometry.similarity import MIRROR, Similarity, angle_between, kabsch
 from ...model import Member, ShapeModel
 from ...shapes import Array
 from ..quality.outliers import FEWEST_SUBJECTS
-from .evidence import Evidence
-from .initial_pose import likely_poses
-from .posterior_icp import Settled, settle
-from .prior import Prior
+from .initial_pose import find_candidate_poses
+from .part_samples import PartSamples
+from .posterior_icp import PosteriorFit, fit_posterior_icp
+from .prior import ShapePrior
 
 # The part's area or length over the mean's.
-_LEAST_PART, _MOST_PART = 0.05, 3.0
-_TRIED_PARTS = (0.4, 0.6, 0.85)
-_ROUGH_SAMPLES, _ROUGH_TRUSTS = 160, np.geomspace(10, 150, 8)
-_TRUSTS = np.geomspace(100, 600, 10)
+_LEAST_FRACTION, _MOST_FRACTION = 0.05, 3.0
+_TRIED_FRACTIONS = (0.4, 0.6, 0.85)
+_ROUGH_SAMPLES, _ROUGH_SAMPLE_SIZES = 160, np.geomspace(10, 150, 8)
+_SAMPLE_SIZES = np.geomspace(100, 600, 10)
 # A curve has fewer independent places than a surface.
-_CURVE_TRUST = 0.25
+_CURVE_FACTOR = 0.25
 # Factors on the cost of a turn or a side that no member has, and the degrees that count as a turn.
-_UNHEARD_OF, _AS_SCANNED = 1.25, 55
+_UNSEEN_POSE_PENALTY, _USUAL_POSE_DEGREES = 1.25, 55
 # A pose whose cost is higher by this share is e times less likely.
-_DOUBT = 0.05
+_COST_TEMPERATURE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,25 +72,28 @@ class Completer:
         if len(model.members) < FEWEST_SUBJECTS:
             cause = f"It has {len(model.members)} subjects, too few to judge the uncertainty."
             raise InputError("The model", cause, f"Build it from at least {FEWEST_SUBJECTS}.")
-        self.prior = Prior.of(model)
+        self.prior = ShapePrior.of(model)
         mean = self.prior.form.points
         poses = [
             Similarity.between(each.points, mean, mirrored=each.mirrored) for each in model.members
         ]
         self._usual: dict[bool, tuple[Array, bool]] = {}
-        for hand in {each.mirrored for each in poses}:
-            rotations = np.array([each.rotation for each in poses if each.mirrored == hand])
+        for mirrored in {each.mirrored for each in poses}:
+            rotations = np.array([each.rotation for each in poses if each.mirrored == mirrored])
             total = rotations.sum(0)
             total[2, 2] *= not self.prior.form.is_flat
-            usual = kabsch(total, hand)
-            self._usual[hand] = usual, (angle_between(rotations, usual) < _AS_SCANNED).mean() >= 0.9
+            usual = kabsch(total, mirrored)
+            self._usual[mirrored] = (
+                usual,
+                (angle_between(rotations, usual) < _USUAL_POSE_DEGREES).mean() >= 0.9,
+            )
 
     def complete(self, part: Form, reflections: Sequence[bool] = (False, True)) -> Completion:
         """`reflections` say whether the part may enter as it is (False), and mirrored (True)."""
-        prior, evidence = self.prior, Evidence.of(part)
+        prior, samples = self.prior, PartSamples.of(part)
         mean = prior.form
         ratio = part.extents.sum() / mean.extents.sum()
-        if not prior.scaling and not _LEAST_PART < ratio < _MOST_PART:
+        if not prior.scaling and not _LEAST_FRACTION < ratio < _MOST_FRACTION:
             measure = "area" if part.is_surface else "length"
             cause = f"Its {measure} is {ratio:.2g} times that of the model's mean."
             raise InputError(
@@ -99,58 +102,63 @@ class Completer:
         if mean.is_flat and not part.is_flat:
             cause = "It does not lie in the plane z = 0, as the model's outlines do."
             raise InputError("The part", cause, "Give its points as x and y.")
-        trust = 1.0 if part.is_surface else _CURVE_TRUST
-        rough = self._rough_fits(evidence, reflections, trust)
+        factor = 1.0 if part.is_surface else _CURVE_FACTOR
+        rough = self._rough_fits(samples, reflections, factor)
         first, sense = rough[0]
-        evidence = replace(evidence, directions=sense * evidence.directions)
-        best = settle(prior, evidence, first.pose, first.shape, trust * _TRUSTS)
-        variances = (prior.deviations(best.sighting) / best.pose.scale) ** 2
-        doubts = self._doubts([each for each, _ in rough])
-        fitting = best.agreement > 0.25
+        samples = replace(samples, directions=sense * samples.directions)
+        best = fit_posterior_icp(prior, samples, first.pose, first.shape, factor * _SAMPLE_SIZES)
+        variances = (prior.deviations(best.observations) / best.pose.scale) ** 2
+        pose_variances = self._pose_variances([each for each, _ in rough])
+        fitting = best.inlier_weights > 0.25
         warnings = []
-        if doubts.mean() > variances.mean() / 2:
+        if pose_variances.mean() > variances.mean() / 2:
             warnings.append("It fits nearly as well in another pose. Give its side, or more of it.")
-        if fitting[evidence.faces == 0].mean() < 0.8:
+        if fitting[samples.faces == 0].mean() < 0.8:
             warnings.append("Much of it does not fit the model; check that it is that structure.")
         reach = np.hypot(
-            evidence.extent ** (1 / (1 + part.is_surface)), prior.novelty / best.pose.scale
+            samples.extent ** (1 / (1 + part.is_surface)),
+            prior.residual_deviation / best.pose.scale,
         )
-        seen = KDTree(evidence.points[fitting]).query(best.points)[0] < reach
+        seen = KDTree(samples.points[fitting]).query(best.points)[0] < reach
         member = Member("", best.points, best.pose.mirrored, warnings=tuple(warnings))
         share = float(np.average(seen, weights=mean.extents))
-        return Completion(member, np.sqrt(variances + doubts), seen, share)
+        return Completion(member, np.sqrt(variances + pose_variances), seen, share)
 
     def _rough_fits(
-        self, evidence: Evidence, reflections: Sequence[bool], trust: float
-    ) -> list[tuple[Settled, int]]:
+        self, samples: PartSamples, reflections: Sequence[bool], factor: float
+    ) -> list[tuple[PosteriorFit, int]]:
         """Fits from every likely pose, best first, each with the sense of a curve's direction."""
-        prior = replace(self.prior, bumps=self.prior.broad_bumps)
-        mean, few = prior.form, evidence.trusted(_ROUGH_SAMPLES)
+        prior = replace(self.prior, radial_basis=self.prior.broad_basis)
+        mean, few = prior.form, samples.without_cut_faces(_ROUGH_SAMPLES)
         ratio = few.extent * len(few.points) / mean.extents.sum()
-        scales = [(part / ratio) ** (1 / (1 + mean.is_surface)) for part in _TRIED_PARTS]
+        scales = [(part / ratio) ** (1 / (1 + mean.is_surface)) for part in _TRIED_FRACTIONS]
         senses = (1,) if mean.is_surface else (1, -1)
         fits = []
-        for hand, sense, scale in product(reflections, senses, scales if prior.scaling else [1.0]):
-            usual, habitual = self._usual.get(hand) or self._other_side(hand)
+        for mirrored, sense, scale in product(
+            reflections, senses, scales if prior.scaling else [1.0]
+        ):
+            usual, consistent = self._usual.get(mirrored) or self._other_side(mirrored)
             run = replace(few, directions=sense * few.directions)
-            for pose in likely_poses(run, mean, scale, hand, usual):
-                fit = settle(prior, run, pose, mean.points, trust * _ROUGH_TRUSTS)
-                turned = habitual and angle_between(fit.pose.rotation, usual) > _AS_SCANNED
-                odds = _UNHEARD_OF ** (int(turned) + (hand not in self._usual))
-                fits.append((replace(fit, cost=fit.cost * odds), sense))
+            for pose in find_candidate_poses(run, mean, scale, mirrored, usual):
+                fit = fit_posterior_icp(prior, run, pose, mean.points, factor * _ROUGH_SAMPLE_SIZES)
+                is_rotated = (
+                    consistent and angle_between(fit.pose.rotation, usual) > _USUAL_POSE_DEGREES
+                )
+                penalty = _UNSEEN_POSE_PENALTY ** (int(is_rotated) + (mirrored not in self._usual))
+                fits.append((replace(fit, cost=fit.cost * penalty), sense))
         return sorted(fits, key=lambda each: each[0].cost)
 
-    def _other_side(self, hand: bool) -> tuple[Array, bool]:
-        usual, habitual = self._usual[not hand]
-        return MIRROR @ usual, habitual
+    def _other_side(self, mirrored: bool) -> tuple[Array, bool]:
+        usual, consistent = self._usual[not mirrored]
+        return MIRROR @ usual, consistent
 
-    def _doubts(self, fits: Sequence[Settled]) -> Array:
+    def _pose_variances(self, fits: Sequence[PosteriorFit]) -> Array:
         """(N,) mm², from the chance that one of the rival fits is the true one."""
         costs = np.array([each.cost for each in fits])
-        chances = np.exp((1 - costs / costs[0]) / _DOUBT)
+        weights = np.exp((1 - costs / costs[0]) / _COST_TEMPERATURE)
         squares = [
-            chance * Form(each.points, self.prior.form.cells).distances(fits[0].points) ** 2
-            for chance, each in zip(chances, fits, strict=True)
-            if chance > 1e-3
+            weight * Form(each.points, self.prior.form.cells).distances(fits[0].points) ** 2
+            for weight, each in zip(weights, fits, strict=True)
+            if weight > 1e-3
         ]
-        return np.sum(squares, 0) / chances.sum()
+        return np.sum(squares, 0) / weights.sum()

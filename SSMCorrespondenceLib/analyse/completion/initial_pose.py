@@ -11,17 +11,17 @@ from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity, angle_between, rms_radius
 from ...preprocess.pose.rigid_search import iterate_closest
 from ...shapes import Array
-from .evidence import Evidence
+from .part_samples import PartSamples
 
-TURN_WEIGHT = 0.2
+DIRECTION_WEIGHT = 0.2
 """A direction that is off by one radian counts as much as this share of the mean's radius."""
 _PLACES, _SPINS = 64, 8
 # Each round: samples of the part and of the mean, iterations, and poses kept.
 _ROUNDS = ((24, 128, 2, 60), (64, 256, 5, 12), (128, 512, 6, 4))
 
 
-def likely_poses(
-    evidence: Evidence, mean: Form, scale: float, mirrored: bool, hint: Array
+def find_candidate_poses(
+    samples: PartSamples, mean: Form, scale: float, mirrored: bool, hint: Array
 ) -> list[Similarity]:
     """A few distinct poses that lay the part, enlarged by `scale`, on the mean.
 
@@ -29,14 +29,16 @@ def likely_poses(
     `hint` is tried at each place too, and the best pose that it leads to is always kept.
     """
     radius, centre = float(rms_radius(mean.points)), mean.points.mean(0)
-    middle = evidence.points.mean(0)
-    points = (evidence.points - middle) * scale / radius
-    keys = np.hstack([points, TURN_WEIGHT * evidence.directions])
-    target = np.hstack([(mean.points - centre) / radius, TURN_WEIGHT * mean.directions])
+    middle = samples.points.mean(0)
+    points = (samples.points - middle) * scale / radius
+    keys = np.hstack([points, DIRECTION_WEIGHT * samples.directions])
+    target = np.hstack([(mean.points - centre) / radius, DIRECTION_WEIGHT * mean.directions])
     target = target[farthest_points(mean.points, _ROUNDS[-1][1])]
     places, anchor = target[:_PLACES], (points**2).sum(1).argmin()
-    own = frames(evidence.directions[[anchor]])[0]
-    spun = own.T @ _spins(mean.is_flat, mirrored)[:, None] @ frames(places[:, 3:] / TURN_WEIGHT)
+    own = frames(samples.directions[[anchor]])[0]
+    spun = (
+        own.T @ _spins(mean.is_flat, mirrored)[:, None] @ frames(places[:, 3:] / DIRECTION_WEIGHT)
+    )
     poses = []
     for starts, most in ((spun, None), (np.broadcast_to(hint, (1, len(places), 3, 3)), 1)):
         shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)

@@ -12,33 +12,33 @@ from ...geometry.sampling import farthest_points
 from ...geometry.similarity import rms_radius
 from ...geometry.walker import BarycentricPoints
 from ...model import ShapeModel
-from ...model.regression import conditioned, leverages
+from ...model.regression import leverages, solve_bayesian_regression
 from ...shapes import Array
-from ..normative.normative_model import Norms
+from ..normative.normative_model import NormativeModel
 
 # Sizes whose logarithms spread more than this are units or magnifications, not anatomy.
 _ARBITRARY_SIZES = 0.25
 _MOST_MODES, _MOST_MEMBERS = 60, 200
 # Centres of the broad and of the fine bumps, on a surface and on a curve.
-_SURFACE_BUMPS, _CURVE_BUMPS = (10, 110), (6, 40)
+_SURFACE_CENTRES, _CURVE_CENTRES = (10, 110), (6, 40)
 # The height of the broad bumps over that of the fine ones.
 _BROAD = 2.5
 # A member's points are known, but a part's are found as closest points, which adds this much error.
-_MATCHING = 1.2
+_MATCHING_FACTOR = 1.2
 # Of the radius. Even a cohort that varies in few ways is measured with some error.
-_LEAST_NOVELTY = 0.003
+_LEAST_RESIDUAL = 0.003
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    """Spots of the model, each seen along its (K, D, 3) `gauges`: unit vectors over the noise."""
+class Observations:
+    """Spots of the model, each seen along its (K, D, 3) `weighted_directions`: unit vectors over the noise."""
 
     locations: BarycentricPoints
-    gauges: Array
+    weighted_directions: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class ShapePrior:
     """A shape is the mean, plus the cohort's modes, plus smooth bumps that no member has shown.
 
     Every coefficient is standard normal. Those of the pose are so wide as to be free.
@@ -46,24 +46,24 @@ class Prior:
     Attributes:
         form: the mean, in mm.
         offsets: (S, N, 3) members less the mean.
-        steps: (M, N, 3) one standard deviation of each mode.
-        bumps: (N, B) mm, each of which may move along any of the (A, 3) `axes`.
+        scaled_modes: (M, N, 3) one standard deviation of each mode.
+        radial_basis: (N, B) mm, each of which may move along any of the (A, 3) `axes`.
         motions: (P, N, 3) small shifts, turns and, with `scaling`, growth.
-        novelty: mm of a held-out member that the others do not explain.
+        residual_deviation: mm of a held-out member that the others do not explain.
         scaling: whether size is free, rather than a part of the modes.
     """
 
     form: Form
     offsets: Array
-    steps: Array
-    bumps: Array
+    scaled_modes: Array
+    radial_basis: Array
     axes: Array
     motions: Array
-    novelty: float
+    residual_deviation: float
     scaling: bool
 
     @classmethod
-    def of(cls, model: ShapeModel) -> Prior:
+    def of(cls, model: ShapeModel) -> ShapePrior:
         members = [model.members[at] for at in model.distinct]
         sizes = np.log([rms_radius(each.points) for each in members])
         scaling = bool(sizes.std() > _ARBITRARY_SIZES)
@@ -72,37 +72,54 @@ class Prior:
         form, radius = Form(model.mean, model.cells), float(rms_radius(model.mean))
         offsets = model.aligned[:: 1 + len(sizes) // (_MOST_MEMBERS + 1)]
         offsets = offsets - offsets.mean(0)
-        norms = Norms.of(np.einsum("snc,ndc->snd", offsets, form.across()), form)
-        novelty = max(norms.novelty, _LEAST_NOVELTY * radius)
+        normative = NormativeModel.of(np.einsum("snc,ndc->snd", offsets, form.across()), form)
+        residual_deviation = max(normative.residual_deviation, _LEAST_RESIDUAL * radius)
         axes = np.eye(3)[: 2 if form.is_flat else 3]
-        broad, fine = _SURFACE_BUMPS if form.is_surface else _CURVE_BUMPS
-        bumps = novelty * np.hstack([_BROAD * _bumps(model.mean, broad), _bumps(model.mean, fine)])
-        steps = (model.modes * np.sqrt(model.variances)[:, None, None])[:_MOST_MODES]
-        return cls(form, offsets, steps, bumps, axes, form.motions(scaling), novelty, scaling)
+        broad, fine = _SURFACE_CENTRES if form.is_surface else _CURVE_CENTRES
+        radial_basis = residual_deviation * np.hstack(
+            [_BROAD * _gaussian_basis(model.mean, broad), _gaussian_basis(model.mean, fine)]
+        )
+        scaled_modes = model.scaled_modes(_MOST_MODES)
+        return cls(
+            form,
+            offsets,
+            scaled_modes,
+            radial_basis,
+            axes,
+            form.motions(scaling),
+            residual_deviation,
+            scaling,
+        )
 
     @property
-    def broad_bumps(self) -> Array:
-        return self.bumps[:, : (_SURFACE_BUMPS if self.form.is_surface else _CURVE_BUMPS)[0]]
+    def broad_basis(self) -> Array:
+        return self.radial_basis[
+            :, : (_SURFACE_CENTRES if self.form.is_surface else _CURVE_CENTRES)[0]
+        ]
 
-    def posterior(self, sighting: Sighting, points: Array) -> tuple[Array, Array, float]:
+    def posterior(self, observations: Observations, points: Array) -> tuple[Array, Array, float]:
         """The likeliest (N, 3) shape through (K, 3) `points`, its motion, and its squared norm."""
-        gaps = points - sighting.locations.interpolate(self.form.corners, self.form.points)
-        targets = np.einsum("kdc,kc->kd", sighting.gauges, gaps).ravel()
-        design = np.hstack([self._seen(sighting, self.steps), self._beyond_modes(sighting)])
-        own, others = np.split(conditioned(design, targets)[0], [len(self.steps)])
-        bumped, moved = self._fields(others)
-        shape = self.form.points + np.tensordot(own, self.steps, 1) + bumped
+        gaps = points - observations.locations.interpolate(self.form.corners, self.form.points)
+        targets = np.einsum("kdc,kc->kd", observations.weighted_directions, gaps).ravel()
+        design = np.hstack(
+            [self._observe(observations, self.scaled_modes), self._beyond_modes(observations)]
+        )
+        own, others = np.split(
+            solve_bayesian_regression(design, targets)[0], [len(self.scaled_modes)]
+        )
+        local, moved = self._fields(others)
+        shape = self.form.points + np.tensordot(own, self.scaled_modes, 1) + local
         return shape, moved, float(own @ own + (others[: -len(self.motions)] ** 2).sum())
 
-    def deviations(self, sighting: Sighting) -> Array:
+    def deviations(self, observations: Observations) -> Array:
         """(N,) mm by which the others miss a member that is seen in just the same places.
 
         A posterior's own spread trusts a covariance that was learnt from few subjects, and is too
         narrow. Leaving each member out measures the error instead.
         """
         count = len(self.offsets)
-        seen, design = self._seen(sighting, self.offsets), self._beyond_modes(sighting)
-        others = conditioned(design, seen)[0]
+        seen, design = self._observe(observations, self.offsets), self._beyond_modes(observations)
+        others = solve_bayesian_regression(design, seen)[0]
         values, left = np.linalg.eigh(seen.T @ (seen - design @ others))
         shares = values / (values + count - 1)
         remaining = np.eye(count) - 1 / count - (left * shares) @ left.T
@@ -111,29 +128,35 @@ class Prior:
         errors = np.einsum("snc,ndc->snd", np.tensordot(remaining, missed, 1), self.form.across())
         # Student's t, since the variance is itself estimated.
         variances = (errors**2).sum((0, 2)) / (count - 3)
-        return _MATCHING * np.sqrt(self.form.blurred(variances[:, None])[:, 0])
+        return _MATCHING_FACTOR * np.sqrt(self.form.blurred(variances[:, None])[:, 0])
 
-    def _seen(self, sighting: Sighting, fields: Array) -> Array:
+    def _observe(self, observations: Observations, fields: Array) -> Array:
         """(K D, F) what each of (F, N, 3) displacements would add to the readings."""
-        at_spots = sighting.locations.interpolate(self.form.corners, fields).transpose(1, 2, 0)
-        return (sighting.gauges @ at_spots).reshape(sighting.gauges[..., 0].size, len(fields))
+        at_locations = observations.locations.interpolate(self.form.corners, fields).transpose(
+            1, 2, 0
+        )
+        return (observations.weighted_directions @ at_locations).reshape(
+            observations.weighted_directions[..., 0].size, len(fields)
+        )
 
-    def _beyond_modes(self, sighting: Sighting) -> Array:
-        heights = sighting.locations.interpolate(self.form.corners, self.bumps)
-        readings = heights[:, None, :, None] * (sighting.gauges @ self.axes.T)[:, :, None]
-        moved = self._seen(sighting, self.motions)
-        return np.hstack([readings.reshape(len(moved), -1), moved])
+    def _beyond_modes(self, observations: Observations) -> Array:
+        heights = observations.locations.interpolate(self.form.corners, self.radial_basis)
+        observed = (
+            heights[:, None, :, None] * (observations.weighted_directions @ self.axes.T)[:, :, None]
+        )
+        moved = self._observe(observations, self.motions)
+        return np.hstack([observed.reshape(len(moved), -1), moved])
 
     def _fields(self, coefficients: Array) -> tuple[Array, Array]:
         """The (N, 3) displacements by bumps and by motions."""
-        bumped, moved = np.split(coefficients, [-len(self.motions)])
+        local, moved = np.split(coefficients, [-len(self.motions)])
         return (
-            self.bumps @ bumped.reshape(-1, len(self.axes)) @ self.axes,
+            self.radial_basis @ local.reshape(-1, len(self.axes)) @ self.axes,
             np.tensordot(moved, self.motions, 1),
         )
 
 
-def _bumps(points: Array, count: int) -> Array:
+def _gaussian_basis(points: Array, count: int) -> Array:
     """(N, count) overlapping Gaussians, whose squares sum to one at each point."""
     distances = lengths(points[:, None] - points[farthest_points(points, count)])
     width = 1.5 * distances.min(1).max() + 1e-3 * distances.max()

@@ -21,18 +21,18 @@ from ...geometry.measures import lengths, outward_normals
 from ...geometry.similarity import rms_radius
 from ...model import Member, ShapeModel
 from ...shapes import Array
-from .normative_model import Norms, percentile_among
+from .normative_model import NormativeModel, percentile_among
 
 UNUSUAL = 95.0
 """The percentile from which a subject or a place is called unusual."""
 # Each newcomer costs the cube of this, and more members would hardly change a percentile.
 _MOST_MEMBERS = 400
 # Within this share of the usual distance between nearest members, two shapes are one subject's.
-_TWIN = 0.35
+_SAME_SUBJECT = 0.35
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class SubjectAssessment:
     """One subject beside a cohort. Percentiles run from 0 to 100, or are NaN for a tiny cohort.
 
     Attributes:
@@ -70,7 +70,7 @@ class Assessment:
     """A standing for each usable subject, in order, and why others were `skipped`."""
 
     model: ShapeModel
-    standings: tuple[Standing, ...]
+    standings: tuple[SubjectAssessment, ...]
     skipped: tuple[Problem, ...]
     inputs: tuple[str, ...] = ()
 
@@ -79,14 +79,14 @@ class Assessment:
         return tuple(each.member for each in self.standings)
 
 
-def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]:
+def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[SubjectAssessment, ...]:
     """Each of the subjects that `fit` returned, beside the model's distinct members only."""
     form = Form(model.mean, model.cells)
     across, outward = form.across(), outward_normals(model.mean, model.cells)
     motions = np.einsum("pnc,ndc->ndp", form.motions(model.alignment == "similarity"), across)
     poses = orth(motions.reshape(-1, motions.shape[2]), rcond=1e-3)
 
-    def field_of(aligned: Array) -> Array:
+    def normal_displacement(aligned: Array) -> Array:
         # Points that slide also shift the alignment, so what a pose can explain is taken out.
         row = np.einsum("nc,ndc->nd", aligned - model.mean, across).ravel()
         return (row - poses @ (row @ poses)).reshape(across.shape[:2])
@@ -94,33 +94,35 @@ def compare(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Standing, ...]
     distinct = model.distinct
     chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), _MOST_MEMBERS))
     numbers = distinct[chosen.round().astype(int)]
-    fields = np.array([field_of(each) for each in model.aligned[numbers]])
+    fields = np.array([normal_displacement(each) for each in model.aligned[numbers]])
     rows = fields.reshape(len(fields), -1)
-    twin_reach = _TWIN * np.median(np.sort(squareform(pdist(rows)))[:, 1]) if len(rows) > 2 else 0
+    twin_limit = (
+        _SAME_SUBJECT * np.median(np.sort(squareform(pdist(rows)))[:, 1]) if len(rows) > 2 else 0
+    )
     sizes = np.array([rms_radius(each.points) for each in model.members])
     standings = []
     for member in fitted:
-        aligned = model.pose(member.points, member.mirrored)(member.points)
-        field = field_of(aligned)
+        aligned = model.align(member)
+        field = normal_displacement(aligned)
         gaps = lengths(rows - field.ravel())
-        twins = [gaps.argmin()] if gaps.min() < twin_reach else []
-        norms = Norms.of(np.concatenate([np.delete(fields, twins, 0), [field]]), form)
-        unexpected = _signed(norms.unexplained[-1], across, outward)
-        percentile, whole, local = norms.percentiles_of_last()
+        twins = [gaps.argmin()] if gaps.min() < twin_limit else []
+        normative = NormativeModel.of(np.concatenate([np.delete(fields, twins, 0), [field]]), form)
+        unexpected = _signed(normative.unexplained[-1], across, outward)
+        percentile, whole, local = normative.percentiles_of_last()
         others = sizes[np.setdiff1d(distinct, numbers[twins])]
         standings.append(
-            Standing(
+            SubjectAssessment(
                 member,
                 model.coefficients(aligned),
                 percentile,
-                float(norms.distances[-1]),
+                float(normative.distances[-1]),
                 whole,
                 local,
                 percentile_among(float(rms_radius(member.points)), others),
                 _signed(field, across, outward),
                 unexpected,
-                np.copysign(norms.z[-1], unexpected),
-                float(np.percentile(norms.z[:-1].max(1), UNUSUAL, method="weibull")),
+                np.copysign(normative.z[-1], unexpected),
+                float(np.percentile(normative.z[:-1].max(1), UNUSUAL, method="weibull")),
                 model.names[numbers[twins[0]]] if twins else None,
             )
         )

@@ -22,27 +22,27 @@ _ROUNDING_MM = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Norms:
+class NormativeModel:
     """Each of S fields of displacement, as a ridge regression on the others fails to explain it.
 
     Attributes:
         distances: (S,) Mahalanobis distances, scaled to be the RMS mm of an unheard-of offset.
         unexplained: (S, N, D) mm, smoothed.
         z: (S, N) its length over the others' root mean square around that point.
-        novelty: the root-mean-square mm that are left unexplained, before smoothing.
+        residual_deviation: the root-mean-square mm that are left unexplained, before smoothing.
     """
 
     distances: Array
     unexplained: Array
     z: Array
-    novelty: float
+    residual_deviation: float
 
     @classmethod
-    def of(cls, fields: Array, form: Form) -> Norms:
+    def of(cls, fields: Array, form: Form) -> NormativeModel:
         """From (S, N, D) mm at the points of `form`."""
         count, points, depth = fields.shape
         rows = (fields - fields.mean(0)).reshape(count, -1)
-        residuals = _held_out(rows)
+        residuals = _leave_one_out_residuals(rows)
         squares = np.maximum((rows * residuals).sum(1), 0) * count / (count - 1) / points
         columns = residuals.reshape(fields.shape).transpose(1, 0, 2).reshape(points, -1)
         times = max(1, round(points / _POINTS_PER_BLUR))
@@ -51,8 +51,8 @@ class Norms:
         variances = form.blurred(sizes**2) + _LEAST_VARIANCE * (sizes**2).mean(0) + _ROUNDING_MM**2
         others = (variances.sum(1, keepdims=True) - variances) / (count - 1)
         z = sizes / np.sqrt(np.maximum(others, _ROUNDING_MM**2))
-        novelty = float(np.sqrt((residuals**2).sum() / count / points))
-        return cls(np.sqrt(squares), smooth.transpose(1, 0, 2), z.T, novelty)
+        residual_deviation = float(np.sqrt((residuals**2).sum() / count / points))
+        return cls(np.sqrt(squares), smooth.transpose(1, 0, 2), z.T, residual_deviation)
 
     def percentiles_of_last(self) -> tuple[float, float, float]:
         """By the more extreme of its distance and its largest z, then by each of them."""
@@ -63,7 +63,7 @@ class Norms:
         return either, whole, local
 
 
-def _held_out(rows: Array) -> Array:
+def _leave_one_out_residuals(rows: Array) -> Array:
     """(S, F) residuals of centred rows, each left out of its own fit, in closed form."""
     values, left = np.linalg.eigh(rows @ rows.T)
     values = np.maximum(values, 0)

@@ -98,7 +98,7 @@ class Comparison:
                 seconds.get(name),
                 {each: _extended(evaluations, name, each) for each in MEASURES},
                 pile_up(np.array([member.points for member in model.members]), model.mean),
-                _judged(measured[name], landmarks),
+                _mean_landmark_errors(measured[name], landmarks),
             )
             for name, model in models.items()
         }
@@ -159,7 +159,7 @@ def _extended(evaluations: Mapping[str, Evaluation], name: str, measure: str) ->
     return Curve(modes + 1, curve.values[kept], curve.errors[kept], curve.samples[:, kept])
 
 
-def _judged(model: ShapeModel, landmarks: Mapping[str, Array]) -> Array | None:
+def _mean_landmark_errors(model: ShapeModel, landmarks: Mapping[str, Array]) -> Array | None:
     members = [each for each in model.members if each.name in landmarks]
     if len(members) < 2:
         return None

@@ -89,6 +89,11 @@ class Validation:
         return np.array([name not in self.copies for name in self.names])
 
     @property
+    def mean_floor(self) -> float:
+        """The mean of `floors` over the distinct subjects, in mm."""
+        return float(self.floors[self.distinct].mean())
+
+    @property
     def curve(self) -> Curve:
         """The mean over distinct subjects, and its standard error."""
         means = mean_curve(self.distances[self.distinct])

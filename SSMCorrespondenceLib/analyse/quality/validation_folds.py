@@ -16,7 +16,7 @@ from ...errors import InputError
 from ...io.names import listing
 from ...io.tables.variables import group_key, missing_cells
 from ...model import Member, ShapeModel
-from ...model.copies import joined_by_copies
+from ...model.copies import merge_blocks_by_copies
 from ...options import Options
 from ...preprocess.reading import OpenedSubject
 from ...runtime.cache import digest
@@ -98,7 +98,7 @@ def _assign(
     places = {each.subject.name: at for at, each in enumerate(subjects)}
     own = np.array([places[originals[name]] for name in places])
     keys = [subjects[at].content for at in own] if block is None else _block_keys(subjects, block)
-    joined = joined_by_copies(np.unique(keys, return_inverse=True)[1], own)
+    joined = merge_blocks_by_copies(np.unique(keys, return_inverse=True)[1], own)
     units = np.unique(joined, return_inverse=True)[1]
     count = int(units.max()) + 1
     if count < 2:

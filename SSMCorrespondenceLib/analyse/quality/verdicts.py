@@ -200,7 +200,7 @@ def _pose_notes(model: ShapeModel) -> Iterator[str]:
         )
 
 
-def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
+def with_faults(new_subjects: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
     """Fitted subjects, warned of any fit that would flag a member. Unusual shape is no fault."""
     cohort, sizes = _Cohort.of(model.members), _sizes(model.members)
 
@@ -211,7 +211,7 @@ def with_faults(newcomers: Sequence[Member], model: ShapeModel) -> tuple[Member,
         faults = tuple(why for severity, why in findings if severity >= 1)
         return replace(member, notes=(*member.notes, *usual), warnings=faults)
 
-    return tuple(map(judged, newcomers))
+    return tuple(map(judged, new_subjects))
 
 
 def _sizes(members: Sequence[Member]) -> Array:

@@ -43,7 +43,7 @@ REACH = 14
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
+class SamplingFrames:
     """How the model's points look at a scan.
 
     Attributes:
@@ -57,7 +57,7 @@ class Probes:
     tangents: Array
 
     @classmethod
-    def of(cls, model: ShapeModel) -> Probes:
+    def of(cls, model: ShapeModel) -> SamplingFrames:
         normals = outward_normals(model.mean, model.cells)
         # With the normals, the two faces of a thin plate are different sites.
         places = np.hstack([model.mean / rms_radius(model.mean), 0.3 * normals])
@@ -81,8 +81,8 @@ class Probes:
 def stencils(points: Array, normals: Array, tangents: Array, step: float) -> Array:
     """(V, F, 3) places to sample around (V, 3) points, with (V, 2, 3) rough `tangents`."""
     across = unit(tangents - (tangents @ normals[..., None]) * normals[:, None])
-    frames = np.concatenate([normals[:, None], across], 1)
-    return points[:, None] + step * STENCIL @ frames
+    axes = np.concatenate([normals[:, None], across], 1)
+    return points[:, None] + step * STENCIL @ axes
 
 
 def observe(window: Window, points: Array, normals: Array, tangents: Array, step: float) -> Array:
@@ -98,12 +98,12 @@ def level_steps(model: ShapeModel, voxel: float) -> Array:
     return np.geomspace(coarsest, finest, 1 + int(np.ceil(np.log2(coarsest / finest) - 0.1)))
 
 
-def examples(
+def draw_examples(
     scan: Volume,
     window: Window,
     member: Member,
     rotation: Array,
-    probes: Probes,
+    frames: SamplingFrames,
     step: float,
     count: int,
     random: np.random.Generator,
@@ -113,11 +113,11 @@ def examples(
     `rotation` (3, 3) takes the model's directions to the subject's. Points are misplaced as a
     search misplaces them: off the boundary, slid along it, and tilted.
     """
-    points, normals = member.points, probes.normals(member.points, member.mirrored)
+    points, normals = member.points, frames.normals(member.points, member.mirrored)
     contrast = Contrast.of(window.profiles(points, normals, step))
-    meant = np.resize(random.permutation(len(points)), count)
+    intended = np.resize(random.permutation(len(points)), count)
     keys = np.hstack([points, 2 * step * normals])
-    slid = keys[meant] + np.pad(random.normal(0, _SLIDE * step, (count, 3)), [(0, 0), (0, 3)])
+    slid = keys[intended] + np.pad(random.normal(0, _SLIDE * step, (count, 3)), [(0, 0), (0, 3)])
     actual = KDTree(keys).query(slid)[1]
     tilts = random.normal(0, _TILT, (count, 3, 3))
     if scan.voxels.shape[2] == 1:
@@ -126,7 +126,7 @@ def examples(
     facing = unit(normals[actual] + tilts[:, 0])
     offsets = random.normal(0, _OFF, count).clip(OFFSETS[0], OFFSETS[-1])
     starts = points[actual] - step * offsets[:, None] * facing
-    tangents = probes.tangents[meant] @ rotation + tilts[:, 1:]
+    tangents = frames.tangents[intended] @ rotation + tilts[:, 1:]
     places = stencils(starts, facing, tangents, step)
     seen = contrast(window(places))
     # What lies beyond a cropped scan is unknown, so the network must not come to rely on it.
@@ -136,4 +136,4 @@ def examples(
     # Shading across a scan, and another scanner's contrast.
     gains, shifts = random.normal(0, _SHADING, (2, count, 1))
     seen = seen * np.exp(gains) + shifts
-    return seen.astype(np.float16), probes.sites[meant], offsets.astype(np.float32)
+    return seen.astype(np.float16), frames.sites[intended], offsets.astype(np.float32)

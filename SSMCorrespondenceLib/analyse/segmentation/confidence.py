@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...geometry.measures import lengths, unit
+from ...geometry.measures import unit
 from ...geometry.similarity import Similarity, rms_radius
 from ...model import ShapeModel
+from ...model.procrustes import rms_distance
 from ...shapes import Array
 from . import interior
 
@@ -28,23 +29,28 @@ _LEAST_SHARE_OF_MATCH = 0.5
 _STEEPNESS = 4
 
 
-def match(profiles: Array, expected: Array) -> float:
+def correlate_profiles(profiles: Array, expected: Array) -> float:
     """The correlation of two sets of (N, P) profiles; 0 if either is blank."""
     first, second = (unit((each - each.mean()).ravel()) for each in (profiles, expected))
     return float(first @ second)
 
 
-def faults(
-    model: ShapeModel, points: Array, mirrored: bool, match: float, variances: Array, inside: float
+def measure_misfit(
+    model: ShapeModel,
+    points: Array,
+    mirrored: bool,
+    correlation: float,
+    variances: Array,
+    inside: float,
 ) -> Array:
     """(5,) how far a shape is from the ideal, in the order of the first reasons.
 
     `variances` are the finest network's at its points, and `inside` is its share in the scan.
     """
     pose = Similarity.between(points, model.mean, mirrored=mirrored)
-    distance = np.sqrt(np.mean(lengths(pose(points) - model.mean) ** 2)) / rms_radius(model.mean)
-    doubt = np.sqrt(np.abs(variances)).mean()
-    return np.array([1 - match, doubt, distance, abs(np.log(pose.scale)), 1 - inside])
+    distance = rms_distance(pose(points) - model.mean) / rms_radius(model.mean)
+    uncertainty = np.sqrt(np.abs(variances)).mean()
+    return np.array([1 - correlation, uncertainty, distance, abs(np.log(pose.scale)), 1 - inside])
 
 
 def calibrate(subjects: Array) -> Array:
@@ -56,10 +62,10 @@ def calibrate(subjects: Array) -> Array:
     return np.array([usual, usual + margins])
 
 
-def judge_search(found: Array, calibration: Array) -> tuple[float, tuple[str, ...]]:
+def rate_confidence(found: Array, calibration: Array) -> tuple[float, tuple[str, ...]]:
     """A confidence, 0.98 for a usual subject and 0.5 at a limit, and the limits that are passed.
 
-    `found` (F,) are the `faults`, then the `interior_faults`, and `calibration` is (2, F).
+    `found` (F,) are the `measure_misfit`, then the `measure_interior`, and `calibration` is (2, F).
     """
     usual, limits = calibration
     confidences = (1 + np.tanh(_STEEPNESS / 2 * (limits - found) / (limits - usual))) / 2

@@ -5,33 +5,35 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...model import ShapeModel
-from ...model.appearance import attached
+from ...model.appearance import attachments_under
 from ...shapes import Array
-from .boundary import Probes
+from .boundary import SamplingFrames
 from .network import Network
 
 _PREFIX = "search/"
 
 
 @dataclass(frozen=True, eq=False)
-class Detector:
+class BoundaryDetector:
     """A network for each of the (L,) `steps` in mm, coarsest first, and the confidence's limits."""
 
-    probes: Probes
+    frames: SamplingFrames
     steps: Array
     networks: tuple[Network, ...]
     calibration: Array
 
     @classmethod
-    def of(cls, model: ShapeModel) -> Detector:
-        own = attached(model, _PREFIX)
+    def of(cls, model: ShapeModel) -> BoundaryDetector:
+        own = attachments_under(model, _PREFIX)
         levels = range(len(own["steps"]))
-        networks = tuple(Network(attached(model, f"{_PREFIX}{level}/")) for level in levels)
-        probes = Probes(model.cells, own["sites"], own["tangents"])
-        return cls(probes, own["steps"], networks, own["calibration"])
+        networks = tuple(
+            Network(attachments_under(model, f"{_PREFIX}{level}/")) for level in levels
+        )
+        frames = SamplingFrames(model.cells, own["sites"], own["tangents"])
+        return cls(frames, own["steps"], networks, own["calibration"])
 
     def attachments(self) -> dict[str, Array]:
-        arrays = {"sites": self.probes.sites, "tangents": self.probes.tangents}
+        arrays = {"sites": self.frames.sites, "tangents": self.frames.tangents}
         arrays |= {"steps": self.steps, "calibration": self.calibration}
         for level, network in enumerate(self.networks):
             arrays |= {f"{level}/{name}": array for name, array in network.arrays.items()}

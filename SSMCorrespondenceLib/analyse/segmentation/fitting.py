@@ -11,7 +11,7 @@ from scipy.sparse.linalg import splu
 from ...geometry.measures import lengths
 from ...geometry.similarity import Similarity, kabsch, rms_radius
 from ...shapes import Array
-from .prior import Prior
+from .prior import ModePrior
 
 # Neighbouring points see the same voxels, so together they count as this many observations.
 _OBSERVATIONS = 150
@@ -27,12 +27,12 @@ class Fit:
     pose: Similarity
     coefficients: Array
 
-    def points(self, mean: Array, prior: Prior) -> Array:
-        return self.pose(mean + np.tensordot(self.coefficients, prior.steps, 1))
+    def points(self, mean: Array, prior: ModePrior) -> Array:
+        return self.pose(mean + np.tensordot(self.coefficients, prior.scaled_modes, 1))
 
 
 def fit_model(
-    fit: Fit, mean: Array, prior: Prior, targets: Array, normals: Array, precisions: Array
+    fit: Fit, mean: Array, prior: ModePrior, targets: Array, normals: Array, precisions: Array
 ) -> Fit:
     """A Gauss-Newton step of pose and modes towards planes through (N, 3) `targets`.
 
@@ -41,12 +41,14 @@ def fit_model(
     points = fit.points(mean, prior)
     centre, radius = points.mean(0), rms_radius(points)
     arms = points - centre
-    along = np.einsum("mnd,nd->nm", prior.steps, normals @ fit.pose.rotation.T * fit.pose.scale)
+    along = np.einsum(
+        "mnd,nd->nm", prior.scaled_modes, normals @ fit.pose.rotation.T * fit.pose.scale
+    )
     slopes = np.column_stack([normals, np.cross(arms, normals), (arms * normals).sum(1), along])
     weighted = slopes.T * (precisions * _OBSERVATIONS / len(points))
-    firmness, centres = prior.pull(fit.coefficients)
+    prior_precisions, centres = prior.local_gaussian(fit.coefficients)
     # Shifts and turns are only damped, which settles those that a round shape leaves open.
-    stiffness = np.r_[[25 / radius**2] * 3, [100] * 3, _SIZE_SPREAD**-2, firmness]
+    stiffness = np.r_[[25 / radius**2] * 3, [100] * 3, _SIZE_SPREAD**-2, prior_precisions]
     wanted = np.r_[np.zeros(6), -np.log(fit.pose.scale), centres - fit.coefficients]
     gaps = ((targets - points) * normals).sum(1)
     change = np.linalg.solve(

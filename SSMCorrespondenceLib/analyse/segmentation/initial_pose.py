@@ -14,7 +14,7 @@ from ...model import ShapeModel
 from ...model.appearance import appearance_of
 from ...preprocess.appearance import Window, within
 from ...shapes import Array
-from .start import FAR, Start
+from .start import EDGE_PENALTY, Start
 
 _MOST_POSES = 16
 # Poses that differ by less than this share of the radius lead to the same result.
@@ -24,7 +24,7 @@ _KEPT = 3
 _MOST_CELLS = 200**3
 
 
-def usual_poses(model: ShapeModel, flat: bool) -> Array:
+def find_typical_poses(model: ShapeModel, flat: bool) -> Array:
     """(K, 3, 3) scaled turns of the mean that cover the subjects' own, all on the model's side."""
     poses = [np.eye(3)]
     for member in model.members:
@@ -43,7 +43,7 @@ def usual_poses(model: ShapeModel, flat: bool) -> Array:
     return np.array(poses)[chosen]
 
 
-def place(
+def find_initial_poses(
     model: ShapeModel, scan: Volume, start: Start, poses: Array, step: float
 ) -> list[Similarity]:
     """The best few placings of the mean, among (K, 3, 3) `poses` and shifts of `step` mm."""
@@ -65,7 +65,7 @@ def place(
     correlate = _Correlator(Window.around(scan, corners, 0, step)(grid))
     places = grid[_span(shifts, half)]
     penalty = start.penalty(places)
-    penalty[(penalty > FAR) | ~within(scan, places)] = np.inf
+    penalty[(penalty > EDGE_PENALTY) | ~within(scan, places)] = np.inf
     found = []
     for pose, own in zip(poses, cells, strict=True):
         scores = correlate(own, expected)[_span(shifts, half)] - penalty
@@ -77,10 +77,10 @@ def place(
     kept: list[Similarity] = []
     for _, pose, centre in sorted(found, key=lambda each: -each[0]):
         scale = float(np.cbrt(abs(np.linalg.det(pose))))
-        placing = Similarity(pose / scale, scale, centre - middle @ pose)
-        gaps = (lengths(placing(model.mean) - other(model.mean)).mean() for other in kept)
+        candidate = Similarity(pose / scale, scale, centre - middle @ pose)
+        gaps = (lengths(candidate(model.mean) - other(model.mean)).mean() for other in kept)
         if len(kept) < _KEPT and min(gaps, default=np.inf) > 2 * step:
-            kept.append(placing)
+            kept.append(candidate)
     return kept
 
 

@@ -27,7 +27,7 @@ _SPREADS = 3.5
 _LEAST_MARGINS = np.array([0.3, 0.5, np.log(2.5)])
 
 
-def interior_faults(profiles: Array) -> Array:
+def measure_interior(profiles: Array) -> Array:
     """(6,) the inside's brightness, twice, and its unevenness; then their negatives.
 
     All are relative to the outside of the (N, P) `profiles`. Brightness is measured against the
@@ -46,10 +46,10 @@ def interior_faults(profiles: Array) -> Array:
     return np.r_[found, np.negative(found)]
 
 
-def interior_calibration(appearance: Appearance) -> Array:
-    """(2, 6) the usual `interior_faults` and their limits, in profiles drawn from the model."""
+def calibrate_interior(appearance: Appearance) -> Array:
+    """(2, 6) the usual `measure_interior` and their limits, in profiles drawn from the model."""
     random = np.random.default_rng(0)
-    drawn = np.array([interior_faults(appearance.sample(random)) for _ in range(_DRAWS)])
+    drawn = np.array([measure_interior(appearance.sample(random)) for _ in range(_DRAWS)])
     usual = np.median(drawn, 0)
     margins = np.maximum(_SPREADS * drawn.std(0), np.tile(_LEAST_MARGINS, 2))
     return np.array([usual, usual + margins])

@@ -29,7 +29,10 @@ def closed_structures(model: ShapeModel, flat: bool) -> list[tuple[int, str, Cel
     numbered = all(name.isdecimal() and 0 < int(name) < 2**31 for name in names)
     found = []
     for number, name in enumerate(names):
-        triangles, lines = (c[structure[c[:, 0]] == number] for c in vars(model.cells).values())
+        triangles, lines = (
+            cells[structure[cells[:, 0]] == number]
+            for cells in (model.cells.triangles, model.cells.lines)
+        )
         if flat:
             closed = len(lines) and np.array_equal(*np.sort(lines.T))
         else:

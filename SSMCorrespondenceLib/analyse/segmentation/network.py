@@ -31,9 +31,9 @@ class Network:
 
     def offsets(self, intensities: Array, sites: Array) -> tuple[Array, Array]:
         """The (V,) mean and variance of the boundary's offset, from (V, F) intensities."""
-        chances = self._forward(intensities.astype(np.float32), sites)[0][-1]
-        mean = chances @ OFFSETS
-        return mean, chances @ OFFSETS**2 - mean**2
+        probabilities = self._forward(intensities.astype(np.float32), sites)[0][-1]
+        mean = probabilities @ OFFSETS
+        return mean, probabilities @ OFFSETS**2 - mean**2
 
     def gradients(self, intensities: Array, sites: Array, offsets: Array) -> dict[str, Array]:
         """Of the mean cross-entropy against the true (V,) `offsets`, for each array."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from ...model import ShapeModel
 from ...model.ica import independent_modes, leading_modes
@@ -17,48 +18,51 @@ _LEAST_VARIANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Prior:
-    """(M, N, 3) `steps` of one standard deviation, each with a mixture of G Gaussians.
+class ModePrior:
+    """(M, N, 3) `scaled_modes` of one standard deviation, each with a mixture of G Gaussians.
 
     `weights`, `centres` and `variances` are (M, G).
     """
 
-    steps: Array
+    scaled_modes: Array
     weights: Array
     centres: Array
     variances: Array
 
     @classmethod
-    def of(cls, model: ShapeModel, modes: str) -> Prior:
+    def of(cls, model: ShapeModel, modes: str) -> ModePrior:
         """Gaussian for "pca". For "ica", the independent modes replace the first principal ones.
 
         Under a Gaussian they would give the same search, so each has a mixture fitted by EM.
         """
         leading = model.truncate(min(leading_modes(model), _MOST_MODES))
-        steps = leading.instance(np.eye(leading.rank)) - model.mean
+        scaled_modes = leading.scaled_modes()
         halves = np.full((leading.rank, 2), 0.5)
         weights, centres, variances = halves, 0 * halves, 2 * halves
         if modes == "ica":
             independent = independent_modes(model)
             count = independent.rank
-            steps[:count] = independent.instance(np.eye(count)) - model.mean
-            weights[:count], centres[:count], variances[:count] = mixtures(
+            scaled_modes[:count] = independent.scaled_modes()
+            weights[:count], centres[:count], variances[:count] = fit_mixtures(
                 independent.scores[model.distinct]
             )
-        return cls(steps, weights, centres, variances)
+        return cls(scaled_modes, weights, centres, variances)
 
-    def pull(self, coefficients: Array) -> tuple[Array, Array]:
+    def local_gaussian(self, coefficients: Array) -> tuple[Array, Array]:
         """The (M,) precisions and centres of the Gaussians that touch the prior there."""
-        shares = _shares(coefficients, self.weights, self.centres, self.variances) / self.variances
+        shares = (
+            _responsibilities(coefficients, self.weights, self.centres, self.variances)
+            / self.variances
+        )
         return shares.sum(1), (shares * self.centres).sum(1) / shares.sum(1)
 
 
-def mixtures(scores: Array) -> tuple[Array, Array, Array]:
+def fit_mixtures(scores: Array) -> tuple[Array, Array, Array]:
     """The (M, 2) weights, centres and variances of two Gaussians for each column of scores."""
     weights = np.full((scores.shape[1], 2), 0.5)
     centres, variances = weights * [-1, 1], weights * [1, 2]
     for _ in range(_ROUNDS):
-        shares = _shares(scores, weights, centres, variances)
+        shares = _responsibilities(scores, weights, centres, variances)
         # One imagined standard normal subject in each keeps both Gaussians alive.
         counts = shares.sum(0) + 1
         weights = counts / counts.sum(1, keepdims=True)
@@ -68,8 +72,7 @@ def mixtures(scores: Array) -> tuple[Array, Array, Array]:
     return weights, centres, variances
 
 
-def _shares(values: Array, weights: Array, centres: Array, variances: Array) -> Array:
+def _responsibilities(values: Array, weights: Array, centres: Array, variances: Array) -> Array:
     """(..., M, G) how much of each of (..., M) values each Gaussian explains."""
     logs = np.log(weights / np.sqrt(variances)) - (values[..., None] - centres) ** 2 / variances / 2
-    odds = np.exp(logs - logs.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True)
+    return softmax(logs, axis=-1)

@@ -39,8 +39,7 @@ class Segmentation:
     @property
     def scores(self) -> Array:
         """(M,) the shape's coefficients on the model's modes."""
-        points = self.member.points
-        return self.model.coefficients(self.model.pose(points, self.member.mirrored)(points))
+        return self.model.coefficients(self.model.align(self.member))
 
     def labels(self) -> Volume | None:
         """The label volume on the scan's grid, made anew each time; None for an open shape."""

@@ -16,7 +16,7 @@ from ...model import ShapeModel
 from ...preprocess.appearance import within
 from ...shapes import Array
 
-FAR = 0.08
+EDGE_PENALTY = 0.08
 """The correlation that a place at the edge of the start gives up to one at its middle."""
 
 
@@ -60,7 +60,7 @@ class Start:
 
     def penalty(self, places: Array) -> Array:
         """(...,) a slight preference for nearer (..., 3) places, as among a row of vertebrae."""
-        return FAR * np.abs((places - self.centre) / self.reach).max(-1) ** 2
+        return EDGE_PENALTY * np.abs((places - self.centre) / self.reach).max(-1) ** 2
 
 
 def parse_start(start: ArrayLike | None, region: ArrayLike | None) -> Array | None:

@@ -7,7 +7,7 @@ from ...io.volumes import Volume
 from ...io.volumes.scans import dimensions, read_scan
 from ...model import ShapeModel
 from ...shapes import Array, Subject
-from .search import Found, Search
+from .search import Search, SearchResult
 from .start import Start
 
 
@@ -24,7 +24,7 @@ def find_scan_problems(
 
 def search_subject(
     subject: Subject, search: Search, where: Array | None, sides: tuple[bool, ...]
-) -> tuple[Found, tuple[int, ...], Array]:
+) -> tuple[SearchResult, tuple[int, ...], Array]:
     """The result, the size of the scan in voxels, and its (4, 4) matrix from voxels to LPS mm.
 
     The search starts among the subject's landmarks, or else at `where`; see `parse_start`.

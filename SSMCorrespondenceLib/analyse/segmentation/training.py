@@ -25,19 +25,19 @@ from ...preprocess.appearance import (
 from ...preprocess.scans import no_scan
 from ...runtime.workers import Workers, running
 from ...shapes import Array, Subject
-from .boundary import REACH, Probes, examples, level_steps, observe
-from .confidence import calibrate, faults, match
-from .detector import Detector
+from .boundary import REACH, SamplingFrames, draw_examples, level_steps, observe
+from .confidence import calibrate, correlate_profiles, measure_misfit
+from .detector import BoundaryDetector
 from .network import Network, train
 
 # Examples for the finest level, in all and from one subject. Coarser levels get a part of that.
 _EXAMPLES, _EXAMPLES_EACH, _COARSER = 200_000, 5_000, 0.4
 _EXAMPLES_PER_ROUND, _LEAST_ROUNDS = 70, 300
 _SPACINGS_READ = 5
-_JUDGED_POINTS = 256
+_CALIBRATION_POINTS = 256
 
 
-class _Lesson(NamedTuple):
+class _ScanExamples(NamedTuple):
     """One scan's examples for each level, and how its true shape looks to the confidence."""
 
     levels: list[tuple[Array, Array, Array]]
@@ -55,54 +55,56 @@ def with_appearance(
         return model
     if missing := [name for name in model.names if name not in images]:
         raise InputError.of(map(no_scan, missing))
-    spacings, sorts = [], []
+    spacings, image_dimensions = [], []
     for name in sorted(model.names)[:: -(-len(model.names) // _SPACINGS_READ)]:
-        sorts.append(dimensions(scan := read_scan(images[name])))
-        spacings.append(voxel_spacing(scan)[: sorts[-1]].min())
-    probes, step = Probes.of(model), profile_step(model.mean)
+        image_dimensions.append(dimensions(scan := read_scan(images[name])))
+        spacings.append(voxel_spacing(scan)[: image_dimensions[-1]].min())
+    frames, step = SamplingFrames.of(model), profile_step(model.mean)
     steps = level_steps(model, float(np.median(spacings)))
     seed = model.record.get("options", {}).get("seed", 0)
     count = min(_EXAMPLES_EACH, -(-_EXAMPLES // len(model.members)))
-    work = partial(_study, probes=probes, step=step, steps=steps, count=count, seed=seed)
+    work = partial(_sample_scan, frames=frames, step=step, steps=steps, count=count, seed=seed)
     rotations = (model.pose(each.points, each.mirrored).rotation.T for each in model.members)
     items = [(each, images[each.name], t) for each, t in zip(model.members, rotations, strict=True)]
     with running(workers) as workers:
-        lessons = workers.map("Sampling scans", work, items)
+        sampled = workers.map("Sampling scans", work, items)
         # The finest level takes longest, so it starts first.
-        levels = [[each.levels[level] for each in lessons] for level in range(len(steps))][::-1]
+        levels = [[each.levels[level] for each in sampled] for level in range(len(steps))][::-1]
         networks = workers.map("Learning the boundary", partial(_learn, seed=seed), levels)[::-1]
-    appearance = Appearance.from_profiles(np.array([e.profiles for e in lessons]), PROFILE * step)
-    detector = Detector(probes, steps, tuple(networks), _calibration(model, lessons, networks[-1]))
+    appearance = Appearance.from_profiles(np.array([e.profiles for e in sampled]), PROFILE * step)
+    detector = BoundaryDetector(
+        frames, steps, tuple(networks), _calibration(model, sampled, networks[-1])
+    )
     scans = {name: str(images[name].absolute()) for name in model.names}
     return replace(
         model,
-        record={**model.record, "appearance": {"dimensions": sorts[0], "scans": scans}},
+        record={**model.record, "appearance": {"dimensions": image_dimensions[0], "scans": scans}},
         attachments={**model.attachments, **appearance.attachments(), **detector.attachments()},
     )
 
 
-def _study(
+def _sample_scan(
     item: tuple[Member, Path, Array],
-    probes: Probes,
+    frames: SamplingFrames,
     step: float,
     steps: Array,
     count: int,
     seed: int,
-) -> _Lesson:
+) -> _ScanExamples:
     member, path, rotation = item
     random = np.random.default_rng([seed, *member.name.encode(errors="replace")])
     scan, points = read_scan(path), member.points
-    normals, levels = probes.normals(points, member.mirrored), []
+    normals, levels = frames.normals(points, member.mirrored), []
     for each in steps:
         window = Window.around(scan, points, REACH * each, each)
         wanted = count if each == steps[-1] else int(np.ceil(_COARSER * count))
-        levels.append(examples(scan, window, member, rotation, probes, each, wanted, random))
-    some = random.permutation(len(points))[:_JUDGED_POINTS]
-    seen = observe(window, points, normals, probes.tangents @ rotation, steps[-1])[some]
-    return _Lesson(
+        levels.append(draw_examples(scan, window, member, rotation, frames, each, wanted, random))
+    some = random.permutation(len(points))[:_CALIBRATION_POINTS]
+    seen = observe(window, points, normals, frames.tangents @ rotation, steps[-1])[some]
+    return _ScanExamples(
         levels,
         normalised_profiles(scan, points, normals, step),
-        (seen.astype(np.float16), probes.sites[some]),
+        (seen.astype(np.float16), frames.sites[some]),
         within(scan, points).mean(),
     )
 
@@ -113,11 +115,16 @@ def _learn(level: Sequence[tuple[Array, Array, Array]], seed: int) -> Network:
     return train(intensities, sites, offsets, rounds, np.random.default_rng(seed))
 
 
-def _calibration(model: ShapeModel, lessons: Sequence[_Lesson], finest: Network) -> Array:
+def _calibration(model: ShapeModel, sampled: Sequence[_ScanExamples], finest: Network) -> Array:
     """Each subject's appearance is matched against the others' only, as a new scan's will be."""
-    total = np.sum([each.profiles for each in lessons], 0)
+    total = np.sum([each.profiles for each in sampled], 0)
     rows = []
-    for member, (_, profiles, boundary, inside) in zip(model.members, lessons, strict=True):
-        matched, variances = match(profiles, total - profiles), finest.offsets(*boundary)[1]
-        rows.append(faults(model, member.points, member.mirrored, matched, variances, inside))
+    for member, (_, profiles, boundary, inside) in zip(model.members, sampled, strict=True):
+        matched, variances = (
+            correlate_profiles(profiles, total - profiles),
+            finest.offsets(*boundary)[1],
+        )
+        rows.append(
+            measure_misfit(model, member.points, member.mirrored, matched, variances, inside)
+        )
     return calibrate(np.array(rows))

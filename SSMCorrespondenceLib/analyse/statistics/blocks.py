@@ -7,7 +7,7 @@ from ...errors import InputError
 from ...io.tables.numbers import is_number
 from ...io.tables.reader import Table
 from ...io.tables.variables import group_key, missing_cells
-from .covariates import spelling
+from .covariates import column_name
 
 _WHO = "patient|participant|person|individual|ind|animal|mouse|donor|case|specimen|subject|subj|pat"
 _IDENTIFIER = re.compile(rf"({_WHO})([\W_]*(id|no|nr|number|code|name))?|id|pid|ptid|rid|mrn", re.I)
@@ -19,7 +19,7 @@ def block_column(
     """The name and cells of the column that was asked for, or else of an evident identifier."""
     if block is not None:
         table = next((table for table in tables if table.find(block)), tables[0])
-        if (name := spelling(table, block)) in used:
+        if (name := column_name(table, block)) in used:
             raise InputError(name, "It is both the block and a variable.", "Give it only once.")
         return name, table.column(name)
     suspects = []

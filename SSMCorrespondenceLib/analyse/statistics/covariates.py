@@ -22,13 +22,13 @@ def saved_covariates(model: ShapeModel) -> Table:
     return Table(Path("The model's covariates"), columns, rows, ())
 
 
-def spelling(table: Table, name: str) -> str:
+def column_name(table: Table, name: str) -> str:
     """The column's own name. `Table.column` explains one that is not there."""
     table.column(name)
     return table.find(name) or name
 
 
-def matched_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], list[str]]:
+def match_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], list[str]]:
     """The table with a row for each member in order, the members that had none, and remarks."""
     matchers = {"subject": _by_subject, "file": _by_file}
     tried = {key: how(model.members, table) for key, how in matchers.items() if table.find(key)}

@@ -80,16 +80,16 @@ class Design:
             signs = random.choice([-1.0, 1.0], (count, self.blocks.max() + 1))
             return signs[:, self.blocks, None] * columns
         strata = self.blocks if self.stratum == "within" else np.zeros(len(columns), int)
-        return columns[shuffles(strata, count, random)]
+        return columns[permute_within(strata, count, random)]
 
 
-def shuffles(strata: Array, count: int, random: np.random.Generator) -> Array:
+def permute_within(strata: Array, count: int, random: np.random.Generator) -> Array:
     """(count, R) permutations that keep each row among those of its stratum, given by (R,)."""
     mixed = np.argsort(strata + random.random((count, len(strata))), axis=1)
     return mixed[:, np.argsort(np.argsort(strata, kind="stable"))]
 
 
-def design_for(study: Study, shapes: Array, compare: str = "auto") -> Design:
+def build_design(study: Study, shapes: Array, compare: str = "auto") -> Design:
     """The design for (S, C) `shapes`, which serve only to weigh blocks of unequal size."""
     effect, blocks = study.variable.columns, study.units
     effect = effect - effect.mean(0)
@@ -113,8 +113,8 @@ def design_for(study: Study, shapes: Array, compare: str = "auto") -> Design:
         cause = "There are too few independent subjects for this many groups and covariates."
         raise InputError(name, cause, "Add subjects, or adjust for fewer columns.")
     if not separable:
-        rivals = [f'"{each.name}"' for each in (*study.adjust, study.blocks) if each]
-        cause = f"Its effect cannot be told apart from that of {' or '.join(rivals)}."
+        confounders = [f'"{each.name}"' for each in (*study.adjust, study.blocks) if each]
+        cause = f"Its effect cannot be told apart from that of {' or '.join(confounders)}."
         remedy = "Drop a column that determines it"
         remedy += ", or pick two groups with --group, or use --compare." if study.blocks else "."
         raise InputError(name, cause, remedy)

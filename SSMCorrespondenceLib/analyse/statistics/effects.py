@@ -15,8 +15,8 @@ from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
-from .design import Design, design_for
-from .permutation import TIE, check_draws, f_ratios, tail_shares
+from .design import Design, build_design
+from .permutation import TIE, check_permutations, f_ratios, tail_probabilities
 from .study import Study, plan_study
 
 
@@ -112,13 +112,13 @@ def analyse_effect(
     With repeated measures, `compare` is "within" or "between" blocks; "auto" goes by where the
     effect varies.
     """
-    check_draws(permutations, seed, fewest=19)
+    check_permutations(permutations, seed, fewest=19)
     study = plan_study(model, effect, table, **choices)
     shapes = model.aligned[study.chosen]
     mean = shapes.mean(0)
     offsets = shapes - mean
     whole = _compact_rows(offsets)
-    design = design_for(study, whole, compare)
+    design = build_design(study, whole, compare)
 
     # Sliding along a surface is no change of shape. Landmarks and space curves have no one normal.
     has_normals = len(model.cells.triangles) or (len(model.cells.lines) and _is_flat(mean))
@@ -139,8 +139,8 @@ def analyse_effect(
     null_whole, null_size, null_peak = np.vstack(summaries).T
     # A broad change shows in the overall F, and a small patch in the peak. The better of the two
     # p-values is itself judged against the permutations, so looking twice costs no validity.
-    p_overall = tail_shares(null_whole, null_whole)
-    better = np.minimum(p_overall, tail_shares(null_peak, null_peak))
+    p_overall = tail_probabilities(null_whole, null_whole)
+    better = np.minimum(p_overall, tail_probabilities(null_peak, null_peak))
     p_uncorrected = exceeded / (permutations + 1)
     slopes = np.linalg.pinv(design.effect) @ design.residuals(offsets.reshape(len(shapes), -1))
     return Effect(
@@ -153,14 +153,14 @@ def analyse_effect(
         normals,
         p_global=float(np.mean(better <= better[0])),
         p_procrustes=float(p_overall[0]),
-        p_size=float(tail_shares(null_size, null_size[0])),
+        p_size=float(tail_probabilities(null_size, null_size[0])),
         p_floor=float(p_overall.min()),
         partial_r2=float(_explained(design, whole[:, None])[0]),
         null_whole=null_whole,
         null_peak=null_peak,
         r2_map=_explained(design, local),
         p_uncorrected=p_uncorrected,
-        p_fwe=tail_shares(null_peak, observed),
+        p_fwe=tail_probabilities(null_peak, observed),
         p_fdr=false_discovery_control(p_uncorrected),
     )
 

@@ -21,7 +21,7 @@ _FEWEST_DECISIVE_ROWS = 12
 TIE = 1 - 1e-9
 
 
-def check_draws(permutations: Any, seed: Any, fewest: int) -> None:
+def check_permutations(permutations: Any, seed: Any, fewest: int) -> None:
     limits = {"permutations": (fewest, MOST_PERMUTATIONS), "seed": (0, 2**32 - 1)}
     for (name, (low, high)), value in zip(limits.items(), (permutations, seed), strict=True):
         if not (isinstance(value, int | np.integer) and low <= value <= high):
@@ -83,6 +83,6 @@ def f_ratios(
     progress("Permuting", permutations, permutations)
 
 
-def tail_shares(null: Array, values: Array) -> Array:
+def tail_probabilities(null: Array, values: Array) -> Array:
     """The share of (P,) `null` statistics that are at least each of the `values`."""
     return (len(null) - np.searchsorted(np.sort(null), values * TIE)) / len(null)

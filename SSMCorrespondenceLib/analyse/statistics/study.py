@@ -24,8 +24,8 @@ from ...model import ShapeModel
 from ...shapes import Array
 from ...wording import counted
 from .blocks import block_column
-from .covariates import matched_rows, saved_covariates, spelling
-from .repeats import Repeats
+from .covariates import column_name, match_rows, saved_covariates
+from .study_copies import StudyCopies
 
 FEWEST_IN_GROUP = 3
 
@@ -79,33 +79,33 @@ def plan_study(
     absent: list[str] = []
     notes: list[str] = []
     if table is not None:
-        rows, absent, notes = matched_rows(model, read_table(table))
+        rows, absent, notes = match_rows(model, read_table(table))
     elif not saved.columns:
         remedy = "Give --table, a CSV file with a subject or file column."
         raise InputError("model", "No covariates were saved with it.", remedy)
-    used = [spelling(rows, name) for name in (column, *adjust)]
+    used = [column_name(rows, name) for name in (column, *adjust)]
     if len(set(used)) < len(used):
         raise InputError(listing(used), "A column is given twice.", "Give each column once.")
-    forced = {spelling(rows, name): True for name in (*categorical, *used[: bool(groups)])}
-    forced |= {spelling(rows, name): False for name in continuous}
+    forced = {column_name(rows, name): True for name in (*categorical, *used[: bool(groups)])}
+    forced |= {column_name(rows, name): False for name in continuous}
     cells = {name: rows.column(name) for name in used}
-    marker = None
+    blocking = None
     if block is not None or not independent:
-        marker = block_column([rows, saved], block, used, notes)
+        blocking = block_column([rows, saved], block, used, notes)
 
     left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
-    needed = [*cells.items(), *([marker] if marker else [])]
+    needed = [*cells.items(), *([blocking] if blocking else [])]
     gaps = _gaps(model, rows, needed, absent, left_out)
-    repeats = Repeats.of(model, cells, marker and marker[1], gaps, left_out)
-    gaps = {name: gap for name, gap in gaps.items() if name not in repeats.left_out}
-    if (gaps or repeats.conflicts) and not skip_missing:
+    copies = StudyCopies.of(model, cells, blocking and blocking[1], gaps, left_out)
+    gaps = {name: gap for name, gap in gaps.items() if name not in copies.left_out}
+    if (gaps or copies.conflicts) and not skip_missing:
         remedy = "Fill in the table, or use --skip-missing to go on without them."
-        unfilled = (
+        incomplete = (
             Problem(str(rows.path), f"There is {gap} for {listing(names)}.", remedy)
             for gap, names in _by_reason(gaps).items()
         )
-        raise InputError.of([*unfilled, *repeats.conflicts])
-    left_out |= gaps | repeats.left_out
+        raise InputError.of([*incomplete, *copies.conflicts])
+    left_out |= gaps | copies.left_out
     for reason, names in _by_reason(left_out).items():
         notes.append(f"Left out, {reason}: {counted(len(names), 'subject')} ({listing(names)}).")
 
@@ -125,7 +125,7 @@ def plan_study(
         variables.append(as_groups(name, own, groups if name == used[0] else ()))
         if name not in forced and len(variables[-1].groups) > 2 and all(map(is_number, own)):
             notes.append(f'The numbers in "{name}" are read as groups; --continuous overrules it.')
-    blocks = marker and as_groups(marker[0], [repeats.blocks[index] for index in chosen])
+    blocks = blocking and as_groups(blocking[0], [copies.blocks[index] for index in chosen])
     if blocks and len(blocks.groups) == len(chosen):
         blocks = None
     if blocks and block is None:

@@ -14,21 +14,23 @@ from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.similarity import Similarity, rms_radius
 from ...io import formats
-from ...io.meshes.painted import PAINTED_MESHES, read_painted_mesh, read_painted_volume
+from ...io.meshes.annotations import ANNOTATED_MESHES, read_annotated_mesh, read_annotated_volume
 from ...io.names import listing, name_key
 from ...io.points.markups import Landmarks, read_landmarks
 from ...io.storage.fitted import read_fitted
 from ...model import Member, ShapeModel
 from ...shapes import Array, Cells
-from .label_transfer import labels_in_volume, values_on_mesh
+from .label_transfer import transfer_mesh_values, transfer_volume_labels
 
 MEAN = "mean"
 # Of the source's radius: the median gap beyond which marks cannot have been made on it.
-_LANDMARKS_ASTRAY, _MESH_ASTRAY = 0.25, 0.03
+_MOST_LANDMARK_GAP, _MOST_MESH_GAP = 0.25, 0.03
 # Of that radius too, for any one landmark. A ball's centre lies a whole radius from its surface.
-_ONE_ASTRAY = 1.5
+_MOST_SINGLE_GAP = 1.5
 _SAME_SHAPE = 0.005
-_ELSEWHERE = "Name the subject that it was made on with --from, and check its coordinate system."
+_NAME_THE_SOURCE = (
+    "Name the subject that it was made on with --from, and check its coordinate system."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,27 +80,29 @@ def carry(
         if origin is mean and source is None and name_key(formats.stem(path)) != MEAN:
             cause = "It is not named after a subject of the model, or a fitted one."
             raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
-        volume, normals = read_painted_volume(path), outward_normals(form.points, form.cells)
-        labels = {k: labels_in_volume(v, form.points, normals) for k, v in volume.layers.items()}
+        volume, normals = read_annotated_volume(path), outward_normals(form.points, form.cells)
+        labels = {
+            k: transfer_volume_labels(v, form.points, normals) for k, v in volume.layers.items()
+        }
         if not any(each.any() for each in labels.values()):
-            raise InputError(path, f"None of its labels touches {where}.", _ELSEWHERE)
+            raise InputError(path, f"None of its labels touches {where}.", _NAME_THE_SOURCE)
         return Carried(*common, arrays=labels, region_names=volume.names)
-    if ending in PAINTED_MESHES:
-        values, gaps = values_on_mesh(read_painted_mesh(path, arrays), form.points)
-        _check_near(path, where, gaps, max(_MESH_ASTRAY * radius, form.spacing / 2))
+    if ending in ANNOTATED_MESHES:
+        values, gaps = transfer_mesh_values(read_annotated_mesh(path, arrays), form.points)
+        _check_near(path, where, gaps, max(_MOST_MESH_GAP * radius, form.spacing / 2))
         return Carried(*common, arrays=values)
     if not isinstance(marks, Landmarks) and ending not in formats.LANDMARKS:
         remedy = "Give landmarks (.mrk.json, .fcsv), a mesh (.vtk, .vtp) or a label volume."
         raise InputError(path, "Its format holds neither landmarks nor painted regions.", remedy)
     given = marks if isinstance(marks, Landmarks) else read_landmarks(path)
     gaps = form.distances(given.points)
-    _check_near(path, where, gaps, _LANDMARKS_ASTRAY * radius)
-    _check_each_near(path, where, given.labels, gaps, _ONE_ASTRAY * radius)
+    _check_near(path, where, gaps, _MOST_LANDMARK_GAP * radius)
+    _check_each_near(path, where, given.labels, gaps, _MOST_SINGLE_GAP * radius)
     if origin is mean and source is None:
         _check_not_a_subject(path, given.points, gaps, subjects, model.cells)
-    weights = _ties(form, given.points, gaps)
+    weights = _interpolation_weights(form, given.points, gaps)
     on_mean, *moved = (
-        Landmarks(_moved(given.points, weights, origin, each), given.labels)
+        Landmarks(_transfer_landmarks(given.points, weights, origin, each), given.labels)
         for each in (mean, *subjects)
     )
     return Carried(
@@ -138,7 +142,7 @@ def _source(subjects: Sequence[Member], name: str | None, stem: str) -> Member |
 
 def _check_near(path: Path, where: str, gaps: Array, limit: float) -> None:
     if (gap := np.median(gaps)) > limit:
-        raise InputError(path, f"It lies about {gap:.3g} mm from {where}.", _ELSEWHERE)
+        raise InputError(path, f"It lies about {gap:.3g} mm from {where}.", _NAME_THE_SOURCE)
 
 
 def _check_each_near(
@@ -165,7 +169,7 @@ def _check_not_a_subject(
             raise InputError(path, cause, f"Say --from {each.name}, or --from {MEAN}.")
 
 
-def _ties(form: Form, marks: Array, gaps: Array) -> Array:
+def _interpolation_weights(form: Form, marks: Array, gaps: Array) -> Array:
     """(K, N) weights of the points that each landmark moves with.
 
     One on the surface follows its triangle. One further off, such as a joint's centre, has no
@@ -177,11 +181,11 @@ def _ties(form: Form, marks: Array, gaps: Array) -> Array:
     )
     reach = lengths(marks[:, None] - form.points) + 1e-9 * form.spacing
     around = form.extents * (reach.min(1, keepdims=True) / reach) ** 6
-    aloof = (gaps**2 / (gaps**2 + form.spacing**2))[:, None]
-    return (1 - aloof) * under + aloof * around / around.sum(1, keepdims=True)
+    off_surface = (gaps**2 / (gaps**2 + form.spacing**2))[:, None]
+    return (1 - off_surface) * under + off_surface * around / around.sum(1, keepdims=True)
 
 
-def _moved(marks: Array, weights: Array, source: Member, target: Member) -> Array:
+def _transfer_landmarks(marks: Array, weights: Array, source: Member, target: Member) -> Array:
     opposite = source.mirrored != target.mirrored
     pose = Similarity.between(source.points, target.points, mirrored=opposite)
     return pose(marks) + weights @ (target.points - pose(source.points))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.form import Form
 from ...geometry.measures import lengths
-from ...io.meshes.painted import PaintedMesh
+from ...io.meshes.annotations import AnnotatedMesh
 from ...io.volumes import Volume
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
@@ -15,21 +15,21 @@ from ...shapes.arrays import is_label
 _DEPTHS = (-0.5, 0, -1, 0.5, -1.5, 1)
 
 
-def values_on_mesh(painted: PaintedMesh, points: Array) -> tuple[dict[str, Array], Array]:
+def transfer_mesh_values(annotated: AnnotatedMesh, points: Array) -> tuple[dict[str, Array], Array]:
     """Each array at the closest places to (N, 3) `points`, and the (N,) mm to those places."""
-    mesh = Form(painted.surface.vertices, Cells(painted.surface.triangles, painted.lines))
+    mesh = Form(annotated.surface.vertices, Cells(annotated.surface.triangles, annotated.lines))
     locations = mesh.locations(points)
     nearest = mesh.corners[locations.triangle, locations.weights.argmax(1)]
     arrays = {
         name: own[nearest]
         if is_label(own)
         else locations.interpolate(mesh.corners, own[:, None])[:, 0]
-        for name, own in painted.arrays.items()
+        for name, own in annotated.arrays.items()
     }
     return arrays, lengths(locations.interpolate(mesh.corners, mesh.points) - points)
 
 
-def labels_in_volume(volume: Volume, points: Array, normals: Array) -> Array:
+def transfer_volume_labels(volume: Volume, points: Array, normals: Array) -> Array:
     """(N,) the label just under or over each of (N, 3) `points`; 0 where there is none."""
     to_index = np.linalg.inv(volume.to_physical)
     places, steps = points @ to_index[:3, :3].T + to_index[:3, 3], normals @ to_index[:3, :3].T

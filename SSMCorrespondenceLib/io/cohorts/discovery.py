@@ -56,7 +56,7 @@ def role(path: Path) -> Role:
     return Role.OUTLINE if holds_points(text) and not named else Role.OTHER
 
 
-def already_a_model(path: Path) -> InputError:
+def model_given_error(path: Path) -> InputError:
     """The error for a model file or result folder that was given in place of shapes."""
     shapes = f"its shapes, in {path / 'cohort'}" if (path / "cohort").is_dir() else "the shapes"
     remedy = f"Give {shapes}, or use it as it is wherever a model is asked for."
@@ -85,7 +85,7 @@ def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
     kinds = (Role.SOLID, Role.LONG_TABLE, Role.OUTLINE, Role.PICTURE)
     kind = next((kind for kind in kinds if kind in found), None)
     if kind is None and not tables and holds_model(folder):
-        raise already_a_model(folder)
+        raise model_given_error(folder)
     if kind is None and not tables and written:
         remedy = "Give the subjects' own files."
         if inner := [name for name in ("labels", "meshes") if (folder / name).is_dir()]:

@@ -9,7 +9,7 @@ from ..tables.writer import write_table
 
 
 @dataclass(frozen=True, eq=False)
-class Exported:
+class ExportedSubject:
     """One subject in correspondence, in LPS mm.
 
     Attributes:
@@ -39,6 +39,6 @@ class Exported:
         return self.local * [-1 if self.mirrored else 1, 1, 1]
 
 
-def write_covariates(path: Path, subjects: Sequence[Exported]) -> None:
+def write_covariates(path: Path, subjects: Sequence[ExportedSubject]) -> None:
     rows = ([each.name, *each.covariates.values()] for each in subjects)
     write_table(path, ["subject", *subjects[0].covariates], rows)

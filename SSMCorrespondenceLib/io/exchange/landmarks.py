@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ..points.markups import Landmarks
 from ..points.markups_writer import write_markups
-from .exported import Exported
+from .exported import ExportedSubject
 
 
-def write_slicermorph(folder: Path, subjects: Sequence[Exported]) -> None:
+def write_slicermorph(folder: Path, subjects: Sequence[ExportedSubject]) -> None:
     """A `.mrk.json` for each subject, with its points' numbers hidden."""
     for each in subjects:
         numbers = tuple(str(number + 1) for number in range(len(each.same_side)))
@@ -16,7 +16,7 @@ def write_slicermorph(folder: Path, subjects: Sequence[Exported]) -> None:
         write_markups(folder / f"{each.name}.mrk.json", landmarks, show_labels=False)
 
 
-def write_tps(path: Path, subjects: Sequence[Exported]) -> None:
+def write_tps(path: Path, subjects: Sequence[ExportedSubject]) -> None:
     """One record for each subject, of x y for plane data and otherwise of x y z."""
     flat = not any(each.local[:, 2].any() for each in subjects)
     keyword, row = ("LM", "%.9g %.9g\n") if flat else ("LM3", "%.9g %.9g %.9g\n")

@@ -16,7 +16,7 @@ from ..formats import stem
 from ..meshes.writer import write_mesh
 from ..points.particles import write_particles
 from ..tables.writer import write_json
-from .exported import Exported
+from .exported import ExportedSubject
 
 _GROUP = "group_"
 _ROLES = (
@@ -55,7 +55,7 @@ def read_project(path: Path) -> tuple[list[Subject], list[str]]:
 
 
 def write_project(
-    folder: Path, subjects: Sequence[Exported], cells: Cells, grouping: Collection[str]
+    folder: Path, subjects: Sequence[ExportedSubject], cells: Cells, grouping: Collection[str]
 ) -> None:
     """`project.swproj` and its files. The `grouping` covariates become ShapeWorks's groups."""
     rows = []

@@ -10,7 +10,7 @@ from ..meshes.writer import write_mesh
 from ..names import safe_name
 from ..tables.variables import Variable
 from ..tables.writer import write_table
-from .exported import Exported
+from .exported import ExportedSubject
 
 _HEADER = ("VTK Files", "Group")
 
@@ -18,7 +18,7 @@ _HEADER = ("VTK Files", "Group")
 def write_slicersalt(
     folder: Path,
     home: Path,
-    subjects: Sequence[Exported],
+    subjects: Sequence[ExportedSubject],
     cells: Cells,
     variables: Sequence[Variable],
 ) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...errors import InputError
 from ...shapes import Subject
-from ..cohorts.discovery import Role, already_a_model, role
+from ..cohorts.discovery import Role, model_given_error, role
 from ..cohorts.reader import read_cohort
 from ..cohorts.subject_tables import join_covariates
 from ..files import PathLike, as_paths, visible_entries
@@ -34,7 +34,7 @@ def find_sources(
     """
     paths = [file for path in as_paths(inputs) for file in _chosen(path, models)]
     for path in (path for path in paths if path.suffix.lower() == ".ssm"):
-        raise already_a_model(path)
+        raise model_given_error(path)
     for path in (path for path in paths if path.suffix.lower() == ".xlsx"):
         remedy = "Save a ShapeWorks project as .swproj, and any other table as CSV."
         raise InputError(path, "Excel workbooks are not read.", remedy)

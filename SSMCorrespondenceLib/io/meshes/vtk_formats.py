@@ -14,7 +14,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
 from ...errors import InputError
 from ...shapes import Array, Surface
-from ..files import damaged, first_bytes, last_bytes, native_complaints, not_finite
+from ..files import capture_native_errors, damaged, first_bytes, last_bytes, not_finite
 from ..formats import extension
 from ..frames import ras_to_lps
 
@@ -125,7 +125,7 @@ def _is_unfinished_text_stl(path: Path) -> bool:
 @contextmanager
 def _no_errors(path: Path) -> Iterator[None]:
     """VTK's readers report a bad file to the output window, and return what they have so far."""
-    with native_complaints():
+    with capture_native_errors():
         window, previous = vtkStringOutputWindow(), vtkOutputWindow.GetInstance()
         vtkOutputWindow.SetInstance(window)
         try:

@@ -16,7 +16,13 @@ from ...errors import InputError, require
 from ...shapes import Array
 from ...shapes.arrays import freeze
 from .. import formats
-from ..files import check_companions, check_file, damaged, foreign_reader, native_complaints
+from ..files import (
+    capture_native_errors,
+    check_companions,
+    check_file,
+    damaged,
+    report_nibabel_errors,
+)
 from ..frames import ras_to_lps
 from .pictures import merge_channels
 from .voxel_streams import nifti_grid, open_voxels, read_values, stream_voxels, verify_checksum
@@ -79,7 +85,7 @@ def read_layers(path: Path) -> tuple[tuple[Volume, ...], Mapping[str, str]]:
 @contextmanager
 def _explained_failures(path: Path) -> Iterator[None]:
     try:
-        with native_complaints() as complaints:
+        with capture_native_errors() as messages:
             yield
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, RuntimeError) and "allocate" not in str(error):
@@ -89,7 +95,7 @@ def _explained_failures(path: Path) -> Iterator[None]:
     except (EOFError, OSError, zlib.error) as error:
         raise damaged(path, "its voxels cannot all be read") from error
     # The TIFF library only prints that the end of a file is missing.
-    if any("IO error" in line for line in complaints):
+    if any("IO error" in line for line in messages):
         raise damaged(path)
 
 
@@ -154,7 +160,7 @@ def matrix_in_lps(to_ras: Array) -> Array:
 
 def _read_mgh(path: Path) -> tuple[Array, Array, dict[str, str]]:
     mgh = require("nibabel.freesurfer.mghformat", "Reading FreeSurfer volumes")
-    with foreign_reader(path), open_voxels(path) as stream:
+    with report_nibabel_errors(path), open_voxels(path) as stream:
         header = mgh.MGHHeader(stream.read(mgh.header_dtype.itemsize), check=False)
         if header["version"] != 1:
             raise damaged(path)

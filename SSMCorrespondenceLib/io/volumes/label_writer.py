@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ..files import native_complaints
+from ..files import capture_native_errors
 from . import Volume, matrix_in_lps
 
 _TYPES = {"uint8": 2, "uint16": 512, "uint32": 768}
@@ -56,7 +56,7 @@ def _stored_size(path: Path) -> tuple[int, ...]:
     reader = SimpleITK.ImageFileReader()
     reader.SetFileName(str(path))
     try:
-        with native_complaints():
+        with capture_native_errors():
             reader.ReadImageInformation()
     except RuntimeError:
         return ()

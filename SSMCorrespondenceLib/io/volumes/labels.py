@@ -15,8 +15,8 @@ from ..files import damaged
 from ..formats import PICTURES, extension
 from ..names import listing, natural_order
 from . import Volume, matrix_in_lps, read_layers
-from .label_survey import Box, survey, whole_numbers
-from .pictures import paper_value
+from .label_boxes import Box, find_label_boxes, whole_numbers
+from .pictures import background_value
 
 
 class _Label(NamedTuple):
@@ -34,13 +34,13 @@ class _Label(NamedTuple):
 def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple[Mask, ...]:
     """The union of `labels`, or each on its own; without any, all that the file holds."""
     layers, header = read_layers(path)
-    boxes = [survey(layer.voxels, path) for layer in layers]
+    boxes = [find_label_boxes(layer.voxels, path) for layer in layers]
     known = named_segments(path, header, boxes)
     if not known and len(layers) > 1:
         cause = f"It holds {len(layers)} values per voxel, and names no segments."
         raise InputError(path, cause, "Save it as a label volume or a Slicer .seg.nrrd.")
     is_picture = extension(path) in PICTURES and layers[0].voxels.shape[2] == 1
-    background = round(paper_value(layers[0].voxels)) if is_picture else 0
+    background = round(background_value(layers[0].voxels)) if is_picture else 0
     known = known or [_Label(0, value, "", box) for value, box in boxes[0].items()]
     present = [label for label in known if label.box and label.value != background]
     if not present:

@@ -17,7 +17,7 @@ def merge_channels(channels: Array) -> Array:
     return values
 
 
-def paper_value(pixels: Array) -> float:
+def background_value(pixels: Array) -> float:
     """The background of a 2D picture: the value on nine tenths of its border, or else 0."""
     border = np.concatenate([pixels[[0, -1]].ravel(), pixels[:, [0, -1]].ravel()])
     values, counts = np.unique(border, return_counts=True)

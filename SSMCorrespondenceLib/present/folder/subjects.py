@@ -15,10 +15,13 @@ from ...model import Member, ShapeModel
 from ...shapes import Cells
 from ...wording import counted
 from ..report.page import Table
-from .tables import keys_of
+from .tables import header_with_covariates, keys_of
 
 MOST_DRAWN = 6
 """Shapes in one report. A browser draws only so many 3D views on a page."""
+
+
+_MOST_QUOTED = 6
 
 
 def fitted_values(
@@ -58,27 +61,23 @@ def write_figures(
         for each, own in zip(members, figures, strict=True)
     ]
     ours, theirs = keys_of(rows), keys_of(each.covariates for each in members)
-    header = ours + [f"{name} (covariate)" if name.casefold() in ours else name for name in theirs]
+    header = header_with_covariates(ours, theirs)
     pairs = zip(rows, members, strict=True)
     cells = ([*map(row.get, ours), *map(each.covariates.get, theirs)] for row, each in pairs)
     write_table(draft / "subjects.csv", header, cells)
 
 
-def cautions(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]:
+def warning_sentences(members: Iterable[Member], skipped: Sequence[Problem]) -> list[str]:
     """Sentences on who was skipped, and who needs a look."""
     by_warning: dict[str, list[str]] = {}
     for each in members:
         for warning in each.warnings:
             by_warning.setdefault(warning, []).append(each.name)
     sentences = [f"{listing(names)}: {warning}" for warning, names in by_warning.items()]
-    return (
-        sentences
-        + [f"Skipped {each}" for each in portable_problems(skipped)[:MOST_DRAWN]]
-        + (
-            [f"result.json lists all {counted(len(skipped), 'problem')}."]
-            * (len(skipped) > MOST_DRAWN)
-        )
-    )
+    sentences += [f"Skipped {each}" for each in portable_problems(skipped)[:_MOST_QUOTED]]
+    if len(skipped) > _MOST_QUOTED:
+        sentences.append(f"result.json lists all {counted(len(skipped), 'problem')}.")
+    return sentences
 
 
 def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:

@@ -38,8 +38,7 @@ def write_subjects(path: Path, model: ShapeModel, verdicts: Sequence[Verdict]) -
                 *map(member.covariates.get, covariates),
             ]
         )
-    theirs = [f"{name} (covariate)" if name.casefold() in own else name for name in covariates]
-    write_table(path, own + theirs, rows)
+    write_table(path, header_with_covariates(own, covariates), rows)
 
 
 def summary(
@@ -66,6 +65,11 @@ def summary(
             for name, curve in evaluation.curves.items()
         },
     }
+
+
+def header_with_covariates(own: Sequence[str], covariates: Iterable[str]) -> list[str]:
+    """A table's `own` columns, then the covariates, marked where their name is already taken."""
+    return [*own, *(f"{e} (covariate)" if e.casefold() in own else e for e in covariates)]
 
 
 def keys_of(mappings: Iterable[Mapping[str, object]]) -> list[str]:

@@ -36,12 +36,8 @@ def modes_view(model: ShapeModel) -> Figure:
     """The mean, with a slider for each of the first modes."""
     shown = min(model.rank, _MOST_SLIDERS, max(5, _MOST_SLIDER_POINTS // len(model.mean)))
     sliders = [
-        Slider(
-            f"Mode {mode + 1}",
-            model.modes[mode] * np.sqrt(model.variances[mode]),
-            f"{model.variance_shares[mode]:.1%}",
-        )
-        for mode in range(shown)
+        Slider(f"Mode {mode + 1}", step, f"{model.variance_shares[mode]:.1%}")
+        for mode, step in enumerate(model.scaled_modes(shown))
     ]
     caption = "Red lies outside the mean, and blue inside. Percentages are shares of all variation."
     if len(model.cells.lines):

@@ -38,7 +38,7 @@ def _gallery(model: ShapeModel) -> Figure:
     shapes = _flattened(model, model.aligned[:_MOST_OUTLINES])
     spec = {
         "names": model.names[:_MOST_OUTLINES],
-        "outlines": traced(shapes, path).reshape(len(shapes), -1),
+        "outlines": trace_path(shapes, path).reshape(len(shapes), -1),
         "nodes": shapes[:, nodes.round().astype(int)].reshape(len(shapes), -1),
         "colours": PALETTE,
         "bounds": [shapes.min((0, 1)).tolist(), shapes.max((0, 1)).tolist()],
@@ -51,7 +51,7 @@ def _gallery(model: ShapeModel) -> Figure:
 
 def _whiskers(model: ShapeModel) -> Figure:
     mean = _flattened(model, model.mean)
-    outline = Series("Mean", *traced(mean, line_path(model.cells)).T)
+    outline = Series("Mean", *trace_path(mean, line_path(model.cells)).T)
     every = max(1, len(mean) // _WHISKERS)
     charts = {}
     for mode in range(min(model.rank, _WHISKER_MODES)):
@@ -100,6 +100,6 @@ def _flattened(model: ShapeModel, shapes: Array) -> Array:
     return (shapes - centre) @ plane @ kabsch(seen, mirrored=np.linalg.det(seen) < 0)
 
 
-def traced(shapes: Array, path: Array) -> Array:
+def trace_path(shapes: Array, path: Array) -> Array:
     """(..., P, 2) points along a `line_path`, with NaN where the pen lifts."""
     return np.where(path[:, None] < 0, np.nan, shapes[..., path, :])

@@ -11,7 +11,7 @@ from ..report.null_chart import null_chart
 from ..report.page import Figure, Page, Section, Table
 from ..report.shape_view import Colouring, Slider, line_path, shape_view
 from ..report.words import figure
-from .outline_figures import traced
+from .outline_figures import trace_path
 from .test_summary import ALPHA, effect_remarks, effect_summary, step_titles
 
 _REARRANGED = {
@@ -102,7 +102,7 @@ def _how(effect: Effect) -> Section:
 def _overlay(effect: Effect) -> Figure:
     path = line_path(effect.cells)
     series = [
-        Series(name, *traced(mean[:, :2], path).T) for name, mean in effect.group_means.items()
+        Series(name, *trace_path(mean[:, :2], path).T) for name, mean in effect.group_means.items()
     ]
     return with_layout(line_chart("Means overlaid", series, "mm", "mm"), yaxis={"scaleanchor": "x"})
 

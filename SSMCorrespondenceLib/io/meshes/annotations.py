@@ -13,15 +13,15 @@ from ...shapes import Array, Surface
 from ..files import check_file, damaged
 from ..names import listing
 from ..volumes import Volume, read_layers
-from ..volumes.label_survey import survey
+from ..volumes.label_boxes import find_label_boxes
 from ..volumes.labels import named_segments
 from .reader import MOST_MESH_BYTES
 
-PAINTED_MESHES = (".vtk", ".vtp")
+ANNOTATED_MESHES = (".vtk", ".vtp")
 
 
 @dataclass(frozen=True, eq=False)
-class PaintedMesh:
+class AnnotatedMesh:
     """A mesh in LPS mm, its (V,) arrays by name, and the (E, 2) `lines` of a curve."""
 
     surface: Surface
@@ -30,14 +30,14 @@ class PaintedMesh:
 
 
 @dataclass(frozen=True, eq=False)
-class PaintedVolume:
+class AnnotatedVolume:
     """Label volumes by name, and the names of segments by their volume's name and value."""
 
     layers: Mapping[str, Volume]
     names: Mapping[tuple[str, int], str]
 
 
-def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
+def read_annotated_mesh(path: Path, wanted: Sequence[str] = ()) -> AnnotatedMesh:
     """The `wanted` point arrays of a .vtk or .vtp file, or else all of one number a point."""
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
@@ -65,13 +65,15 @@ def read_painted_mesh(path: Path, wanted: Sequence[str] = ()) -> PaintedMesh:
         np.arange(len(numbers)), vtk_to_numpy(mesh.GetLines().GetOffsetsArray()) - 1
     )
     lines = np.column_stack([numbers[starts], numbers[starts + 1]])
-    return PaintedMesh(surface, {each: arrays[each] for each in wanted or arrays}, lines)
+    return AnnotatedMesh(surface, {each: arrays[each] for each in wanted or arrays}, lines)
 
 
-def read_painted_volume(path: Path) -> PaintedVolume:
+def read_annotated_volume(path: Path) -> AnnotatedVolume:
     """A label volume as `label`. Where segments overlap, further layers are `label_2` and so on."""
     layers, header = read_layers(path)
     keys = ["label", *(f"label_{number}" for number in range(2, len(layers) + 1))]
-    segments = named_segments(path, header, [survey(each.voxels, path) for each in layers])
+    segments = named_segments(
+        path, header, [find_label_boxes(each.voxels, path) for each in layers]
+    )
     names = {(keys[each.layer], each.value): each.name for each in segments}
-    return PaintedVolume(dict(zip(keys, layers, strict=True)), names)
+    return AnnotatedVolume(dict(zip(keys, layers, strict=True)), names)

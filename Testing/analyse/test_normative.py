@@ -3,8 +3,8 @@ import pytest
 from support.models import blobs, model_of, outline_model, posed
 from support.parts import with_bump
 
-from SSMCorrespondenceLib.analyse.normative.assessment import compare
-from SSMCorrespondenceLib.analyse.normative.normative_model import Norms
+from SSMCorrespondenceLib.analyse.normative.assessment import assess_subjects
+from SSMCorrespondenceLib.analyse.normative.normative_model import NormativeModel
 from SSMCorrespondenceLib.geometry.form import Form
 from SSMCorrespondenceLib.geometry.similarity import MIRROR
 from SSMCorrespondenceLib.model import Member
@@ -12,7 +12,9 @@ from SSMCorrespondenceLib.shapes import Cells
 
 
 def standings(model, shapes):
-    return compare(model, [Member(str(number), shape) for number, shape in enumerate(shapes)])
+    return assess_subjects(
+        model, [Member(str(number), shape) for number, shape in enumerate(shapes)]
+    )
 
 
 @pytest.mark.parametrize("size", [8, 25])
@@ -28,14 +30,14 @@ def test_unseen_subjects_get_uniform_percentiles(size):
 def test_the_closed_form_is_a_ridge_regression_on_the_others():
     # Noise is all left over, so the ridge is at its most, the total variance.
     rows = np.random.default_rng(0).standard_normal((7, 40))
-    norms = Norms.of(rows[..., None], Form(np.zeros((40, 3)), Cells()))
+    normative = NormativeModel.of(rows[..., None], Form(np.zeros((40, 3)), Cells()))
     for at, row in enumerate(rows):
         others = np.delete(rows, at, 0)
         spread, offset = others - others.mean(0), row - others.mean(0)
         ridge = rows.var(0, ddof=1).sum()
         residual = np.linalg.solve(spread.T @ spread / ridge + np.eye(40), offset)
-        assert np.allclose(norms.unexplained[at, :, 0], residual)
-        assert norms.distances[at] ** 2 == pytest.approx(offset @ residual / 40)
+        assert np.allclose(normative.unexplained[at, :, 0], residual)
+        assert normative.distances[at] ** 2 == pytest.approx(offset @ residual / 40)
 
 
 def test_sliding_along_the_surface_counts_for_little():
@@ -67,7 +69,7 @@ def test_an_outlines_bump_is_found():
 def test_side_and_size_change_only_the_size_percentile():
     shapes, cells = blobs(13, 100, modes=30)
     members = [Member("a", shapes[12]), Member("b", 2 * shapes[12] @ MIRROR, mirrored=True)]
-    plain, other = compare(model_of(shapes[:12], cells), members)
+    plain, other = assess_subjects(model_of(shapes[:12], cells), members)
     assert np.allclose(plain.z, other.z) and plain.percentile == pytest.approx(other.percentile)
     assert plain.size_percentile < 99 < other.size_percentile
 

@@ -24,7 +24,7 @@ def whole_numbers(values: Array) -> Array:
     return np.rint(np.where(np.isfinite(values), values, 0)) if values.dtype.kind == "f" else values
 
 
-def survey(voxels: Array, path: Path) -> dict[int, Box]:
+def find_label_boxes(voxels: Array, path: Path) -> dict[int, Box]:
     """The bounding box of each value in (I, J, K) `voxels`, 0 included, in order of value.
 
     Works on runs of equal voxels along i, of which a label volume has few.

@@ -24,7 +24,7 @@ _BLUNT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class PartSamples:
     """(K, 3) `points` in the subject's LPS mm, of which any first few are well spread.
 
     Attributes:
@@ -40,7 +40,7 @@ class Evidence:
     extent: float
 
     @classmethod
-    def of(cls, part: Form) -> Evidence:
+    def of(cls, part: Form) -> PartSamples:
         chosen = farthest_points(part.points, _SAMPLES if part.is_surface else _CURVE_SAMPLES)
         points, extent = part.points[chosen], float(part.extents.sum() / len(chosen))
         directions = unit(part.blurred(part.directions))[chosen]
@@ -53,12 +53,12 @@ class Evidence:
         faces = _cut_faces(points, normals, spacing) if closed else np.zeros(len(chosen), int)
         return cls(points, directions, faces, extent)
 
-    def trusted(self, count: int) -> Evidence:
+    def without_cut_faces(self, count: int) -> PartSamples:
         """Up to `count` samples that are on no face, standing for all such."""
-        sound = np.flatnonzero(self.faces == 0)
-        kept = sound[:count]
-        extent = self.extent * len(sound) / len(kept)
-        return Evidence(self.points[kept], self.directions[kept], self.faces[kept], extent)
+        uncut = np.flatnonzero(self.faces == 0)
+        kept = uncut[:count]
+        extent = self.extent * len(uncut) / len(kept)
+        return PartSamples(self.points[kept], self.directions[kept], self.faces[kept], extent)
 
 
 def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
@@ -72,8 +72,8 @@ def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
         planes = unit((facing & (np.abs(heights) < spacing / 2)) @ normals)
     heights = planes @ points.T / spacing
     depths = heights.max(1, keepdims=True) - heights
-    shadows = np.maximum(planes @ normals.T, 0) / len(points)
-    near, far = ((shadows * (depths < depth)).sum(1) for depth in (_NEAR, _FAR))
+    projected_areas = np.maximum(planes @ normals.T, 0) / len(points)
+    near, far = ((projected_areas * (depths < depth)).sum(1) for depth in (_NEAR, _FAR))
     bluntness = np.where(near > _LEAST_FACE, near / far, 0)
     faces = np.zeros(len(points), int)
     for plane in np.argsort(-bluntness, kind="stable")[: (bluntness > _BLUNT).sum()]:

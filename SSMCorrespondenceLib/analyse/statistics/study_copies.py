@@ -20,7 +20,7 @@ _REMEDY = (
 
 
 @dataclass(frozen=True)
-class Repeats:
+class StudyCopies:
     """The copies among a study's subjects.
 
     Attributes:
@@ -39,27 +39,27 @@ class Repeats:
         model: ShapeModel,
         columns: Mapping[str, Sequence[str]],
         blocks: Sequence[str] | None,
-        unfilled: Collection[str],
+        incomplete: Collection[str],
         unwanted: Collection[str],
-    ) -> Repeats:
-        """From each member's cells. The `unfilled` lack a value; the `unwanted` take no part."""
+    ) -> StudyCopies:
+        """From each member's cells. The `incomplete` lack a value; the `unwanted` take no part."""
         names = model.names
         rows = [tuple(map(group_key, row)) for row in zip(*columns.values(), strict=True)]
-        homes = list(map(group_key, blocks or ()))
+        block_keys = list(map(group_key, blocks or ()))
         sets = defaultdict(list)
         for at, original in enumerate(model.originals.tolist()):
             sets[original].append(at)
         left_out: dict[str, str] = {}
         conflicts = []
         for original, members in sets.items():
-            filled = [at for at in members if names[at] not in unfilled]
+            filled = [at for at in members if names[at] not in incomplete]
             filled.sort(key=lambda at: at != original)
             if len(members) == 1 or all(names[at] in unwanted for at in filled):
                 continue
             kept = {rows[filled[0]]: filled[0]}
             # A patient who has not changed between two visits is evidence too.
             for at in filled:
-                if homes and homes[at] == homes[filled[0]]:
+                if block_keys and block_keys[at] == block_keys[filled[0]]:
                     kept.setdefault(rows[at], at)
             if all(rows[at] in kept for at in filled):
                 spare = [names[at] for at in members if at not in kept.values()]
@@ -77,13 +77,13 @@ class Repeats:
 
 def _joined(blocks: Sequence[str], model: ShapeModel) -> tuple[str, ...]:
     # Imported here because it needs scipy, and prediction does not.
-    from ...model.copies import joined_by_copies
+    from ...model.copies import merge_blocks_by_copies
 
     firsts: dict[str, int] = {}
     numbers = [
         at if gap else firsts.setdefault(group_key(cell), at)
         for at, (cell, gap) in enumerate(zip(blocks, missing_cells(blocks), strict=True))
     ]
-    joined = joined_by_copies(np.array(numbers), model.originals)
+    joined = merge_blocks_by_copies(np.array(numbers), model.originals)
     named = {joined[at]: blocks[at] for at in reversed(firsts.values())}
     return tuple(named.get(each, "") for each in joined)
