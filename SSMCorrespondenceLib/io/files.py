@@ -1,4 +1,4 @@
-"""Opening input files, with a plain word on those that cannot be opened."""
+"""Finding and opening input files, with a clear message for those that cannot be opened."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _ONE_REDIRECTION = threading.Lock()
 
 
 def damaged(path: Path, detail: str = "") -> InputError:
-    """The error for a file that is not what its extension says, or not all of it."""
+    """The error for a file that is truncated, or not in the format that its extension says."""
     cause = "The file is truncated, damaged or not in the format that its name says"
     cause += f": {detail}." if detail else "."
     return InputError(path, cause, "Copy or export it again.")
@@ -101,7 +101,7 @@ def check_companions(path: Path) -> None:
 
 @contextmanager
 def report_nibabel_errors(path: Path) -> Iterator[None]:
-    """Report a failure inside nibabel, which has no error type of its own for it, as damage."""
+    """Report any exception from nibabel as a damaged file. nibabel has no one type for those."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -113,7 +113,7 @@ def report_nibabel_errors(path: Path) -> Iterator[None]:
 
 @contextmanager
 def capture_native_errors() -> Iterator[list[str]]:
-    """Keep what C and C++ code prints off the terminal. The list gets those lines on exit.
+    """Capture what C and C++ code prints. The yielded list receives those lines on exit.
 
     The libraries inside ITK print straight to the process's standard error, with no switch.
     """

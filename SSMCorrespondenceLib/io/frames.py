@@ -7,7 +7,7 @@ from ..shapes import Array
 
 
 def lps_to_ras(points: ArrayLike) -> Array:
-    """(..., 3) points or directions, turned half round the superior axis.
+    """(..., 3) points or directions, rotated by 180° about the superior axis.
 
     >>> lps_to_ras([1, 2, 3]).tolist()
     [-1.0, -2.0, 3.0]
@@ -16,4 +16,4 @@ def lps_to_ras(points: ArrayLike) -> Array:
 
 
 ras_to_lps = lps_to_ras
-"""A half-turn is its own inverse."""
+"""A rotation by 180° is its own inverse."""

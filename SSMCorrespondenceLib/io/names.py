@@ -40,12 +40,12 @@ def safe_name(text: str) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that some disk would take for the same file."""
+    """A key that is equal for names that some file system would treat as the same."""
     return safe_name(name).casefold()
 
 
 def unique_names(names: Sequence[str], sources: Sequence[Path]) -> list[str]:
-    """Tell equal names apart by their files' folders, else their formats, else a number."""
+    """Make equal names unique by adding their files' folders, or else formats, or else a number."""
     groups = defaultdict(list)
     for index, name in enumerate(names):
         groups[name_key(name)].append(index)

@@ -9,7 +9,8 @@ from dataclasses import replace
 from ..shapes.member import Member
 from .shape_model import ShapeModel
 
-# The keys of the record whose text is known to name nobody. Any other that holds text is dropped.
+# The keys of the record whose text cannot identify a subject. Any other key that holds text is
+# dropped.
 _ANONYMOUS_KEYS = (
     *("options", "versions", "domain", "labels", "landmark_labels", "side"),
     *("topology", "outlines", "appearance"),
@@ -18,13 +19,14 @@ _WARNING = "It had a warning when the model was built."
 
 
 def anonymise(model: ShapeModel) -> ShapeModel:
-    """The same mean and modes, from members without names, covariates, files or positions.
+    """The same model, without its members' names, covariates, files or positions.
 
     `fit`, `complete` and `segment` work as before. For that, each member keeps its shape, size,
     orientation and side.
     """
     centre = model.mean.mean(0)
-    # The digest is of points that are not shared, so the order tells nothing.
+    # The members are sorted by a hash of their original points. Those are not shared, so the order
+    # cannot be traced back.
     shuffled = sorted(model.members, key=lambda e: hashlib.sha256(e.points.tobytes()).digest())
     members = tuple(
         Member(
@@ -49,13 +51,13 @@ def anonymise(model: ShapeModel) -> ShapeModel:
         record["options"] = {**record["options"], "master": ""}
     if "appearance" in record:
         record["appearance"] = {**record["appearance"], "scans": {}}
-    # Its rows follow the subjects in their first order.
+    # The node history lists the subjects in their original order, so it is dropped.
     attachments = {name: each for name, each in model.attachments.items() if name != "node_history"}
     return replace(model, members=members, record=record, attachments=attachments)
 
 
 def _may_name(value: object, names: set[str]) -> bool:
-    """Whether it holds any text, or is kept by subject."""
+    """Whether a value of the record holds any text, or is keyed by a subject's name."""
     if isinstance(value, Mapping):
         return not names.isdisjoint(value) or _may_name(list(value.values()), names)
     if isinstance(value, list | tuple):

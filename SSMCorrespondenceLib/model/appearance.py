@@ -42,13 +42,15 @@ class Appearance:
     def sample(self, random: np.random.Generator) -> Array:
         """The (N, P) profiles of a random subject.
 
-        The variance of the modes that were not kept is added as noise, wherever the kept ones vary.
+        The variance of the discarded modes is added as noise, at each sample in proportion to the
+        variance of the kept modes.
         """
         kept = np.tensordot(random.standard_normal(len(self.modes)), self.modes, 1)
         rest = (self.modes**2).sum(0) * max(1 / (self.shares.sum() or 1) - 1, 0)
         return self.mean + kept + np.sqrt(rest) * random.standard_normal(self.mean.shape)
 
     def attachments(self) -> dict[str, Array]:
+        """The arrays under the names that they have in a model's `attachments`."""
         return {
             _PREFIX + "offsets": self.offsets,
             _PREFIX + "mean": self.mean,

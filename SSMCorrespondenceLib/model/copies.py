@@ -1,9 +1,10 @@
-"""Which subjects are one shape filed more than once, judged by their corresponding points.
+"""Finding subjects that are copies of one another, from their corresponding points.
 
-A copy that was smoothed or decimated on its way through another format is not identical. It is
-known by lying far closer to its original than any other subject does, and by differing from it
-only in fine detail, all over. A follow-up differs in one place, and a close relative differs
-smoothly, in a way that the rest of the cohort varies too.
+A copy that was smoothed or decimated on its way through another format is not identical to its
+original. It is recognised by two signs: it lies far closer to the original than any other subject
+does, and it differs only in fine detail, spread over the whole shape. A follow-up scan differs in
+one place instead. A close relative differs smoothly, in a way in which the rest of the cohort also
+varies.
 """
 
 from __future__ import annotations
@@ -21,36 +22,44 @@ from ..geometry.neighbourhoods import Neighbourhoods, without_sliding
 from ..shapes import Array, Cells
 from .procrustes import rms_distance, standardise
 
-# Distances are root-mean-square shares of the radius. This one is single-precision rounding.
+# Distances in this module are root-mean-square, as fractions of the shape's radius. This one is the
+# rounding error of single precision.
 _IDENTICAL = 2e-6
 # Heavy smoothing moves the surface of a small or thickly sliced label by up to 2%.
 _MOST_DIFFERENCE = 0.03
-# A pair is examined if it is this much closer than the next subject. Few pairs are.
+# A pair is examined only if its distance is under this fraction of the distance to the next
+# subject, which is rare.
 _CANDIDATE = 0.5
-# A copy's blurred difference is at most this share of that from the nearest other subject.
-# Unrelated subjects seldom come below 0.5.
+# After blurring, a copy differs from its original by at most this fraction of the difference from
+# the nearest other subject. Unrelated subjects seldom come below 0.5.
 _OF_NEAREST = 0.35
-# They do by chance if two modes hold this share of the variance. The limit is then a share of what
-# is left unexplained when so many of the nearest subjects are mixed to imitate the shape.
+# In a cohort where two modes hold 90% of the variance, unrelated subjects can be that close by
+# chance. The limit is then 12% of the residual that remains when the shape is approximated from its
+# 4 nearest subjects.
 _FEW_PARAMETERS, _OF_UNEXPLAINED, _MIXED = 0.9, 0.12, 4
-# It is no chance if smoothing one shape leaves less than this of its difference from the other.
+# Closeness is not put down to chance if smoothing one shape reduces its difference from the other
+# to less than this fraction.
 _LEFT_BY_SMOOTHING = 0.85
-# A blur leaves up to 0.6 of the difference between two meshings, and more of a change of shape.
-# At a coarse density of points it reaches further, and leaves less of both.
+# Blurring keeps up to 0.6 of the difference between two meshes of one shape, and more of a real
+# change of shape. Where points are sparse (a density of at most _COARSE), the blur reaches further
+# and keeps less of both.
 _AFTER_BLUR, _COARSE, _AFTER_COARSE_BLUR = 0.62, 0.45, 0.45
-# A difference is a step along the cohort's own variation if that leaves less than this of it.
+# A difference counts as ordinary variation if the differences from other subjects explain all but
+# this fraction of it.
 _LEAST_RESIDUAL = 0.6
-# A change is local if its blurred peak exceeds both this multiple of its root mean square, and
-# this share of the difference from the nearest other subject.
+# A change is local if its peak, after blurring, exceeds both 2.5 times its own root mean square and
+# 0.2 times the difference from the nearest other subject.
 _LOCAL_PEAK, _LEAST_LOCAL = 2.5, 0.2
-# Below this share of the unexplained, a difference is rounding, which is all that landmarks suffer.
-# The share is lower if they are so few that a likeness would have more than this chance.
+# A difference below 3% of the residual is rounding error, the only way in which copied landmarks
+# can differ. The limit is lowered where the landmarks are so few that two subjects would come this
+# close with a probability above _CHANCE.
 _ROUNDED, _CHANCE = 0.03, 1e-5
-# However far the other subjects lie, a larger difference than this is no rounding.
+# A larger difference than this is never rounding error, however far away the other subjects lie.
 _MOST_ROUNDING = 0.005
-# Rounding is white noise, of which a blur leaves less than this even on a coarse outline.
+# Rounding error is white noise. Blurring keeps less than this fraction of it, even on a coarse
+# outline.
 _AFTER_BLUR_OF_NOISE = 0.7
-# The most copies of one shape that differ from each other; identical ones have no limit.
+# One shape may have this many copies that differ from each other, and any number of identical ones.
 _MOST_VARIANTS = 12
 # Random projections keep distances to within about 6%, at a cost that ignores the point count.
 _PROJECTIONS = 128
@@ -61,8 +70,9 @@ _INCH_MM = 25.4
 def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool) -> Array:
     """(S,) the number of the subject that each one is a copy of, or else its own.
 
-    `aligned` (S, N, 3) are in one frame, and `sizes` (S,) are their radii as they were given.
-    A copy has its original's size in some unit. With `scaling`, an exact one may have any size.
+    `aligned` (S, N, 3) are the subjects in one frame, and `sizes` (S,) are their radii before
+    alignment. A copy must have its original's size, allowing for a change of unit. With `scaling`,
+    an exact copy may have any size.
     """
     count = len(aligned)
     if count < 2:
@@ -76,7 +86,8 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
     firsts = np.unique(sets)
     if len(firsts) > 2:
         sets = _variants(shapes[firsts], sizes[firsts], cells)[firsts.searchsorted(sets)]
-    # The first of a set stands for it, unless that one is in other units than most subjects.
+    # The first subject of each set is its original, unless that subject is in other units than
+    # most.
     usual = np.sort(sizes)[(count - 1) // 2]
     order = np.argsort((sizes > 3 * usual) | (3 * sizes < usual), kind="stable")
     labels, places = np.unique(sets[order], return_index=True)
@@ -84,7 +95,9 @@ def find_originals(aligned: Array, sizes: Array, cells: Cells, *, scaling: bool)
 
 
 def merge_blocks_by_copies(blocks: Array, originals: Array) -> Array:
-    """(S,) the lowest of the (S,) block numbers that shared shapes link each subject's block to.
+    """(S,) block numbers, after merging any of the (S,) `blocks` that hold copies of one shape.
+
+    A merged block takes the lowest of its numbers. `originals` are from `find_originals`.
 
     >>> merge_blocks_by_copies(np.array([0, 0, 1, 2, 2]), np.array([0, 1, 2, 1, 4])).tolist()
     [0, 0, 1, 0, 0]
@@ -115,13 +128,13 @@ def _identical(shapes: Array, sizes: Array) -> Array:
 
 
 def _variants(shapes: Array, sizes: Array, cells: Cells) -> Array:
-    """(S,) a label for each of (S, N, 3) shapes, which those share that differ only in meshing."""
+    """(S,) a label for each of (S, N, 3) shapes. Those that differ only in meshing share one."""
     mean = shapes.mean(0)
     around = Neighbourhoods.of(mean, cells)
     probes = around.blurred(np.random.default_rng(0).standard_normal((_PROJECTIONS, *mean.shape)))
     probes = _across(probes, mean, around.across(mean))
     keys = np.tensordot(shapes - mean, probes, ((1, 2), (1, 2)))
-    # As directions, so that a single odd subject cannot make up a mode.
+    # Each subject is reduced to a direction, so that one outlier cannot create a mode.
     directions = unit(keys - np.median(keys, 0))
     variances = np.linalg.eigvalsh(directions.T @ directions)
     few_parameters = variances[-2:].sum() > _FEW_PARAMETERS * variances.sum()
@@ -134,17 +147,19 @@ def _variants(shapes: Array, sizes: Array, cells: Cells) -> Array:
     ]
     labels = _linked(len(shapes), *np.array(pairs, int).reshape(-1, 2).T)
     members = np.bincount(labels)
-    # A few tight groups of many subjects are a cohort that varies little within its groups.
+    # A few large, tight clusters are not copies. They are groups within which the shape varies
+    # little.
     is_group = members[labels] > max(2, len(members))
     return np.where(is_group, len(members) + np.arange(len(shapes)), labels)
 
 
 def _candidates(keys: Array) -> Iterator[tuple[int, int, Array]]:
-    """Pairs among (S, P) rows that a gap parts from the rest, and the nearest beyond that gap."""
+    """Each pair of (S, P) rows that is unusually close, with the next nearest rows."""
     nearest, distances = _nearest(keys, min(len(keys) - 1, _MOST_VARIANTS + _MIXED))
     gaps = (distances[:, :-1] < _CANDIDATE * distances[:, 1:])[:, :_MOST_VARIANTS]
     beyond = (gaps * np.arange(1, gaps.shape[1] + 1)).max(1)
-    # Measured beyond each subject's own copies, this holds even if every subject has some.
+    # Each subject's own copies are skipped, so this is the usual distance even if every subject has
+    # copies.
     usual = np.median(distances[np.arange(len(keys)), beyond])
     for at, last in np.argwhere(gaps).tolist():
         for other in nearest[at, : last + 1][distances[at, : last + 1] < _CANDIDATE * usual]:
@@ -169,7 +184,8 @@ def _is_copy(
     shape: Array, others: Array, size_ratio: float, around: Neighbourhoods, few_parameters: bool
 ) -> bool:
     """Whether the first of (K, N, 3) `others` is a copy of `shape`. The rest are its neighbours."""
-    # Half way between two shapes, sliding along the surface cancels in spite of its curvature.
+    # Normals are taken half way between the two shapes, where sliding cancels even on a curved
+    # surface.
     halfway = (shape + others) / 2
     across = [around.across(each) for each in halfway]
     fields = np.array(list(map(_across, others - shape, halfway, across)))
@@ -200,10 +216,10 @@ def _is_copy(
 
 
 def _across(fields: Array, shape: Array, across: Array, harmless: Array | None = None) -> Array:
-    """What is left of (..., N, 3) displacements of a shape without sliding, pose and size.
+    """(..., N, 3) displacements of a shape, with sliding, pose and size removed.
 
-    Sliding also sways an alignment, which is why pose is taken out again. So are any (K, N, 3)
-    `harmless` displacements.
+    Sliding also biases an alignment, which is why pose is removed again here. Any (K, N, 3)
+    `harmless` displacements are removed too.
     """
     motions = Form(shape, Cells()).motions(scaling=True)
     motions = motions if harmless is None else np.concatenate([motions, harmless])
@@ -211,14 +227,14 @@ def _across(fields: Array, shape: Array, across: Array, harmless: Array | None =
 
 
 def _smoothings(shape: Array, around: Neighbourhoods) -> Array:
-    """(3, N, 3) displacements, a mixture of which is about what a mesh smoother does."""
+    """(3, N, 3) displacements whose combinations approximate the effect of a mesh smoother."""
     shrinking = around.blurred(shape) - shape
     rippling = around.blurred(shrinking) - shrinking
     return np.array([around.average @ shape - shape, shrinking, rippling])
 
 
 def _without(fields: Array, others: Array) -> Array:
-    """(..., N, 3) fields, less their best imitation by a mixture of (K, N, 3) others."""
+    """The residual of (..., N, 3) fields after a least-squares fit by (K, N, 3) others."""
     if not len(others):
         return fields
     rows = others.reshape(len(others), -1)
@@ -228,8 +244,9 @@ def _without(fields: Array, others: Array) -> Array:
 
 
 def _size_gap(ratios: Array) -> Array:
-    """How far ratios of sizes are, as shares, from one or from any that a change of unit gives."""
+    """The relative distance of each ratio of sizes from 1, or from a change of unit."""
     decades = np.log10(ratios)[..., None] + np.log10(_INCH_MM) * np.array([0, 1, -1])
-    # Between inches and centimetres lies a factor that two subjects may also differ by.
+    # Two subjects may differ in size as much as inches and centimetres do, so ratios under 9 are
+    # never taken for a change of unit.
     gaps = np.abs(decades - decades.round()).min(-1)
     return np.log(10) * np.where((ratios > 1 / 9) & (ratios < 9), np.abs(decades[..., 0]), gaps)

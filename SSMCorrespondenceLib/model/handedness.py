@@ -23,8 +23,8 @@ def is_reflection(points: Array, reference: Array) -> bool:
 
 
 def rarer_side(shapes: Sequence[Array]) -> list[bool]:
-    """For each of several corresponding (N, 3) shapes, whether it is a reflection of most."""
-    # Not simply the first, whose points may be out of order.
+    """For each corresponding (N, 3) shape, whether it is a mirror image of the majority."""
+    # The first shape is not a safe reference, since its points may be out of order.
     reference = shapes[find_medoid(np.array(shapes))]
     mirrored = [is_reflection(each, reference) for each in shapes]
     return [not each for each in mirrored] if 2 * sum(mirrored) > len(mirrored) else mirrored

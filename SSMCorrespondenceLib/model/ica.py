@@ -13,7 +13,7 @@ from ..shapes import Array
 from .shape_model import ShapeModel
 
 VARIANCE_KEPT = 0.98
-# With fewer subjects for each, a component only singles out one subject.
+# With fewer subjects per component than this, a component merely singles out one subject.
 _SUBJECTS_PER_MODE = 4
 _MOST_MODES = 30
 _MOST_ROUNDS = 500
@@ -43,8 +43,9 @@ class IndependentModel(ShapeModel):
 def independent_modes(model: ShapeModel, count: int | None = None) -> IndependentModel:
     """The same model with ICA modes, the one that holds most variance first.
 
-    They span the first `count` principal modes: unless given, those that hold 98% of the variance,
-    but at most one for every four subjects. Coefficients are standard deviations, as before.
+    They span the first `count` principal modes. By default those are the modes that hold 98% of the
+    variance, but at most one for every four subjects. Coefficients are still in standard
+    deviations.
     """
     if count is None:
         supported = max(len(model.distinct) // _SUBJECTS_PER_MODE, 2)
@@ -74,7 +75,7 @@ def leading_modes(model: ShapeModel) -> int:
 
 
 def _unmixing(scores: Array) -> Array:
-    """The (M, M) turn that makes white (S, M) scores least Gaussian: symmetric FastICA.
+    """The (M, M) rotation that makes whitened (S, M) scores least Gaussian: symmetric FastICA.
 
     Starting from the principal modes makes the result repeatable. Half steps keep the iteration
     from cycling, as it otherwise does on the few samples of a cohort.

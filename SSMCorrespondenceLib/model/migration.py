@@ -8,7 +8,11 @@ from ..io.storage.schema import entries, flag
 
 
 def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.1.0 kept yes or no for how subjects lay, in place of a pose prior."""
+    """Add a pose prior to a record of release 0.1.0.
+
+    That release recorded only whether the subjects were scanned in the same orientation, and
+    whether their shapes tell left from right.
+    """
     if "pose_prior" in record or not {"topology", "outlines"} & record.keys():
         return record
     planar = False
@@ -22,7 +26,8 @@ def migrate_record(record: dict[str, Any]) -> dict[str, Any]:
         planar = planes["up"] is not None
     prior = {
         "shares": [0.9, 0.01, 0.01, 0.08] if alike else [0.0, 0.0, 0.0, 1.0],
-        # Wide, since such a model lies as one of its subjects did, not as the usual one.
+        # The spread is wide, because such a model has the orientation of one of its subjects rather
+        # than their average.
         "spread": 0.35,
         "mirrored_share": 0.5 * handed,
         "sharpness": 15.0,

@@ -1,8 +1,8 @@
-"""Whether points that are said to correspond do so.
+"""Checking that points which are said to correspond are numbered alike in every subject.
 
-An unusual subject differs from the others however its points are numbered. A misnumbered one lies
-far from them point by point, yet is an ordinary shape once the numbers are ignored. Either side
-of the body is allowed throughout, so that a mirror image is no fault.
+An unusual subject differs from the others however its points are numbered. A misnumbered subject
+lies far from them point by point, but is an ordinary shape once the numbers are ignored.
+Reflections are allowed throughout, so a subject of the other side of the body passes.
 """
 
 from __future__ import annotations
@@ -23,29 +23,36 @@ from ..shapes.member import Member
 from .procrustes import find_medoid, orthogonal_procrustes, rms_distance, standardise
 from .swaps import find_swaps
 
-# Any order of fewer points is a plausible shape.
+# With fewer points than this, any order gives a plausible shape.
 _FEWEST_POINTS = 5
-# Distances are root-mean-square shares of the radius. Shuffled points lie 0.8 to 1.4 apart, and
-# hands in different poses 0.3. Below the second figure, a fault of numbering does no harm.
+# Distances in this module are root-mean-square, as fractions of the radius. Shuffled points lie 0.8
+# to 1.4 apart, and hands in different poses 0.3. Below _HARMLESS, an error of numbering does not
+# matter.
 _UNRELATED, _HARMLESS = 0.6, 0.02
-# A subject is examined if its points lie this many times as far off as is usual,
+# A subject is examined if it lies this many times the usual distance from the mean.
 _SUSPECT = 1.8
-# unless a sound subject lies within this share of that distance, as in a continuous range.
+# It is accepted if a correctly numbered subject lies within this fraction of that distance from it,
+# as happens in a continuous range of shapes.
 _LINKED = 0.7
-# It was numbered in another pose if it fits that one at this share of the distance.
+# A subject was numbered in another pose if that pose reduces its surface distance to this fraction.
 _BETTER_POSE = 0.65
-# A nearly symmetric shape may gain a little by chance. That counts only if it then fits about as
-# well as is usual, or if its points lie very far off.
+# A nearly symmetric shape may fit slightly better in another pose by chance. A slight gain counts
+# only if the subject then fits within _ORDINARY times the usual surface distance, or if its points
+# lie _EXTREME times the usual distance away.
 _SLIGHTLY_BETTER_POSE, _ORDINARY, _EXTREME = 0.75, 1.25, 5.0
-# Its points have slid if they lie so many times as far off as is usual, and as its shape explains.
+# A subject's points have slid along its surface if their distance is this many times both the usual
+# one and what its shape would explain.
 _SLID = 2.0
-# Two subjects are numbered differently if they lie this far apart, and ignoring the numbers leaves
-# the second share of that, or another pose leaves the third.
+# Two subjects more than _FAR apart are numbered differently if ignoring the numbers leaves under
+# _LEAST_OF_SHAPE of their distance, or if another pose leaves under _FAR_BETTER_POSE of their
+# surface distance.
 _FAR, _LEAST_OF_SHAPE, _FAR_BETTER_POSE = 0.15, 0.25, 0.5
-# If more than this share differ so from the most typical subject, there is no common order.
+# If more than this fraction of the subjects are numbered unlike the most typical one, the cohort
+# has no common order.
 _MOST_DIFFERING = 0.6
-# Subjects were scanned alike if half are within the first angle of their mean orientation. One
-# that its numbers turn by the second is suspect, if it fits about as well without being turned.
+# The subjects were scanned in one orientation if half of them lie within _ALIKE_DEGREES of their
+# mean orientation. A subject is then suspect if aligning it by its numbers rotates it by over
+# _REVERSED_DEGREES, although it fits within _AS_WELL times the distance without that rotation.
 _ALIKE_DEGREES, _REVERSED_DEGREES, _AS_WELL = 40.0, 60.0, 1.1
 _PROBES, _ROUNDS, _OTHER_STARTS = 128, 8, 3
 _MOST_SAMPLED, _MOST_LINKS = 15, 200
@@ -137,7 +144,7 @@ def _find_renumbered(shapes: Array, core: Array, around: Neighbourhoods) -> Arra
 
 
 def _find_reversed(shapes: Array, core: Array, rotations: Array, around: Neighbourhoods) -> Array:
-    """(S,) which shapes lay like the rest until their numbers aligned them by (S, 3, 3) rotations.
+    """(S,) which shapes the (S, 3, 3) aligning `rotations` rotated away from the usual pose.
 
     On a symmetric shape, nothing else shows that the numbers start at the other end.
     """
@@ -160,7 +167,7 @@ def _find_reversed(shapes: Array, core: Array, rotations: Array, around: Neighbo
 
 
 def _surface_distances(shape: Array, target: Array, around: Neighbourhoods) -> tuple[float, float]:
-    """How far (N, 3) points lie from the shape of the target's: near this pose, and in the best."""
+    """The distance of (N, 3) points from the target's surface, near this pose and in the best."""
     depth = 3 if shape[:, 2].any() or target[:, 2].any() else 2
     own, wanted = (_principal_axes(each, depth) for each in (shape, target))
     starts = np.concatenate([[np.eye(3)], own @ _axis_exchanges(depth) @ wanted.T])
@@ -171,9 +178,9 @@ def _surface_distances(shape: Array, target: Array, around: Neighbourhoods) -> t
 def _iterate_closest_points(
     shape: Array, target: Array, around: Neighbourhoods, starts: Array
 ) -> tuple[Array, Array]:
-    """Iterative closest points from the first of (P, 3, 3) rotations and its few best rivals.
+    """ICP from the first of the (P, 3, 3) rotations, and from the best few of the others.
 
-    Returns the distance across the target's shape that each leaves, and the rotation it ends in.
+    Returns the remaining distance of each from the target's surface, and its final rotation.
     """
     tree, across = KDTree(target), around.across(target)
     probes = shape[np.random.default_rng(0).permutation(len(shape))[:_PROBES]]

@@ -13,9 +13,9 @@ _MOST_COMPARED = 64
 def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool = True) -> Array:
     """Align (S, N, 3) corresponding points, reflecting the subjects where `mirrored` (S,) says.
 
-    The result is (S, N, 3) in mm. It stands at the unmirrored subjects' average position and
-    orientation, so the mean appears among its subjects; with `scaling`, at their mean size.
-    A subject in other units counts in neither.
+    The result is (S, N, 3) in LPS mm. It has the average position and orientation of the unmirrored
+    subjects, so the mean is displayed among them. With `scaling`, every shape has the subjects'
+    mean size. A subject that is in other units is left out of these averages.
     """
     flipped = np.broadcast_to(mirrored, len(points))
     centres = points.mean(1)
@@ -36,7 +36,7 @@ def procrustes(points: Array, mirrored: Array | bool = False, *, scaling: bool =
     to_given = rotations[as_given].sum(0).T
     if not shapes[..., 2].any():
         to_given[2, 2] = 0
-    # If all are of the other side, the mean stands across the midline from them.
+    # If every subject is mirrored, the mean is placed across the midline from them.
     centre = centres[as_given].mean(0) @ (MIRROR if flipped[usual].all() else np.eye(3))
     return aligned @ kabsch(to_given) + centre
 
@@ -48,7 +48,10 @@ def standardise(points: Array) -> Array:
 
 
 def find_medoid(points: Array) -> int:
-    """Which of (S, N, 3) corresponding shapes is closest to its nearest half, on either side."""
+    """The index of the most typical of (S, N, 3) corresponding shapes.
+
+    That is the shape most like the nearer half of the others, allowing reflections.
+    """
     numbers = np.unique(np.linspace(0, len(points) - 1, _MOST_COMPARED).round().astype(int))
     shapes = standardise(points[numbers])
     covariances = np.tensordot(shapes, shapes, (1, 1)).swapaxes(1, 2)

@@ -1,4 +1,4 @@
-"""Linear regression with Gaussian priors: what observations say of coefficients."""
+"""Bayesian linear regression, and its leave-one-out residuals in closed form."""
 
 import numpy as np
 
@@ -15,9 +15,10 @@ def solve_bayesian_regression(design: Array, targets: Array) -> tuple[Array, Arr
 
 
 def leverages(left: Array, shares: Array) -> Array:
-    """(S,) each of S centred rows' part in its own ridge fit, that of the mean included.
+    """(S,) the leverage of each of S centred rows in a ridge regression with an intercept.
 
-    `left` (S, M) are the rows' left singular vectors, and `shares` (M,) what the ridge keeps of
-    each. A residual divided by one minus this is exactly that of a fit without the row.
+    `left` (S, M) are the rows' left singular vectors, and `shares` (M,) are the ridge's shrinkage
+    factors for them. Dividing a residual by one minus its leverage gives exactly the residual of a
+    fit without that row.
     """
     return 1 / len(left) + left**2 @ shares

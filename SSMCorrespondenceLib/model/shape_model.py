@@ -24,7 +24,7 @@ from .pca import principal_components
 from .procrustes import procrustes, standardise
 from .regression import solve_bayesian_regression
 
-# The key in the record of the numbers of those members that the mean and modes leave out.
+# Under this key, the record lists the members that are left out of the mean and modes.
 _UNCOUNTED = "uncounted"
 
 
@@ -73,7 +73,8 @@ class ShapeModel:
     ) -> ShapeModel:
         """Align subjects that are already in correspondence, and find their modes.
 
-        A shape that was filed more than once counts once, though its copies remain members.
+        A shape that occurs more than once counts once in the mean and modes. Its copies remain
+        members.
         """
         cells = cells or Cells()
         aligned = _align(members, alignment)
@@ -124,11 +125,14 @@ class ShapeModel:
 
     @cached_property
     def counted(self) -> Array:
-        """The numbers of the members behind the mean and modes; in older files, copies too."""
+        """The numbers of the members that the mean and modes were computed from.
+
+        In older files these include copies.
+        """
         return frozen(np.setdiff1d(np.arange(len(self.members)), self.record.get(_UNCOUNTED, [])))
 
     def of_members(self, numbers: Array) -> ShapeModel:
-        """The model of these members, with every mode, and with none taken for a copy."""
+        """A new model of these members with all its modes, treating none of them as a copy."""
         members = tuple(self.members[at] for at in numbers)
         mean, modes, variances = principal_components(_align(members, self.alignment))
         model = ShapeModel(mean, modes, variances, self.cells, self.alignment, members)
@@ -190,12 +194,12 @@ class ShapeModel:
         return self.pose(member.points, member.mirrored)(member.points)
 
     def rotation_degrees(self, member: Member) -> float:
-        """How far a subject is turned to lie on the mean, after any swap of left and right."""
+        """The angle by which a subject is rotated onto the mean, after any mirroring."""
         rotation = self.pose(member.points, member.mirrored).rotation
         return float(angle_between(unmirrored(rotation), np.eye(3)))
 
     def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
-        """The model of those shapes whose points of these (K,) `numbers` lie at (K, 3) `points`.
+        """The model conditioned on its points of these (K,) `numbers` lying at (K, 3) `points`.
 
         `points` are in the model's frame, and `noise` is the standard deviation of each of their
         coordinates in mm, one for all or (K,). The result has no members.
@@ -240,7 +244,7 @@ class ShapeModel:
 
     @cached_property
     def _size(self) -> float:
-        """The norm that the members were scaled to, as the mean shows it."""
+        """The centroid size to which the members were scaled, recovered from the mean."""
         mean = self.mean - self.mean.mean(0)
         members = [self.members[at] for at in self.counted] or [Member("", self.mean)]
         shapes = standardise(np.array([each.points for each in members])) / np.sqrt(len(mean))
@@ -273,7 +277,7 @@ def _align(members: Sequence[Member], alignment: str) -> Array:
 def _find_originals(
     aligned: Array, members: Sequence[Member], cells: Cells, alignment: str
 ) -> Array:
-    # Imported here because it needs scipy, and prediction does not.
+    # Imported here because it needs scipy, which loading a model or a classifier does not.
     from .copies import find_originals
 
     sizes = np.array([rms_radius(member.points) for member in members])

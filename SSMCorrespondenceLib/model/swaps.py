@@ -14,20 +14,23 @@ from ..geometry.neighbourhoods import Neighbourhoods
 from ..shapes import Array
 from .procrustes import orthogonal_procrustes
 
-# Among so few points, two that are swapped spoil the alignment that should reveal them.
+# With this few points, two swapped ones spoil the alignment that should reveal them.
 _FEW_POINTS = 30
 _ROUNDS = 4
-# Errors are multiples of the median error at that point. This one makes a point a suspect.
+# Errors are multiples of the cohort's median error at that point. A point with a larger error than
+# this is a suspect.
 _SUSPECT = 1.5
 _MOST_SUSPECTS = 100
-# Putting points back must take this much from the sum of their squared errors, for each of them,
-# and leave at most this share of it. Bare particles on a surface trade places with their
-# neighbours even in a sound model, which points on a mesh or an outline do not.
+# Each pair gives the least drop in mean squared error that putting the points back must bring, and
+# the largest fraction of that error that may remain. The limits are strictest for unconnected
+# particles on a surface, which trade places with their neighbours even in a correct model. Points
+# on a mesh or an outline do not.
 _LANDMARKS, _JOINED, _PARTICLES = (6.0, 0.3), (20.0, 0.12), (100.0, 0.1)
-# A doubtful subject's whole order differs if more than this share or number of its points are out
-# of place, or if a fifth of the others have more than this error.
+# A doubtful subject is wholly misnumbered, rather than having a few swaps, if more than _MOST_SHARE
+# or _MOST_NAMED of its points are misplaced, or if a fifth of its other points have an error above
+# _MOST_ELSEWHERE.
 _MOST_SHARE, _MOST_NAMED, _MOST_ELSEWHERE = 0.34, 8, 4.0
-# A share of the radius, so that identical subjects do not make rounding an error.
+# As a fraction of the radius. It keeps rounding from counting as an error among identical subjects.
 _LEAST_ERROR = 1e-3
 
 
@@ -35,7 +38,7 @@ def find_swaps(shapes: Array, doubtful: Array, around: Neighbourhoods) -> dict[i
     """The numbers of the misplaced points, by the number of each subject that has some.
 
     `shapes` (S, N, 3) are aligned, with unit radius. Those that are `doubtful` (S,) are examined,
-    but do not say where a point belongs.
+    but are not used to estimate where each point belongs.
     """
     if (~doubtful).sum() < 3:
         return {}
@@ -45,7 +48,7 @@ def find_swaps(shapes: Array, doubtful: Array, around: Neighbourhoods) -> dict[i
     links = around.average.sign() - eye_array(len(usual))
 
     def expected(points: Array) -> Array:
-        # A subject's own form moves a point together with its neighbours.
+        # A real difference in shape moves a point together with its neighbours.
         return usual if around.are_landmarks else usual + _from_neighbours(points - usual, links)
 
     errors = np.array([lengths(each - expected(each)) for each in shapes])
@@ -119,7 +122,7 @@ def _cycles(permutation: Array) -> Iterator[list[int]]:
 
 
 def _aligned_resistantly(shape: Array, target: Array) -> Array:
-    """(N, 3) points moved onto a target, with little regard to the few that do not fit."""
+    """(N, 3) points aligned to a target by a robust fit, which discounts outlying points."""
     order = _best_swap(shape, target) if len(shape) <= _FEW_POINTS else np.arange(len(shape))
     weights = np.ones(len(shape))
     for _ in range(_ROUNDS):

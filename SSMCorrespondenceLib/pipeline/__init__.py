@@ -1,1 +1,1 @@
-"""The stages joined into whole jobs, and how those jobs are run."""
+"""One short module for each command, which joins the stages of its job."""

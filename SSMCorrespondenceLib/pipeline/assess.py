@@ -1,4 +1,4 @@
-"""Raw new subjects fitted to a model, and compared with its cohort."""
+"""New subjects fitted to a model, and compared with its cohort."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from .fit import fit_or_skip
 def assess(
     model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None = None, **changes: Any
 ) -> Assessment:
-    """`fit`, whose keywords it takes, then each subject's scores, percentile and maps."""
+    """Fit each subject, and compute its scores, percentiles and maps. Keywords are as for `fit`."""
     with running(workers) as workers:
         members, skipped = fit_or_skip(model, cohort := tuple(cohort), workers, **changes)
         workers.progress("Comparing", 0, 1)

@@ -43,13 +43,15 @@ def compare(
 ) -> Comparison:
     """Build a model by each method, and measure them all against the first.
 
-    A method may carry options of its own, as in "mdl:anatomy=0,guards=no". `others` are points
-    from elsewhere by name: a folder, or members. The subjects' landmarks only judge the methods.
+    A method may carry options of its own, as in "mdl:anatomy=0,guards=no". `others` gives points
+    from other tools by name, each as a folder or as members. The subjects' landmarks are hidden
+    from the methods, and used only to measure their error.
     """
     options, cohort, others = replace(options or Options(), **changes), tuple(cohort), others or {}
     check_method_names([*methods, *others])
     chosen = {method: method_options(method, options) for method in methods}
-    # Scans would only add the time that it takes to learn from them, unless they steer a method.
+    # Scans are dropped unless a method uses them, since learning their appearance would only add to
+    # the measured time.
     scanned = any(each.appearance for each in chosen.values())
     cohort = tuple(replace(e, image=e.image if scanned else None) for e in cohort)
     models, seconds = {}, {}

@@ -1,4 +1,4 @@
-"""Raw partial subjects, completed by a model."""
+"""Partial shapes, completed by a model."""
 
 from __future__ import annotations
 
@@ -25,7 +25,9 @@ _APPLICABLE = ("labels", "separate", "mirror", "skip_bad")
 def complete(
     model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None = None, **changes: Any
 ) -> Completions:
-    """The likeliest whole of each partial mesh, label volume or outline, where the part lies.
+    """The most probable whole shape for each partial mesh, label volume or outline.
+
+    Each result is in its subject's own LPS mm, where the part lies.
 
     Subjects are read with the model's own options. The keywords `labels`, `separate`, `mirror`
     and `skip_bad` change those, as in `labels=[17]`. Any other raises an `InputError`.

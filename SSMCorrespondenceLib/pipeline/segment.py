@@ -47,7 +47,7 @@ def segment(
         mirror: "always" looks for the other side of the body, "never" for the model's own side,
             and "auto" for both.
         modes: "pca" or "ica".
-        mrf: let points leave the model's shapes, as far as their neighbours follow.
+        mrf: let the points depart smoothly from the model's shapes, by a Markov random field.
     """
     appearance_of(model)
     check_choice("mirror", mirror, _SIDES)

@@ -39,10 +39,10 @@ def validate(
 ) -> Validation:
     """Build a model without each fold in turn, fit the fold to it, and measure what is missed.
 
-    Subjects who share their cell of the covariate `block`, such as a patient's two kidneys, stay
-    in one fold. A copy of a subject is held out with it, and enters neither a model nor the
-    mean error. The fold that holds out the `master` is built without one. Other keywords
-    are fields of `Options`.
+    Subjects with the same value of the covariate `block`, such as a patient's two kidneys, stay in
+    one fold. A copy of a subject is held out with it, and enters neither a model nor the mean
+    error. Other keywords are fields of `Options`. The fold that holds out the `master` is built
+    without a master.
     """
     options = replace(options or Options(), **changes)
     with running(workers) as workers:

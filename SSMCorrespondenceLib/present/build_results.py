@@ -35,7 +35,7 @@ _KINDS_OF_MODE = ("modes", "ica", "appearance")
 
 @dataclass(frozen=True)
 class Results:
-    """What was found on the way. `report` says whether one was written, and `notes` why not."""
+    """The model's evaluation and verdicts, whether a `report` was written, and if not, why."""
 
     evaluation: Evaluation
     verdicts: tuple[Verdict, ...]
@@ -101,7 +101,7 @@ def write_result_files(
 def write_members(
     draft: Path, members: Sequence[Member], cells: Cells, progress: Progress = silent
 ) -> None:
-    """`points/` and `meshes/`: each subject where it was found, wound outwards."""
+    """Write `points/` and `meshes/`, in each subject's own LPS mm and with outward normals."""
     mirrored = cells.mirrored()
     for done, member in enumerate(members, 1):
         points, mesh = member_files(member.name)
@@ -121,7 +121,7 @@ def result_names(subjects: Iterable[str]) -> list[str]:
 
 
 def _write_modes(draft: Path, model: ShapeModel, kind: str) -> None:
-    """The mean for each first mode, with its step of one standard deviation."""
+    """Write a mesh of the mean for each leading mode, with its displacement for one SD."""
     normals = outward_normals(model.mean, model.cells)
     for mode, step in enumerate(model.scaled_modes(MODE_MESHES)):
         arrays = {

@@ -61,7 +61,7 @@ def write_carried(
 
 
 def _write_landmarks(draft: Path, carried: Carried) -> list[dict[str, str]]:
-    """Returns the files, each with its title."""
+    """Write the landmark files and their table. Returns each markups file with its title."""
     if carried.on_mean is None:
         return []
     files = {"mean.mrk.json": ("Mean", carried.on_mean)}
@@ -78,7 +78,7 @@ def _write_landmarks(draft: Path, carried: Carried) -> list[dict[str, str]]:
 
 
 def _shown(carried: Carried) -> dict[str, Array]:
-    """The painted arrays, or else each landmark's number on the points around it."""
+    """The (N,) transferred arrays, or else each landmark's number on the points around it."""
     if carried.on_mean is None:
         return dict(carried.arrays)
     mean = carried.mean

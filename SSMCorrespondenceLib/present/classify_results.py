@@ -160,7 +160,8 @@ def _prediction_page(
         caption += f" The menu has the first {_MOST_SHOWN} subjects."
     view = shape_view("", classifier.mean, classifier.cells, (), colourings, caption)
     text = (
-        "The classes were weighted equally, whatever their prevalence. Distance is from the mean."
+        "The classes were weighted equally, whatever their prevalence. The distance is the "
+        "root-mean-square distance of a subject's points from the mean shape."
     )
     sections = [
         Section("Predictions", text, [table]),

@@ -25,11 +25,11 @@ _CAUTION = (
     "one that crowds its points where shapes agree lowers all three curves. Read them together "
     "with pile-up and landmark error."
 )
-_PERCENT = "Each percentage is the difference over the mean of the two values."
+_PERCENT = "Each percentage is the difference divided by the mean of the two values."
 _TESTS = (
     "Each method against the baseline. The ANOVA is the thesis's, and ignores that both methods "
     "saw the same subjects; the paired t-test does not. Specificity's samples are random shapes, "
-    "so its p-values say only that enough were drawn. None is corrected for multiple tests."
+    "so its p-values depend on how many were drawn. No p-value is corrected for multiple tests."
 )
 
 
@@ -107,7 +107,10 @@ def _page(comparison: Comparison, rows: Sequence[dict], contrasts: Sequence[Cont
     ]
     header = ["Method", "Measure", "Difference, %", "F", "p, ANOVA", "p, paired"]
     tests = Table(
-        header, overall, "Over all modes", f"{_PERCENT} tests.csv has each number of modes."
+        header,
+        overall,
+        "Over all modes",
+        f"{_PERCENT} tests.csv gives the tests for each number of modes.",
     )
     sections = [
         Section("Methods", f"Lower is better. {_CAUTION}", [_overview(rows)]),
@@ -152,4 +155,6 @@ def _p_chart(contrasts: Sequence[Contrast], measure: str) -> Figure:
         ]
         chart = line_chart("", series, "Modes", "p")
         charts[method] = with_layout(chart, yaxis={"type": "log", "exponentformat": "power"})
-    return choice(f"{measure.capitalize()}, by mode", charts, "Values below 10⁻¹⁶ are drawn there.")
+    return choice(
+        f"{measure.capitalize()}, by mode", charts, "Smaller p-values are drawn at 10⁻¹⁶."
+    )

@@ -72,7 +72,8 @@ def _summary(completions: Completions) -> list[str]:
     sentences = [f"Completed {counted(len(wholes), 'subject')}; {share:.0%} of the shape was seen."]
     if len(added):
         sentences.append(
-            f"What was added has a standard deviation of {figure(added.mean())} mm on average, "
+            f"The position of the added part has a standard deviation of {figure(added.mean())} "
+            "mm on average, "
             f"and of {figure(added.max())} mm at most."
         )
     return sentences
@@ -104,7 +105,7 @@ def _page(completions: Completions) -> Page:
         for each in wholes[:MOST_DRAWN]
     ]
     text = (
-        "The true shape lies within two standard deviations of about 19 points in 20, if the "
+        "About 19 points in 20 lie within two standard deviations of the true shape, if the "
         "subject is like the model's cohort. What was added is a prediction, not a measurement."
     )
     sections = [

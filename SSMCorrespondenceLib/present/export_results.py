@@ -33,7 +33,9 @@ FORMATS = {
     "slicersalt": "Open population.csv in SlicerSALT. It names the meshes by their full paths.",
     "slicermorph": "Select the .mrk.json files in SlicerMorph's GPA module.",
     "tps": "The landmarks are in landmarks.tps.",
-    "anonymous": "Its model.ssm has no names, covariates or paths. It does hold each one's shape.",
+    "anonymous": (
+        "Its model.ssm has no names, covariates or paths. It still holds every subject's shape."
+    ),
 }
 _MOST_GROUPS = 12
 
@@ -72,7 +74,7 @@ def export_model(
 
 
 def _check_not_the_original(folder: Path) -> None:
-    """A result folder's model would be lost, and its cache would be shared."""
+    """Refuse to overwrite a build's folder: its model would be lost, and its cache shared."""
     if not (folder / "result.json").exists():
         cause = "It holds a model with its subjects' names, which this one would replace."
         raise InputError(folder, cause, "Choose a new folder.")
@@ -85,7 +87,10 @@ def _for_slicersalt(
     sentences = write_slicersalt(draft, home, subjects, model.cells, variables)
     used = {each.name for each in variables}
     if unused := [name for name in subjects[0].covariates if name not in used]:
-        sentences.append(f"Left out, for empty cells or their number of groups: {listing(unused)}.")
+        sentences.append(
+            "These covariates were left out, because they have empty cells, or only one group, "
+            f"or too many: {listing(unused)}."
+        )
     return sentences
 
 

@@ -84,7 +84,8 @@ def _figures(subject: SubjectAssessment) -> dict[str, Any]:
         "peak_point": peak,
         "peak_z": subject.z[peak],
         "peak_mm": subject.unexpected[peak],
-        # The result goes to the patient's file, where no member's name belongs.
+        # Only yes or no is written. The result may go into a patient's record, which must not name
+        # a member of the cohort.
         "twin": subject.twin is not None,
     }
 
@@ -115,7 +116,8 @@ def _summary(assessment: Assessment) -> list[str]:
     else:
         sentences.append(f"None is above the {UNUSUAL:.0f}th percentile.")
     sentences.append(
-        f"Of subjects like the cohort's, {100 - UNUSUAL:.0f} in 100 exceed {UNUSUAL:.0f}."
+        f"Expect {100 - UNUSUAL:.0f} in 100 subjects from the cohort's own population to exceed "
+        f"percentile {UNUSUAL:.0f}."
     )
     if twins := [each.member.name for each in standings if each.twin]:
         sentences.append(
@@ -137,8 +139,9 @@ def _page(assessment: Assessment) -> Page:
         "Peak, mm",
     ]
     text = (
-        "A percentile is the share of new subjects like the cohort's that are less unusual. Whole "
-        "judges the distance from the cohort, Local the most unusual place, and Percentile both."
+        "A percentile says how many in 100 new subjects from the cohort's population would be "
+        "less unusual. Whole ranks the distance of the whole shape from the cohort, Local ranks "
+        "its most unusual place, and Percentile combines the two."
     )
     table = Table([*header, "Mirrored"], [_row(each) for each in ranked])
     about_maps = (
@@ -157,7 +160,7 @@ def _page(assessment: Assessment) -> Page:
     ]
     if model.rank > 1:
         scores = np.array([each.scores for each in ranked])
-        # Sorted, as the members' order would tell who is who.
+        # The scores are sorted, because the members' order would reveal who is who.
         cohort = model.scores[np.argsort(model.scores[:, 0])]
         series = [
             Series("Cohort", cohort[:, 0], cohort[:, 1]),
@@ -187,6 +190,7 @@ def _map_view(assessment: Assessment, subject: SubjectAssessment) -> Figure:
         Colouring(_MAPS[name][0], values, _MAPS[name][1], True, scale.get(name))
         for name, values in _maps(subject).items()
     ]
-    member, caption = subject.member, f"Beyond {subject.z_limit:.1f} SD, a place is unusual."
+    member = subject.member
+    caption = f"A place is unusual if it deviates by more than {subject.z_limit:.1f} SD."
     cells = cells_of(member, assessment.model.cells)
     return shape_view(member.name, member.points, cells, (), colourings, caption, wide=False)

@@ -96,5 +96,7 @@ def _summary(found: Sequence[Segmentation], closed: bool) -> list[str]:
     if mirrored := [each.member.name for each in found if each.member.mirrored]:
         sentences.append(f"The other side of the body was found in: {listing(mirrored)}.")
     if not closed:
-        sentences.append("The shape has no inside, so it has points and meshes but no labels.")
+        sentences.append(
+            "The shape is open and has no inside, so it has points and meshes but no labels."
+        )
     return sentences

@@ -58,7 +58,8 @@ def _summary(validation: Validation) -> list[str]:
         f"models, built without it from at least {min(sizes):,} others.",
         f"They lie {figure(curve.values[0])} mm from the mean, and {figure(curve.values[-1])} mm "
         f"from their reconstruction with {counted(int(curve.modes[-1]), 'mode')}.",
-        f"Their own corresponding points follow them to {figure(floor)} mm.",
+        f"Their own corresponding points lie {figure(floor)} mm from them, which is the error of "
+        "sampling alone.",
         *[f"Counted once, as copies of other subjects: {listing(list(validation.copies))}."]
         * bool(validation.copies),
     ]
@@ -79,7 +80,8 @@ def _page(validation: Validation) -> Page:
     table = Table(["Subject", "Fold", "Mean alone, mm", last], worst_first, wide=False)
     text = (
         "Neither the correspondence nor the modes have seen these subjects. The distance is the "
-        "mean gap from the given shape to its reconstruction, averaged with that the other way."
+        "mean from the given shape to its reconstruction, averaged with the mean in the "
+        "opposite direction."
     )
     blocks: list[Figure | Table] = [with_layout(chart, yaxis={"rangemode": "tozero"}), table]
     section = Section("Generalisation", text, [*blocks, *skipped_tables(validation.skipped)])

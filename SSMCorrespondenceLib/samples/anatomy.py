@@ -13,7 +13,7 @@ from ..shapes import Array
 
 _SPACING = 1.0
 _STATIONS = np.linspace(0, 1, 40)
-"""Places along the structure, from the tip of its head to the tip of its tail."""
+"""Positions along the structure, from 0 at the tip of its head to 1 at the tip of its tail."""
 
 
 def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 0) -> list[Path]:

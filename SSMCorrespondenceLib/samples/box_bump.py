@@ -17,7 +17,7 @@ _STEPS = (42, 16, 15, _ON_BUMP, 15, 16)
 
 
 def box_bumps(count: int = 24, seed: int = 0) -> GroundTruth:
-    """Each has its own position, turn, size, start and direction.
+    """Box outlines, each with its own position, rotation, size, starting point and direction.
 
     The landmarks are the four corners, and the bump's two feet and top.
     """

@@ -16,10 +16,11 @@ _TRUE_DIVISIONS = 12
 
 
 def cuboids(count: int = 20, seed: int = 0) -> GroundTruth:
-    """Each has its own mesh, so vertex numbers give nothing away. The landmarks are the corners.
+    """Cuboids, each meshed differently so that vertex numbers do not reveal the correspondence.
 
-    A cuboid looks the same after half a turn, so only its pose can say which corner is which.
-    They are therefore turned by some tens of degrees, not at random.
+    The landmarks are the corners. A cuboid looks the same after a rotation by 180°, so only its
+    pose can say which corner is which. The cuboids are therefore rotated by only some tens of
+    degrees.
     """
     random = np.random.default_rng(seed)
     true, corners = _cube(_TRUE_DIVISIONS).vertices, np.array(list(product((-0.5, 0.5), repeat=3)))

@@ -1,4 +1,4 @@
-"""A generated cohort together with the answer."""
+"""A generated cohort together with its true correspondence."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ from ..shapes import Array, Cohort
 
 
 class GroundTruth(NamedTuple):
-    """A `cohort`, its true (S, N, 3) corresponding `points`, and (S, K, 3) `landmarks` to judge by.
+    """A `cohort`, its true corresponding `points` (S, N, 3), and its `landmarks` (S, K, 3).
 
-    The subjects hold neither, so that no method can see them.
+    Both are in each subject's own LPS mm. The subjects hold neither, so no method can use them.
     """
 
     cohort: Cohort

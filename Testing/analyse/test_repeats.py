@@ -10,7 +10,7 @@ from support.studies import study_model, with_columns
 
 from SSMCorrespondenceLib import Contour, InputError, Subject, Workers, validate
 from SSMCorrespondenceLib.analyse.classification.cross_validation import classify
-from SSMCorrespondenceLib.analyse.normative.assessment import compare
+from SSMCorrespondenceLib.analyse.normative.assessment import assess_subjects
 from SSMCorrespondenceLib.analyse.quality.comparison import Comparison
 from SSMCorrespondenceLib.analyse.quality.evaluation import evaluate
 from SSMCorrespondenceLib.analyse.quality.outliers import outlier_limit, outlier_scores
@@ -58,7 +58,7 @@ def test_copies_of_an_outlier_do_not_hide_it():
 
 def test_percentiles_are_those_without_the_copies(twice):
     new = [Member("new", blobs(13, 40)[0][12]), Member("known", SHAPES[3])]
-    for once, again in zip(compare(ONCE, new), compare(twice, new), strict=True):
+    for once, again in zip(assess_subjects(ONCE, new), assess_subjects(twice, new), strict=True):
         assert again.percentile == pytest.approx(once.percentile, abs=0.5)
         assert again.size_percentile == pytest.approx(once.size_percentile)
         assert again.twin == once.twin

@@ -80,7 +80,7 @@ def test_the_fit_recovers_pose_and_shape():
     pose = Similarity(Rotation.from_rotvec([0.1, 0.2, -0.1]).as_matrix(), 1.1, np.array([2, 1, -2]))
     targets = pose(model.instance([2, -1]))
     normals = outward_normals(targets, model.cells)
-    fit = Fit(Similarity(np.eye(3), 1, np.zeros(3)), np.zeros(len(prior.steps)))
+    fit = Fit(Similarity(np.eye(3), 1, np.zeros(3)), np.zeros(len(prior.scaled_modes)))
     for _ in range(10):
         fit = fit_model(fit, model.mean, prior, targets, normals, np.full(150, 1e3))
     np.testing.assert_allclose(fit.points(model.mean, prior), targets, atol=0.02)

@@ -133,7 +133,7 @@ def test_inputs_without_shapes(tmp_path):
 def test_discovery_loads_neither_itk_nor_vtk(tmp_path):
     files(tmp_path, "a.nii", "b.vtk")
     script = (
-        "import sys; from SSMCorrespondenceLib.io.cohort import read_cohort;"
+        "import sys; from SSMCorrespondenceLib.io.cohorts.reader import read_cohort;"
         "read_cohort(sys.argv[1]); print({'SimpleITK', 'vtkmodules', 'scipy'} & set(sys.modules))"
     )
     root = Path(__file__).parents[2]

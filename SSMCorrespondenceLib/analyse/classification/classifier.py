@@ -29,6 +29,7 @@ from ...shapes import Array, Cells
 
 FILE_NAME = "classifier.ssmc"
 _KIND, _VERSION = "shape classifier", 1
+# In multiples of `reach_mm`, the distances beyond which a subject is marked unusual, and refused.
 _UNUSUAL, _REFUSED = 1.25, 3.0
 _FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
 _MANIFEST = entries(
@@ -65,7 +66,10 @@ class Prediction:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
-    """Scores an aligned shape by `weights` (K, N, 3) on its offset from `mean`, plus `intercepts`.
+    """A linear classifier of shapes in the model's frame, in LPS mm.
+
+    The score of each class is its `weights` (K, N, 3) times the shape's offset from `mean` (N, 3),
+    plus its entry in `intercepts` (K,).
 
     `reach_mm` is the greatest distance of a training subject from the mean.
     """
@@ -159,6 +163,6 @@ def align_to_mean(mean: Array, points: Array, alignment: str, mirrored: bool) ->
 
 
 def probabilities(method: str, scores: Array) -> Array:
-    """(..., K) from decision values; NaN for an SVM."""
+    """(..., K) class probabilities from (..., K) decision values. An SVM gives NaN."""
     odds = np.exp(scores - scores.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True) * (np.nan if method == "svm" else 1)

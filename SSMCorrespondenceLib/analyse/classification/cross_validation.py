@@ -78,7 +78,7 @@ class Classification:
 
     @property
     def headline(self) -> dict[str, float]:
-        """`by_class` of the second of two classes, or averaged over more."""
+        """`by_class` for the second of two classes, or else averaged over the classes."""
         return {
             name: float(values[1] if len(values) == 2 else values.mean())
             for name, values in self.by_class.items()
@@ -93,7 +93,10 @@ class Classification:
         return float(tail_probabilities(np.append(self.null, observed), observed))
 
     def margins(self, place: int) -> Array:
-        """(S,) by how much a class outscores the rest: its log odds, unless by an SVM."""
+        """(S,) how far the score of class number `place` exceeds the rest.
+
+        Except for an SVM, this is the log odds of that class.
+        """
         return self.scores[:, place] - np.logaddexp.reduce(np.delete(self.scores, place, 1), 1)
 
     def roc(self, place: int) -> tuple[Array, Array]:
@@ -130,7 +133,8 @@ def classify(
         [align_to_mean(model.mean, m.points, model.alignment, m.mirrored) for m in members]
     )
     offsets = shapes - model.mean
-    # A basis of all the offsets loses nothing, so no fold learns from it of the others.
+    # This basis spans every subject exactly. It only shortens the rows, and passes nothing from
+    # held-out subjects to a fold's training.
     basis, rows = (each.T for each in np.linalg.qr(offsets.reshape(len(shapes), -1).T))
 
     random = np.random.default_rng(seed)
@@ -143,7 +147,9 @@ def classify(
         held = fold_of == fold
         for place in set(range(classes)) - set(labels[~held]):
             cause = f"All of {study.variable.groups[place]} fall in one fold."
-            raise InputError("folds", cause, "Use more folds, or loo to leave one out.")
+            raise InputError(
+                "folds", cause, "Use more folds, or loo to leave out one subject at a time."
+            )
         training = TrainingPCA.of(rows[~held], units[~held])
         weights, intercepts, modes = training.fit(method, labels[~held], classes)
         scores[held] = rows[held] @ weights.T + intercepts
@@ -180,7 +186,11 @@ def _planned(
     model: ShapeModel, target: str, table: str | PathLike[str] | None, choices: dict[str, Any]
 ) -> Study:
     if choices.get("adjust"):
-        raise InputError("adjust", "A classifier sees shape alone.", "Adjust with `test`.")
+        raise InputError(
+            "adjust",
+            "A classifier uses shape alone, and cannot adjust for covariates.",
+            "Use `test` to adjust for them.",
+        )
     study = plan_study(model, target, table, **choices)
     column, count = f'Column "{study.variable.name}"', len(study.variable.groups)
     if not count:
@@ -200,7 +210,8 @@ def _balanced_accuracy(labels: Array, predicted: Array, classes: int) -> float:
 def _patterns(offsets: Array, scores: Array) -> Array:
     """(K, N, 3) the regression of shape on each class's standardised score.
 
-    The weights themselves also cancel noise, and so are no picture of the difference.
+    The classifier's weights also serve to cancel noise, so they would not show how the classes
+    differ.
     """
     relative = scores - scores.mean(1, keepdims=True)
     relative -= relative.mean(0)

@@ -29,7 +29,7 @@ def predict(
     inputs: str | PathLike[str] | Iterable[str | PathLike[str]],
     progress: Progress = silent,
 ) -> Predictions:
-    """For the `points/` of `fit` or `build`, or anything that can be imported.
+    """Classify the subjects in a `points/` folder of `fit` or `build`, or any importable files.
 
     A subject that cannot be predicted is `skipped`. If none can, an `InputError` names them all.
     """
@@ -80,7 +80,7 @@ def _read(
 
 
 def _named(problem: Problem, subject: Subject) -> Problem:
-    """The problem under the subject's name, if it is under a file's or another specimen's."""
+    """The problem under the subject's name, where it was reported for a file."""
     if problem.subject == subject.name:
         return problem
     file = Path(problem.subject) if Path(problem.subject) in subject.files else subject.files[0]

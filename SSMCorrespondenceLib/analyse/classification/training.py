@@ -29,7 +29,7 @@ class TrainingPCA:
 
     @classmethod
     def of(cls, rows: Array, units: Array) -> TrainingPCA:
-        """From (S, C) rows, which come from the independent `units` (S,)."""
+        """From (S, C) rows. `units` (S,) numbers the independent unit that each belongs to."""
         centre, modes, variances = principal_components(rows)
         if not len(variances):
             cause = "The subjects left for training do not differ in shape."
@@ -55,7 +55,7 @@ class TrainingPCA:
         return choices[(errors / freedom**2).argmin(1)]
 
     def fit(self, method: str, labels: Array, classes: int) -> tuple[Array, Array, int]:
-        """(K, C) weights and (K,) intercepts that act on rows, and the number of modes used."""
+        """Fit the (S,) `labels`: (K, C) weights on rows, (K,) intercepts and the modes used."""
         members = memberships(labels[None], classes)
         modes = int(self.mode_counts(members)[0])
         fitted = fit_classifiers(method, self.scores[:, :modes], members)[0]
@@ -63,7 +63,7 @@ class TrainingPCA:
         return weights, fitted[:, -1] - weights @ self.centre, modes
 
     def predict_each(self, method: str, labellings: Array, classes: int, rows: Array) -> Array:
-        """(B, T) the classes of (T, C) other rows, by the classifier of each of (B, S) labellings."""
+        """(B, T) the classes of (T, C) new rows, under each of (B, S) training labellings."""
         members = memberships(labellings, classes)
         counts, unseen = self.mode_counts(members), (rows - self.centre) @ self.axes
         predicted = np.empty((len(labellings), len(rows)), int)
@@ -74,19 +74,23 @@ class TrainingPCA:
 
 
 def memberships(labellings: Array, classes: int) -> Array:
-    """(B, K, S) zeros and ones from (B, S) class numbers."""
+    """(B, K, S) indicators of class membership, from (B, S) class numbers."""
     return (labellings[:, None] == np.arange(classes)[:, None]).astype(float)
 
 
 def permute_labels(labels: Array, units: Array, count: int, random: np.random.Generator) -> Array:
-    """(count, S) labellings that keep the way in which labels and units go together."""
+    """(count, S) permutations of the (S,) `labels` that respect the (S,) `units`.
+
+    If every unit has a single label, labels are permuted between whole units.
+    """
     sizes = np.bincount(units)
     order = np.argsort(units, kind="stable")
     starts = np.cumsum(sizes) - sizes
     of_unit = labels[order[starts]]
     if (of_unit[units] == labels).all():
         return of_unit[permute_within(np.zeros(len(sizes), int), count, random)][:, units]
-    # Units of equal size trade their labels whole, and each then shuffles those that it got.
+    # Otherwise, units of equal size exchange their sets of labels, which are then permuted within
+    # each unit.
     places = np.argsort(order) - starts[units]
     traded = labels[order[starts[permute_within(sizes, count, random)][:, units] + places]]
     return np.take_along_axis(traded, permute_within(units, count, random), axis=1)

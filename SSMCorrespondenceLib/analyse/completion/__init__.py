@@ -1,1 +1,1 @@
-"""The whole of a shape, from a part of it and a model."""
+"""Predicting a whole shape from a part of it, with the model as a prior."""

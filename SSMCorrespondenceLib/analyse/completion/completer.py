@@ -1,4 +1,4 @@
-"""A part's pose, side and missing rest, with how far off each point may be."""
+"""Completing a partial shape: its pose, its side, its missing part and their uncertainty."""
 
 from __future__ import annotations
 
@@ -20,16 +20,20 @@ from .part_samples import PartSamples
 from .posterior_icp import PosteriorFit, fit_posterior_icp
 from .prior import ShapePrior
 
-# The part's area or length over the mean's.
+# The accepted range of the part's area or length, as a fraction of the mean's.
 _LEAST_FRACTION, _MOST_FRACTION = 0.05, 3.0
+# If size is free, the part is tried at the scales at which it is these fractions of the whole.
 _TRIED_FRACTIONS = (0.4, 0.6, 0.85)
+# The effective sample size in each iteration of `fit_posterior_icp`: first for the rough fit from
+# every candidate pose, and then for the final fit.
 _ROUGH_SAMPLES, _ROUGH_SAMPLE_SIZES = 160, np.geomspace(10, 150, 8)
 _SAMPLE_SIZES = np.geomspace(100, 600, 10)
-# A curve has fewer independent places than a surface.
+# A curve gives fewer independent observations than a surface, by this factor.
 _CURVE_FACTOR = 0.25
-# Factors on the cost of a turn or a side that no member has, and the degrees that count as a turn.
+# The cost of a fit is multiplied by the penalty for a side that no member has, and again for a
+# rotation of more than these degrees from an orientation that the members share.
 _UNSEEN_POSE_PENALTY, _USUAL_POSE_DEGREES = 1.25, 55
-# A pose whose cost is higher by this share is e times less likely.
+# A pose whose cost is higher by this fraction is less likely by a factor of e.
 _COST_TEMPERATURE = 0.05
 
 
@@ -40,7 +44,7 @@ class Completion:
     Attributes:
         deviations: (N,) mm, the standard deviation of each point's distance from the true shape.
         seen: (N,) whether the part covers the point.
-        seen_share: of the whole's area or length.
+        seen_share: the fraction of the whole's area or length that the part covers.
     """
 
     member: Member
@@ -70,7 +74,10 @@ class Completer:
             cause = "Its points are not joined into a surface or a curve."
             raise InputError("The model", cause, "Build a model from the shapes themselves.")
         if len(model.members) < FEWEST_SUBJECTS:
-            cause = f"It has {len(model.members)} subjects, too few to judge the uncertainty."
+            cause = (
+                f"It has {len(model.members)} subjects, which is too few to estimate the "
+                "uncertainty."
+            )
             raise InputError("The model", cause, f"Build it from at least {FEWEST_SUBJECTS}.")
         self.prior = ShapePrior.of(model)
         mean = self.prior.form.points
@@ -89,7 +96,11 @@ class Completer:
             )
 
     def complete(self, part: Form, reflections: Sequence[bool] = (False, True)) -> Completion:
-        """`reflections` say whether the part may enter as it is (False), and mirrored (True)."""
+        """Complete a `part` that is in the subject's own LPS mm.
+
+        `reflections` lists what is tried: False for the part as it is, and True for its mirror
+        image.
+        """
         prior, samples = self.prior, PartSamples.of(part)
         mean = prior.form
         ratio = part.extents.sum() / mean.extents.sum()
@@ -112,9 +123,15 @@ class Completer:
         fitting = best.inlier_weights > 0.25
         warnings = []
         if pose_variances.mean() > variances.mean() / 2:
-            warnings.append("It fits nearly as well in another pose. Give its side, or more of it.")
+            warnings.append(
+                "It fits nearly as well in another pose. Give its side, or a larger part of the "
+                "shape."
+            )
         if fitting[samples.faces == 0].mean() < 0.8:
-            warnings.append("Much of it does not fit the model; check that it is that structure.")
+            warnings.append(
+                "Much of it does not fit the model; check that it is the structure that was "
+                "modelled."
+            )
         reach = np.hypot(
             samples.extent ** (1 / (1 + part.is_surface)),
             prior.residual_deviation / best.pose.scale,
@@ -127,7 +144,10 @@ class Completer:
     def _rough_fits(
         self, samples: PartSamples, reflections: Sequence[bool], factor: float
     ) -> list[tuple[PosteriorFit, int]]:
-        """Fits from every likely pose, best first, each with the sense of a curve's direction."""
+        """A rough fit from every candidate pose, best first.
+
+        Each comes with 1, or with -1 if it reversed the direction in which a curve was traced.
+        """
         prior = replace(self.prior, radial_basis=self.prior.broad_basis)
         mean, few = prior.form, samples.without_cut_faces(_ROUGH_SAMPLES)
         ratio = few.extent * len(few.points) / mean.extents.sum()
@@ -153,7 +173,7 @@ class Completer:
         return MIRROR @ usual, consistent
 
     def _pose_variances(self, fits: Sequence[PosteriorFit]) -> Array:
-        """(N,) mm², from the chance that one of the rival fits is the true one."""
+        """(N,) variance in mm², from the probability that another of the `fits` is the true one."""
         costs = np.array([each.cost for each in fits])
         weights = np.exp((1 - costs / costs[0]) / _COST_TEMPERATURE)
         squares = [

@@ -1,4 +1,7 @@
-"""Where on the mean a part may lie. Its centre and axes say nothing, since they are the part's."""
+"""Candidate poses of a partial shape on the mean.
+
+The centroid and principal axes of a part are not those of the whole, so the pose is searched for.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,9 @@ def find_candidate_poses(
 ) -> list[Similarity]:
     """A few distinct poses that lay the part, enlarged by `scale`, on the mean.
 
-    One sample is put on many places of the mean, and spun about its direction. The (3, 3) turn
-    `hint` is tried at each place too, and the best pose that it leads to is always kept.
+    One sample is placed at many points of the mean and rotated about its normal or tangent, and
+    each start is refined by ICP. The (3, 3) rotation `hint` is also tried at each point, and the
+    best pose that it leads to is always kept.
     """
     radius, centre = float(rms_radius(mean.points)), mean.points.mean(0)
     middle = samples.points.mean(0)
@@ -57,7 +61,7 @@ def find_candidate_poses(
 
 
 def _spins(flat: bool, mirrored: bool) -> Array:
-    """(P, 3, 3) turns about the first axis; in the plane there is but one of each hand."""
+    """(P, 3, 3) rotations about the first axis. A flat shape has only one for each side."""
     angles = np.arange(1 if flat else _SPINS) * 2 * np.pi / _SPINS
     spins = np.zeros((len(angles), 3, 3))
     spins[:, 0, 0] = 1
@@ -69,7 +73,7 @@ def _spins(flat: bool, mirrored: bool) -> Array:
 
 
 def _distinct(rotations: Array, shifts: Array, mismatch: Array) -> Array:
-    """Numbers of the better poses, best first, without those like a better one."""
+    """The indices of the best poses in order, leaving out any that resembles a better one."""
     order = np.argsort(mismatch, kind="stable")[:150]
     alike = angle_between(rotations[order, None], rotations[order]) < 20
     alike &= np.linalg.norm(shifts[order] - shifts[order, 0], axis=2) < 0.2

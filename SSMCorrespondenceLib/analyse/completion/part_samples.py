@@ -14,24 +14,28 @@ from ...shapes import Array
 
 _SAMPLES = 800
 _CURVE_SAMPLES = 200
-# Shares of the samples: the least that make a face, and the most that all faces may take.
+# As fractions of the samples: the least that make a flat face, and the most that all faces together
+# may hold.
 _LEAST_FACE, _MOST_CUT = 0.015, 0.6
-# Depths in sample spacings: of a voxelised face, of its rounded edge, and of the body behind it.
+# Depths below a plane, in sample spacings: of a voxelised face, of its rounded edge, and of the
+# body behind it.
 _NEAR, _EDGE, _FAR = 0.9, 1.3, 2.7
-# The ratio of the near to the far cross-section is a third on a ball, and one on a cut cylinder.
-# Some flat sides pass for cuts too, and are taken back when the fit agrees with them.
+# The cross-section at _NEAR divided by that at _FAR is a third on a ball, and one on a cut
+# cylinder. Above this ratio, the end is taken for a cut. Some naturally flat sides pass too, and
+# are restored once the fit agrees with them.
 _BLUNT = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class PartSamples:
-    """(K, 3) `points` in the subject's LPS mm, of which any first few are well spread.
+    """Samples of a partial shape, in farthest-point order so that any first few are well spread.
 
     Attributes:
+        points: (K, 3) in the subject's LPS mm.
         directions: (K, 3) unit normals or tangents.
         faces: (K,) the number of the flat face that each is on, or 0. A face is taken for a cut
             until the fit shows otherwise.
-        extent: mm² or mm that each stands for.
+        extent: the area in mm², or length in mm, that each sample represents.
     """
 
     points: Array
@@ -54,7 +58,7 @@ class PartSamples:
         return cls(points, directions, faces, extent)
 
     def without_cut_faces(self, count: int) -> PartSamples:
-        """Up to `count` samples that are on no face, standing for all such."""
+        """Up to `count` of the samples that lie on no flat face, representing all of those."""
         uncut = np.flatnonzero(self.faces == 0)
         kept = uncut[:count]
         extent = self.extent * len(uncut) / len(kept)
@@ -62,9 +66,10 @@ class PartSamples:
 
 
 def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
-    """(K,) numbers from 1 for the samples on and beside planes where the shape ends bluntly.
+    """(K,) the number of the cut face that each sample lies on or beside, or else 0.
 
-    Below a natural end the cross-section grows with depth. Below a cut it is there at once.
+    Below a natural end, the cross-section grows gradually with depth. Below a cut, it has its full
+    size at once.
     """
     facing, planes = normals @ normals.T > 0.8, normals
     for _ in range(2):

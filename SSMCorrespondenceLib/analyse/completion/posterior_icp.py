@@ -1,4 +1,4 @@
-"""From a rough pose to the likeliest shape, by closest points and regression in turn."""
+"""Posterior ICP: closest points and the model's posterior, computed alternately."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ from ...shapes import Array
 from .part_samples import PartSamples
 from .prior import Observations, ShapePrior
 
-# When matching, a radian between directions counts as this many times the tolerance.
+# When points are matched, one radian between their directions counts as this many times the
+# distance tolerance.
 _DIRECTION_TOLERANCES = 1.5
-# In units of the prior's novelty: how near the fit must come to most of a face that is no cut.
+# A flat face is real anatomy, and not a cut, if most of it lies within this many residual
+# deviations of the fit.
 _FACE_GAP = 1.5
 
 
@@ -25,7 +27,7 @@ class PosteriorFit:
     """A (N, 3) `shape` in the prior's frame, and the `pose` that takes the subject there.
 
     Attributes:
-        observations: where the samples lie on it.
+        observations: where the samples lie on the shape, and their weights.
         inlier_weights: (K,) from 0 for a sample that was ignored to 1 for one that fits.
         cost: its negative log posterior, up to a factor.
     """
@@ -45,9 +47,11 @@ class PosteriorFit:
 def fit_posterior_icp(
     prior: ShapePrior, samples: PartSamples, pose: Similarity, shape: Array, sample_sizes: Array
 ) -> PosteriorFit:
-    """One round for each of `sample_sizes`: how many independent readings a whole shape is worth.
+    """Refine a `pose` and an (N, 3) `shape` in the prior's frame, to fit the `samples`.
 
-    Samples that face the wrong way or lie far off, as on a cut or a break, lose their say.
+    There is one iteration for each of `sample_sizes`, the number of independent observations that a
+    whole shape counts as. Samples that face the wrong way or lie far off, as on a cut or a
+    fracture, are given little weight.
     """
     cells, corners = prior.form.cells, prior.form.corners
     whole, radius = prior.form.extents.sum(), float(rms_radius(prior.form.points))

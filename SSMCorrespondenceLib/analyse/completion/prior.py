@@ -1,4 +1,4 @@
-"""What a model expects of a shape that it has not seen, and how well that predicts its members."""
+"""The Gaussian prior on a new subject's shape, and its leave-one-out error on the members."""
 
 from __future__ import annotations
 
@@ -16,22 +16,29 @@ from ...model.regression import leverages, solve_bayesian_regression
 from ...shapes import Array
 from ..normative.normative_model import NormativeModel
 
-# Sizes whose logarithms spread more than this are units or magnifications, not anatomy.
+# If the logarithm of size has a larger standard deviation than this, the sizes reflect units or
+# magnification rather than anatomy.
 _ARBITRARY_SIZES = 0.25
 _MOST_MODES, _MOST_MEMBERS = 60, 200
-# Centres of the broad and of the fine bumps, on a surface and on a curve.
+# The numbers of broad and of fine radial basis functions, on a surface and on a curve.
 _SURFACE_CENTRES, _CURVE_CENTRES = (10, 110), (6, 40)
-# The height of the broad bumps over that of the fine ones.
+# The amplitude of the broad functions, relative to the fine ones.
 _BROAD = 2.5
-# A member's points are known, but a part's are found as closest points, which adds this much error.
+# A member's correspondence is known, but a part's is estimated by closest points. That multiplies
+# the error by this factor.
 _MATCHING_FACTOR = 1.2
-# Of the radius. Even a cohort that varies in few ways is measured with some error.
+# The least residual deviation, as a fraction of the radius. Even a cohort that varies in few ways
+# is measured with some error.
 _LEAST_RESIDUAL = 0.003
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """Spots of the model, each seen along its (K, D, 3) `weighted_directions`: unit vectors over the noise."""
+    """K `locations` on the model's mesh, each observed along D directions.
+
+    `weighted_directions` (K, D, 3) are unit vectors divided by the noise's standard deviation in
+    mm.
+    """
 
     locations: BarycentricPoints
     weighted_directions: Array
@@ -39,17 +46,19 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class ShapePrior:
-    """A shape is the mean, plus the cohort's modes, plus smooth bumps that no member has shown.
+    """A shape is the mean, plus the cohort's modes, plus smooth deformations that no member shows.
 
-    Every coefficient is standard normal. Those of the pose are so wide as to be free.
+    Every coefficient is standard normal. The pose has so wide a prior that it is in effect free.
 
     Attributes:
         form: the mean, in mm.
         offsets: (S, N, 3) members less the mean.
         scaled_modes: (M, N, 3) one standard deviation of each mode.
-        radial_basis: (N, B) mm, each of which may move along any of the (A, 3) `axes`.
-        motions: (P, N, 3) small shifts, turns and, with `scaling`, growth.
-        residual_deviation: mm of a held-out member that the others do not explain.
+        radial_basis: (N, B) Gaussian functions in mm. Each may displace the points along any of the
+            (A, 3) `axes`.
+        motions: (P, N, 3) small translations, rotations and, with `scaling`, a change of size.
+        residual_deviation: the root-mean-square mm of a held-out member that the other members do
+            not explain.
         scaling: whether size is free, rather than a part of the modes.
     """
 
@@ -98,7 +107,11 @@ class ShapePrior:
         ]
 
     def posterior(self, observations: Observations, points: Array) -> tuple[Array, Array, float]:
-        """The likeliest (N, 3) shape through (K, 3) `points`, its motion, and its squared norm."""
+        """The most probable shape, given that the observed locations lie at (K, 3) `points`.
+
+        Returns the (N, 3) shape, the (N, 3) displacement that is due to pose, and the squared norm
+        of the shape's coefficients. Positions are in the prior's frame, in mm.
+        """
         gaps = points - observations.locations.interpolate(self.form.corners, self.form.points)
         targets = np.einsum("kdc,kc->kd", observations.weighted_directions, gaps).ravel()
         design = np.hstack(
@@ -112,10 +125,10 @@ class ShapePrior:
         return shape, moved, float(own @ own + (others[: -len(self.motions)] ** 2).sum())
 
     def deviations(self, observations: Observations) -> Array:
-        """(N,) mm by which the others miss a member that is seen in just the same places.
+        """(N,) the error in mm of predicting each member from the others, at these observations.
 
-        A posterior's own spread trusts a covariance that was learnt from few subjects, and is too
-        narrow. Leaving each member out measures the error instead.
+        The posterior variance relies on a covariance that was estimated from few subjects, so it is
+        too small. Leaving each member out measures the error instead.
         """
         count = len(self.offsets)
         seen, design = self._observe(observations, self.offsets), self._beyond_modes(observations)
@@ -131,7 +144,7 @@ class ShapePrior:
         return _MATCHING_FACTOR * np.sqrt(self.form.blurred(variances[:, None])[:, 0])
 
     def _observe(self, observations: Observations, fields: Array) -> Array:
-        """(K D, F) what each of (F, N, 3) displacements would add to the readings."""
+        """(K D, F) the effect of each of (F, N, 3) displacements on the observed values."""
         at_locations = observations.locations.interpolate(self.form.corners, fields).transpose(
             1, 2, 0
         )
@@ -148,7 +161,7 @@ class ShapePrior:
         return np.hstack([observed.reshape(len(moved), -1), moved])
 
     def _fields(self, coefficients: Array) -> tuple[Array, Array]:
-        """The (N, 3) displacements by bumps and by motions."""
+        """The (N, 3) displacements by the radial basis functions, and by the pose."""
         local, moved = np.split(coefficients, [-len(self.motions)])
         return (
             self.radial_basis @ local.reshape(-1, len(self.axes)) @ self.axes,

@@ -1,9 +1,10 @@
 """How far a new subject lies from a cohort, and where.
 
-An optimiser that has seen a subject slides its points along its surface to suit the cohort, so
-members look closer than newcomers even when they are left out of the PCA. It cannot move the
-surface itself, so only displacement across the surface is compared. The newcomer then joins the
-members, and each is judged by all the others, which makes its rank among them a fair one.
+The optimiser slides each member's points along its surface to suit the cohort. Members therefore
+look closer to the cohort than new subjects do, even when they are left out of the PCA. The
+optimiser cannot move the surface itself, so only displacement perpendicular to the surface is
+compared. The new subject is added to the members and each is scored against all the others, which
+makes its rank among them fair.
 """
 
 from __future__ import annotations
@@ -25,29 +26,34 @@ from .normative_model import NormativeModel, percentile_among
 
 UNUSUAL = 95.0
 """The percentile from which a subject or a place is called unusual."""
-# Each newcomer costs the cube of this, and more members would hardly change a percentile.
+# The time for each new subject grows with the cube of this, and more members would hardly change a
+# percentile.
 _MOST_MEMBERS = 400
-# Within this share of the usual distance between nearest members, two shapes are one subject's.
+# Two shapes belong to one subject if they are closer than this fraction of the usual distance
+# between nearest members.
 _SAME_SUBJECT = 0.35
 
 
 @dataclass(frozen=True, eq=False)
 class SubjectAssessment:
-    """One subject beside a cohort. Percentiles run from 0 to 100, or are NaN for a tiny cohort.
+    """One subject compared with a cohort.
+
+    Percentiles run from 0 to 100, and are NaN if the cohort has fewer than five subjects.
 
     Attributes:
         member: its corresponding points.
         scores: (M,) standard deviations along the model's modes.
-        percentile: the share of new subjects like the cohort's that are less unusual, be it as a
-            whole or in one place.
+        percentile: the percentage of new subjects from the cohort's population that are less
+            unusual, considering both the whole shape and its most unusual place.
         distance: from the cohort, in mm; variation that the cohort shows counts for less.
         whole_percentile: of `distance` alone.
         local_percentile: of the largest of `z` alone.
         size_percentile: of its root-mean-square radius.
-        from_mean: (N,) mm outside the mean.
-        unexpected: (N,) mm outside what the rest of its shape leads one to expect, smoothed.
+        from_mean: (N,) mm from the mean shape, positive outwards.
+        unexpected: (N,) mm from the position that the rest of its shape predicts, smoothed, and
+            positive outwards.
         z: (N,) `unexpected` in the standard deviations of held-out members at that point.
-        z_limit: the largest `z` that is not unusual, given that every point is looked at.
+        z_limit: the largest `z` that is not unusual, corrected for testing every point.
         twin: the member with nearly the same shape, which was left out of the comparison.
     """
 
@@ -67,7 +73,10 @@ class SubjectAssessment:
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """A standing for each usable subject, in order, and why others were `skipped`."""
+    """The assessment of each usable subject, in order, as `standings`.
+
+    `skipped` says why the others were left out, and `inputs` are the files that were read.
+    """
 
     model: ShapeModel
     standings: tuple[SubjectAssessment, ...]
@@ -80,14 +89,15 @@ class Assessment:
 
 
 def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[SubjectAssessment, ...]:
-    """Each of the subjects that `fit` returned, beside the model's distinct members only."""
+    """Compare each subject that `fit` returned with the model's members, ignoring copies."""
     form = Form(model.mean, model.cells)
     across, outward = form.across(), outward_normals(model.mean, model.cells)
     motions = np.einsum("pnc,ndc->ndp", form.motions(model.alignment == "similarity"), across)
     poses = orth(motions.reshape(-1, motions.shape[2]), rcond=1e-3)
 
     def normal_displacement(aligned: Array) -> Array:
-        # Points that slide also shift the alignment, so what a pose can explain is taken out.
+        # Sliding points also shift the alignment, so whatever a change of pose can explain is
+        # removed.
         row = np.einsum("nc,ndc->nd", aligned - model.mean, across).ravel()
         return (row - poses @ (row @ poses)).reshape(across.shape[:2])
 

@@ -1,4 +1,4 @@
-"""How unusual each of several shapes is, judged by all the others."""
+"""A normative model of shape: how unusual each subject is, given all the others."""
 
 from __future__ import annotations
 
@@ -12,23 +12,28 @@ from ...model.regression import leverages
 from ...shapes import Array
 from ..quality.outliers import FEWEST_SUBJECTS
 
-# Of the average variance, so that a place where subjects happen to agree does not decide alone.
+# This fraction of the average variance is added at every point, so that a place where the subjects
+# happen to agree cannot dominate.
 _LEAST_VARIANCE = 0.2
-# The ridge over the unexplained variance, and its least share of the total.
+# The ridge penalty as a multiple of the unexplained variance, its least fraction of the total
+# variance, and the iterations that estimate it.
 _RIDGE, _LEAST_RIDGE, _RIDGE_ROUNDS = 1.5, 0.02, 5
-# Maps are blurred once for so many points, which keeps stray voxels from drowning a real bump.
+# Maps are blurred once for every so many points, so that stray voxels do not hide a real local
+# change.
 _POINTS_PER_BLUR = 1024
 _ROUNDING_MM = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class NormativeModel:
-    """Each of S fields of displacement, as a ridge regression on the others fails to explain it.
+    """The leave-one-out residuals of S displacement fields, under ridge regression on the others.
 
     Attributes:
-        distances: (S,) Mahalanobis distances, scaled to be the RMS mm of an unheard-of offset.
+        distances: (S,) Mahalanobis distances in mm. A displacement that no other subject shows
+            counts at its full root-mean-square length.
         unexplained: (S, N, D) mm, smoothed.
-        z: (S, N) its length over the others' root mean square around that point.
+        z: (S, N) the length of `unexplained`, divided by the other subjects' root mean square
+            around that point.
         residual_deviation: the root-mean-square mm that are left unexplained, before smoothing.
     """
 
@@ -39,7 +44,7 @@ class NormativeModel:
 
     @classmethod
     def of(cls, fields: Array, form: Form) -> NormativeModel:
-        """From (S, N, D) mm at the points of `form`."""
+        """From (S, N, D) displacements in mm, along D directions at each point of `form`."""
         count, points, depth = fields.shape
         rows = (fields - fields.mean(0)).reshape(count, -1)
         residuals = _leave_one_out_residuals(rows)
@@ -55,7 +60,10 @@ class NormativeModel:
         return cls(np.sqrt(squares), smooth.transpose(1, 0, 2), z.T, residual_deviation)
 
     def percentiles_of_last(self) -> tuple[float, float, float]:
-        """By the more extreme of its distance and its largest z, then by each of them."""
+        """The last subject's percentiles: overall, by its distance, and by its largest z.
+
+        The overall percentile ranks each subject by the more extreme of the other two measures.
+        """
         logs = np.log(np.array([self.distances, self.z.max(1)]) + _ROUNDING_MM)
         low, middle, high = np.percentile(logs, [25, 50, 75], axis=1, keepdims=True)
         scaled = (logs - middle) / (high - low + _ROUNDING_MM)
@@ -68,7 +76,8 @@ def _leave_one_out_residuals(rows: Array) -> Array:
     values, left = np.linalg.eigh(rows @ rows.T)
     values = np.maximum(values, 0)
     total = ridge = values.sum() / (len(rows) - 1) + _ROUNDING_MM**2
-    # The ridge follows the variance that is left over, so a tight family is trusted more.
+    # The ridge follows the unexplained variance, so a cohort that its modes describe well is
+    # regularised less.
     for _ in range(_RIDGE_ROUNDS):
         shares = values / (values + ridge)
         remaining = left * (1 - shares) / (1 - leverages(left, shares))[:, None]
@@ -77,7 +86,9 @@ def _leave_one_out_residuals(rows: Array) -> Array:
 
 
 def percentile_among(value: float, sample: Array) -> float:
-    """The k-th of S values stands at k / (S + 1), and exponential tails lie beyond the ends.
+    """The percentile of `value` in an (S,) `sample`, or NaN if the sample is too small.
+
+    The k-th smallest value stands at k / (S + 1). Beyond the ends, the tails are exponential.
 
     >>> [round(percentile_among(value, np.arange(1.0, 10))) for value in (1, 5, 8.5, 9, 20)]
     [10, 50, 85, 90, 100]

@@ -26,7 +26,7 @@ class Entry:
     """One method's `model` and its measures.
 
     Attributes:
-        seconds: that its build took; None for points that were supplied.
+        seconds: the time that its build took; None for points that were supplied.
         curves: by measure, over the same numbers of modes for every method.
         pile_up: the share of its points that have piled up.
         landmark_errors: (L,) mean mm for each subject that has landmarks, at the model's size.
@@ -45,7 +45,9 @@ class Entry:
 
 
 class Contrast(NamedTuple):
-    """A method against the baseline in one `measure`, at so many `modes` or else over them all.
+    """One method compared with the baseline in one `measure`.
+
+    `modes` is the number of modes, or None for the sum over all numbers.
 
     `percent` is negative where the method is better. `f` and `p_anova` treat the two methods'
     samples as unrelated, as the thesis does, while `p_paired` is of a paired t-test.
@@ -76,7 +78,10 @@ class Comparison:
         seed: int = 0,
         notes: tuple[str, ...] = (),
     ) -> Comparison:
-        """The `models` have the same members in the same order. `landmarks` are by subject."""
+        """Measure `models` that have the same members in the same order.
+
+        `landmarks` are (K, 3) by subject, in its own LPS mm.
+        """
         # Samples pair up only if every method is measured on the same subjects. Most methods must
         # agree on a copy, since one whose points pile up makes different subjects look alike.
         names = next(iter(models.values())).names
@@ -114,7 +119,7 @@ class Comparison:
         return percent_difference(first, second)
 
     def contrasts(self) -> list[Contrast]:
-        """Compactness is left out, as it has no samples of its own to test."""
+        """Tests of each method against the baseline. Compactness has no samples, so it has none."""
         (_, base), *others = self.entries.items()
         found = []
         for name, entry in others:

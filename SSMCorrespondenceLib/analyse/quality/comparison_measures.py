@@ -11,15 +11,17 @@ from ...shapes import Array
 PILED = 0.25
 """A point has piled up when its nearest neighbour is within this share of the usual distance."""
 _NEIGHBOURS = 8
-# Against exactness: keeps a landmark's weights small where its neighbours lie in a line or plane.
+# A ridge penalty, which keeps a landmark's weights small where its neighbours lie in a line or a
+# plane.
 _RIDGE = 0.1
 
 
 def pile_up(points: Array, mean: Array) -> float:
     """The share of (S, N, 3) points that have piled up.
 
-    Neighbours are those on the (N, 3) `mean`, so that two fingers which touch in one subject do not
-    count. The usual distance is a subject's root mean square, which a pile does not drag down.
+    Neighbours are found on the (N, 3) `mean`, so two fingers that touch in one subject do not
+    count. The usual distance is the root mean square within the subject, which piled-up points
+    hardly lower.
     """
     neighbours = KDTree(mean).query(mean, 2)[1]
     gaps = lengths(points[:, neighbours[:, 1]] - points[:, neighbours[:, 0]])
@@ -27,10 +29,10 @@ def pile_up(points: Array, mean: Array) -> float:
 
 
 def landmark_errors(points: Array, landmarks: Array) -> Array:
-    """(S, K) mm from each of (S, K, 3) landmarks to where the other subjects' own predict it.
+    """(S, K) mm from each of the (S, K, 3) landmarks to its prediction by the other subjects.
 
-    A landmark is a blend of the nearest of its subject's (S, N, 3) points. The same blend of
-    another subject's points is its prediction there.
+    Each landmark is written as a weighted average of the nearest of its subject's (S, N, 3) points.
+    The same weights, applied to another subject's points, predict the landmark on that subject.
     """
     count, marks = min(_NEIGHBOURS, points.shape[1]), np.arange(landmarks.shape[1])[:, None]
     total, own_blends = np.zeros((len(marks), points.shape[1])), np.empty_like(landmarks)

@@ -89,7 +89,10 @@ def evaluate(
 
 
 def _principal_coordinates(model: ShapeModel) -> Array:
-    """(C, R) along every mode, truncated ones too, scaled so that lengths are RMS distances."""
+    """(C, R) the distinct subjects' coordinates along every mode, even truncated ones.
+
+    They are scaled so that a distance between rows is a root-mean-square distance in mm.
+    """
     is_truncated = len(model.counted) > 1 and model.variance_shares.sum() < 1 - 1e-6
     if is_truncated or not np.array_equal(model.counted, model.distinct):
         model = model.of_members(model.distinct)
@@ -140,6 +143,7 @@ def _nearest_subject(coordinates: Array, modes: int, samples: int, seed: int) ->
 
 
 def mean_curve(samples: Array) -> Curve:
+    """The mean and standard error of (C, K) samples, for 1 to K modes."""
     count, modes = samples.shape
     if not modes:
         return Curve(np.empty(0), np.empty(0), np.empty(0), samples)

@@ -35,7 +35,8 @@ def _distinct_scores(evaluation: Evaluation) -> Array:
     if not modes:
         return scores
     left_over = evaluation.generalisation.samples[:, modes - 1]
-    # Where a few modes describe everyone, the trifles that remain make nobody an outlier.
+    # If a few modes describe every subject well, the small residuals must not make anyone an
+    # outlier.
     matters = left_over > np.median(distances) / 2
     unexplained = _studentised(np.log(left_over + _ROUNDING_MM))
     return np.where(matters, np.maximum(scores, unexplained), scores)
@@ -49,7 +50,7 @@ def outlier_limit(count: int) -> float:
 
 
 def _studentised(values: Array) -> Array:
-    """(S,) each value against the other ordinary ones.
+    """(S,) the normal score of each value against the others, leaving out any outliers.
 
     Outliers would hide each other, so they are set aside first, as in Rosner's test: the k
     largest values are outliers if the least of them is one among the rest.
@@ -72,7 +73,10 @@ def _studentised(values: Array) -> Array:
 
 
 def _normal_score(values: Array, counts: Array, sums: Array, squares: Array) -> Array:
-    """The normal deviate as rare as each value is beside a sample of these sums, by Student's t."""
+    """Each value's Student's t against a sample, converted to a normal score.
+
+    Each sample is given by its count, its sum and its sum of squares.
+    """
     from scipy.special import ndtri, stdtr
 
     means = sums / counts

@@ -25,7 +25,7 @@ _PROBES = 1000
 
 
 class FoldErrors(NamedTuple):
-    """The `size` and `rank` of one fold's model, and the `surface_errors` of each held-out subject."""
+    """The `size` and `rank` of one fold's model, and each held-out subject's `surface_errors`."""
 
     size: int
     rank: int
@@ -41,7 +41,8 @@ class Validation:
         folds: (S,) each one's fold, from 1.
         modes: (K,) the numbers of modes, from 0 for the mean alone.
         distances: (S, K) from each subject to its reconstruction.
-        floors: (S,) from each subject to its own corresponding points, which no model can beat.
+        floors: (S,) from each subject to the mesh of its own corresponding points. This is the
+            error of sampling alone, which remains even with a perfect model.
         built_from: the number of subjects in each fold's model.
         skipped: why subjects were left out.
         copies: the name of each copy's original, by the copy's name.
@@ -131,7 +132,9 @@ def _measure_subject(
 
 
 def surface_errors(model: ShapeModel, member: Member, given: Form, counts: Array) -> Array:
-    """(K + 1,) mm from `given` to its reconstruction by (K,) counts of modes, then to its points.
+    """(K + 1,) mm from the `given` shape to its reconstructions.
+
+    The first K use the (K,) `counts` of modes, and the last is the member's own points.
 
     Each is the average of the two directions' mean closest-point distances, weighted by area.
     """
@@ -139,7 +142,7 @@ def surface_errors(model: ShapeModel, member: Member, given: Form, counts: Array
     scores = model.coefficients(pose(member.points))
     shapes = [*(pose.inverse()(model.instance(scores[:count])) for count in counts), member.points]
     onward = given.distances(np.vstack(shapes)).reshape(len(shapes), -1)
-    # Even steps through the running area pick vertices in proportion to it.
+    # Equal steps through the cumulative area sample the vertices in proportion to their area.
     areas = given.extents.cumsum()
     probes = given.points[areas.searchsorted((np.arange(_PROBES) + 0.5) * areas[-1] / _PROBES)]
     forms = [Form(shape, model.cells) for shape in shapes]

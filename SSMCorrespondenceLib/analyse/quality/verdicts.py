@@ -21,21 +21,23 @@ from .outliers import outlier_limit, outlier_scores
 
 # A measure is too large when it exceeds both its floor and this multiple of the cohort's median.
 _TIMES_USUAL = 2.5
-# What this share of a cohort has, and at least so many, is said once of the cohort.
+# A warning that at least this fraction and this number of subjects have is reported once, for the
+# cohort.
 _NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
-# Degrees from which a subject was turned round, and not merely straightened.
+# A subject that was rotated by more degrees than this was turned round, and not merely
+# straightened.
 _TURNED = 90
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """One subject's standing.
+    """Whether one subject should be checked, and why.
 
     Attributes:
-        name: the subject's.
+        name: the subject's name.
         outlier_score: see `outlier_scores`; NaN in a very small cohort.
         reasons: why it should be checked, as sentences, gravest first; none if it is fine.
-        severity: its worst figure as a multiple of that figure's limit.
+        severity: its worst measure, as a multiple of that measure's limit.
     """
 
     name: str
@@ -114,7 +116,7 @@ class _Cohort:
                     own = figures.setdefault((check.measure, structure), [])
                     own.append(check.figure(measures, member))
         counts = Counter(warning for each in members for warning in set(each.warnings))
-        # A doubt about a pose is no milder for being common.
+        # An uncertain pose is reported for each subject, however many subjects have one.
         least = max(_NEARLY_ALL * len(members), _FEWEST_ALIKE)
         return cls(
             {key: float(np.median(own)) for key, own in figures.items()},
@@ -123,7 +125,7 @@ class _Cohort:
         )
 
     def findings(self, member: Member) -> Iterator[tuple[float, str]]:
-        """Each figure as a multiple of its limit, with what to say if that reaches 1."""
+        """Each measure as a multiple of its limit, with the reason to give if that reaches 1."""
         if folds := int(member.measures.get("folds", 0)):
             subject = (
                 "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
@@ -166,7 +168,7 @@ def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verd
 
 
 def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
-    """What holds for nearly every member, as sentences. It flags nobody, but bears on them all."""
+    """Sentences on the problems that nearly all members share. They flag no single subject."""
     cohort, total = _Cohort.of(model.members), len(model.members)
     notes = [
         f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
@@ -201,7 +203,10 @@ def _pose_notes(model: ShapeModel) -> Iterator[str]:
 
 
 def with_faults(new_subjects: Sequence[Member], model: ShapeModel) -> tuple[Member, ...]:
-    """Fitted subjects, warned of any fit that would flag a member. Unusual shape is no fault."""
+    """The fitted subjects, with a warning for any fault of the fit that would flag a member.
+
+    An unusual shape is not such a fault.
+    """
     cohort, sizes = _Cohort.of(model.members), _sizes(model.members)
 
     def judged(member: Member) -> Member:

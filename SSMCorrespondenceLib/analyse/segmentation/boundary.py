@@ -1,4 +1,4 @@
-"""What the search looks at around each point, and the examples from which it learns."""
+"""The intensities that the search samples around each point, and its training examples."""
 
 from __future__ import annotations
 
@@ -18,16 +18,20 @@ from ...shapes import Array, Cells
 from .network import OFFSETS
 
 _SITES = 128
-# Standard deviations of the examples' faults: steps off and along the boundary, and radians.
+# Training examples are displaced at random, with these standard deviations: across and along the
+# boundary in steps, and in tilt in radians.
 _OFF, _SLIDE, _TILT = 1.7, 1.2, 0.15
 _SHADING = 0.15
-# The share of examples in which all beyond the scan takes one random value.
+# In this fraction of the examples, everything outside the scan is set to one random intensity.
 _COVERED = 0.3
 _FINEST_VOXELS = 0.7
 
 
 def _stencil() -> Array:
-    """(F, 3) steps along the normal and two tangents: a profile, and sparser ones around it."""
+    """(F, 3) sample offsets in steps, along the normal and two tangents.
+
+    They form one dense profile along the normal, and sparser profiles around it.
+    """
     lines = [(0.0, 0.0, np.arange(-6, 6.1))]
     rings = [(1.6, 0, np.arange(-4, 4.1)), (3.4, 0.5, np.arange(-4.5, 5, 1.5))]
     for radius, phase, along in [*rings, (6, 0, np.arange(-6, 6.1, 3))]:
@@ -37,14 +41,14 @@ def _stencil() -> Array:
 
 
 STENCIL = _stencil()
-"""Stored networks were trained on it, so a change needs a new version of the model file."""
+"""Stored networks were trained on these offsets, so changing them needs a new file version."""
 REACH = 14
-"""Steps around a shape within which one level of the search looks."""
+"""How far around a shape one level of the search samples the scan, in steps."""
 
 
 @dataclass(frozen=True, eq=False)
 class SamplingFrames:
-    """How the model's points look at a scan.
+    """The local frame in which the scan is sampled at each of the model's points.
 
     Attributes:
         cells: the model's.
@@ -79,7 +83,10 @@ class SamplingFrames:
 
 
 def stencils(points: Array, normals: Array, tangents: Array, step: float) -> Array:
-    """(V, F, 3) places to sample around (V, 3) points, with (V, 2, 3) rough `tangents`."""
+    """(V, F, 3) sample positions in LPS mm around (V, 3) points, `step` mm apart.
+
+    The (V, 2, 3) `tangents` need only be roughly perpendicular to the (V, 3) `normals`.
+    """
     across = unit(tangents - (tangents @ normals[..., None]) * normals[:, None])
     axes = np.concatenate([normals[:, None], across], 1)
     return points[:, None] + step * STENCIL @ axes
@@ -108,10 +115,10 @@ def draw_examples(
     count: int,
     random: np.random.Generator,
 ) -> tuple[Array, Array, Array]:
-    """(count, F) intensities seen from misplaced points, their sites and their true offsets.
+    """(count, F) intensities around displaced points, their sites, and the true offsets.
 
-    `rotation` (3, 3) takes the model's directions to the subject's. Points are misplaced as a
-    search misplaces them: off the boundary, slid along it, and tilted.
+    `rotation` (3, 3) takes the model's directions to the subject's. The points are displaced as
+    they would be during a search: off the boundary, along it, and tilted. Offsets are in steps.
     """
     points, normals = member.points, frames.normals(member.points, member.mirrored)
     contrast = Contrast.of(window.profiles(points, normals, step))
@@ -133,7 +140,7 @@ def draw_examples(
     covered = random.random(count) < _COVERED
     beyond = random.normal(-1, 2, (covered.sum(), 1)).clip(-4, 4)
     seen[covered] = np.where(within(scan, places[covered]), seen[covered], beyond)
-    # Shading across a scan, and another scanner's contrast.
+    # A random gain and offset imitate shading within a scan, and the contrast of another scanner.
     gains, shifts = random.normal(0, _SHADING, (2, count, 1))
     seen = seen * np.exp(gains) + shifts
     return seen.astype(np.float16), frames.sites[intended], offsets.astype(np.float32)

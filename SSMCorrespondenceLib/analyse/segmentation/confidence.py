@@ -13,18 +13,18 @@ from . import interior
 
 FLAGGED_BELOW = 0.5
 _REASONS = (
-    "The scan does not look there as the model's subjects do.",
+    "The intensities around the boundary are unlike those of the model's subjects.",
     "The boundary is much less clear than in the model's subjects.",
     "The shape is unlike the model's subjects.",
     "The size is unlike the model's subjects.",
     "Part of the shape lies outside the scan.",
     *interior.REASONS,
 )
-# A limit lies this many robust standard deviations above the subjects' median, and at least as
-# far as these, since a few subjects say little about the spread.
+# Each limit lies this many robust standard deviations above the subjects' median. It lies at least
+# _LEAST_MARGINS above, since a few subjects give a poor estimate of the spread.
 _SPREADS = 5
 _LEAST_MARGINS = np.array([0.25, 0.25, 0.08, 0.25, 0.1])
-# However varied the subjects, a match of under half their usual one is no match.
+# However varied the subjects are, a correlation of under half their usual one is always flagged.
 _LEAST_SHARE_OF_MATCH = 0.5
 _STEEPNESS = 4
 
@@ -43,9 +43,11 @@ def measure_misfit(
     variances: Array,
     inside: float,
 ) -> Array:
-    """(5,) how far a shape is from the ideal, in the order of the first reasons.
+    """(5,) measures of a poor result, in the order of the first five `_REASONS`.
 
-    `variances` are the finest network's at its points, and `inside` is its share in the scan.
+    `points` (N, 3) are in the scan's LPS mm. `correlation` is that of their profiles with the mean
+    appearance, `variances` are the finest network's, and `inside` is the fraction of the points
+    that lie in the scan.
     """
     pose = Similarity.between(points, model.mean, mirrored=mirrored)
     distance = rms_distance(pose(points) - model.mean) / rms_radius(model.mean)
@@ -54,7 +56,7 @@ def measure_misfit(
 
 
 def calibrate(subjects: Array) -> Array:
-    """(2, 5) the usual faults and their limits, from the subjects' own (S, 5) faults."""
+    """(2, 5) the usual values of `measure_misfit` and their limits, from the members' (S, 5)."""
     usual = np.median(subjects, 0)
     spread = 1.4826 * np.median(np.abs(subjects - usual), 0)
     margins = np.maximum(_SPREADS * spread, _LEAST_MARGINS)
@@ -63,9 +65,11 @@ def calibrate(subjects: Array) -> Array:
 
 
 def rate_confidence(found: Array, calibration: Array) -> tuple[float, tuple[str, ...]]:
-    """A confidence, 0.98 for a usual subject and 0.5 at a limit, and the limits that are passed.
+    """The confidence of a result, and a sentence for each limit that it exceeds.
 
-    `found` (F,) are the `measure_misfit`, then the `measure_interior`, and `calibration` is (2, F).
+    The confidence is 0.98 for a typical subject and 0.5 at a limit. `found` (F,) joins the results
+    of `measure_misfit` and `measure_interior`. `calibration` (2, F) holds their usual values and
+    their limits.
     """
     usual, limits = calibration
     confidences = (1 + np.tanh(_STEEPNESS / 2 * (limits - found) / (limits - usual))) / 2

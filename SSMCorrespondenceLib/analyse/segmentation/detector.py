@@ -15,7 +15,10 @@ _PREFIX = "search/"
 
 @dataclass(frozen=True, eq=False)
 class BoundaryDetector:
-    """A network for each of the (L,) `steps` in mm, coarsest first, and the confidence's limits."""
+    """A network for each level of the search, and the `calibration` of its confidence.
+
+    `steps` (L,) are the levels' sample spacings in mm, coarsest first.
+    """
 
     frames: SamplingFrames
     steps: Array

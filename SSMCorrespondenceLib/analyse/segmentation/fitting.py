@@ -16,13 +16,14 @@ from .prior import ModePrior
 # Neighbouring points see the same voxels, so together they count as this many observations.
 _OBSERVATIONS = 150
 _SIZE_SPREAD = 0.1
-# The field's precisions: of a slope, and of a displacement of one step.
+# The Markov random field's precisions: for the slope of the displacement, and for a displacement of
+# one step.
 _SMOOTH, _ANCHOR = 1.0, 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A shape in a scan: the model's at (M,) `coefficients`, put there by `pose`."""
+    """The model's shape at (M,) `coefficients`, and the `pose` that takes it into the scan."""
 
     pose: Similarity
     coefficients: Array
@@ -47,7 +48,8 @@ def fit_model(
     slopes = np.column_stack([normals, np.cross(arms, normals), (arms * normals).sum(1), along])
     weighted = slopes.T * (precisions * _OBSERVATIONS / len(points))
     prior_precisions, centres = prior.local_gaussian(fit.coefficients)
-    # Shifts and turns are only damped, which settles those that a round shape leaves open.
+    # Translation and rotation have no prior. They are only damped, which fixes the rotations that a
+    # round shape leaves undetermined.
     stiffness = np.r_[[25 / radius**2] * 3, [100] * 3, _SIZE_SPREAD**-2, prior_precisions]
     wanted = np.r_[np.zeros(6), -np.log(fit.pose.scale), centres - fit.coefficients]
     gaps = ((targets - points) * normals).sum(1)
@@ -62,7 +64,8 @@ def fit_model(
 def field_stiffness(mean: Array, edges: Array, step: float) -> sparse.csc_array:
     """(N, N) precision per mm² of a Markov random field of displacements from the model's shape.
 
-    It charges for differences between the ends of (E, 2) edges, and a little for any displacement.
+    It penalises differences between the two ends of each of the (E, 2) edges and, slightly, any
+    displacement.
     """
     signs, rows = np.tile([1.0, -1.0], len(edges)), np.repeat(np.arange(len(edges)), 2)
     differences = sparse.csc_array((signs, (rows, edges.ravel())), (len(edges), len(mean)))

@@ -19,13 +19,14 @@ from .start import EDGE_PENALTY, Start
 _MOST_POSES = 16
 # Poses that differ by less than this share of the radius lead to the same result.
 _ALIKE = 0.2
+# The mean is also tried tilted either way about each principal axis, by about this many radians.
 _TILT = 0.4
 _KEPT = 3
 _MOST_CELLS = 200**3
 
 
 def find_typical_poses(model: ShapeModel, flat: bool) -> Array:
-    """(K, 3, 3) scaled turns of the mean that cover the subjects' own, all on the model's side."""
+    """(K, 3, 3) scaled rotations of the mean that cover the members' poses, without mirroring."""
     poses = [np.eye(3)]
     for member in model.members:
         pose = model.pose(member.points, member.mirrored).inverse()
@@ -34,7 +35,7 @@ def find_typical_poses(model: ShapeModel, flat: bool) -> Array:
     _, sizes, axes = np.linalg.svd(centred, full_matrices=False)
     for axis in axes[2:] if flat else axes:
         poses += [kabsch(np.eye(3) + np.cross(t * axis, np.eye(3))) for t in (-_TILT, _TILT)]
-    # Distances between these are between the posed shapes, in radii.
+    # The distance between two of these rows is that between the posed shapes, in radii.
     shapes = ((axes * unit(sizes)[:, None]) @ np.array(poses)).reshape(len(poses), -1)
     chosen, gaps = [0], lengths(shapes - shapes[0])
     while gaps.max() > _ALIKE and len(chosen) < _MOST_POSES:
@@ -46,7 +47,10 @@ def find_typical_poses(model: ShapeModel, flat: bool) -> Array:
 def find_initial_poses(
     model: ShapeModel, scan: Volume, start: Start, poses: Array, step: float
 ) -> list[Similarity]:
-    """The best few placings of the mean, among (K, 3, 3) `poses` and shifts of `step` mm."""
+    """The best few transforms of the mean into the scan.
+
+    Each of the (K, 3, 3) `poses` is tried at every point of a grid with a spacing of `step` mm.
+    """
     flat, middle = scan.voxels.shape[2] == 1, model.mean.mean(0)
     axes = np.linalg.qr(scan.to_physical[:3, :3])[0].T
     if flat:
@@ -120,7 +124,7 @@ def _template(model: ShapeModel) -> tuple[Array, Array]:
 
 
 def _into_plane(centred: Array, pose: Array, depth: Array) -> Array:
-    """The pose, turned the least that lays a flat shape in the plane with normal `depth`."""
+    """The pose after the least rotation that puts a flat shape in the plane normal to `depth`."""
     normal = np.linalg.svd(centred @ pose, full_matrices=False)[2][2]
     between = unit(normal + np.copysign(1, normal @ depth) * depth)
     first, second = (np.eye(3) - 2 * np.outer(each, each) for each in (normal, between))

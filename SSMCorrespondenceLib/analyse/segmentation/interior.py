@@ -18,7 +18,7 @@ REASONS = tuple(
 )
 # Samples nearer to the boundary than two steps mix both sides.
 _INSIDE, _OUTSIDE = PROFILE <= -2, PROFILE >= 2
-# In standard deviations of the profiles: less variation than this counts as none.
+# Less variation than this counts as none. The unit is that of the normalised profiles.
 _FLAT = 0.05
 _DRAWS = 200
 # A limit lies this many standard deviations from the usual value, and at least as far as these,
@@ -28,12 +28,12 @@ _LEAST_MARGINS = np.array([0.3, 0.5, np.log(2.5)])
 
 
 def measure_interior(profiles: Array) -> Array:
-    """(6,) the inside's brightness, twice, and its unevenness; then their negatives.
+    """(6,) two measures of the interior's brightness and one of its unevenness, then all negated.
 
-    All are relative to the outside of the (N, P) `profiles`. Brightness is measured against the
-    outside's mean, and against its extremes, which do not depend on how much of each neighbouring
-    tissue touches the structure. It is an angle in radians, and so levels off where the
-    surroundings are plain and a ratio would only measure the scanner's noise.
+    All are relative to the outer part of the (N, P) `profiles`. Brightness is measured against the
+    outside's mean, and against its extremes. The extremes do not depend on how much of each
+    neighbouring tissue touches the structure. Brightness is an angle in radians rather than a
+    ratio, so it levels off where the surroundings are uniform and a ratio would only measure noise.
     """
     inside, outside = profiles[:, _INSIDE], profiles[:, _OUTSIDE]
     low, middle, high = np.percentile(inside, [25, 50, 75])
@@ -47,7 +47,7 @@ def measure_interior(profiles: Array) -> Array:
 
 
 def calibrate_interior(appearance: Appearance) -> Array:
-    """(2, 6) the usual `measure_interior` and their limits, in profiles drawn from the model."""
+    """(2, 6) the usual values of `measure_interior` and their limits, from random profiles."""
     random = np.random.default_rng(0)
     drawn = np.array([measure_interior(appearance.sample(random)) for _ in range(_DRAWS)])
     usual = np.median(drawn, 0)

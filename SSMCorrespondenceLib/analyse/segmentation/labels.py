@@ -61,8 +61,9 @@ def label_volume(model: ShapeModel, points: Array, grid: Volume) -> Volume | Non
 def fill(labels: Array, grid: Volume, points: Array, cells: Cells, value: int) -> None:
     """Give `value` to the (I, J, K) `labels` whose centres lie within closed cells.
 
-    A ray runs along i through each row of voxels, and counts the cells that it enters and leaves.
-    Unlike counting crossings alone, this stays right where a shape passes through itself.
+    A ray runs along i through each row of voxels, and adds up the cells that it enters and leaves.
+    This winding number stays right where a shape passes through itself, which a mere count of
+    crossings would not.
     """
     corners = cells.triangles if len(cells.triangles) else cells.lines
     width = corners.shape[1]

@@ -36,7 +36,7 @@ class Network:
         return mean, probabilities @ OFFSETS**2 - mean**2
 
     def gradients(self, intensities: Array, sites: Array, offsets: Array) -> dict[str, Array]:
-        """Of the mean cross-entropy against the true (V,) `offsets`, for each array."""
+        """Each array's gradient of the mean cross-entropy against the true (V,) `offsets`."""
         layers, sums = self._forward(intensities, sites)
         # An offset between two choices is shared between them.
         wanted = np.maximum(1 - np.abs(offsets[:, None] - OFFSETS) / (OFFSETS[1] - OFFSETS[0]), 0)
@@ -55,7 +55,7 @@ class Network:
         return found
 
     def _forward(self, intensities: Array, sites: Array) -> tuple[list[Array], list[Array]]:
-        """Every layer's values, ending with the offsets' chances, and its weighted sums."""
+        """Each layer's values, the last being the offsets' probabilities, and its weighted sums."""
         layers, sums, count = [intensities], [], len(_HIDDEN) + 1
         for depth in range(count):
             sums.append(layers[-1] @ self.arrays[f"weights{depth}"])

@@ -1,4 +1,4 @@
-"""How likely each coefficient of the search's modes is."""
+"""The prior on the mode coefficients during a search."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _LEAST_VARIANCE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class ModePrior:
-    """(M, N, 3) `scaled_modes` of one standard deviation, each with a mixture of G Gaussians.
+    """(M, N, 3) `scaled_modes` in mm, whose coefficients each follow a mixture of G Gaussians.
 
     `weights`, `centres` and `variances` are (M, G).
     """
@@ -33,7 +33,8 @@ class ModePrior:
     def of(cls, model: ShapeModel, modes: str) -> ModePrior:
         """Gaussian for "pca". For "ica", the independent modes replace the first principal ones.
 
-        Under a Gaussian they would give the same search, so each has a mixture fitted by EM.
+        With a Gaussian prior, independent modes would give the same search as principal ones. Each
+        therefore has a mixture of two Gaussians, fitted by expectation maximisation.
         """
         leading = model.truncate(min(leading_modes(model), _MOST_MODES))
         scaled_modes = leading.scaled_modes()
@@ -49,7 +50,7 @@ class ModePrior:
         return cls(scaled_modes, weights, centres, variances)
 
     def local_gaussian(self, coefficients: Array) -> tuple[Array, Array]:
-        """The (M,) precisions and centres of the Gaussians that touch the prior there."""
+        """The (M,) precisions and centres of the prior's Gaussian approximation at these values."""
         shares = (
             _responsibilities(coefficients, self.weights, self.centres, self.variances)
             / self.variances
@@ -63,7 +64,7 @@ def fit_mixtures(scores: Array) -> tuple[Array, Array, Array]:
     centres, variances = weights * [-1, 1], weights * [1, 2]
     for _ in range(_ROUNDS):
         shares = _responsibilities(scores, weights, centres, variances)
-        # One imagined standard normal subject in each keeps both Gaussians alive.
+        # Each Gaussian is given one extra standard normal subject, so that neither can vanish.
         counts = shares.sum(0) + 1
         weights = counts / counts.sum(1, keepdims=True)
         centres = (shares * scores[..., None]).sum(0) / counts
@@ -73,6 +74,6 @@ def fit_mixtures(scores: Array) -> tuple[Array, Array, Array]:
 
 
 def _responsibilities(values: Array, weights: Array, centres: Array, variances: Array) -> Array:
-    """(..., M, G) how much of each of (..., M) values each Gaussian explains."""
+    """(..., M, G) the probability that each of the (..., M) values came from each Gaussian."""
     logs = np.log(weights / np.sqrt(variances)) - (values[..., None] - centres) ** 2 / variances / 2
     return softmax(logs, axis=-1)

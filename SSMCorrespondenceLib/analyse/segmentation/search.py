@@ -25,9 +25,10 @@ from .start import Start
 _COARSE_ROUNDS, _FINE_ROUNDS = 5, 4
 # Added to the network's variance, in squared steps, so that no point is trusted without limit.
 _VARIANCE_FLOOR = 0.1
-# The correlation by which the other side must win, unless the model has subjects of both.
+# A mirrored fit must correlate better by this much to be chosen, unless the model has subjects of
+# both sides.
 _OTHER_SIDE_PENALTY = 0.03
-# What a shape wholly outside the scan would give up.
+# The correlation that is subtracted for a shape wholly outside the scan.
 _OUTSIDE = 0.3
 
 
@@ -48,7 +49,11 @@ class _State(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """All that is the same for every scan. With `mrf`, points may leave the model's shapes."""
+    """The parts of a search that are the same for every scan.
+
+    With `mrf`, a Markov random field lets the points depart from the shapes that the model can
+    take.
+    """
 
     model: ShapeModel
     detector: BoundaryDetector

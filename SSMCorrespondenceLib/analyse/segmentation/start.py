@@ -17,7 +17,7 @@ from ...preprocess.appearance import within
 from ...shapes import Array
 
 EDGE_PENALTY = 0.08
-"""The correlation that a place at the edge of the start gives up to one at its middle."""
+"""The correlation that is subtracted at the edge of the start region. At its centre, none is."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,10 @@ class Start:
         return cls((first + last) / 2, reach)
 
     def penalty(self, places: Array) -> Array:
-        """(...,) a slight preference for nearer (..., 3) places, as among a row of vertebrae."""
+        """(...,) a small penalty on (..., 3) places far from the centre.
+
+        It decides between similar structures, such as neighbouring vertebrae.
+        """
         return EDGE_PENALTY * np.abs((places - self.centre) / self.reach).max(-1) ** 2
 
 

@@ -30,7 +30,8 @@ from .confidence import calibrate, correlate_profiles, measure_misfit
 from .detector import BoundaryDetector
 from .network import Network, train
 
-# Examples for the finest level, in all and from one subject. Coarser levels get a part of that.
+# The number of examples for the finest level, in all and from one subject, and the fraction of that
+# for each coarser level.
 _EXAMPLES, _EXAMPLES_EACH, _COARSER = 200_000, 5_000, 0.4
 _EXAMPLES_PER_ROUND, _LEAST_ROUNDS = 70, 300
 _SPACINGS_READ = 5
@@ -38,7 +39,7 @@ _CALIBRATION_POINTS = 256
 
 
 class _ScanExamples(NamedTuple):
-    """One scan's examples for each level, and how its true shape looks to the confidence."""
+    """One scan's training examples for each level, and what calibrates the confidence."""
 
     levels: list[tuple[Array, Array, Array]]
     profiles: Array

@@ -16,7 +16,7 @@ _IDENTIFIER = re.compile(rf"({_WHO})([\W_]*(id|no|nr|number|code|name))?|id|pid|
 def block_column(
     tables: Sequence[Table], block: str | None, used: Sequence[str], notes: list[str]
 ) -> tuple[str, tuple[str, ...]] | None:
-    """The name and cells of the column that was asked for, or else of an evident identifier."""
+    """The name and cells of the `block` column, or else of one that clearly names patients."""
     if block is not None:
         table = next((table for table in tables if table.find(block)), tables[0])
         if (name := column_name(table, block)) in used:
@@ -30,7 +30,8 @@ def block_column(
                 cell for cell, gap in zip(cells, missing_cells(cells), strict=True) if not gap
             ]
             distinct = len(set(map(group_key, filled)))
-            # With two values, a column named "patient" says yes or no.
+            # A column named "patient" that has only two values means yes or no, and identifies
+            # nobody.
             if not 2 < distinct < len(filled):
                 continue
             if _IDENTIFIER.fullmatch(name):

@@ -23,7 +23,7 @@ def saved_covariates(model: ShapeModel) -> Table:
 
 
 def column_name(table: Table, name: str) -> str:
-    """The column's own name. `Table.column` explains one that is not there."""
+    """The column's name as the table spells it. Raises `InputError` if there is none."""
     table.column(name)
     return table.find(name) or name
 
@@ -78,7 +78,7 @@ def _by_subject(members: Sequence[Member], table: Table) -> list[list[int]]:
 
 
 def _by_file(members: Sequence[Member], table: Table) -> list[list[int]]:
-    """By the file's name and, among equal names, by its nearest folders: studies get moved."""
+    """Match rows by file name, then by the nearest folders, since a study may have been moved."""
     paths = [table.resolve(cell).resolve() if cell else Path() for cell in table.column("file")]
     named = defaultdict(list)
     for row, path in enumerate(paths):

@@ -1,4 +1,4 @@
-"""A study as a linear model whose rows may be rearranged when the effect is absent.
+"""The linear model of a study, and the permutations that are valid under the null hypothesis.
 
 Repeated measures are first reduced to one stratum, as in a split-plot analysis: to differences
 within blocks, or to the blocks' means.
@@ -24,14 +24,14 @@ _ROUNDING = 1e-8
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A regression of R rows on K columns of the effect, free of Q nuisance columns.
+    """A regression of R rows on K columns for the effect, adjusted for Q nuisance columns.
 
     Attributes:
         stratum: "subjects", "within" or "between".
         blocks: (S,) each subject's block.
         weights: (R,) scale each row to a common variance.
         nuisance: (R, Q) orthonormal.
-        effect: (R, K) what the nuisance leaves of the effect's columns.
+        effect: (R, K) the effect's columns, with the nuisance columns regressed out.
         degrees: the residual degrees of freedom.
     """
 
@@ -43,7 +43,7 @@ class Design:
     degrees: int
 
     def residuals(self, values: Array) -> Array:
-        """(R, C) what the nuisance leaves of the subjects' (S, C) values."""
+        """(R, C) the subjects' (S, C) values, with the nuisance columns regressed out."""
         rows = _reduced(values, self.stratum, self.blocks) * self.weights[:, None]
         return _without(rows, self.nuisance)
 
@@ -54,7 +54,7 @@ class Design:
 
     @property
     def influence(self) -> Array:
-        """(R,) weights of squared residuals that give the variance which bears on the effect.
+        """(R,) the weights of the squared residuals in the variance of the estimated effect.
 
         They are those of the HC2 sandwich estimator, and are all equal in a balanced design.
         """
@@ -66,6 +66,7 @@ class Design:
 
     @cached_property
     def flips_blocks(self) -> bool:
+        """Whether the test flips the signs of whole blocks, rather than permuting rows."""
         informative = (
             set(self.blocks[np.abs(self.effect).max(1) > _ROUNDING])
             if self.stratum == "within"
@@ -74,9 +75,10 @@ class Design:
         return len(informative) >= _FEWEST_BLOCKS_TO_FLIP
 
     def rearranged(self, columns: Array, count: int, random: np.random.Generator) -> Array:
-        """(count, R, C) copies of (R, C) `columns`, each as likely as the first if no effect."""
+        """(count, R, C) random rearrangements of (R, C) `columns`, exchangeable under the null."""
         if self.flips_blocks:
-            # A sign for each block keeps whatever correlation its measures have, such as over time.
+            # Flipping the sign of a whole block preserves any correlation between its measures,
+            # such as over time.
             signs = random.choice([-1.0, 1.0], (count, self.blocks.max() + 1))
             return signs[:, self.blocks, None] * columns
         strata = self.blocks if self.stratum == "within" else np.zeros(len(columns), int)

@@ -28,10 +28,10 @@ class Effect:
         mean: (N, 3) of the subjects in the study.
         slopes: (K, N, 3) adjusted change from the first group to each other one, or per unit.
         normals: (N, 3) along which points were tested; None if all directions were.
-        p_global: for any effect on shape; joins `p_procrustes` and the least `p_fwe`.
+        p_global: for any effect on shape. It combines `p_procrustes` and the least `p_fwe`.
         p_procrustes: for the whole shape, over all coordinates.
         p_size: for the subjects' size before alignment.
-        p_floor: the least that `p_procrustes` could have been.
+        p_floor: the smallest `p_procrustes` that these permutations could have given.
         partial_r2: the effect's share of the variation that the covariates leave.
         null_whole, null_peak: (permutations + 1,) the statistic of the whole shape, and the
             largest of any point; the first is the observed one.
@@ -137,8 +137,8 @@ def analyse_effect(
         summaries.append(np.column_stack([overall, size, maps.max(1)]))
         exceeded += (maps >= observed * TIE).sum(0)
     null_whole, null_size, null_peak = np.vstack(summaries).T
-    # A broad change shows in the overall F, and a small patch in the peak. The better of the two
-    # p-values is itself judged against the permutations, so looking twice costs no validity.
+    # A broad change shows in the overall F, and a small patch in the peak F. The smaller of the two
+    # p-values is itself compared with the permutations, which corrects for making two tests.
     p_overall = tail_probabilities(null_whole, null_whole)
     better = np.minimum(p_overall, tail_probabilities(null_peak, null_peak))
     p_uncorrected = exceeded / (permutations + 1)
@@ -174,7 +174,7 @@ def _explained(design: Design, response: Array) -> Array:
 
 
 def _compact_rows(shapes: Array) -> Array:
-    """(S, M) centred rows as far apart as the (S, N, 3) shapes are, in fewer than S columns."""
+    """(S, M) principal coordinates of the (S, N, 3) shapes, which keep their distances; M < S."""
     mean, modes, _ = principal_components(shapes)
     return np.tensordot(shapes - mean, modes, ((1, 2), (1, 2)))
 

@@ -14,14 +14,15 @@ from .design import Design
 
 MOST_PERMUTATIONS = 1_000_000
 _BATCH_VALUES = 1_000_000
-# A variance from fewer rows is often far too small, which would cost most of the test's power.
-# It is then never taken to be below the pooled variance.
+# A variance that rests on fewer rows than this is often far too small, which would cost the test
+# most of its power. The pooled variance is then used as a lower bound.
 _FEWEST_DECISIVE_ROWS = 12
 # A rearrangement that only relabels the data gives the same statistic, to within rounding.
 TIE = 1 - 1e-9
 
 
 def check_permutations(permutations: Any, seed: Any, fewest: int) -> None:
+    """Refuse a number of permutations, or a seed, that is not a whole number in range."""
     limits = {"permutations": (fewest, MOST_PERMUTATIONS), "seed": (0, 2**32 - 1)}
     for (name, (low, high)), value in zip(limits.items(), (permutations, seed), strict=True):
         if not (isinstance(value, int | np.integer) and low <= value <= high):
@@ -32,7 +33,7 @@ def check_permutations(permutations: Any, seed: Any, fewest: int) -> None:
 def f_ratios(
     design: Design, responses: list[Array], permutations: int, seed: int, progress: Progress
 ) -> Iterator[list[Array]]:
-    """Batches of (B, T) statistics for each (S, T, D) response; the first is the data as it is.
+    """Batches of (B, T) statistics for each (S, T, D) response. The first batch is unpermuted.
 
     Each of the T statistics is an F ratio whose sums of squares are pooled over D columns. Its
     denominator is the variance of the rows that decide the effect, as in Welch's test: with the
@@ -50,7 +51,8 @@ def f_ratios(
 
     squares = pooled(rows**2)
     totals = squares.sum(0)
-    # What varies only by rounding, as size does among shapes of equal size, shows no effect.
+    # A response that varies only by rounding, such as size among shapes of equal size, shows no
+    # effect.
     scales = [np.full(each.shape[1], (each**2).sum((0, 2)).max()) for each in responses]
     floors = 1e-16 * np.concatenate(scales) + np.finfo(float).tiny
     count, basis, influence = design.effect.shape[1], design.basis, design.influence[:, None]

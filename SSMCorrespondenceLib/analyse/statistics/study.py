@@ -67,11 +67,12 @@ def plan_study(
 ) -> Study:
     """Look up `column` and the `adjust` columns for each member, in `table` or in the model.
 
-    `groups` keeps only those groups of `column`, the first as the reference. `block` names the
-    column that marks repeated measures; an evident one is used unless rows are `independent`.
-    `categorical` and `continuous` overrule how columns of numbers are read. A member without a
-    value is an error, unless `skip_missing` leaves it out. Copies of a shape count once, and
-    those whose rows disagree have no value.
+    `groups` keeps only those groups of `column`, with the first as the reference. `block` names the
+    column that marks repeated measures. Without it, a column that clearly identifies patients is
+    used, unless the rows are declared `independent`. `categorical` and `continuous` overrule how
+    columns of numbers are read. A member without a value is an error, unless `skip_missing` leaves
+    it out. Copies of a shape count once. If their rows disagree, they are treated as having no
+    value.
     """
     if not model.rank:
         raise InputError("model", "Its subjects do not differ in shape.", "Check the inputs.")

@@ -1,4 +1,4 @@
-"""What a study does with a shape that was filed more than once."""
+"""How a study treats subjects that are copies of one shape."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class StudyCopies:
     Attributes:
         left_out: the reason, by subject.
         conflicts: the shapes whose copies have different values, so that none can be trusted.
-        blocks: each member's block, where blocks that share a shape have become one.
+        blocks: each member's block, after merging the blocks that share a shape.
     """
 
     left_out: dict[str, str]
@@ -42,7 +42,11 @@ class StudyCopies:
         incomplete: Collection[str],
         unwanted: Collection[str],
     ) -> StudyCopies:
-        """From each member's cells. The `incomplete` lack a value; the `unwanted` take no part."""
+        """From the cells of the study's `columns` and `blocks`, which have one for each member.
+
+        The `incomplete` subjects lack a value, and the `unwanted` ones are outside the chosen
+        groups.
+        """
         names = model.names
         rows = [tuple(map(group_key, row)) for row in zip(*columns.values(), strict=True)]
         block_keys = list(map(group_key, blocks or ()))
@@ -57,7 +61,8 @@ class StudyCopies:
             if len(members) == 1 or all(names[at] in unwanted for at in filled):
                 continue
             kept = {rows[filled[0]]: filled[0]}
-            # A patient who has not changed between two visits is evidence too.
+            # Identical shapes from two visits of one patient are both kept, since no change is also
+            # a finding.
             for at in filled:
                 if block_keys and block_keys[at] == block_keys[filled[0]]:
                     kept.setdefault(rows[at], at)

@@ -1,1 +1,1 @@
-"""Landmarks and regions, carried from one subject to all others."""
+"""Label transfer: landmarks and regions, carried from one subject to all the others."""

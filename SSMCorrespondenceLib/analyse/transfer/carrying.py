@@ -1,4 +1,4 @@
-"""Landmarks and painted regions, taken from one shape to all others through their points."""
+"""Transferring landmarks and labelled regions from one shape to the others by correspondence."""
 
 from __future__ import annotations
 
@@ -23,9 +23,11 @@ from ...shapes import Array, Cells
 from .label_transfer import transfer_mesh_values, transfer_volume_labels
 
 MEAN = "mean"
-# Of the source's radius: the median gap beyond which marks cannot have been made on it.
+# Annotations cannot have been made on the source if their median distance from it exceeds these
+# fractions of its radius.
 _MOST_LANDMARK_GAP, _MOST_MESH_GAP = 0.25, 0.03
-# Of that radius too, for any one landmark. A ball's centre lies a whole radius from its surface.
+# The same limit for any single landmark. It is generous, since the centre of a ball lies a whole
+# radius from its surface.
 _MOST_SINGLE_GAP = 1.5
 _SAME_SHAPE = 0.005
 _NAME_THE_SOURCE = (
@@ -35,14 +37,14 @@ _NAME_THE_SOURCE = (
 
 @dataclass(frozen=True, eq=False)
 class Carried:
-    """Marks on the `mean` and on each of the `subjects`, from the one named `source`.
+    """Annotations on the `mean` and on each of the `subjects`, carried from the `source`.
 
     Attributes:
         landmarks: by subject, in its own LPS mm; empty if regions were carried.
         on_mean: the landmarks on the mean.
         gaps: (K,) mm from each landmark to the source's corresponding mesh.
-        arrays: (N,) painted values by name, which hold for every subject's points.
-        region_names: of segments, by their array and value.
+        arrays: (N,) transferred values by name. They hold for every subject's points.
+        region_names: the names of segments, by their array and value.
     """
 
     mean: Form
@@ -76,7 +78,8 @@ def carry(
     ending, radius = formats.extension(path), float(rms_radius(origin.points))
     where = "the mean" if origin is mean else origin.name
     if ending in formats.VOLUMES + formats.PICTURES:
-        # Any subject's labels would overlap the mean, so nothing could reveal the mistake.
+        # Any subject's labels would overlap the mean, so a wrong source could not be detected
+        # later.
         if origin is mean and source is None and name_key(formats.stem(path)) != MEAN:
             cause = "It is not named after a subject of the model, or a fitted one."
             raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
@@ -93,7 +96,7 @@ def carry(
         return Carried(*common, arrays=values)
     if not isinstance(marks, Landmarks) and ending not in formats.LANDMARKS:
         remedy = "Give landmarks (.mrk.json, .fcsv), a mesh (.vtk, .vtp) or a label volume."
-        raise InputError(path, "Its format holds neither landmarks nor painted regions.", remedy)
+        raise InputError(path, "Its format holds neither landmarks nor labelled regions.", remedy)
     given = marks if isinstance(marks, Landmarks) else read_landmarks(path)
     gaps = form.distances(given.points)
     _check_near(path, where, gaps, _MOST_LANDMARK_GAP * radius)
@@ -131,7 +134,7 @@ def _subjects(
 
 
 def _source(subjects: Sequence[Member], name: str | None, stem: str) -> Member | None:
-    """None stands for the mean."""
+    """The subject of this `name`, or else of the file's `stem`. None stands for the mean."""
     key = name_key(stem if name is None else name)
     found = next((each for each in subjects if name_key(each.name) == key), None)
     if found is None and name is not None and key != MEAN:
@@ -161,7 +164,10 @@ def _check_each_near(
 def _check_not_a_subject(
     path: Path, marks: Array, gaps: Array, subjects: Sequence[Member], cells: Cells
 ) -> None:
-    """The mean stands among its subjects, so nearness to it is no proof that it is the source."""
+    """Refuse landmarks that lie much closer to one subject than to the mean.
+
+    The mean lies among its subjects, so being near it does not show that they were placed on it.
+    """
     for each in subjects if len(marks) > 2 else ():
         form = Form(each.points, cells)
         if gaps.mean() > 0.1 * form.spacing + 4 * form.distances(marks).mean():
@@ -172,8 +178,8 @@ def _check_not_a_subject(
 def _interpolation_weights(form: Form, marks: Array, gaps: Array) -> Array:
     """(K, N) weights of the points that each landmark moves with.
 
-    One on the surface follows its triangle. One further off, such as a joint's centre, has no
-    one closest place, and follows all that is near.
+    A landmark on the surface moves with its triangle. One further off, such as the centre of a
+    joint, has no single closest point, so it moves with a distance-weighted average of the points.
     """
     locations, under = form.locations(marks), np.zeros((len(marks), len(form.points)))
     np.add.at(

@@ -1,4 +1,4 @@
-"""What was painted on one subject, read off at its corresponding points."""
+"""The labels or values of one subject, sampled at its corresponding points."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from ...io.volumes import Volume
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
 
-# In voxels along the normal, in order of preference. Looking sideways would widen each region.
+# Depths along the normal, in voxels and in order of preference. Searching sideways as well would
+# widen each region.
 _DEPTHS = (-0.5, 0, -1, 0.5, -1.5, 1)
 
 
@@ -30,7 +31,7 @@ def transfer_mesh_values(annotated: AnnotatedMesh, points: Array) -> tuple[dict[
 
 
 def transfer_volume_labels(volume: Volume, points: Array, normals: Array) -> Array:
-    """(N,) the label just under or over each of (N, 3) `points`; 0 where there is none."""
+    """(N,) the label just inside or outside each of (N, 3) `points` in LPS mm, or else 0."""
     to_index = np.linalg.inv(volume.to_physical)
     places, steps = points @ to_index[:3, :3].T + to_index[:3, 3], normals @ to_index[:3, :3].T
     steps /= np.maximum(np.abs(steps).max(1, keepdims=True), 1e-12)

@@ -30,7 +30,7 @@ class Role(Enum):
 
 
 def role(path: Path) -> Role:
-    """Volumes and meshes are known by name, text files by their first lines."""
+    """What a file holds. Volumes and meshes are recognised by name, and text by its first lines."""
     ending = formats.extension(path)
     if ending in formats.VOLUMES + formats.MESHES:
         return Role.SOLID
@@ -51,7 +51,7 @@ def role(path: Path) -> Role:
         return Role.LONG_TABLE if table.find("subject") else Role.OUTLINE
     if table.find("subject"):
         return Role.COVARIATE_TABLE
-    # Words in the first line name columns, and these are not coordinates.
+    # A first line of words is a header, and without x and y in it the columns are not coordinates.
     named = len(table.columns) > 1 and all(re.match(r"[^\W\d]", name) for name in table.columns)
     return Role.OUTLINE if holds_points(text) and not named else Role.OTHER
 
@@ -66,9 +66,9 @@ def model_given_error(path: Path) -> InputError:
 def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
     """The tables and shapes in a folder.
 
-    Point lists and pictures beside meshes or volumes are their landmarks and screenshots, and
-    pictures beside outlines are the photographs that were traced, so only one kind is taken.
-    A result's own files, such as a mean or a map, are never subjects.
+    Only one kind of shape is taken. Point lists and pictures beside meshes or volumes are assumed
+    to be landmarks and screenshots, and pictures beside outlines to be the photographs that were
+    traced. The files of a result, such as a mean or a map, are never subjects.
     """
     entries = visible_entries(folder)
     written = derived_files(folder)

@@ -39,7 +39,7 @@ def read_cohort(
             problems += error.problems
     if problems:
         raise InputError.of(problems)
-    # A file that a table lists is that table's subject, not one more.
+    # A file that a table lists is already that table's subject, so it is not added again.
     listed = {
         file.resolve()
         for path, its in entries.items()
@@ -128,7 +128,7 @@ def _outline_subjects(outlines: Outlines, path: Path) -> list[Subject]:
 def _with_covariates(
     subjects: list[Subject], path: Path, entries: dict[Path, Role]
 ) -> list[Subject]:
-    """A table describes everyone, unless several folders each bring their own."""
+    """Join a table to all subjects or, if several folders have tables, to those in its folder."""
     folders = {table.parent for table, its in entries.items() if its is Role.COVARIATE_TABLE}
     near = [each for each in subjects if each.files[0].parent == path.parent]
     described = near if near and len(folders) > 1 else subjects

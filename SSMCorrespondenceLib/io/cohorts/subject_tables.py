@@ -74,7 +74,7 @@ def with_landmarks(subject: Subject, path: Path) -> Subject:
 
 
 def loose_key(name: str) -> str:
-    """Ignores case, a file's extension, and the zeros that a spreadsheet drops from 007."""
+    """A key for matching names. It ignores case, extensions, and leading zeros as in 007."""
     name = stem(Path(name)) if extension(Path(name)) else name
     return name.lstrip("0") if name.isdecimal() else name_key(name)
 
@@ -90,7 +90,7 @@ def _file_columns(table: Table) -> list[str]:
 def _described(
     subject: Subject, table: Table, cells: dict[str, str], line: int, problems: list[Problem]
 ) -> Subject:
-    """The subject with what its row says of it. What is wrong with the row joins `problems`."""
+    """The subject with the values in its row. Any faults in the row are added to `problems`."""
     special = {name: table.find(name) or "" for name in ("subject", "landmarks", "image")}
     used = {*special.values(), *_file_columns(table)}
     covariates = {column: cell for column, cell in cells.items() if column not in used}

@@ -1,4 +1,4 @@
-"""What every format is told about a subject."""
+"""One subject as all the export formats need it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ class ExportedSubject:
     Attributes:
         name: safe as a file name.
         local: (N, 3) on the subject as it was given.
-        rigid: (4, 4) turns, moves and perhaps reflects `local` columns (x, y, z, 1).
-        scale: follows `rigid`, and gives `world`.
+        rigid: (4, 4) rotates, translates and perhaps reflects `local`, as columns (x, y, z, 1).
+        scale: the factor that is applied after `rigid` to give `world`.
         mirrored: whether `rigid` reflects.
         covariates: its cells, under the same columns for every subject.
     """

@@ -1,4 +1,4 @@
-"""Reading points that are already in correspondence. Their order is never guessed at."""
+"""Reading points that are already in correspondence. Their order is kept as it is."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -24,7 +24,8 @@ def write_slicersalt(
 ) -> list[str]:
     """Write into `folder` tables that name the meshes as they will be in `home`.
 
-    The modules take absolute paths, and numbers alone. Returns sentences that give each code.
+    SlicerSALT's modules need absolute paths, and groups coded as numbers. Returns sentences that
+    explain the codes.
     """
     names = [f"meshes/{each.name}.vtk" for each in subjects]
     for name, each in zip(names, subjects, strict=True):

@@ -1,4 +1,4 @@
-"""Which files hold the corresponding points that some inputs stand for, and whose they are."""
+"""Finding the files of corresponding points among the inputs, and the subject of each."""
 
 import re
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ def find_sources(
 ) -> tuple[list[Subject], list[str]]:
     """The subjects with their covariates, and sentences on any that a project leaves out.
 
-    With `models`, a model's result folder stands for its bare points; without, it is refused.
+    With `models`, the result folder of a model is read as its points. Otherwise it is refused.
     """
     paths = [file for path in as_paths(inputs) for file in _chosen(path, models)]
     for path in (path for path in paths if path.suffix.lower() == ".ssm"):

@@ -1,4 +1,4 @@
-"""Values that were painted on a mesh's points, and the named labels of a volume."""
+"""Annotations to transfer: the point arrays of a mesh, and the named labels of a volume."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class AnnotatedVolume:
 
 
 def read_annotated_mesh(path: Path, wanted: Sequence[str] = ()) -> AnnotatedMesh:
-    """The `wanted` point arrays of a .vtk or .vtp file, or else all of one number a point."""
+    """The `wanted` point arrays of a .vtk or .vtp file, or else all its scalar point arrays."""
     from vtkmodules.util.numpy_support import vtk_to_numpy
 
     from .vtk_formats import read_vtk_mesh, read_with_point_data
@@ -54,7 +54,9 @@ def read_annotated_mesh(path: Path, wanted: Sequence[str] = ()) -> AnnotatedMesh
     }
     if not arrays or not mesh.IsA("vtkPolyData"):
         cause = "It is not a surface or curve with an array of one number for each point."
-        raise InputError(path, cause, "Paint its points, and save it as a .vtk or .vtp model.")
+        raise InputError(
+            path, cause, "Add a scalar array to its points, and save it as a .vtk or .vtp model."
+        )
     for each in (each for each in wanted if each not in arrays):
         remedy = f"Choose from: {listing(list(arrays))}."
         raise InputError(path, f'It has no point array named "{each}".', remedy)

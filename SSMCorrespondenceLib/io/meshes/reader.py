@@ -49,7 +49,10 @@ def read_mesh(path: str | os.PathLike[str]) -> Surface:
 
 
 def _check_last_face(surface: Surface, path: Path) -> None:
-    """Where a format does not count its faces, a cut leaves half a line and spare vertices."""
+    """Detect truncation in a format that does not count its faces.
+
+    A truncated file ends in the middle of a line, and leaves some vertices without a face.
+    """
     in_use = np.count_nonzero(np.bincount(surface.triangles.ravel()))
     if in_use < len(surface.vertices) and last_bytes(path, 1) not in b"\r\n":
         cause = "The file looks truncated: it stops in mid-line, and some vertices have no face."

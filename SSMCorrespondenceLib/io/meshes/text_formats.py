@@ -13,8 +13,9 @@ from ..points.point_lists import read_points
 from .polygons import parsing, polygon_surface
 
 _META_CORNERS = {"TRI": 3, "QAD": 4, "QUAD": 4}
-# One reading of a .fce is taken if the other's squared sides sum to more by this share, or by this
-# many triangles' worth: on a regular grid, only the triangles along its seam differ.
+# A .fce file may count its points from 0 or from 1. One reading is chosen if the other makes the
+# sum of squared edge lengths larger by this fraction, or by this many triangles' worth. The second
+# limit serves a regular grid, where only the triangles along its seam differ.
 _CLEAR_SHARE, _CLEAR_TRIANGLES = 0.25, 2
 
 

@@ -99,7 +99,7 @@ def _legacy_kind(path: Path) -> str:
 
 
 def _check_counts(path: Path) -> None:
-    """VTK reserves what a header announces, and ends the process if it cannot."""
+    """Refuse huge counts in a header. VTK allocates for them, and aborts if it cannot."""
     counts = rb'(?:\nPOINTS |NumberOf(?:Points|Cells|Polys|Strips|Lines|Verts)=")(\d{1,30})'
     if (count := max(map(int, re.findall(counts, first_bytes(path))), default=0)) > MOST_ELEMENTS:
         cause = f"It has {count:,} vertices or faces, and the limit is {MOST_ELEMENTS:,}."

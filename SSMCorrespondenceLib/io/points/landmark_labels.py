@@ -1,4 +1,4 @@
-"""Which landmark of one subject is which of another's: by label, or else by order."""
+"""Matching landmarks between subjects: by label where they have labels, or else by order."""
 
 import re
 from collections import Counter
@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from ...errors import InputError
 from ..names import listing
 
-# A bare number, or Slicer's own label: the list's name, a hyphen and a count. Rows that are moved
-# into place keep their counts, so the count says less than the order does.
+# An automatic label is a bare number, or Slicer's default: the list's name, a hyphen and a count. A
+# landmark keeps its count when the user reorders the list, so the order is more reliable than the
+# count.
 _AUTOMATIC = re.compile(r"(.*)-\d+|\d*", re.S)
 _WORD = re.compile(r"[^\W\d_]+|\d+|[^\w\s.-]")
 
@@ -44,7 +45,9 @@ def landmark_order(labels: Sequence[str], usual: Sequence[str], subject: object)
 
 
 def usual_labels(labelled: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    """The labels that most subjects have, in their commonest order; none if none tell anything.
+    """The labels that most subjects have, in their commonest order.
+
+    The result is empty if no subject's labels tell its landmarks apart.
 
     A part that is peculiar to one subject, such as its name, is left out.
     """
@@ -94,7 +97,7 @@ def _is_automatic(label: str) -> bool:
 
 
 def _key(label: str) -> tuple[str, ...]:
-    """Its words, less an automatic label's count."""
+    """The words of a label, without the count at the end of an automatic one."""
     automatic = _AUTOMATIC.fullmatch(label.strip())
     return _words(automatic[1] or "" if automatic else label)
 

@@ -67,7 +67,7 @@ def read_curves(path: Path) -> list[tuple[str, Contour]]:
 
 
 def _in_lps(points: Array, system: str, path: Path) -> Array:
-    """Slicer once wrote 0 for RAS and 1 for LPS."""
+    """(K, 3) points in LPS. Older Slicer files write 0 for RAS and 1 for LPS."""
     if system.upper() not in ("RAS", "0", "LPS", "1"):
         cause = f'Its coordinate system is "{system}".'
         raise InputError(path, cause, "Save it from Slicer in LPS or RAS.")

@@ -14,7 +14,7 @@ from ..points.point_lists import read_points
 
 
 def fingerprint(mean: Array) -> str:
-    """Tells a model from others by its (N, 3) mean."""
+    """A hash of a model's (N, 3) mean, which identifies the model."""
     return hashlib.sha256(np.asarray(mean, "<f8").tobytes()).hexdigest()[:16]
 
 

@@ -1,7 +1,7 @@
-"""How a result names the files that it was made from, without telling where they are kept.
+"""How a result names its input files without revealing where they are kept.
 
-A file near the result is named by the route to it, "../labels/a.nii", which leads there for as long
-as the two are moved together. Any other is named by the end of its path, ".../labels/a.nii".
+A file near the result is named by a relative path, "../labels/a.nii", which stays valid while the
+two are moved together. Any other file is named by the end of its path, ".../labels/a.nii".
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ _Model = TypeVar("_Model", bound=HasInputs)
 
 
 def portable_names(paths: Paths, home: Path | None = None) -> dict[str, str]:
-    """What a result in the folder `home` calls each path. Only absolute ones change.
+    """The name that a result in the folder `home` stores for each path. Relative paths are kept.
 
     >>> list(portable_names(["/a/p1/t1/seg.nii", "/a/p2/t1/seg.nii", "C:/b/c/d.nii"]).values())
     ['.../p1/t1/seg.nii', '.../p2/t1/seg.nii', '.../c/d.nii']
@@ -77,7 +77,7 @@ def located_names(names: Iterable[str], home: Path | None, known: Paths = ()) ->
 
 
 def portable_problems(problems: Iterable[Problem], others: Paths = ()) -> list[Problem]:
-    """The problems as a result may hold them. A file is named so as to tell it from `others`."""
+    """The problems with their paths shortened for storing, but still distinct from `others`."""
     problems = list(problems)
     names = portable_names([*(each.subject for each in problems), *others])
     return [
@@ -87,14 +87,14 @@ def portable_problems(problems: Iterable[Problem], others: Paths = ()) -> list[P
 
 
 def portable_model(model: _Model, home: Path | None = None) -> _Model:
-    """The model as it is written into the folder `home`, or to no folder in particular."""
+    """The model with its paths shortened for storing in the folder `home`, or in any folder."""
     inputs = model_inputs(model)
     skipped = _skipped(model) and portable_problems(_skipped(model), inputs)
     return _renamed(model, portable_names(inputs, home), skipped)
 
 
 def located_model(model: _Model, home: Path | None, known: Paths = ()) -> _Model:
-    """A model that was read from the folder `home`, with the paths of its inputs."""
+    """A model that was read from the folder `home`, with its inputs' full paths restored."""
     paths, skipped = located_names(model_inputs(model), home, known), _skipped(model)
     found = (path for path in paths.values() if skipped and Path(path).is_absolute())
     files = located_names((each.subject for each in skipped), None, found)
@@ -146,14 +146,16 @@ def _ends(paths: Iterable[str]) -> dict[str, str]:
 
 
 def _route(folder: Path, home: Path) -> str | None:
-    """The shortest way from `home` to `folder`, unless every way would spell out where that is.
+    """The shortest relative path from `home` to `folder`, or None if all reveal its location.
 
-    One does if it passes the disk's root, the folder of all users or the temporary folder.
+    A path reveals it if it passes through the root of the disk, the folder that holds all users'
+    homes, or the temporary folder.
     """
     start, scratch = home.resolve(), Path(tempfile.gettempdir())
     public = {scratch, scratch.resolve(), *Path(os.path.expanduser("~")).parents}  # noqa: PTH111
     routes = []
-    # A link to another disk is near as it is written, and a ".." means what the disk makes of it.
+    # The path is tried both resolved and as written, since a link to another disk is near only as
+    # written. A path with ".." in it is only safe to use resolved.
     for end in {folder.resolve(), *[folder] * (".." not in folder.parts)}:
         ancestor = next((up for up in (start, *start.parents) if end.is_relative_to(up)), None)
         if ancestor and ancestor != ancestor.parent and ancestor not in public:

@@ -11,7 +11,8 @@ from .atomic import atomic_file
 
 RESULT_LIST = ".result-files.json"
 
-# What results call their files, for a list that has no digests and a copy that has lost its list.
+# The names of result files. They identify a result whose list has no digests, or a copy that has
+# lost its list.
 _USUAL_NAME = re.compile(
     r"model\.(ssm|h5)|classifier\.ssmc|report\.html|(summary|result)\.json|project\.swproj"
     r"|(mean|maps|template)\.vtk|[^/]+\.mrk\.json|landmarks\.tps"
@@ -34,7 +35,8 @@ def write_list(path: Path, digests: Mapping[str, str | None]) -> None:
 def read_list(path: Path) -> dict[str, str | None]:
     """The SHA-256 of each file by its name, or None in a list of names alone.
 
-    Without a readable list, no file is known to be ours. Nor is one outside the list's folder.
+    If the list cannot be read, no file counts as part of a result. Names that lead outside the
+    list's folder are ignored.
     """
     try:
         listed = json.loads(path.read_bytes())
@@ -91,7 +93,7 @@ def holds_model(folder: Path) -> bool:
 
 
 def derived_files(folder: Path) -> set[str]:
-    """The files in `folder` that a command made of its subjects, such as a mean or a map."""
+    """The files in `folder` that a command derived from its subjects, such as a mean or a map."""
     if own := _derived(folder, ""):
         return own
     folder = folder.resolve()

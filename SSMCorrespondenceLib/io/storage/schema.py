@@ -115,7 +115,7 @@ def mapping_of(item: Rule) -> Rule:
 def entries(
     required: Mapping[str, Rule], optional: Mapping[str, Rule] | None = None, *, keep: bool = False
 ) -> Rule:
-    """Values with known names. Others are passed over, or with `keep` returned as they are."""
+    """A rule for a JSON object. Unknown keys are dropped or, with `keep`, returned unchanged."""
     rules = {**required, **(optional or {})}
 
     def rule(value: Any, place: str) -> dict[str, Any]:
@@ -135,8 +135,8 @@ def entries(
 class Arrays:
     """A file's arrays, checked as they are taken.
 
-    A side of a shape is a number, or a name. A name gets its entry in `sizes` from the first array
-    that has it, and later arrays must agree.
+    Each dimension of an expected shape is a number or a name. A name takes its entry in `sizes`
+    from the first array that has it, and later arrays must agree.
     """
 
     def __init__(self, arrays: Mapping[str, Array], prefix: str = "", **sizes: int) -> None:
@@ -171,7 +171,7 @@ class Arrays:
         return array
 
     def shapes(self, name: str, *counts: int | str) -> Array:
-        """(*counts, N, 3) points, of which no shape's all coincide."""
+        """(*counts, N, 3) points. A shape whose points all coincide is refused."""
         array = self.numbers(name, *counts, "N", 3)
         spread = self.sizes["N"] > 1 and (np.ptp(array, axis=-2).max(-1) > 1 / LARGEST).all()
         ensure(spread, f"the array {self._prefix}{name} holds a shape whose points all coincide")
@@ -202,5 +202,5 @@ class Arrays:
 
 
 def has_distinct_corners(cells: Array) -> Array:
-    """(T,) for (T, 3) triangles or (T, 2) lines."""
+    """(T,) whether each of (T, 3) triangles or (T, 2) lines has no repeated corner."""
     return (cells != np.roll(cells, 1, 1)).all(1)

@@ -42,16 +42,17 @@ def parse_numbers(
 ) -> Array:
     """(N,) the numbers in one column's cells, with NaN for those that are missing.
 
-    The column as a whole decides the decimal mark. A point is one unless commas are shown to be;
-    a column whose commas could as well mark thousands is refused. Errors name `source` and the
-    cell's place: a line number, or a name such as its subject's.
+    The decimal mark is decided for the whole column. It is a point unless some cell can only be
+    read with a decimal comma. A column whose commas could mark either decimals or thousands is
+    refused. Errors name `source` and the cell's place: a line number, or a name such as its
+    subject's.
 
     >>> parse_numbers(["1,5", "NA", "1.200,25"], "weight").tolist()
     [1.5, nan, 1200.25]
     """
     with suppress(ValueError):
         values = np.array(cells, dtype=float)
-        # Python alone reads 1_000 and inf as numbers.
+        # Python accepts 1_000 and inf as numbers, but a table should not.
         if np.isfinite(values).all() and "_" not in "".join(cells):
             return values
 
@@ -87,7 +88,7 @@ def parse_coordinates(rows: Sequence[Sequence[str]], source: object, lines: Sequ
     width = len(rows[0])
     cells = [cell for row in rows for cell in row]
     if all(cell.count(",") == 1 and "." not in cell for cell in cells):
-        # A comma in every coordinate is a fixed number of decimals, even if that is three.
+        # If every coordinate has one comma, it is a decimal mark, even when three digits follow it.
         cells = [cell.replace(",", ".") for cell in cells]
     places = np.repeat(lines, width).tolist()
     values = parse_numbers(cells, source, places)

@@ -132,7 +132,8 @@ def find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
         enough -= enough > 2
         at = next(row for row in candidates if filled[row] >= enough)
         if separator == " " and not {"x", "y"} <= names[at]:
-            # Spaces part only coordinates: any title would pass for a header.
+            # Spaces are accepted as separators only for coordinates. Otherwise any title would pass
+            # for a header.
             continue
         line, header = rows[at]
         agreeing = sum(len(cells) == len(header) for _, cells in rows[at:])

@@ -29,7 +29,7 @@ class Variable:
 
     @property
     def columns(self) -> Array:
-        """(S, K) its part of a design: the numbers, or a 0/1 column for each later group."""
+        """(S, K) its columns in a design matrix: the numbers, or 0/1 for each later group."""
         if not self.groups:
             return self.values[:, None]
         return np.eye(len(self.groups))[self.values, 1:]
@@ -43,7 +43,7 @@ def missing_cells(cells: Sequence[str]) -> list[bool]:
 
 
 def group_key(cell: str) -> str:
-    """Equal for the ways in which one group gets typed.
+    """A key that is equal for different spellings of one group.
 
     >>> group_key(" Mild  AD") == group_key("mild ad"), group_key("1.0") == group_key("01")
     (True, True)
@@ -53,7 +53,7 @@ def group_key(cell: str) -> str:
 
 
 def holds_groups(name: str, cells: Sequence[str]) -> bool:
-    """Whether filled cells name groups. Numbers with a few slips among them are still numbers."""
+    """Whether a column's cells name groups. A numeric column with a few typos is still numeric."""
     keys = set(map(group_key, cells))
     if len(keys) <= 2 or _CODED_NAME.fullmatch(name):
         return True

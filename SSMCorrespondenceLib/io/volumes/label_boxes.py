@@ -13,7 +13,8 @@ Box = tuple[Array, Array]
 MOST_LABELS = 5000
 # Labels stored as floats or scaled integers miss whole numbers by up to half a scaled step.
 _ROUNDING = 0.05
-# Neighbours in a scan nearly always differ; in a parcellation they mostly agree.
+# A volume with many values is taken for a scan if most runs of equal voxels are one voxel long.
+# Neighbouring voxels nearly always differ in a scan, and mostly agree in a parcellation.
 _FEW_LABELS = 24
 _MOST_SINGLE_VOXEL_RUNS = 0.6
 _ENOUGH_RUNS = 2_000_000

@@ -25,7 +25,8 @@ def write_labels(path: Path, labels: Volume, scan: Path) -> None:
     if max(voxels.shape) > _LONGEST_SIDE:
         raise InputError(scan, f"NIfTI allows {_LONGEST_SIDE:,} voxels a side.", "Crop it.")
     if 1 in size[:2] and size[2:3] > (1,):
-        # Reading turned a coronal or sagittal slice so that its single layer came last.
+        # On reading, the axes of a coronal or sagittal slice were reordered to put its single layer
+        # last. This restores them.
         axes = np.roll(range(3), size.index(1) - 2)
         voxels, matrix = voxels.transpose(axes), matrix[:, [*axes, 3]]
     header = bytearray(_HEADER_BYTES + 4)

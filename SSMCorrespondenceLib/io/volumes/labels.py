@@ -83,7 +83,10 @@ def named_segments(
 def _choose(
     path: Path, wanted: list[str], known: list[_Label], present: list[_Label], separate: bool
 ) -> list[list[_Label]]:
-    """What each wanted label stands for. A union may lack some values, as a kidney its tumour."""
+    """The labels that each wanted name or value selects.
+
+    Unless they are `separate`, some may be absent, as the tumour label is from a healthy kidney.
+    """
     remedy = f"Choose from those that it holds: {listing(present, 40)}."
     groups = []
     for text in dict.fromkeys(wanted):
@@ -124,7 +127,10 @@ def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, s
 
 
 def _reaches_scan_border(inside: Array, to_physical: Array, header: Mapping[str, str]) -> bool:
-    """Slicer may crop a segmentation to its segments, but then records the grid of the scan."""
+    """Whether a mask at the edge of its file also touches the edge of the original scan.
+
+    Slicer may crop a segmentation to its segments, but then records the grid of the scan.
+    """
     parameters = header.get("Segmentation_ConversionParameters", "")
     found = re.search(r"Reference image geometry\|((?:-?\d+\.?\d*(?:e[-+]?\d+)?;){22})", parameters)
     if not found:

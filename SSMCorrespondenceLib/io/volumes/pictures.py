@@ -1,4 +1,4 @@
-"""What PNG and TIFF pictures have that volumes do not: colour, transparency and white paper."""
+"""Colour, transparency and non-zero backgrounds in PNG and TIFF pictures."""
 
 import numpy as np
 

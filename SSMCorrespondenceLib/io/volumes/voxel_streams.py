@@ -1,6 +1,6 @@
-"""What ITK does not do safely with a volume's bytes.
+"""Reading and verifying voxel data where ITK's own readers are unsafe.
 
-It fills truncated NIfTI and GIPL files up with zeros, holds a NIfTI volume twice while reading
+ITK fills truncated NIfTI and GIPL files up with zeros, holds a NIfTI volume twice while reading
 it, and does not verify the checksums of compressed NRRD and MetaImage files.
 """
 

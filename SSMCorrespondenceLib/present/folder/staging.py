@@ -1,7 +1,8 @@
-"""Result folders that appear whole or not at all, and never cost the user a file.
+"""Result folders that appear whole or not at all, and never remove a file of the user's.
 
-A result is drafted in a hidden folder inside its own, then moved into place by a few renames.
-A hidden list has the digests of its files. Any other file there is the user's, a changed one too.
+A result is drafted in a hidden folder inside its destination, then moved into place by a few
+renames. A hidden list records the digest of each of its files. Any file that is not on the list, or
+has changed since, belongs to the user.
 """
 
 from __future__ import annotations
@@ -57,9 +58,9 @@ def check_folder(
 
 
 def check_irreplaceable(folder: Path, names: Iterable[str] = ()) -> None:
-    """Refuse to remove what analyses are made from, for a result that has no such thing.
+    """Refuse to remove a model, a classifier or fitted points, unless the result replaces them.
 
-    Whoever writes an analysis may well have read it, and it took long to make.
+    They take long to make, and the new result may well have been computed from them.
     """
     coming = _parts(names)
     present = _parts(name for name in result_files(folder) if (folder / name).exists())
@@ -69,7 +70,7 @@ def check_irreplaceable(folder: Path, names: Iterable[str] = ()) -> None:
 
 
 def outgoing_files(folder: Path, names: Iterable[str] = ()) -> set[str]:
-    """What a result of these `names` removes, were none of it changed or an input."""
+    """The earlier files that a result of these `names` removes, unless changed or inputs."""
     kept = _DATA - _parts(names)
     return {name for name in result_files(folder) if name.partition("/")[0] not in kept}
 
@@ -118,7 +119,7 @@ def staged_folder(
     try:
         _move_in(folder)
     except KeyboardInterrupt:
-        # Too late to stop: the earlier result is on its way out, and the new one is complete.
+        # It is too late to stop: the earlier result is partly removed, and the new one is complete.
         _move_in(folder)
 
 
@@ -136,7 +137,7 @@ def _move_in(folder: Path) -> None:
     ready = folder / _READY
     if (ready / _RETIRING).exists():
         listed = read_list(ready / _RETIRING)
-        # After a kill, the user may have had days to change them.
+        # If an earlier run was killed here, the user may have changed these files since.
         retiring = {
             name for name, now in file_digests(folder, listed).items() if now == listed[name]
         }

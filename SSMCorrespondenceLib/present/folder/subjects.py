@@ -30,7 +30,7 @@ def fitted_values(
     figures: Sequence[Mapping[str, Any]],
     skipped: Sequence[Problem],
 ) -> dict[str, Any]:
-    """For result.json, from which `io.fitted` reads the subjects again."""
+    """For result.json, from which `io.storage.fitted` reads the subjects again."""
     fitted = [
         {"subject": each.name, **own, "mirrored": each.mirrored, "warnings": each.warnings}
         for each, own in zip(members, figures, strict=True)
@@ -46,7 +46,7 @@ def fitted_values(
 def write_figures(
     draft: Path, members: Sequence[Member], figures: Sequence[Mapping[str, Any]]
 ) -> None:
-    """subjects.csv: each one's figures, what was seen on the way, and its covariates."""
+    """Write subjects.csv: each subject's figures, warnings, notes and covariates."""
     names = portable_names((file for each in members for file in each.files), draft.parent)
     rows = [
         {

@@ -86,7 +86,7 @@ def _shape(model: ShapeModel) -> Section:
 def _independent(model: ShapeModel) -> Section:
     text = (
         "The leading modes above, remixed by independent component analysis (ICA) so that one "
-        "score says as little as can be about another. They are often more local."
+        "score says as little as possible about another. They are often more local."
     )
     blocks = [independent_view(model)] if has_independent_modes(model) else []
     return Section("Independent modes", text, blocks)
@@ -101,7 +101,7 @@ def _appearance(model: ShapeModel) -> Section:
 
 
 def _outlines(model: ShapeModel) -> Section:
-    text = "The corresponding points of an outline are its nodes."
+    text = "The corresponding points on an outline are also called nodes."
     return Section("Outlines", text, outline_figures(model) if len(model.cells.lines) else [])
 
 
@@ -150,7 +150,10 @@ def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
     if skipped := model.record.get("skipped"):
         problems = [[each["subject"], each["cause"], each["remedy"]] for each in skipped]
         blocks.append(Table(["Subject", "Cause", "Remedy"], problems, "Left out"))
-    text = "Worst first. A flag asks for a look; the subject is still part of the model."
+    text = (
+        "Worst first. A subject marked for checking should be inspected, but is still part of "
+        "the model."
+    )
     return Section("Subjects", text, blocks)
 
 

@@ -31,7 +31,7 @@ def classification_summary(result: Classification) -> list[str]:
         f"Shape predicts {classifier.target} with a balanced accuracy of "
         f"{result.balanced_accuracy:.1%}, where chance is {1 / len(classes):.1%}.",
         f"{result.confusion.trace():,} of {counted(len(result.scores), 'subject')} were classified "
-        f"rightly by {METHODS[classifier.method]}, judged by {validation(result)}.",
+        f"correctly by {METHODS[classifier.method]}, judged by {validation(result)}.",
         f"{about}: sensitivity {headline['sensitivity']:.1%}, specificity "
         f"{headline['specificity']:.1%}, ROC area {headline['roc_area']:.3f}.",
     ]
@@ -85,7 +85,7 @@ def _performance(result: Classification) -> Section:
         )
     text = (
         f"Every figure is for subjects that were held out, by {validation(result)}. Each fold "
-        f"found its own modes, and chose {np.median(result.fold_modes):.0f} of them at the median "
+        f"found its own modes, and used a median of {np.median(result.fold_modes):.0f} of them "
         f"for {METHODS[result.classifier.method]}. The saved classifier uses all subjects, and "
         f"{counted(result.modes, 'mode')}."
     )
@@ -107,7 +107,7 @@ def _direction(result: Classification) -> Section:
 
 def _subjects(result: Classification) -> Section:
     study, classes = result.study, result.classifier.classes
-    labels, guesses, names = study.variable.values, result.scores.argmax(1), np.array(study.names)
+    labels, predicted, names = study.variable.values, result.scores.argmax(1), np.array(study.names)
     two = len(classes) == 2
     x, y = result.margins(1), np.arange(1, len(names) + 1) if two else result.margins(2)
     series = [
@@ -121,7 +121,7 @@ def _subjects(result: Classification) -> Section:
     rows = [
         [
             *(study.names[at], classes[labels[at]]),
-            Badge(classes[guesses[at]], "good" if guesses[at] == labels[at] else "warning"),
+            Badge(classes[predicted[at]], "good" if predicted[at] == labels[at] else "warning"),
             Number(margins[at], "z.2f"),
         ]
         for at in np.argsort(margins, kind="stable")

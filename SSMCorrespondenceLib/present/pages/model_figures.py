@@ -26,7 +26,7 @@ _MOST_SLIDERS = 50
 _MOST_SLIDER_POINTS = 200_000
 _MOST_GROUPINGS = 6
 _MEANINGS = {
-    "generalisation": "How closely a model of the others reproduces a subject left out.",
+    "generalisation": "How closely each subject is reproduced by a model of the other subjects.",
     "specificity": "How close the model's random shapes come to a real subject.",
     "compactness": "How much variation the first modes hold.",
 }

@@ -94,7 +94,7 @@ def _flattened(model: ShapeModel, shapes: Array) -> Array:
         return shapes[..., :2]
     centre = model.mean.mean(0)
     plane = np.linalg.svd(model.mean - centre, full_matrices=False)[2][:2].T
-    # Within its plane, the curve is turned as the 3D view first shows it.
+    # Within its plane, the curve is rotated to match the first 3D view of it.
     viewpoint = Viewpoint.facing(model.mean)
     seen = plane.T @ np.column_stack([viewpoint.right, viewpoint.up])
     return (shapes - centre) @ plane @ kabsch(seen, mirrored=np.linalg.det(seen) < 0)

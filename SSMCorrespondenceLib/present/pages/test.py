@@ -58,8 +58,9 @@ def _where(effect: Effect) -> Section:
         "Where it is significant": (significant, "Grey is not significant at the 5% level."),
     }
     text = (
-        "Family-wise correction leaves a 5% chance of any false point. The false discovery rate "
-        "(FDR) finds more, and expects up to 5% of those to be false."
+        "With family-wise correction, the chance of even one false positive point is 5%. The "
+        "false discovery rate (FDR) finds more points, of which up to 5% are expected to be "
+        "false positives."
     )
     blocks = [
         shape_view(title, effect.mean, effect.cells, (), colourings, caption, wide=False)
@@ -94,7 +95,8 @@ def _how(effect: Effect) -> Section:
     if len(effect.cells.lines) and not effect.mean[:, 2].any():
         blocks.append(_overlay(effect))
     text = (
-        f"At 0 this is the mean of {reference}, at 1 the other group's; beyond that it exaggerates."
+        f"At 0, the slider shows the mean of {reference}, and at 1 the mean of the other group. "
+        "Larger values exaggerate the difference."
     )
     return Section("Group means", text, blocks)
 

@@ -14,7 +14,10 @@ def null_chart(title: str, null: Array, observed: float, measure: str) -> Figure
         Series("Shuffled", np.repeat(edges, 2), np.pad(np.repeat(counts, 2), 1)),
         Series("Observed", [observed] * 2, [0, counts.max()], dashed=True),
     ]
-    caption = "The further the observed value lies to the right of the rest, the less it is chance."
+    caption = (
+        "The further the observed value lies to the right of the shuffled ones, the stronger "
+        "the evidence against chance."
+    )
     chart = line_chart(title, series, measure, "Permutations", caption)
     chart.spec["data"][0] |= {"mode": "lines", "fill": "tozeroy"}
     return with_layout(chart, yaxis={"rangemode": "tozero"})

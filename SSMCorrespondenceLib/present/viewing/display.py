@@ -114,7 +114,8 @@ def rounded_up(largest: float) -> float:
 def map_scale(values: Array, array: str, unit: str) -> tuple[str, float, float]:
     """How to colour an analysis's (N,) map: "signed", "amount" or "regions", and the two ends.
 
-    Scores and p-values have a least range, so that a map of nothing but chance looks pale.
+    Scores and p-values have a minimum range, so that a map that shows only chance variation looks
+    pale.
 
     >>> map_scale(np.array([-0.5, 1.0]), "z", "SD"), map_scale(np.array([0.0, 2.0]), "label", "")
     (('signed', -4.0, 4.0), ('regions', 0.0, 2.0))
@@ -145,7 +146,7 @@ def swing(frames: int) -> Array:
 
 
 def correspondence_colours(mean: Array) -> Array:
-    """(N, 3) RGB bytes, one colour for each point of the model, to be worn by every subject.
+    """(N, 3) RGB bytes: one colour for each point of the model, the same on every subject.
 
     Red, green and blue follow the mean's principal axes, so that a subject matched the wrong way
     round stands out. Dark bands across its length show a slide of a few percent.
