@@ -6,11 +6,22 @@
     shape = model.instance([2, 0, -1])
     model.save("model.ssm")
 
-Every position is in LPS millimetres.
+Every position is in LPS millimetres. An application with its own interface, such as the 3D Slicer
+module, also uses the modules `viewing` and `frontend`. Other modules are internal, unless the
+manual names them.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import InputError as InputError
+    from .model import ShapeModel as ShapeModel
+    from .model import load_model as load_model
+    from .options import Options as Options
+    from .shapes import Contour as Contour
+    from .shapes import Subject as Subject
+    from .shapes import Surface as Surface
 
 __version__ = "0.1.0"
 

@@ -8,12 +8,33 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 
+class InstallRemedy(str):
+    """The sentence that says to install a package, with that package's name as `package`.
+
+    The name is part of the remedy, and not a fourth field of `Problem`, so that a problem still
+    unpacks into three values, and keeps the name when it is restated for another subject.
+    """
+
+    package: str
+
+    @classmethod
+    def of(cls, package: str) -> InstallRemedy:
+        remedy = cls(f"Install it with: pip install {package}")
+        remedy.package = package
+        return remedy
+
+
 class Problem(NamedTuple):
     """What is wrong with one subject, file or option. Cause and remedy are whole sentences."""
 
     subject: str
     cause: str
     remedy: str
+
+    @property
+    def package(self) -> str | None:
+        """The package to install, if a missing package is the problem."""
+        return self.remedy.package if isinstance(self.remedy, InstallRemedy) else None
 
     def __str__(self) -> str:
         return f"{self.subject}: {self.cause} {self.remedy}"
@@ -48,5 +69,5 @@ def require(module: str, purpose: str, package: str | None = None) -> ModuleType
         raise MissingPackageError(
             package,
             f"{purpose} needs this package, which is not installed.",
-            f"Install it with: pip install {package}",
+            InstallRemedy.of(package),
         ) from error

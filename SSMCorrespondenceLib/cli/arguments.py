@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -107,6 +108,15 @@ def option_arguments(options: Options) -> list[str]:
             several = value if isinstance(value, tuple) else [value]
             words += [f"{flag}={each}" for each in several]
     return words
+
+
+def replace_flags(message: str, names: Mapping[str, str]) -> str:
+    """A message for a user who sets options by other `names`, such as those of a panel's controls.
+
+    >>> replace_flags("Use --group, or --groups.", {"--group": "Only groups"})
+    'Use Only groups, or --groups.'
+    """
+    return re.sub(r"(?<= )--[a-z-]+", lambda flag: names.get(flag[0], flag[0]), message)
 
 
 def positive(text: str) -> int:

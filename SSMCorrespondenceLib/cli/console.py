@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 import sys
 from collections.abc import Iterable
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import Problem, require
+from .events import DoneEvent, ErrorEvent, Event, MessageEvent, ProgressEvent, format_event
 
 _BAR = "{desc:<24} {percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} [{elapsed}]"
 
@@ -45,11 +45,11 @@ class Console:
             self._bar.total = total
             self._bar.update(done - self._bar.n)
 
-    def message(self, text: str) -> None:
+    def message(self, message: str | MessageEvent) -> None:
         self._close_bar()
         # A name that the terminal cannot show must not fail a finished job.
         encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+        print(str(message).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
     def error(self, problems: Iterable[Problem]) -> None:
         self._close_bar()
@@ -70,17 +70,17 @@ class JsonConsole(Console):
     """Every event is one line of JSON on stdout."""
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        _emit(event="progress", stage=stage, done=int(done), total=int(total))
+        _emit(ProgressEvent(stage, done, total))
 
-    def message(self, text: str) -> None:
-        _emit(event="message", text=text)
+    def message(self, message: str | MessageEvent) -> None:
+        _emit(MessageEvent(message) if isinstance(message, str) else message)
 
     def error(self, problems: Iterable[Problem]) -> None:
-        _emit(event="error", problems=[problem._asdict() for problem in problems])
+        _emit(ErrorEvent(tuple(problems)))
 
     def done(self, out: Path | None) -> None:
-        _emit(event="done", out=out and str(Path(out).absolute()))
+        _emit(DoneEvent(out))
 
 
-def _emit(**event: object) -> None:
-    print(json.dumps(event), flush=True)
+def _emit(event: Event) -> None:
+    print(format_event(event), flush=True)

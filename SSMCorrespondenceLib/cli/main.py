@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0, 1 for a problem, 2 for bad usage or 130 if stopped."""
     # Workers give the parallelism. BLAS reads these once, when numpy loads.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
-    arguments = _parser().parse_args(argv)
+    arguments = parse_arguments(argv)
     console = JsonConsole() if arguments.progress == "json" else Console(arguments.progress)
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -62,6 +62,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)
     return 1
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    """A command and its arguments, by name. Bad usage exits with status 2."""
+    return _parser().parse_args(argv)
 
 
 def _parser() -> argparse.ArgumentParser:

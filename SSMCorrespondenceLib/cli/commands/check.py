@@ -16,6 +16,7 @@ from ..arguments import (
     workers_from,
 )
 from ..console import Console
+from ..events import MessageEvent
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,10 +35,10 @@ def run(arguments: Namespace, console: Console) -> None:
         findings = check(cohort, options_from(arguments), workers)
     for name, notes in findings.notes.items():
         if notes:
-            console.message(f"{name}: {' '.join(notes)}")
+            console.message(MessageEvent(" ".join(notes), name))
     for name, warnings in findings.warnings.items():
         if warnings:
-            console.message(f"warning: {name}: {' '.join(warnings)}")
+            console.message(MessageEvent(" ".join(warnings), name, warning=True))
     console.message(f"{len(findings.notes):,} of {counted(len(cohort), 'subject')} can be used.")
     if findings.problems:
         raise InputError.of(findings.problems)

@@ -1,0 +1,81 @@
+"""Public names for an application that runs the command line, such as the 3D Slicer module.
+
+Such a front end lists a cohort and writes it to files, turns options into arguments, starts
+`ssm-correspondence COMMAND --progress json`, reads its events, and opens its result folder.
+"""
+
+from .analyse.statistics.covariates import saved_covariates
+from .cli.arguments import option_arguments, replace_flags
+from .cli.console import Console, JsonConsole
+from .cli.events import DoneEvent, ErrorEvent, Event, MessageEvent, ProgressEvent, parse_event
+from .cli.main import parse_arguments
+from .cli.parser import Parser
+from .errors import Problem
+from .io import formats
+from .io.cohorts.discovery import Role, role
+from .io.cohorts.reader import cohort_files
+from .io.cohorts.structures import read_structures
+from .io.cohorts.subject_tables import join_covariates
+from .io.files import read_text
+from .io.names import safe_name, unique_names
+from .io.points.markups import Landmarks
+from .io.points.markups_writer import write_markups
+from .io.storage.atomic import atomic_file
+from .io.storage.paths import Paths, located_model, located_names, model_inputs, portable_model
+from .io.storage.result_list import result_files, unchanged_files
+from .io.tables.reader import read_table
+from .io.volumes import read_volume
+from .options import METHODS
+from .pipeline.compare_methods import DEFAULT_METHODS
+from .present.folder.staging import inputs_among, outgoing_files, staged_folder
+from .present.folder.tables import keys_of
+from .progress import Progress
+from .samples.anatomy import write_demo_cohort
+from .wording import counted
+
+__all__ = [
+    "DEFAULT_METHODS",
+    "METHODS",
+    "Console",
+    "DoneEvent",
+    "ErrorEvent",
+    "Event",
+    "JsonConsole",
+    "Landmarks",
+    "MessageEvent",
+    "Parser",
+    "Paths",
+    "Problem",
+    "Progress",
+    "ProgressEvent",
+    "Role",
+    "atomic_file",
+    "cohort_files",
+    "counted",
+    "formats",
+    "inputs_among",
+    "join_covariates",
+    "keys_of",
+    "located_model",
+    "located_names",
+    "model_inputs",
+    "option_arguments",
+    "outgoing_files",
+    "parse_arguments",
+    "parse_event",
+    "portable_model",
+    "read_structures",
+    "read_table",
+    "read_text",
+    "read_volume",
+    "replace_flags",
+    "result_files",
+    "role",
+    "safe_name",
+    "saved_covariates",
+    "staged_folder",
+    "unchanged_files",
+    "unique_names",
+    "write_demo_cohort",
+    "write_markups",
+]

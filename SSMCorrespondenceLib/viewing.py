@@ -1,0 +1,48 @@
+"""Public names for an application that draws a model itself, such as the 3D Slicer module.
+
+They give the shapes along a mode, colour scales, camera positions and normals, as plain arrays in
+LPS millimetres. `lps_to_ras` and `ras_to_lps` convert for a scene that is in RAS.
+"""
+
+from .analyse.quality.evaluation import MOST_MODES, Curve
+from .geometry.measures import vertex_normals
+from .io.frames import lps_to_ras, ras_to_lps
+from .model.appearance import has_appearance
+from .present.viewing.display import (
+    REACH,
+    Viewpoint,
+    along_mode,
+    correspondence_colours,
+    map_scale,
+    swing,
+)
+from .present.viewing.variations import (
+    DEPTHS,
+    AppearanceVariation,
+    ShapeVariation,
+    kinds_of,
+    variation,
+)
+from .shapes import Array, Cells
+
+__all__ = [
+    "DEPTHS",
+    "MOST_MODES",
+    "REACH",
+    "AppearanceVariation",
+    "Array",
+    "Cells",
+    "Curve",
+    "ShapeVariation",
+    "Viewpoint",
+    "along_mode",
+    "correspondence_colours",
+    "has_appearance",
+    "kinds_of",
+    "lps_to_ras",
+    "map_scale",
+    "ras_to_lps",
+    "swing",
+    "variation",
+    "vertex_normals",
+]
