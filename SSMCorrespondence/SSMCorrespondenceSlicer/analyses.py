@@ -8,21 +8,19 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.cli.arguments import option_arguments
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.names import unique_names
-from SSMCorrespondenceLib.model.appearance import appearance_of
-from SSMCorrespondenceLib.options import Options
+from SSMCorrespondenceLib import InputError, Options, appearance_of
+from SSMCorrespondenceLib.frontend import option_arguments, unique_names
 
+from . import desktop, packages
+from .commands import COMMANDS
 from .handover import Handover
+from .hints import Node, PathName
 from .inputs import Inputs, absolute, isPath
 from .job import Job, Steps
 from .logic import Logic
 from .scene import drawing, segments
-from .scene.finding import TITLES, Finding
-from .scene.folder import Node
+from .scene.finding import Finding
 from .scene.results import Results
-from .viewer import PathName
 from .words import fileWord, flagWords, tableWords
 
 
@@ -56,7 +54,7 @@ class Analyses(Logic):
         and those that were last fitted and completed, unless `to=[]`.
         """
         taken, fitted = set(self.model.names), []
-        for each in filter(None, map(Finding.of, ("fit", "complete"))):
+        for each in Finding.ofNewSubjects():
             names = {row["subject"] for row in each.values["fitted"]}
             # A part that was tried both ways, or cut from a member, is no further subject.
             fitted += [each.files] * (not names <= taken)
@@ -76,7 +74,7 @@ class Analyses(Logic):
     def startPredict(self, **flags: Any) -> Job:
         """Apply the scene's classifier to the subjects that were last fitted."""
         sources = self.finding("classify").files, self.finding("fit").files / "points"
-        return self._analyse("predict", *sources, withModel=False, **flags)
+        return self._analyse("predict", *sources, **flags)
 
     def startSegment(self, scans: Any, start: Any = None, mrf: bool = True, **flags: Any) -> Job:
         """Find the structure in volume nodes, files or folders.
@@ -96,7 +94,7 @@ class Analyses(Logic):
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
         """Measure generalisation to unseen subjects, by a build for each of `folds`."""
         words = option_arguments(options or Options())
-        return self._analyse("validate", *words, inputs=inputs, withModel=False, **flags)
+        return self._analyse("validate", *words, inputs=inputs, **flags)
 
     def startCompare(
         self, inputs: Any, methods: Sequence[str] = (), options: Options | None = None, **flags: Any
@@ -104,7 +102,7 @@ class Analyses(Logic):
         """Build the cohort by each method, such as "mdl:anatomy=0", and compare the models."""
         words = option_arguments(replace(options or Options(), method=Options().method))
         words += ["--methods", *methods] if methods else []
-        return self._analyse("compare", *words, inputs=inputs, withModel=False, **flags)
+        return self._analyse("compare", *words, inputs=inputs, **flags)
 
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
         """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps".
@@ -112,7 +110,7 @@ class Analyses(Logic):
         "anonymous" writes it for sharing, without names, covariates or paths.
         """
         words = flagWords({"format": format, "overwrite": overwrite})
-        return self.start("export", *words, withModel=True, out=out)
+        return self.start("export", *words, out=out)
 
     def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
         """Make the scene's model of files whose points already correspond."""
@@ -155,7 +153,6 @@ class Analyses(Logic):
         command: str,
         *words: object,
         inputs: Any = None,
-        withModel: bool = True,
         scans: Mapping[str, Node] | None = None,
         scanFiles: Sequence[Path] = (),
         covering: Sequence[Node] = (),
@@ -163,26 +160,31 @@ class Analyses(Logic):
         **flags: Any,
     ) -> Job:
         given = None if inputs is None else Handover(Inputs.of(inputs))
-        store = self.results.store if withModel else None
+        spec = COMMANDS[command]
+        store = self.results.store if spec.takesModel else None
 
         def show(folder: Path) -> Steps:
             if store and store is not getattr(Results.current(), "store", None):
                 cause = _("The model was replaced while it ran.")
-                raise InputError(TITLES[command], cause, _("Run it again."))
+                raise InputError(spec.title, cause, _("Run it again."))
             finding = yield from _opening(command, folder, scans or {}, scanFiles)
             nodes = [each.given.node for each in given.entries if each.given] if given else covering
             for number, node in enumerate(nodes):
                 finding.store.SetNodeReferenceID(f"input.{number}", node.GetID())
             return finding
 
+        # The panel's Report button offers the packages, so the command need not ask for them.
+        if not desktop.isInstalled(packages.FOR_REPORTS):
+            flags["no_report"] = True
         words = (*words, *flagWords(flags))
-        return self.start(command, *words, withModel=withModel, inputs=given, out=out, then=show)
+        return self.start(command, *words, inputs=given, out=out, then=show)
 
 
 def _opening(command: str, folder: Path, scans: Mapping[str, Node], files: Sequence[Path]) -> Steps:
     """Large scans take a while each, so the window gets a turn between them."""
     segmentations = []
-    for node in segments.made(folder, scans) if command == "segment" else ():
+    isSegmentation = command in COMMANDS and COMMANDS[command].scanArgument
+    for node in segments.made(folder, scans) if isSegmentation else ():
         segmentations.append(node)
         yield
     finding = Finding.replace(command, folder)

@@ -3,22 +3,25 @@
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
-from keyword import iskeyword
 from pathlib import Path
 
 import slicer
 
-from SSMCorrespondenceLib.cli.console import Console, JsonConsole
-from SSMCorrespondenceLib.cli.parser import Parser
-from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import (
+    Console,
+    JsonConsole,
+    MessageEvent,
+    Parser,
+    parse_arguments,
+)
 
 from . import desktop
 from .analyses import Analyses
+from .commands import COMMANDS, Output
 from .inputs import Inputs
 from .job import CommandFailed, Job
 from .scene import segments
-from .scene.finding import TITLES
 
 
 def main() -> None:
@@ -50,8 +53,8 @@ def run(argv: Sequence[str]) -> int:
         try:
             out = job.wait(console.progress)
         finally:
-            for text in job.messages:
-                console.message(text)
+            for message in job.messages:
+                console.message(message)
         if own.save_scene:
             _show(own.command, passed, out)
             _saveScene(out, own.save_scene)
@@ -77,12 +80,12 @@ class _Lines(Console):
             self._told = stage
             print(f"{stage}...", flush=True)
 
-    def message(self, text: str) -> None:
-        print(text, flush=True)
+    def message(self, message: str | MessageEvent) -> None:
+        print(message, flush=True)
 
 
 def _checkScene(command: str, path: Path, overwrite: bool) -> None:
-    if command not in (*TITLES, "build", "demo", "import", "export", "report"):
+    if command not in COMMANDS or COMMANDS[command].output is Output.NOTHING:
         raise InputError(path, f"{command} makes nothing to show.", "Leave out --save-scene.")
     if path.suffix != ".mrb":
         raise InputError(path, "A scene is saved as one bundle.", "End its name with .mrb.")
@@ -91,17 +94,16 @@ def _checkScene(command: str, path: Path, overwrite: bool) -> None:
 
 
 def _show(command: str, words: Sequence[str], out: Path | None) -> None:
-    """Put the command's model in the scene, and what it found."""
-    parser = Parser()
-    module = command + "_" * iskeyword(command)
-    import_module(f"SSMCorrespondenceLib.cli.commands.{module}").add_arguments(parser)
-    given, logic = vars(parser.parse_args(words)), Analyses()
-    if "model" in given:
+    """Put the command's model in the scene, together with its finding if it has one."""
+    spec, logic = COMMANDS[command], Analyses()
+    given = vars(parse_arguments([command, *words]))
+    if spec.takesModel:
         logic.openModel(given["model"])
-    elif out and command not in TITLES:
+    if out and spec.output is Output.MODEL:
         logic.openModel(out, Inputs(given.get("inputs", ()), images=given.get("images")))
-    if out and command in TITLES:
-        finding = logic.openFinding(command, out, given["images"] if command == "segment" else ())
+    if out and spec.output is Output.FINDING:
+        scans = given[spec.scanArgument] if spec.scanArgument else ()
+        finding = logic.openFinding(command, out, scans)
         # The scene may go to another machine, so it takes the segmented scans with it.
         for number in range(len(finding.segmentations)):
             segments.scanOf(finding, number)

@@ -45,6 +45,13 @@ def exitApplication(status: int) -> None:
     slicer.util.exit(status)
 
 
+def isInstalled(requirements: Sequence[str]) -> bool:
+    """Base/Python/slicer/packaging.py."""
+    from slicer.packaging import pip_check
+
+    return pip_check(list(requirements))
+
+
 def install(requirements: Sequence[str]) -> bool:
     """Offer to install what is missing; false if declined. Base/Python/slicer/packaging.py."""
     from slicer.packaging import pip_ensure

@@ -10,20 +10,22 @@ import numpy as np
 from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohorts.reader import cohort_files
-from SSMCorrespondenceLib.io.frames import ras_to_lps
-from SSMCorrespondenceLib.io.points.markups import Landmarks
-from SSMCorrespondenceLib.io.points.markups_writer import write_markups
-from SSMCorrespondenceLib.io.storage.result_list import unchanged_files
-from SSMCorrespondenceLib.present.folder.staging import inputs_among, outgoing_files
-from SSMCorrespondenceLib.present.folder.tables import keys_of
-from SSMCorrespondenceLib.shapes import Array, Contour
+from SSMCorrespondenceLib import Contour, InputError
+from SSMCorrespondenceLib.frontend import (
+    Landmarks,
+    cohort_files,
+    inputs_among,
+    keys_of,
+    outgoing_files,
+    unchanged_files,
+    write_markups,
+)
+from SSMCorrespondenceLib.viewing import Array, ras_to_lps
 
+from .hints import Node
 from .inputs import Entry, Inputs
 from .job import CommandFailed, Job, Steps
 from .scene.files import exportNode
-from .scene.folder import Node
 
 
 class Handover:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,15 +12,18 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError, Problem
-from SSMCorrespondenceLib.io.cohorts.discovery import Role, role
-from SSMCorrespondenceLib.io.cohorts.reader import cohort_files, read_cohort
-from SSMCorrespondenceLib.io.cohorts.subject_tables import join_covariates
-from SSMCorrespondenceLib.io.names import unique_names
-from SSMCorrespondenceLib.io.tables.reader import read_table
-from SSMCorrespondenceLib.shapes import Subject
+from SSMCorrespondenceLib import InputError, Subject, read_cohort
+from SSMCorrespondenceLib.frontend import (
+    Problem,
+    Role,
+    cohort_files,
+    join_covariates,
+    read_table,
+    role,
+    unique_names,
+)
 
-from .scene.folder import Node
+from .hints import Node
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +163,8 @@ class Inputs:
 
 
 def _startsWith(name: str, start: str) -> bool:
-    return bool(re.match(rf"{re.escape(start)}($|[\W_])", name))
+    """Whether `start` is whole words of `name`: "case1" starts "case1_T1", but not "case10"."""
+    return name.startswith(start) and not name[len(start) :][:1].isalnum()
 
 
 def _subject(given: Input) -> Subject:

@@ -5,7 +5,6 @@ Python threads starve while Slicer idles, so a job is moved on by calling `poll`
 
 from __future__ import annotations
 
-import json
 import logging
 import os
 import shutil
@@ -22,9 +21,18 @@ from typing import Any, ClassVar
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError, Problem
-from SSMCorrespondenceLib.io import formats
-from SSMCorrespondenceLib.progress import Progress
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import (
+    DoneEvent,
+    ErrorEvent,
+    Event,
+    MessageEvent,
+    Problem,
+    Progress,
+    ProgressEvent,
+    formats,
+    parse_event,
+)
 
 from . import HOME, desktop
 
@@ -67,7 +75,7 @@ class Job:
         self.nodes = self.folder / "nodes"
         self.nodes.mkdir()
         self.stage, self.done, self.total = _("Starting"), 0, 0
-        self.messages: list[str] = []
+        self.messages: list[MessageEvent] = []
         self._steps = work(self)
         self._result: Any = None
         self._error: Exception | None = None
@@ -127,7 +135,7 @@ class Job:
         # Files, unlike pipes, can be read without blocking and never fill up.
         with events.open("wb") as out, errors.open("wb") as err:
             process = _launch([name, "--progress", "json", *rest], out, err)
-        outcome: dict[str, Any] = {}
+        outcome: ErrorEvent | DoneEvent | None = None
         try:
             with events.open("rb") as stream:
                 unfinished, ended = b"", False
@@ -135,15 +143,17 @@ class Job:
                     yield
                     ended = process.poll() is not None
                     *lines, unfinished = (unfinished + stream.read()).split(b"\n")
-                    for line in lines:
-                        outcome |= self._hear(line)
+                    for event in map(parse_event, lines):
+                        self._record(event)
+                        if isinstance(event, ErrorEvent | DoneEvent):
+                            outcome = event
         finally:
             _stop(process)
-        if "problems" in outcome:
-            raise InputError.of(self._named(Problem(**each)) for each in outcome["problems"])
+        if isinstance(outcome, ErrorEvent):
+            raise InputError.of(map(self._named, outcome.problems))
         if process.returncode:
             raise CommandFailed(name, process.returncode, errors.read_text("utf-8", "replace"))
-        return Path(outcome["out"]) if outcome.get("out") else None
+        return outcome.out if outcome else None
 
     def _named(self, problem: Problem) -> Problem:
         """The user knows the node, and never saw its file."""
@@ -152,14 +162,11 @@ class Job:
             problem._replace(subject=formats.stem(file)) if file.parent == self.nodes else problem
         )
 
-    def _hear(self, line: bytes) -> dict[str, Any]:
-        # Native readers and Slicer's launcher may print lines of their own.
-        event = json.loads(line) if line.startswith(b'{"event"') else {}
-        if event.get("event") == "progress":
-            self.stage, self.done, self.total = event["stage"], event["done"], event["total"]
-        elif event.get("event") == "message":
-            self.messages.append(event["text"])
-        return event
+    def _record(self, event: Event | None) -> None:
+        if isinstance(event, ProgressEvent):
+            self.stage, self.done, self.total = event.stage, event.done, event.total
+        elif isinstance(event, MessageEvent):
+            self.messages.append(event)
 
     def _end(self, result: Any, error: Exception | None) -> None:
         self._result, self._error = result, error

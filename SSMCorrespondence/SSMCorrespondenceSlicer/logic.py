@@ -6,19 +6,18 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from SSMCorrespondenceLib.cli.arguments import option_arguments
-from SSMCorrespondenceLib.errors import InputError, Problem
-from SSMCorrespondenceLib.model import ShapeModel
-from SSMCorrespondenceLib.options import Options
-from SSMCorrespondenceLib.progress import Progress
+from SSMCorrespondenceLib import InputError, Options, ShapeModel
+from SSMCorrespondenceLib.frontend import Problem, Progress, option_arguments, write_demo_cohort
 
 from . import desktop
+from .commands import COMMANDS
 from .handover import Handover
+from .hints import PathName
 from .inputs import Inputs, absolute
 from .job import CommandFailed, Job, Steps
 from .scene import sources
 from .scene.finding import sessionFolder
-from .viewer import PathName, Viewer
+from .viewer import Viewer
 
 
 class Logic(Viewer):
@@ -30,8 +29,6 @@ class Logic(Viewer):
 
     def sampleCohort(self, count: int = 16) -> Path:
         """Write generated hippocampus-like label volumes, and return their table."""
-        from SSMCorrespondenceLib.samples.anatomy import write_demo_cohort
-
         folder = desktop.cacheFolder() / "SSMCorrespondence" / f"sample-{count}"
         write_demo_cohort(folder, count)
         return folder / "subjects.csv"
@@ -71,28 +68,28 @@ class Logic(Viewer):
     def startReport(self, out: PathName | None = None) -> Job:
         """Its result is the page, kept until Slicer closes unless `out` names a folder."""
         folder = out or tempfile.mkdtemp(dir=sessionFolder())
-        return self.start("report", withModel=True, out=folder, then=lambda f: f / "report.html")
+        return self.start("report", out=folder, then=lambda f: f / "report.html")
 
     def start(
         self,
         command: str,
         *arguments: object,
-        withModel: bool = False,
         inputs: Any = None,
         out: PathName | None = None,
         then: Callable[[Path], Any] | None = None,
     ) -> Job:
         """Start `ssm-correspondence COMMAND [MODEL] [INPUT] ARGUMENTS [--out DIR]`.
 
+        The scene's model is passed as MODEL if the table of commands says that it takes one.
+
         Args:
             arguments: words, or functions that write a file in a given folder and return a word.
-            withModel: pass the scene's model as MODEL.
             inputs: pass these as INPUT, nodes being exported first.
             out: DIR. Without it, a command that has a `then` writes to a temporary folder.
             then: called with DIR on success, while it exists. Its value is the job's result, or
                 the `Steps` that give it.
         """
-        model = self.model if withModel else None
+        model = self.model if COMMANDS[command].takesModel else None
         given = (
             inputs
             if inputs is None or isinstance(inputs, Handover)

@@ -1,8 +1,10 @@
 """The packages that Slicer does not ship, which are offered when a feature first needs one."""
 
-import re
+from collections.abc import Iterable
 
 from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.frontend import Problem
 
 _REQUIREMENTS = {
     "h5py": "h5py>=3.11",
@@ -16,7 +18,7 @@ FOR_REPORTS = (_REQUIREMENTS["plotly"], _REQUIREMENTS["Jinja2"])
 NO_REPORT = _("The report needs plotly and Jinja2. Everything else works without them.")
 
 
-def namedIn(text: str) -> list[str]:
-    """The requirements that a command's message asks for. Only our own are ever installed."""
-    names = re.findall(r"pip install ([\w-]+)", text)
-    return [requirement for name, requirement in _REQUIREMENTS.items() if name in names]
+def neededFor(problems: Iterable[Problem]) -> list[str]:
+    """The requirements that would solve these problems. Only those listed here are installed."""
+    missing = {problem.package for problem in problems}
+    return [requirement for name, requirement in _REQUIREMENTS.items() if name in missing]

@@ -1,26 +1,21 @@
 """Showing and saving the scene's model. All state is in the scene, so any instance will do."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.storage.atomic import atomic_file
-from SSMCorrespondenceLib.io.storage.paths import located_model
-from SSMCorrespondenceLib.model import ShapeModel, load_model
-from SSMCorrespondenceLib.present.viewing.variations import kinds_of
+from SSMCorrespondenceLib import InputError, ShapeModel, load_model
+from SSMCorrespondenceLib.frontend import atomic_file, located_model
+from SSMCorrespondenceLib.viewing import kinds_of
 
+from .hints import Node, PathName
 from .inputs import Inputs
 from .scene import figures, files, shape, sources, subjects, views
 from .scene.finding import Finding
-from .scene.folder import Node
 from .scene.results import Results
-
-PathName = str | PathLike[str]
 
 
 class Viewer:
@@ -146,7 +141,7 @@ class Viewer:
 
     def exportResults(self, folder: PathName, overwrite: bool = False) -> None:
         """Write the folder that the command line writes, less the report."""
-        from SSMCorrespondenceLib.present.build_results import write_results
+        from SSMCorrespondenceLib import write_results
 
         write_results(self.model, folder, overwrite, report=False)
 

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from SSMCorrespondenceLib.io.names import safe_name
+from SSMCorrespondenceLib.frontend import safe_name
 
+from .hints import Node
 from .inputs import absolute, isPath
 from .scene import files
-from .scene.folder import Node
 
 _FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
 

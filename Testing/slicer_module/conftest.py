@@ -53,12 +53,13 @@ def panel(host):
 
 
 @pytest.fixture
-def stockSlicer(monkeypatch, tmp_path):
-    """The child process finds none of the packages that Slicer lacks, until this file goes."""
+def stockSlicer(host, monkeypatch, tmp_path):
+    """The packages that Slicer does not ship are missing, until this file is deleted."""
     absent = ["plotly", "jinja2", "sklearn", "nibabel", "h5py", "tqdm"]
     blocker = tmp_path / "sitecustomize.py"
     blocker.write_text(f"import sys; sys.modules.update(dict.fromkeys({absent}))")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    host.user.hasPackages = lambda: not blocker.exists()
     return blocker
 
 

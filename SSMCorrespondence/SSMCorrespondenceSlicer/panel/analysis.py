@@ -5,12 +5,13 @@ from typing import ClassVar
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib import InputError
 
 from .. import desktop, packages
+from ..commands import COMMANDS
 from ..job import Job
 from ..scene import sources
-from ..scene.finding import TITLES, Finding
+from ..scene.finding import Finding
 from ..scene.results import Results
 from .choices import Choice
 from .section import Section, loadDesign
@@ -59,7 +60,8 @@ class AnalysisSection(Section):
         known = {each.key for each in self.findings.values()}
         own = [each for each in Finding.all() if each.command in self.commands]
         self.findings = {each.command: each for each in own}
-        self._which.offer({name: TITLES[name] for name in self.commands if name in self.findings})
+        present = [name for name in self.commands if name in self.findings]
+        self._which.offer({name: COMMANDS[name].title for name in present})
         if own and own[-1].key not in known:
             self._which.choose(own[-1].command)
         self._which.box.setVisible(len(self.findings) > 1)
@@ -78,8 +80,7 @@ class AnalysisSection(Section):
 
     def _describe(self, finding: Finding) -> None:
         try:
-            # The Report button offers what the report lacks.
-            lines = [line for line in finding.summary if not packages.namedIn(line)]
+            lines = finding.summary
         except InputError as error:
             lines = [str(error)]
         self.outcome.summaryLabel.setText(inPanelWords("\n".join(lines)))

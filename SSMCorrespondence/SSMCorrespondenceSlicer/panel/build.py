@@ -5,7 +5,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import Problem
+from SSMCorrespondenceLib.frontend import Problem
 
 from ..job import Job
 from ..scene import sources, subjects

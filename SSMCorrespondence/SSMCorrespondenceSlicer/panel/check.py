@@ -3,7 +3,7 @@
 import qt
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.analyse.quality.verdicts import cohort_notes
+from SSMCorrespondenceLib import cohort_notes
 
 from ..scene.results import Results
 from ..scene.subjects import SUBJECT, verdicts

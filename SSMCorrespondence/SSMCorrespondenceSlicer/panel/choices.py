@@ -10,7 +10,7 @@ import qt
 from slicer.i18n import tr as _
 
 from .. import desktop
-from ..scene.folder import Node
+from ..hints import Node
 from .section import Section, Widget, loadDesign
 
 

@@ -44,7 +44,7 @@ class ExchangeSection(Section):
 
     def _exported(self, job: Job) -> None:
         job.result()
-        self.tell("\n".join(job.messages))
+        self.tell("\n".join(map(str, job.messages)))
 
     def _import(self, path: str) -> None:
         if path:

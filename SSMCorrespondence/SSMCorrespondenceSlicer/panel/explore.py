@@ -6,8 +6,8 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.present.viewing.variations import DEPTHS, kinds_of
-from SSMCorrespondenceLib.wording import counted
+from SSMCorrespondenceLib.frontend import counted
+from SSMCorrespondenceLib.viewing import DEPTHS, kinds_of
 
 from ..scene import shape, sources
 from ..scene.results import Results

@@ -6,9 +6,8 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.analyse.statistics.covariates import saved_covariates
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.tables.reader import read_table
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import read_table, saved_covariates
 
 from ..scene.candidates import candidates
 from ..scene.finding import Finding

@@ -9,13 +9,13 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib import InputError
 
 from .. import desktop
+from ..hints import Node
 from ..inputs import Inputs
 from ..job import Job
 from ..scene.candidates import candidates, scans, segmentNames
-from ..scene.folder import Node
 from ..scene.results import Results
 from .section import Section, Widget
 from .subjectlist import SubjectList

@@ -4,8 +4,8 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.options import METHODS, Options
-from SSMCorrespondenceLib.pipeline.compare_methods import DEFAULT_METHODS
+from SSMCorrespondenceLib import Options
+from SSMCorrespondenceLib.frontend import DEFAULT_METHODS, METHODS
 
 from ..scene.results import Results
 from .analysis import AnalysisSection

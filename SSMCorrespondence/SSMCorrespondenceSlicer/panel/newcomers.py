@@ -63,7 +63,7 @@ class CarrySection(AnalysisSection):
 
     def sceneChanged(self) -> None:
         super().sceneChanged()
-        self.ui.fittedBox.setVisible(any(map(Finding.of, NewcomersSection.commands)))
+        self.ui.fittedBox.setVisible(bool(Finding.ofNewSubjects()))
         kinds = ["vtkMRMLMarkupsFiducialNode", *list(KINDS)[:3]]
         self.marks.offerNodes({None: _("Choose…")}, [n for k in kinds for n in candidates(k)])
 

@@ -8,7 +8,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.options import Options
+from SSMCorrespondenceLib import Options
 
 from .section import Widget
 

@@ -1,15 +1,13 @@
 """Keeps the sections in step with the scene, whoever changes it: the panel, a script or a file."""
 
-from typing import TypeVar
-
 import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib import InputError
 
 from ..analyses import Analyses
-from ..scene.folder import Node
+from ..hints import Node
 from ..scene.results import Results
 from .build import BuildSection
 from .check import CheckSection
@@ -21,7 +19,7 @@ from .groups import GroupsSection
 from .inputs import InputsSection
 from .methods import MethodsSection
 from .newcomers import CarrySection, NewcomersSection
-from .section import NO_MODEL, Section, Widget
+from .section import NO_MODEL, Kind, Section, Widget
 from .segment import SegmentSection
 
 SECTIONS: tuple[type[Section], ...] = (
@@ -38,8 +36,6 @@ SECTIONS: tuple[type[Section], ...] = (
     ExchangeSection,
     FilesSection,
 )
-
-Kind = TypeVar("Kind", bound=Section)
 
 
 class Panel(slicer.util.VTKObservationMixin):

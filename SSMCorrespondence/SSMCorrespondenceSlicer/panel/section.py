@@ -6,22 +6,21 @@ import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import qt
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib import InputError
 
 from .. import RESOURCES, desktop, packages
+from ..analyses import Analyses
 from ..job import POLL_SECONDS, Cancelled, Job
 from ..scene.results import Results
 from .wording import inPanelWords
 
-if TYPE_CHECKING:
-    from .panel import Panel
-
 Widget = Any
+Kind = TypeVar("Kind", bound="Section")
 
 NO_MODEL = _("Build or open a model first.")
 
@@ -44,6 +43,26 @@ def describe(item: Widget, texts: Sequence[str], alert: bool) -> None:
     item.setForeground(last, qt.QBrush(qt.QColor(_ALERT)) if alert else qt.QBrush())
 
 
+class SectionOwner(Protocol):
+    """What a section may ask of the panel that holds it.
+
+    Attributes:
+        refreshing: true while the panel itself is setting the widgets, whose signals are ignored.
+    """
+
+    logic: Analyses
+    refreshing: bool
+
+    def section(self, kind: type[Kind]) -> Kind:
+        """The panel's section of this class."""
+
+    def refresh(self) -> None:
+        """Update every section from the scene, now."""
+
+    def refreshSoon(self, *event: object) -> None:
+        """Update every section once the pending events have been handled."""
+
+
 class Section:
     """Subclass it, name a Designer file, and add the class to `panel.SECTIONS`.
 
@@ -58,7 +77,7 @@ class Section:
     needsModel: ClassVar[bool] = True
     startsOpen: ClassVar[bool] = False
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: SectionOwner) -> None:
         self.panel, self.logic = panel, panel.logic
         self.widget, self.shell = loadDesign("Section")
         self.body, self.ui = loadDesign(self.design)
@@ -108,7 +127,7 @@ class Section:
             try:
                 job.result()
             except InputError as error:
-                if (needed := packages.namedIn(str(error))) and desktop.install(needed):
+                if (needed := packages.neededFor(error.problems)) and desktop.install(needed):
                     self._follow(start(), done)
                     return
             done(job)

@@ -4,7 +4,7 @@ from functools import partial
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.model.appearance import has_appearance
+from SSMCorrespondenceLib.viewing import has_appearance
 
 from .. import desktop
 from ..scene import segments

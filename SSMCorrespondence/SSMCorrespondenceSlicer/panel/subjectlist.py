@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 import qt
 
-from SSMCorrespondenceLib.errors import InputError, Problem
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import MessageEvent, Problem
 
 from ..inputs import Entry
 from .section import Widget, describe
 
 _SIDE = 1
-_WARNING = "warning: "
 _NEXT_SIDE = {"": "L", "L": "R", "R": ""}
 
 
@@ -73,18 +73,18 @@ class SubjectList:
             status = "" if entry.name in excluded else trouble or usual
             describe(item, [entry.name, item.text(_SIDE), status], bool(trouble))
 
-    def annotate(self, messages: Iterable[str]) -> list[str]:
-        """Add each "[warning: ]NAME: TEXT" to that subject's status, and return the others."""
+    def annotate(self, messages: Iterable[MessageEvent]) -> list[str]:
+        """Add each message about a subject to its status. Returns the other messages' texts."""
         items, others = {entry.name: item for entry, item in self._rows()}, []
-        # Warnings go last, since the last text sets the colour.
-        for message in sorted(messages, key=lambda text: text.startswith(_WARNING)):
-            name, _colon, text = message.removeprefix(_WARNING).partition(": ")
-            if name in items:
-                cells = [items[name].text(column) for column in range(3)]
-                status = f"{cells[2].removesuffix('.')}. {text}" if cells[2] else text
-                describe(items[name], [*cells[:2], status], message.startswith(_WARNING))
+        # Warnings go last, since the last message sets the colour.
+        for message in sorted(messages, key=lambda each: each.warning):
+            if message.subject in items:
+                item = items[message.subject]
+                *cells, status = (item.text(column) for column in range(3))
+                status = f"{status.removesuffix('.')}. {message.body}" if status else message.body
+                describe(item, [*cells, status], message.warning)
             else:
-                others.append(message)
+                others.append(str(message))
         return others
 
     @contextmanager

@@ -1,8 +1,8 @@
 """The command line's messages, with the panel's controls in the place of its flags."""
 
-import re
-
 from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib.frontend import replace_flags
 
 _CONTROLS = {
     "--block": _("Options > Repeats"),
@@ -20,4 +20,4 @@ _CONTROLS = {
 
 
 def inPanelWords(text: str) -> str:
-    return re.sub(r"(?<= )--[a-z-]+", lambda flag: _CONTROLS.get(flag[0], flag[0]), text)
+    return replace_flags(text, _CONTROLS)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import slicer
 
+from ..hints import Node
 from .finding import Finding
-from .folder import Node
 from .results import Results
 
 

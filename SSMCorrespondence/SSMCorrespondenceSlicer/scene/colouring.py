@@ -7,7 +7,8 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
-from .folder import Folder, Node
+from ..hints import Node
+from .folder import Folder
 from .meshes import BONE, Colour
 
 REGIONS: tuple[Colour, ...] = (

@@ -9,21 +9,20 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.viewing.display import Viewpoint, map_scale
-from SSMCorrespondenceLib.shapes import Array, Cells
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import formats
+from SSMCorrespondenceLib.viewing import Array, Cells, Viewpoint, map_scale
 
+from ..hints import Node
 from . import colouring, files, meshes, segments, sheets, views
 from .finding import Finding
-from .folder import Folder, Node
+from .folder import Folder
 from .results import Results
 from .shape import enter
 
 View = Mapping[str, Any]
 """A title, with one of: a mesh's "file", a "row" of such views, a "segmentation" or a "figure"."""
 
-_IN_OWN_SPACE = ("fit", "complete", "carry")
-_TABLE_BENEATH = {"fit": "subjects", "complete": "subjects", "predict": "predictions"}
 _LEGENDS = {"sd_mm": _("Uncertainty"), "added": _("Added")}
 
 
@@ -67,13 +66,13 @@ def _showMap(finding: Finding, stage: Folder, view: View) -> Node:
     array, unit = view["array"], view["unit"]
     points, cells, arrays = _read(finding.files / view["file"])
     # The camera holds still between shapes in one place, so that their differences show.
-    place = view["file"] if finding.command in _IN_OWN_SPACE else finding.key
+    place = view["file"] if finding.spec.inSubjectSpace else finding.key
     isNew = enter(stage, f"finding {place}") or views.plotFillsWindow()
     mesh = meshes.shapesMesh(points[None], cells, arrays)
     node = meshes.showMesh(stage, "stage.map", view["title"], mesh, meshes.BONE)
-    node.GetDisplayNode().SetVisibility2D(finding.command in _IN_OWN_SPACE)
+    node.GetDisplayNode().SetVisibility2D(finding.spec.inSubjectSpace)
     marks = finding.values.get("markups", ())
-    if own := [each for each in marks if view["title"] == f"{each['title']}: {array}"]:
+    if own := [each for each in marks if _subjectOf(each["file"]) == _subjectOf(view["file"])]:
         _showMarks(stage, finding.files / own[0]["file"], own[0]["title"])
     elif array:
         palette, low, high = map_scale(arrays[array], array, unit)
@@ -83,9 +82,14 @@ def _showMap(finding: Finding, stage: Folder, view: View) -> Node:
         colouring.colour(stage, node, array, scale)
     if isNew:
         views.show3D(Viewpoint.facing(points), points)
-    if table := finding.find(f"table.{_TABLE_BENEATH.get(finding.command)}"):
+    if table := finding.find(f"table.{finding.spec.tableBeneath}"):
         views.showFigures(table)
     return node
+
+
+def _subjectOf(file: str) -> str | None:
+    """Each subject's files lie in subfolders, under its name. The mean's do not, and give None."""
+    return formats.stem(Path(file)) if "/" in file else None
 
 
 def _showMarks(stage: Folder, path: Path, subject: str) -> None:

@@ -9,10 +9,12 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 
-from SSMCorrespondenceLib.analyse.quality.evaluation import MOST_MODES, Curve, evaluate
-from SSMCorrespondenceLib.present.folder.tables import keys_of
+from SSMCorrespondenceLib import evaluate
+from SSMCorrespondenceLib.frontend import keys_of
+from SSMCorrespondenceLib.viewing import MOST_MODES, Curve
 
-from .folder import Folder, Node
+from ..hints import Node
+from .folder import Folder
 from .results import Results
 from .subjects import verdicts
 

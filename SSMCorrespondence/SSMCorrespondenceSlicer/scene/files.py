@@ -12,11 +12,12 @@ from slicer.i18n import tr as _
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io import formats
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import formats
 
 from .. import desktop
-from .folder import Node, removeNode
+from ..hints import Node
+from .folder import removeNode
 
 _VOLUME = "vtkMRMLVolumeArchetypeStorageNode"
 _FORMATS = {

@@ -15,28 +15,14 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.storage.result_list import result_files
-from SSMCorrespondenceLib.present.folder.staging import staged_folder
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import result_files, staged_folder
 
-from .folder import Folder, Node
-
-TITLES = {
-    "fit": _("Fitted subjects"),
-    "complete": _("Completed shapes"),
-    "carry": _("Carried marks"),
-    "test": _("Group test"),
-    "classify": _("Classifier"),
-    "predict": _("Predictions"),
-    "segment": _("Segmented scans"),
-    "validate": _("Cross-validation"),
-    "compare": _("Method comparison"),
-    "replicate": _("Replication"),
-}
-"""By command."""
+from ..commands import COMMANDS, Command, Output
+from ..hints import Node
+from .folder import Folder
 
 _VIEWS = "SSMCorrespondence.Views"
-_OF_A_COHORT = ("validate", "compare", "replicate")
 
 
 def sessionFolder() -> Path:
@@ -54,10 +40,17 @@ class Finding(Folder):
         return next((each for each in reversed(cls.all()) if each.command == command), None)
 
     @classmethod
+    def ofNewSubjects(cls) -> list[Finding]:
+        """The findings that hold subjects other than the model's, in the order of the table."""
+        found = (cls.of(name) for name, spec in COMMANDS.items() if spec.givesSubjects)
+        return list(filter(None, found))
+
+    @classmethod
     def replace(cls, command: str, folder: Path) -> Finding:
         """Take in a result folder, without any of the user's own files that lie in it."""
         names = [name for name in result_files(folder) if (folder / name).is_file()]
-        if command not in TITLES or "result.json" not in names:
+        known = command in COMMANDS and COMMANDS[command].output is Output.FINDING
+        if not known or "result.json" not in names:
             cause = _("It is not a result of {command}.").format(command=command)
             raise InputError(folder, cause, _("Give the folder that the command wrote."))
         content = io.BytesIO()
@@ -66,13 +59,18 @@ class Finding(Folder):
                 archive.write(folder / name, name)
         if previous := cls.of(command):
             previous.removeAll()
-        finding = cls.holding(content.getvalue(), TITLES[command])
+        finding = cls.holding(content.getvalue(), COMMANDS[command].title)
         finding.remember(command=command)
         return finding
 
     @property
     def command(self) -> str:
         return self.state.get("command", "")
+
+    @property
+    def spec(self) -> Command:
+        """Its command's row of the table, or the defaults for a command of a later release."""
+        return COMMANDS.get(self.command, Command())
 
     @property
     def files(self) -> Path:
@@ -130,7 +128,7 @@ class Finding(Folder):
 
     def modelReplaced(self) -> None:
         """What was found with one model says nothing about the next."""
-        if self.command in _OF_A_COHORT:
+        if self.spec.outlivesModel:
             self.clearStage()
         else:
             self.removeAll()

@@ -9,8 +9,7 @@ from typing import Any, ClassVar, Self
 import slicer
 from slicer.i18n import tr as _
 
-Node = Any
-"""A node of the MRML scene."""
+from ..hints import Node
 
 _STATE = "SSMCorrespondence.State"
 _OWNED = "owned."

@@ -10,11 +10,10 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
-from SSMCorrespondenceLib.geometry.measures import vertex_normals
-from SSMCorrespondenceLib.io.frames import lps_to_ras
-from SSMCorrespondenceLib.shapes import Array, Cells
+from SSMCorrespondenceLib.viewing import Array, Cells, lps_to_ras, vertex_normals
 
-from .folder import Folder, Node
+from ..hints import Node
+from .folder import Folder
 
 Colour = tuple[float, float, float]
 INK: Colour = (0.1, 0.1, 0.15)

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.storage.paths import located_model, model_inputs, portable_model
-from SSMCorrespondenceLib.model import ShapeModel, load_model
+from SSMCorrespondenceLib import InputError, ShapeModel, load_model
+from SSMCorrespondenceLib.frontend import located_model, model_inputs, portable_model
 
-from .folder import Folder, Node
+from ..hints import Node
+from .folder import Folder
 
 # Where the inputs are is kept beside the model, so that they can be shown.
 _INPUTS = "SSMCorrespondence.Inputs"

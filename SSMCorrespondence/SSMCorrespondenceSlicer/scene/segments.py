@@ -11,16 +11,14 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.files import read_text
-from SSMCorrespondenceLib.io.frames import lps_to_ras, ras_to_lps
-from SSMCorrespondenceLib.io.storage.paths import Paths, located_names
-from SSMCorrespondenceLib.io.volumes import read_volume
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import Paths, located_names, read_text, read_volume
+from SSMCorrespondenceLib.viewing import lps_to_ras, ras_to_lps
 
+from ..hints import Node
 from . import files, views
 from .colouring import REGIONS
 from .finding import Finding
-from .folder import Node
 from .sheets import columnsOf
 
 CONFIDENCE = "SSMCorrespondence.Confidence"

@@ -8,18 +8,22 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonDataModel import vtkPolyData
 
-from SSMCorrespondenceLib.present.viewing.display import REACH, Viewpoint, along_mode, swing
-from SSMCorrespondenceLib.present.viewing.variations import (
+from SSMCorrespondenceLib.viewing import (
     DEPTHS,
+    REACH,
     AppearanceVariation,
+    Array,
     ShapeVariation,
+    Viewpoint,
+    along_mode,
+    swing,
     variation,
 )
-from SSMCorrespondenceLib.shapes import Array
 
 from .. import desktop
+from ..hints import Node
 from . import colouring, meshes, views
-from .folder import Folder, Node
+from .folder import Folder
 from .results import Results
 
 VIEWS = SHAPE, SIDE_BY_SIDE, PLAYING = "shape", "side by side", "playing"

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from slicer.i18n import tr as _
 
+from ..commands import CurvePlot, MethodPlots, ScorePlot
+from ..hints import Node
 from . import figures, views
 from .colouring import REGIONS
 from .finding import Finding
-from .folder import Node
 from .results import Results
 
 # Maps are drawn, and have a row for every point.
@@ -27,13 +28,15 @@ def addAll(finding: Finding) -> list[dict[str, Any]]:
     paths = [path for path in sorted(finding.files.glob("*.csv")) if path.stem not in _LEFT_OUT]
     for path in paths:
         figures.addTable(finding, path.stem, _heading(path.stem), columnsOf(path, _PATH_COLUMNS))
-    if finding.command == "validate":
-        figures.addSeries(finding, "generalisation", "modes", "mm")
-        finding.find("chart.generalisation").SetYAxisTitle(_("Distance of unseen subjects (mm)"))
-    if finding.command == "fit":
-        _addScores(finding)
-    if finding.command == "compare":
-        _addComparison(finding)
+    for plot in finding.spec.plots:
+        match plot:
+            case CurvePlot(table, x, y, yTitle):
+                figures.addSeries(finding, table, x, y)
+                finding.find(f"chart.{table}").SetYAxisTitle(yTitle)
+            case ScorePlot():
+                _addScores(finding)
+            case MethodPlots():
+                _addComparison(finding)
     names = figures.available(finding)
     plots = [(key, _("Plot: {name}"), True) for key in names if finding.find(f"chart.{key}")]
     tables = [(key, _("Table: {name}"), False) for key in names]

@@ -9,13 +9,14 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
-from SSMCorrespondenceLib.shapes import Cells, Contour, Surface
+from SSMCorrespondenceLib import Contour, InputError, Surface, read_cohort
+from SSMCorrespondenceLib.frontend import read_structures
+from SSMCorrespondenceLib.viewing import Cells
 
+from ..hints import Node
 from ..inputs import Entry
 from . import files, meshes
-from .folder import Folder, Node
+from .folder import Folder
 from .results import Results
 
 _PATHS = "SSMCorrespondence.Paths"
@@ -97,8 +98,6 @@ def _copy(node: Node) -> Node:
 
 def _readOurselves(path: Path, name: str) -> list[Node]:
     """Meshes and outlines in the formats that Slicer does not know."""
-    from SSMCorrespondenceLib.io.cohorts.structures import read_structures
-
     nodes = []
     with suppress(InputError):
         cohort = read_cohort(path)

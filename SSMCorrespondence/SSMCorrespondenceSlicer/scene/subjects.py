@@ -7,12 +7,11 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonDataModel import vtkDataObject
 
-from SSMCorrespondenceLib.analyse.quality.verdicts import judge
-from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.present.viewing.display import Viewpoint, correspondence_colours
+from SSMCorrespondenceLib import InputError, judge
+from SSMCorrespondenceLib.viewing import Viewpoint, correspondence_colours
 
+from ..hints import Node
 from . import meshes, sources, views
-from .folder import Node
 from .results import Results
 from .shape import enter
 

@@ -4,12 +4,10 @@ import math
 
 import slicer
 
-from SSMCorrespondenceLib.io.frames import lps_to_ras
-from SSMCorrespondenceLib.present.viewing.display import Viewpoint
-from SSMCorrespondenceLib.shapes import Array
+from SSMCorrespondenceLib.viewing import Array, Viewpoint, lps_to_ras
 
 from .. import desktop
-from .folder import Node
+from ..hints import Node
 
 _Layout = slicer.vtkMRMLLayoutNode
 _MARGIN = 1.15

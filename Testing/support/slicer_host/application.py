@@ -19,6 +19,7 @@ class User:
 
     def reset(self):
         self.answers, self.asked, self.opened, self.exits = [], [], [], []
+        self.hasPackages = lambda: True
 
     def answer(self, *question):
         self.asked.append(question)
@@ -31,6 +32,10 @@ class User:
     def choose(self, parent, *question):
         assert all(isinstance(each, str) for each in question)
         return str(self.answer(*question))
+
+    def pip_check(self, requirements):
+        assert isinstance(requirements, list)
+        return self.hasPackages()
 
     def pip_ensure(self, requirements, requester):
         if not self.answer(*requirements):
@@ -112,7 +117,7 @@ def install(qtApplication, applicationLogic, cache):
     bases = {name: each for name, each in globals().items() if name.startswith("ScriptedLoadable")}
     for name, members in {
         "i18n": {"tr": lambda text: text, "translate": lambda context, text: text},
-        "packaging": {"pip_ensure": user.pip_ensure},
+        "packaging": {"pip_check": user.pip_check, "pip_ensure": user.pip_ensure},
         "ScriptedLoadableModule": bases,
     }.items():
         module = sys.modules[f"slicer.{name}"] = types.ModuleType(f"slicer.{name}")
