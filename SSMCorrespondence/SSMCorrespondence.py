@@ -99,7 +99,7 @@ class SSMCorrespondenceFileReader:
         except ValueError as error:
             logging.error(error)
             return False
-        self.parent.loadedNodes = [logic.results.store.GetID()]
+        self.parent.loadedNodes = [logic.results.dataNode.GetID()]
         return True
 
 

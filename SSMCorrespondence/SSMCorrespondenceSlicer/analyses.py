@@ -12,8 +12,9 @@ from SSMCorrespondenceLib import InputError, Options, appearance_of
 from SSMCorrespondenceLib.frontend import option_arguments, unique_names
 
 from . import desktop, packages
+from .arguments import fileArgument, flagArguments, tableArguments
+from .cohortexport import CohortExport
 from .commands import COMMANDS
-from .handover import Handover
 from .hints import Node, PathName
 from .inputs import Inputs, absolute, isPath
 from .job import Job, Steps
@@ -21,10 +22,9 @@ from .logic import Logic
 from .scene import drawing, segments
 from .scene.finding import Finding
 from .scene.results import Results
-from .words import fileWord, flagWords, tableWords
 
 
-def _waiting(start: Callable[..., Job]) -> Callable[..., Any]:
+def _blocking(start: Callable[..., Job]) -> Callable[..., Any]:
     def wait(self: Any, *arguments: Any, progress: Any = None, **more: Any) -> Any:
         return start(self, *arguments, **more).wait(progress)
 
@@ -61,15 +61,15 @@ class Analyses(Logic):
             taken |= names
         flags.setdefault("to", fitted)
         nodes = [] if isPath(marks) else [marks]
-        return self._analyse("carry", fileWord(marks), source=source, covering=nodes, **flags)
+        return self._analyse("carry", fileArgument(marks), source=source, covering=nodes, **flags)
 
     def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
         """Test a column of the model's covariates, or of a CSV file or table node."""
-        return self._analyse("test", *tableWords(table), effect=effect, **flags)
+        return self._analyse("test", *tableArguments(table), effect=effect, **flags)
 
     def startClassify(self, target: str, table: Any = None, **flags: Any) -> Job:
         """Train a classifier for a column, and cross-validate it."""
-        return self._analyse("classify", *tableWords(table), target=target, **flags)
+        return self._analyse("classify", *tableArguments(table), target=target, **flags)
 
     def startPredict(self, **flags: Any) -> Job:
         """Apply the scene's classifier to the subjects that were last fitted."""
@@ -87,47 +87,47 @@ class Analyses(Logic):
         nodes = [each for each in given.sources if not isPath(each)]
         names = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
         named = dict(zip(names, nodes, strict=True))
-        words = [*given.paths, *(fileWord(node, name) for name, node in named.items())]
-        words += [*segments.startWords(start, nodes), *["--no-mrf"] * (not mrf)]
-        return self._analyse("segment", *words, scans=named, scanFiles=given.files(), **flags)
+        argv = [*given.paths, *(fileArgument(node, name) for name, node in named.items())]
+        argv += [*segments.startArguments(start, nodes), *["--no-mrf"] * (not mrf)]
+        return self._analyse("segment", *argv, scans=named, scanFiles=given.files(), **flags)
 
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
         """Measure generalisation to unseen subjects, by a build for each of `folds`."""
-        words = option_arguments(options or Options())
-        return self._analyse("validate", *words, inputs=inputs, **flags)
+        argv = option_arguments(options or Options())
+        return self._analyse("validate", *argv, inputs=inputs, **flags)
 
     def startCompare(
         self, inputs: Any, methods: Sequence[str] = (), options: Options | None = None, **flags: Any
     ) -> Job:
         """Build the cohort by each method, such as "mdl:anatomy=0", and compare the models."""
-        words = option_arguments(replace(options or Options(), method=Options().method))
-        words += ["--methods", *methods] if methods else []
-        return self._analyse("compare", *words, inputs=inputs, **flags)
+        argv = option_arguments(replace(options or Options(), method=Options().method))
+        argv += ["--methods", *methods] if methods else []
+        return self._analyse("compare", *argv, inputs=inputs, **flags)
 
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
         """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps".
 
         "anonymous" writes it for sharing, without names, covariates or paths.
         """
-        words = flagWords({"format": format, "overwrite": overwrite})
-        return self.start("export", *words, out=out)
+        argv = flagArguments({"format": format, "overwrite": overwrite})
+        return self.start("export", *argv, out=out)
 
     def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
         """Make the scene's model of files whose points already correspond."""
-        words = [*Inputs.of(paths).paths, *flagWords(flags), *["--no-report"] * (not out)]
-        return self.start("import", *words, out=out, then=partial(self.openModel, inputs=paths))
+        argv = [*Inputs.of(paths).paths, *flagArguments(flags), *["--no-report"] * (not out)]
+        return self.start("import", *argv, out=out, then=partial(self.openModel, inputs=paths))
 
-    fit = _waiting(startFit)
-    complete = _waiting(startComplete)
-    carry = _waiting(startCarry)
-    test = _waiting(startTest)
-    classify = _waiting(startClassify)
-    predict = _waiting(startPredict)
-    segment = _waiting(startSegment)
-    validate = _waiting(startValidate)
-    compare = _waiting(startCompare)
-    exportModel = _waiting(startExport)
-    importPoints = _waiting(startImport)
+    fit = _blocking(startFit)
+    complete = _blocking(startComplete)
+    carry = _blocking(startCarry)
+    test = _blocking(startTest)
+    classify = _blocking(startClassify)
+    predict = _blocking(startPredict)
+    segment = _blocking(startSegment)
+    validate = _blocking(startValidate)
+    compare = _blocking(startCompare)
+    exportModel = _blocking(startExport)
+    importPoints = _blocking(startImport)
 
     def finding(self, command: str) -> Finding:
         """What this command last found."""
@@ -146,12 +146,12 @@ class Analyses(Logic):
         `scans` are the files or folders that were segmented, if they do not lie near it.
         """
         files = Inputs.of(scans).files()
-        return Job(lambda job: _opening(command, absolute(folder), {}, files)).wait()
+        return Job(lambda job: _openFinding(command, absolute(folder), {}, files)).wait()
 
     def _analyse(
         self,
         command: str,
-        *words: object,
+        *argv: object,
         inputs: Any = None,
         scans: Mapping[str, Node] | None = None,
         scanFiles: Sequence[Path] = (),
@@ -159,28 +159,30 @@ class Analyses(Logic):
         out: PathName | None = None,
         **flags: Any,
     ) -> Job:
-        given = None if inputs is None else Handover(Inputs.of(inputs))
+        given = None if inputs is None else CohortExport(Inputs.of(inputs))
         spec = COMMANDS[command]
-        store = self.results.store if spec.takesModel else None
+        dataNode = self.results.dataNode if spec.takesModel else None
 
         def show(folder: Path) -> Steps:
-            if store and store is not getattr(Results.current(), "store", None):
+            if dataNode and dataNode is not getattr(Results.current(), "dataNode", None):
                 cause = _("The model was replaced while it ran.")
                 raise InputError(spec.title, cause, _("Run it again."))
-            finding = yield from _opening(command, folder, scans or {}, scanFiles)
-            nodes = [each.given.node for each in given.entries if each.given] if given else covering
+            finding = yield from _openFinding(command, folder, scans or {}, scanFiles)
+            nodes = [each.input.node for each in given.entries if each.input] if given else covering
             for number, node in enumerate(nodes):
-                finding.store.SetNodeReferenceID(f"input.{number}", node.GetID())
+                finding.dataNode.SetNodeReferenceID(f"input.{number}", node.GetID())
             return finding
 
         # The panel's Report button offers the packages, so the command need not ask for them.
         if not desktop.isInstalled(packages.FOR_REPORTS):
             flags["no_report"] = True
-        words = (*words, *flagWords(flags))
-        return self.start(command, *words, inputs=given, out=out, then=show)
+        argv = (*argv, *flagArguments(flags))
+        return self.start(command, *argv, inputs=given, out=out, then=show)
 
 
-def _opening(command: str, folder: Path, scans: Mapping[str, Node], files: Sequence[Path]) -> Steps:
+def _openFinding(
+    command: str, folder: Path, scans: Mapping[str, Node], files: Sequence[Path]
+) -> Steps:
     """Large scans take a while each, so the window gets a turn between them."""
     segmentations = []
     isSegmentation = command in COMMANDS and COMMANDS[command].scanArgument

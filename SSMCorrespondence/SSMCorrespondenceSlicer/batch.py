@@ -25,7 +25,7 @@ from .scene import segments
 
 
 def main() -> None:
-    """Slicer does not exit after a script, even one that raised, unless it is told to."""
+    """Slicer does not exit after a script, even one that raised, unless it is reported to."""
     status = 1
     try:
         status = run(sys.argv[1:])
@@ -45,7 +45,7 @@ def run(argv: Sequence[str]) -> int:
     parser.add_argument("--progress", choices=("auto", "json", "none"), default="auto")
     own, passed = parser.parse_known_args(argv)
     # Slicer's standard streams are no terminal, and cannot say so.
-    console = JsonConsole("none") if own.progress == "json" else _Lines(own.progress)
+    console = JsonConsole("none") if own.progress == "json" else _LineConsole(own.progress)
     try:
         if own.save_scene:
             _checkScene(own.command, own.save_scene, overwrite="--overwrite" in passed)
@@ -68,16 +68,16 @@ def run(argv: Sequence[str]) -> int:
     return 0
 
 
-class _Lines(Console):
+class _LineConsole(Console):
     """Names each stage once."""
 
     def __init__(self, progress: str) -> None:
         super().__init__("none")
-        self._quiet, self._told = progress == "none", ""
+        self._quiet, self._lastStage = progress == "none", ""
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        if not self._quiet and stage != self._told:
-            self._told = stage
+        if not self._quiet and stage != self._lastStage:
+            self._lastStage = stage
             print(f"{stage}...", flush=True)
 
     def message(self, message: str | MessageEvent) -> None:
@@ -93,10 +93,10 @@ def _checkScene(command: str, path: Path, overwrite: bool) -> None:
         raise InputError(path, "It already exists.", "Choose another name, or add --overwrite.")
 
 
-def _show(command: str, words: Sequence[str], out: Path | None) -> None:
+def _show(command: str, argv: Sequence[str], out: Path | None) -> None:
     """Put the command's model in the scene, together with its finding if it has one."""
     spec, logic = COMMANDS[command], Analyses()
-    given = vars(parse_arguments([command, *words]))
+    given = vars(parse_arguments([command, *argv]))
     if spec.takesModel:
         logic.openModel(given["model"])
     if out and spec.output is Output.MODEL:

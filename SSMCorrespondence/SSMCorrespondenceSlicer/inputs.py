@@ -43,7 +43,7 @@ class Entry:
     """One subject, and the nodes that stand in for its files if it comes from the scene."""
 
     subject: Subject
-    given: Input | None = None
+    input: Input | None = None
 
     @property
     def name(self) -> str:
@@ -127,15 +127,15 @@ class Inputs:
 
     def pointLists(self, entries: Sequence[Entry]) -> dict[str, Node]:
         """Each subject's landmark node: its own, or the one named like "case1" or "case1_marks"."""
-        own = {e.name: e.given.landmarks for e in entries if e.given and e.given.landmarks}
+        own = {e.name: e.input.landmarks for e in entries if e.input and e.input.landmarks}
         return self._matched(entries, own, self.landmarks, _("point lists"))
 
     def scans(self, entries: Sequence[Entry]) -> dict[str, Node]:
         """Each subject's scan node: its own, the one it was segmented on, or one named like it."""
-        own = {e.name: e.given.image for e in entries if e.given and e.given.image}
+        own = {e.name: e.input.image for e in entries if e.input and e.input.image}
         if self.images and not isPath(self.images):
             role = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
-            drawnOn = {e.name: e.given.node.GetNodeReference(role) for e in entries if e.given}
+            drawnOn = {e.name: e.input.node.GetNodeReference(role) for e in entries if e.input}
             own = {name: node for name, node in drawnOn.items() if node in self.images} | own
         return self._matched(entries, own, self.images, _("volumes"))
 

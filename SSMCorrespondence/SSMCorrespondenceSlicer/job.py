@@ -51,10 +51,10 @@ class CommandFailed(InputError):
 
     def __init__(self, command: str, status: int, output: str) -> None:
         self.status = status
-        lastWords = output.strip().rpartition("\n")[2]
+        lastLine = output.strip().rpartition("\n")[2]
         cause = _("It stopped with status {status}.").format(status=status)
         remedy = _("Slicer's error log has its output. If memory ran out, use fewer points.")
-        super().__init__(command, f"{cause} {lastWords}".strip(), remedy)
+        super().__init__(command, f"{cause} {lastLine}".strip(), remedy)
         logging.error(output)
 
 
@@ -107,11 +107,11 @@ class Job:
 
     def wait(self, progress: Progress | None = None) -> Any:
         """Run to the end with the window kept alive, and return the result."""
-        told = None
+        reported = None
         try:
             while self.poll():
-                if progress and told != (state := (self.stage, self.done, self.total)):
-                    progress(*(told := state))
+                if progress and reported != (state := (self.stage, self.done, self.total)):
+                    progress(*(reported := state))
                 desktop.processEvents()
                 time.sleep(POLL_SECONDS)
         finally:
@@ -150,12 +150,12 @@ class Job:
         finally:
             _stop(process)
         if isinstance(outcome, ErrorEvent):
-            raise InputError.of(map(self._named, outcome.problems))
+            raise InputError.of(map(self._withNodeName, outcome.problems))
         if process.returncode:
             raise CommandFailed(name, process.returncode, errors.read_text("utf-8", "replace"))
         return outcome.out if outcome else None
 
-    def _named(self, problem: Problem) -> Problem:
+    def _withNodeName(self, problem: Problem) -> Problem:
         """The user knows the node, and never saw its file."""
         file = Path(problem.subject)
         return (

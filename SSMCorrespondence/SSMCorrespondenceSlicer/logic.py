@@ -10,8 +10,8 @@ from SSMCorrespondenceLib import InputError, Options, ShapeModel
 from SSMCorrespondenceLib.frontend import Problem, Progress, option_arguments, write_demo_cohort
 
 from . import desktop
+from .cohortexport import CohortExport
 from .commands import COMMANDS
-from .handover import Handover
 from .hints import PathName
 from .inputs import Inputs, absolute
 from .job import CommandFailed, Job, Steps
@@ -41,7 +41,7 @@ class Logic(Viewer):
         self, inputs: Any, out: PathName | None = None, overwrite: bool = False, **options: Any
     ) -> Job:
         """The model takes the place of the scene's. With `out`, the result folder is kept too."""
-        given = Handover(Inputs.of(inputs))
+        given = CohortExport(Inputs.of(inputs))
 
         def show(folder: Path) -> ShapeModel:
             model = self.openModel(folder, given.inputs)
@@ -83,7 +83,7 @@ class Logic(Viewer):
         The scene's model is passed as MODEL if the table of commands says that it takes one.
 
         Args:
-            arguments: words, or functions that write a file in a given folder and return a word.
+            arguments: argv, or functions that write a file in a given folder and return a word.
             inputs: pass these as INPUT, nodes being exported first.
             out: DIR. Without it, a command that has a `then` writes to a temporary folder.
             then: called with DIR on success, while it exists. Its value is the job's result, or
@@ -92,27 +92,27 @@ class Logic(Viewer):
         model = self.model if COMMANDS[command].takesModel else None
         given = (
             inputs
-            if inputs is None or isinstance(inputs, Handover)
-            else Handover(Inputs.of(inputs))
+            if inputs is None or isinstance(inputs, CohortExport)
+            else CohortExport(Inputs.of(inputs))
         )
 
         def work(job: Job) -> Steps:
-            words: list[object] = []
+            argv: list[object] = []
             if model:
-                words.append(job.folder / "model.ssm")
+                argv.append(job.folder / "model.ssm")
                 model.save(job.folder / "model.ssm")
             with given.namingSubjects() if given else nullcontext():
                 if given and out:
-                    given.checkApart(absolute(out))
+                    given.checkOutputFolder(absolute(out))
                 if given:
-                    words += yield from given.export(job)
+                    argv += yield from given.export(job)
                 for each in arguments:
-                    words.append(each(job.nodes) if callable(each) else each)
+                    argv.append(each(job.nodes) if callable(each) else each)
                     if callable(each):
                         yield
                 if out or then:
-                    words += ["--out", absolute(out or job.folder / "out")]
-                folder = yield from job.command(command, *words)
+                    argv += ["--out", absolute(out or job.folder / "out")]
+                folder = yield from job.command(command, *argv)
             result = then(folder) if then else folder
             return (yield from result) if isinstance(result, Generator) else result
 

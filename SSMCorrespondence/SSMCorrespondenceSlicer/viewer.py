@@ -38,7 +38,7 @@ class Viewer:
         results = Results.replace(model)
         for finding in Finding.all():
             finding.modelReplaced()
-        results.remember(**shape.STARTING_STATE)
+        results.updateState(**shape.STARTING_STATE)
         figures.addAll(results)
         return self.showShape()
 
@@ -63,7 +63,7 @@ class Viewer:
             raise InputError("coefficients", cause.format(count=len(values), rank=rank), remedy)
         if not np.isfinite(values).all():
             raise InputError("coefficients", _("One is not finite."), _("Give plain numbers."))
-        results.remember(coefficients=values)
+        results.updateState(coefficients=values)
         return shape.draw(results, shape.SHAPE)
 
     def showRandomShape(self, seed: int | None = None) -> Node:
@@ -74,7 +74,7 @@ class Viewer:
         if kind not in (known := kinds_of(self.model)):
             cause = _("The model has no such modes. ICA needs 8 subjects, and appearance scans.")
             raise InputError(kind, cause, _("Give one of: {names}.").format(names=", ".join(known)))
-        self.results.remember(modes=kind, mode=1)
+        self.results.updateState(modes=kind, mode=1)
         return self.showShape()
 
     def showSideBySide(self, mode: int = 1) -> Node:
@@ -96,7 +96,7 @@ class Viewer:
         if mode is not None:
             self._choose(mode)
         style = {"colours": colours, "arrows": arrows}
-        results.remember(**{name: bool(on) for name, on in style.items() if on is not None})
+        results.updateState(**{name: bool(on) for name, on in style.items() if on is not None})
         if results.state["view"] in shape.VIEWS:
             shape.draw(results, results.state["view"])
 
@@ -154,7 +154,7 @@ class Viewer:
         if mode not in range(1, rank + 1):
             cause = _("The model has {rank} modes.").format(rank=rank)
             raise InputError(f"mode {mode}", cause, _("Choose one of them, counting from 1."))
-        self.results.remember(mode=int(mode))
+        self.results.updateState(mode=int(mode))
 
     def _figure(self, kind: str, figure: str) -> Any:
         results = self.results

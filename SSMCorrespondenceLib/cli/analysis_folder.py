@@ -7,7 +7,7 @@ from ..errors import InputError
 from .console import Console
 
 
-def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
+def check_output_folder(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
     """Refuse a folder that cannot take a result, or whose own result the command reads.
 
     Overwriting would retire that result, and with it a model that took long to build.
@@ -24,7 +24,9 @@ def check_apart(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
     check_folder(out, overwrite=overwrite, names=listed if "result.json" in listed else ())
 
 
-def tell(console: Console, summary: Sequence[str], out: Path, report: bool = False) -> None:
+def print_summary(
+    console: Console, summary: Sequence[str], out: Path, report: bool = False
+) -> None:
     for sentence in summary:
         console.message(sentence)
     console.message(f"Results: {out}")

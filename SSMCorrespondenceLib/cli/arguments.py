@@ -22,7 +22,7 @@ def add_inputs(parser: ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
 
 
-def add_companions(parser: ArgumentParser) -> None:
+def add_landmarks_and_images(parser: ArgumentParser) -> None:
     """--landmarks and --images, for `read_cohort`."""
     about = "Landmark files named after the subjects, to guide pose and correspondence."
     parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)

@@ -9,8 +9,8 @@ from typing import Any
 _CHOICES = ("table", "groups", "block", "independent", "categorical", "skip_missing")
 
 
-def add_study(parser: ArgumentParser, permutations: int) -> None:
-    """Who takes part and how they are shuffled, for `study_from`."""
+def add_study_arguments(parser: ArgumentParser, permutations: int) -> None:
+    """Who takes part and how they are shuffled, for `study_keywords`."""
     group = parser.add_argument_group("subjects")
     about = "A CSV table with a subject or file column. Default: the model's saved covariates."
     group.add_argument("--table", type=Path, metavar="CSV", help=about)
@@ -33,5 +33,5 @@ def add_study(parser: ArgumentParser, permutations: int) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=about)
 
 
-def study_from(arguments: Namespace) -> dict[str, Any]:
+def study_keywords(arguments: Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in (*_CHOICES, "permutations", "seed")}

@@ -15,7 +15,9 @@ from .console import Console
 _MOST_LISTED = 8
 
 
-def tell_results(console: Console, model: ShapeModel, results: Results, folder: Path) -> None:
+def print_model_summary(
+    console: Console, model: ShapeModel, results: Results, folder: Path
+) -> None:
     subjects, points = counted(len(model.members), "subject"), counted(len(model.mean), "point")
     console.message(f"Built a model of {subjects} with {points} and {counted(model.rank, 'mode')}.")
     if "domain" in model.record:

@@ -83,7 +83,7 @@ def analyses(host, widget, panel):
     voxels |= (
         np.linalg.norm(np.indices(voxels.shape).T - body[body[:, 2].argmin()], axis=-1).T < 3.5
     )
-    new = only("Newcomers")
+    new = only("NewSubjects")
     labelNode("New patient", voxels.T.astype(np.uint8))
     pick(host, new.subjects.box, "New patient")
     press(host, new, "fitButton")

@@ -28,7 +28,7 @@ def legendOf(node):
 
 
 def summary(section):
-    return section.outcome.summaryLabel.text
+    return section.findingUi.summaryLabel.text
 
 
 def bumped(base):
@@ -43,7 +43,7 @@ def bumped(base):
 def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
     host, panel, logic, study, stockSlicer, tmp_path
 ):
-    new, groups = panel["Newcomers"], panel["Groups"]
+    new, groups = panel["NewSubjects"], panel["Groups"]
     assert "model first" in new.widget.toolTip
     logic.openModel(study / "model.ssm")
     volumeNode(study / "labels" / "subject_12.nii.gz", "Zoë/new", labels=True)
@@ -72,13 +72,13 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
     assert host.user.asked == [("scikit-learn>=1.5",)]
     host.user.answers.append(lambda: stockSlicer.unlink() or True)
     assert press(host, groups, "classifyButton") == ""
-    groups.outcome.reportButton.click()
+    groups.findingUi.reportButton.click()
     assert "patient" in Path(*host.user.opened).read_text("utf-8")
 
     host.saveScene(tmp_path / "scene.mrb")
     host.scene.Clear()
     host.loadScene(tmp_path / "scene.mrb")
-    pick(host, new.outcome.viewBox, logic.finding("fit").views[3])
+    pick(host, new.findingUi.viewBox, logic.finding("fit").views[3])
     assert logic.results.find("stage.map").GetDisplayNode().GetActiveScalarName() == "from_mean_mm"
     assert press(host, groups, "predictButton") == ""
     assert list(logic.finding("predict").values["predictions"].values()) == ["patient"]
@@ -92,7 +92,7 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
 def test_a_partial_mesh_is_completed_where_it_lies(host, panel, logic, stockSlicer):
     from SSMCorrespondenceSlicer.scene.meshes import shapesMesh
 
-    model, new = ellipsoids(8), panel["Newcomers"]
+    model, new = ellipsoids(8), panel["NewSubjects"]
     logic.showModel(model)
     whole, triangles = np.add(model.instance([1, -1]), [30, 0, 0]), model.cells.triangles
     kept = triangles[whole[triangles, 0].mean(1) < CENTRE[0] + 36]
@@ -104,7 +104,7 @@ def test_a_partial_mesh_is_completed_where_it_lies(host, panel, logic, stockSlic
     drawn = logic.results.find("stage.map")
     np.testing.assert_allclose(pointsOf(drawn).max(0), whole.max(0), atol=1)
     assert legendOf(drawn).GetTitleText() == "Uncertainty"
-    new.outcome.hideBox.click()
+    new.findingUi.hideBox.click()
     assert not node.GetDisplayVisibility()
     carried = logic.carry(markups("Fiducial", "tip", model.mean[:1]), "mean")
     assert "broken: landmark" in carried.views
@@ -121,7 +121,7 @@ def test_landmarks_and_regions_are_carried(host, panel, logic, stockSlicer):
     assert said.startswith("tips: ") and '"Made on"' in said
     tips.SetNthControlPointPosition(0, *model.members[1].points[5] * TO_RAS)
     assert press(host, carry, "carryButton") == ""
-    pick(host, carry.outcome.viewBox, "case 4")
+    pick(host, carry.findingUi.viewBox, "case 4")
     carried = slicer.util.arrayFromMarkupsControlPoints(logic.results.find("stage.marks"))
     np.testing.assert_allclose(carried * TO_RAS, model.members[4].points[[5, 200]], atol=0.01)
 
@@ -160,12 +160,12 @@ def test_a_group_test_draws_the_bump_where_it_is(host, panel, logic, stockSlicer
     assert effect.argmax() == 0
     assert specimens.reds(host.threeD.pixels()).sum() > 20
     for title in finding.views:
-        pick(host, groups.outcome.viewBox, title)
+        pick(host, groups.findingUi.viewBox, title)
         assert specimens.drawn(host.threeD.pixels()).mean() > 0.005
     assert len(pointsOf(logic.results.find("stage.map"))) == 2 * len(model.mean)
     (out := tmp_path / "kept").mkdir()
     host.user.answers.append(out)
-    groups.outcome.saveButton.click()
+    groups.findingUi.saveButton.click()
     assert json.loads((out / "result.json").read_text()) == finding.values
 
 
@@ -174,7 +174,7 @@ def test_a_missing_report_is_made_once_its_packages_are_there(host, panel, logic
     groups = panel["Groups"]
     press(host, groups, "testButton")
     host.user.answers.append(lambda: stockSlicer.unlink() or True)
-    groups.outcome.reportButton.click()
+    groups.findingUi.reportButton.click()
     finish(host, groups)
     assert "patient" in Path(*host.user.opened).read_text("utf-8")
 
@@ -199,7 +199,7 @@ def test_a_result_belongs_to_its_model_and_takes_no_other_file(logic, stockSlice
 def test_outlines_are_validated_and_compared_without_a_model(host, panel, logic, stockSlicer):
     methods = panel["Methods"]
     assert "three subjects" in methods.ui.compareButton.toolTip
-    for each in specimens.ellipses(6, 16).members:
+    for each in specimens.ellipses(8, 16).members:
         markups("ClosedCurve", each.name, each.points)
     pick(host, panel["Inputs"].ui.kindBox, "Curves")
     panel["Inputs"].ui.sceneButton.click()
@@ -215,7 +215,7 @@ def test_outlines_are_validated_and_compared_without_a_model(host, panel, logic,
     names = [chart.GetNthPlotSeriesNode(n).GetName() for n in range(2)]
     assert names == methods.methods.ticked
     logic.showModel(ellipsoids())
-    pick(host, methods.outcome.findingBox, "Cross-validation")
+    pick(host, methods.findingUi.findingBox, "Cross-validation")
     assert "one of 2 models" in summary(methods)
 
 

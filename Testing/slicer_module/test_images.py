@@ -78,7 +78,7 @@ def test_a_segment_lies_on_its_volume_and_can_be_corrected(
     (found,) = logic.finding("segment").segmentations
     assert dice(voxelsOn(found, scan), truth) > 0.8
     confidence = float(found.GetAttribute("SSMCorrespondence.Confidence"))
-    assert f"MR head: confidence {confidence:.2f}" in section.outcome.viewBox.currentText
+    assert f"MR head: confidence {confidence:.2f}" in section.findingUi.viewBox.currentText
     assert found.GetSegmentation().GetSourceRepresentationName() == "Binary labelmap"
     assert specimens.reds(host.slices[0].pixels()).mean() > 0.02
     section.ui.editButton.click()

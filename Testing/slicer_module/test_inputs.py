@@ -78,14 +78,14 @@ def shift(node, lps, warped=False):
 
 
 @pytest.fixture
-def handOver(host):
+def exported(host):
     """The cohort that the child process would read."""
-    from SSMCorrespondenceSlicer.handover import Handover
+    from SSMCorrespondenceSlicer.cohortexport import CohortExport
     from SSMCorrespondenceSlicer.job import Job
 
     def read(inputs, labels=()):
         def work(job):
-            words = yield from Handover(host.module.Inputs.of(inputs)).export(job)
+            words = yield from CohortExport(host.module.Inputs.of(inputs)).export(job)
             return [(each, read_structures(each, labels)) for each in read_cohort(words)]
 
         return Job(work).wait()
@@ -103,36 +103,36 @@ def centreOf(structure):
 @pytest.mark.parametrize(
     "make", [segmentation, lambda name, size: labelNode(name, voxels(size)), meshNode, curveNode]
 )
-def test_parent_transforms_are_honoured_and_inputs_untouched(host, handOver, make, warped):
+def test_parent_transforms_are_honoured_and_inputs_untouched(host, exported, make, warped):
     node = make("a/b", SIZES[0])
     shift(shift(node, [3, 0, 0], warped), [0, -4, 2])
     state = lambda: (node.GetMTime(), node.GetStorageNode(), len(specimens.sceneNodes()))  # noqa: E731
     before, bounds, after = state(), np.zeros(6), np.zeros(6)
     node.GetBounds(bounds)
-    ((subject, (structure,)),) = handOver(node)
+    ((subject, (structure,)),) = exported(node)
     assert subject.name == "a_b"
     np.testing.assert_allclose(centreOf(structure) - CENTRE, [3, -4, 2], atol=0.1)
     node.GetBounds(after)
     assert (state(), after.tolist()) == (before, bounds.tolist())
 
 
-def test_a_segment_made_from_a_model_is_read_as_labels(handOver):
+def test_a_segment_made_from_a_model_is_read_as_labels(exported):
     node = add("Segmentation", "surfaces")
     node.SetSourceRepresentationToClosedSurface()
     node.AddSegmentFromClosedSurfaceRepresentation(meshNode("m", SIZES[0]).GetPolyData(), "Bone")
-    ((_, (mask,)),) = handOver(node, ["Bone"])
+    ((_, (mask,)),) = exported(node, ["Bone"])
     np.testing.assert_allclose(centreOf(mask), CENTRE, atol=0.2)
     assert node.GetSegmentation().GetSourceRepresentationName() == "Closed surface"
 
 
-def test_a_curve_is_taken_as_drawn(handOver):
-    ((_, (contour,)),) = handOver(curveNode("c", SIZES[0]))
+def test_a_curve_is_taken_as_drawn(exported):
+    ((_, (contour,)),) = exported(curveNode("c", SIZES[0]))
     assert contour.closed
     assert len(contour.vertices) > 50
     assert offEllipsoid(contour.vertices, SIZES[0]) < 0.05
 
 
-def test_a_table_describes_nodes_and_point_lists_match_by_name(host, handOver, tmp_path):
+def test_a_table_describes_nodes_and_point_lists_match_by_name(host, exported, tmp_path):
     nodes = [meshNode(name, SIZES[0]) for name in ("case1", "case10", "case1_b")]
     lists = [
         markups("Fiducial", f"{n.GetName()} marks", np.eye(3) * k) for k, n in enumerate(nodes, 1)
@@ -140,7 +140,7 @@ def test_a_table_describes_nodes_and_point_lists_match_by_name(host, handOver, t
     table = tmp_path / "facts.csv"
     table.write_text("subject;side;note\ncase10;left;=1+1\ncase1;R;a,b\ncase1_b;;\n")
     inputs = host.module.Inputs([*nodes, table], sides={"case1_b": "L"}, landmarks=lists[::-1])
-    subjects = [subject for subject, _ in handOver(inputs)]
+    subjects = [subject for subject, _ in exported(inputs)]
     assert [(each.side, each.covariates["note"]) for each in subjects] == [
         ("R", "a,b"),
         ("L", "=1+1"),
@@ -150,17 +150,17 @@ def test_a_table_describes_nodes_and_point_lists_match_by_name(host, handOver, t
         [each.landmarks for each in subjects], [np.eye(3) * k for k in (1, 2, 3)]
     )
     with pytest.raises(InputError, match="case1: 0 point lists"):
-        handOver(host.module.Inputs(nodes, landmarks=lists[1:]))
+        exported(host.module.Inputs(nodes, landmarks=lists[1:]))
 
 
-def test_one_outline_of_a_long_table_can_be_left_out(host, handOver, tmp_path):
+def test_one_outline_of_a_long_table_can_be_left_out(host, exported, tmp_path):
     rows = [f"{name},{x},{x * x}" for name in "abc" for x in range(4)]
     (table := tmp_path / "outlines.csv").write_text("\n".join(["subject,x,y", *rows]))
-    found = handOver(host.module.Inputs([table], exclude=["b"]))
+    found = exported(host.module.Inputs([table], exclude=["b"]))
     assert [subject.name for subject, _ in found] == ["a", "c"]
     np.testing.assert_allclose(found[1][1][0].vertices, [[x, x * x, 0] for x in range(4)])
     with pytest.raises(InputError, match="B: No subject has this name"):
-        handOver(host.module.Inputs([table], exclude=["B"]))
+        exported(host.module.Inputs([table], exclude=["B"]))
 
 
 def test_a_model_of_layered_segments_lies_on_them(host, logic):

@@ -44,7 +44,7 @@ def test_sample_build_slide_save_and_reopen(host, panel, logic, stockSlicer, tmp
     build.options.controls["points"].setValue(200)
     stages = set()
     build.ui.buildButton.click()
-    host.settle(until=lambda: stages.add(build.shell.progressBar.format) or not build.job)
+    host.settle(until=lambda: stages.add(build.frameUi.progressBar.format) or not build.job)
     assert len(stages) > 2
     model = logic.model
     assert (len(model.members), len(model.mean)) == (5, 200)
@@ -74,7 +74,7 @@ def test_sample_build_slide_save_and_reopen(host, panel, logic, stockSlicer, tmp
     explore.rows[1][1].spinBox.setValue(-1)
     np.testing.assert_allclose(pointsOf(logic.results.find("shape")), model.instance([2.5, -1]))
     panel["Check"].ui.subjectButton.click()
-    assert "shown alone" in panel["Check"].shell.messageLabel.text
+    assert "shown alone" in panel["Check"].frameUi.messageLabel.text
 
 
 @pytest.mark.parametrize("ending", ["cancel", "close the scene", "quit"])
@@ -91,7 +91,7 @@ def test_no_process_or_file_outlives_a_stopped_build(host, panel, logic, cohort,
     assert len(family) >= 2
     assert not build.ui.buildButton.enabled
     {
-        "cancel": build.shell.cancelButton.click,
+        "cancel": build.frameUi.cancelButton.click,
         "close the scene": host.scene.Clear,
         "quit": host.qt.aboutToQuit.emit,
     }[ending]()
@@ -166,7 +166,7 @@ def test_scene_nodes_segments_and_sides_are_chosen_in_the_list(host, panel, logi
 def test_an_unusable_folder_leaves_the_list_as_it_was(host, panel, cohort, tmp_path):
     addFolder(host, panel, cohort)
     addFolder(host, panel, tmp_path)
-    assert str(tmp_path) in panel["Inputs"].shell.messageLabel.text
+    assert str(tmp_path) in panel["Inputs"].frameUi.messageLabel.text
     assert len(panel["Inputs"].inputs().included()) == 4
 
 
@@ -230,7 +230,7 @@ def test_files_are_saved_and_opened(host, panel, logic, tmp_path):
     ]
     files.saveButton.click()
     files.saveButton.click()
-    assert "already exists" in panel["Files"].shell.messageLabel.text
+    assert "already exists" in panel["Files"].frameUi.messageLabel.text
     files.shapeButton.click()
     files.resultsButton.click()
     assert {"mine.ssm", "shape.ply", "scores.csv", "points"} <= {p.name for p in tmp_path.iterdir()}
@@ -246,7 +246,7 @@ def test_a_dropped_model_file_opens(host, logic, tmp_path):
     reader = host.module.SSMCorrespondenceFileReader(SimpleNamespace())
     assert not reader.load({"fileName": str(tmp_path / "absent.ssm")})
     assert reader.load({"fileName": str(tmp_path / "model.ssm")})
-    assert reader.parent.loadedNodes == [logic.results.store.GetID()]
+    assert reader.parent.loadedNodes == [logic.results.dataNode.GetID()]
 
 
 def test_the_module_has_its_icon_in_a_clone(host):
@@ -268,12 +268,12 @@ def test_the_report_is_offered_its_packages(host, panel, logic):
 
 def test_damaged_model_data_is_reported(host, panel, logic):
     logic.showModel(ellipsoids())
-    store = logic.results.store
+    dataNode = logic.results.dataNode
     damaged = host.scene.AddNewNodeByClass("vtkMRMLTextNode", "Damaged")
-    damaged.CopyContent(store)
-    damaged.SetText(store.GetText()[:1001])
+    damaged.CopyContent(dataNode)
+    damaged.SetText(dataNode.GetText()[:1001])
     host.settle()
-    assert panel["Files"].shell.messageLabel.text.startswith("Damaged: It is damaged")
+    assert panel["Files"].frameUi.messageLabel.text.startswith("Damaged: It is damaged")
     assert not panel["Explore"].widget.enabled
 
 

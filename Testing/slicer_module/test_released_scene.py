@@ -34,7 +34,7 @@ def test_the_model_its_controls_and_its_inputs_come_back(host, panel, logic):
 def test_every_view_of_every_finding_is_shown_and_all_is_removed_again(host, panel, logic):
     host.loadScene(SCENE)
     host.settle()
-    assert "p = 0.36" in panel["Groups"].outcome.summaryLabel.text
+    assert "p = 0.36" in panel["Groups"].findingUi.summaryLabel.text
     assert panel["Groups"].variable.value == "group"
     for command, count in {"fit": 7, "test": 7, "carry": 11, "validate": 3}.items():
         views = logic.finding(command).views

@@ -21,7 +21,7 @@ def shows_source(logic):
 def test_the_scenes_model_has_no_path_but_its_sources_are_found(host, logic, cohort, tmp_path):
     files = sorted(cohort.glob("*.nii.gz"))
     logic.showModel(ellipsoids(files=files))
-    assert str(cohort.parent).encode() not in base64.b64decode(logic.results.store.GetText())
+    assert str(cohort.parent).encode() not in base64.b64decode(logic.results.dataNode.GetText())
     assert host.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
     host.scene.Clear()
     host.loadScene(tmp_path / "scene.mrb")
@@ -47,13 +47,13 @@ def test_a_table_that_only_slicer_reads_is_not_overwritten(host, logic, cohort, 
 
 
 def test_landmark_labels_reach_the_command(host, cohort, tmp_path):
-    from SSMCorrespondenceSlicer.handover import Handover
+    from SSMCorrespondenceSlicer.cohortexport import CohortExport
     from SSMCorrespondenceSlicer.job import Job
 
     shutil.copy(cohort / "case 0.nii.gz", tmp_path)
     write_markups(tmp_path / "marks.mrk.json", Landmarks(np.eye(3), ("c", "a", "b")))
     (tmp_path / "table.csv").write_text("file,landmarks\ncase 0.nii.gz,marks.mrk.json\n")
-    given = Handover(host.module.Inputs([tmp_path / "table.csv"], sides={"case 0": "L"}))
+    given = CohortExport(host.module.Inputs([tmp_path / "table.csv"], sides={"case 0": "L"}))
 
     def handed(job):
         yield from given.export(job)

@@ -14,8 +14,8 @@ from ..scene import sources
 from ..scene.finding import Finding
 from ..scene.results import Results
 from .choices import Choice
-from .section import Section, loadDesign
-from .wording import inPanelWords
+from .flags import withControlNames
+from .section import Section, loadDesignerFile
 
 
 class AnalysisSection(Section):
@@ -23,15 +23,15 @@ class AnalysisSection(Section):
 
     Attributes:
         commands: those whose findings it shows.
-        outcome: the widgets of Finding.ui.
+        findingUi: the widgets of Finding.ui.
     """
 
     commands: ClassVar[tuple[str, ...]]
 
     def setup(self) -> None:
-        self._box, self.outcome = loadDesign("Finding")
+        self._box, self.findingUi = loadDesignerFile("Finding")
         self.body.layout().addWidget(self._box)
-        ui = self.outcome
+        ui = self.findingUi
         self.findings: dict[str, Finding] = {}
         self._which, self._view = Choice(ui.findingBox), Choice(ui.viewBox)
         self._starts: dict[str, Callable[[], Job]] = {}
@@ -67,7 +67,7 @@ class AnalysisSection(Section):
         self._which.box.setVisible(len(self.findings) > 1)
 
     def refresh(self, results: Results | None) -> None:
-        finding, ui = self.finding, self.outcome
+        finding, ui = self.finding, self.findingUi
         if (key := finding.key if finding else None) != self._described:
             self._described = key
             self._box.setVisible(bool(finding))
@@ -83,7 +83,7 @@ class AnalysisSection(Section):
             lines = finding.summary
         except InputError as error:
             lines = [str(error)]
-        self.outcome.summaryLabel.setText(inPanelWords("\n".join(lines)))
+        self.findingUi.summaryLabel.setText(withControlNames("\n".join(lines)))
         self._view.offer(dict(enumerate(finding.views)))
 
     def _showView(self) -> None:
@@ -94,13 +94,13 @@ class AnalysisSection(Section):
         if finding.report:
             desktop.openInBrowser(finding.report)
         elif not desktop.install(packages.FOR_REPORTS):
-            self.tell(packages.NO_REPORT)
+            self.showMessage(packages.NO_REPORT)
         elif start := self._starts.get(finding.key):
             self.analyse(start, thenReport=True)
         else:
-            self.tell(_("This result was made without a report. Run it again to get one."))
+            self.showMessage(_("This result was made without a report. Run it again to get one."))
 
     def _save(self) -> None:
         if folder := self.chooseResultFolder():
             self.findings[self._which.value].save(folder, overwrite=True)
-            self.tell(_("Saved {path}").format(path=folder))
+            self.showMessage(_("Saved {path}").format(path=folder))

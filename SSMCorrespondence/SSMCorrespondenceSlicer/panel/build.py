@@ -54,6 +54,6 @@ class BuildSection(Section):
             notes.append(_("To look at under Check: {count}.").format(count=len(flagged)))
         if not sources.inputsAreHidden(self.logic.results):
             notes.append(_("If the inputs cover the model, tick Hide inputs."))
-        self.tell(" ".join(notes).strip())
+        self.showMessage(" ".join(notes).strip())
         # That brings the sliders into view.
         self._inputs.setOpen(bool(skipped))

@@ -7,7 +7,7 @@ from SSMCorrespondenceLib import cohort_notes
 
 from ..scene.results import Results
 from ..scene.subjects import SUBJECT, verdicts
-from .section import Section, describe
+from .section import Section, fillRow
 
 
 class CheckSection(Section):
@@ -28,7 +28,7 @@ class CheckSection(Section):
         self.ui.cohortNotesLabel.setVisible(bool(notes))
         for verdict in judged:
             item = qt.QTreeWidgetItem()
-            describe(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
+            fillRow(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
             self.ui.verdictList.addTopLevelItem(item)
         if judged:
             self.ui.verdictList.setCurrentItem(self.ui.verdictList.topLevelItem(0))
@@ -44,6 +44,8 @@ class CheckSection(Section):
         if again or (state["view"], state.get("subject")) != (SUBJECT, item.text(0)):
             self.logic.showSubject(item.text(0))
         if self.logic.results.state["sourceShown"]:
-            self.tell(f"{item.text(0)}: {item.text(1)}")
+            self.showMessage(f"{item.text(0)}: {item.text(1)}")
         else:
-            self.tell(_("Its source has moved, or Slicer cannot open it, so it is shown alone."))
+            self.showMessage(
+                _("Its source has moved, or Slicer cannot open it, so it is shown alone.")
+            )

@@ -11,7 +11,7 @@ from slicer.i18n import tr as _
 
 from .. import desktop
 from ..hints import Node
-from .section import Section, Widget, loadDesign
+from .section import Section, Widget, loadDesignerFile
 
 
 class Choice:
@@ -44,7 +44,7 @@ class Picker(Choice):
     def __init__(
         self, section: Section, slot: Widget, tip: str, kinds: str = "", folders: bool = False
     ) -> None:
-        self._widget, self.ui = loadDesign("Picker")
+        self._widget, self.ui = loadDesignerFile("Picker")
         super().__init__(self.ui.sourceBox)
         slot.layout().addWidget(self._widget)
         self.box.setToolTip(tip)
@@ -69,7 +69,7 @@ class Picker(Choice):
             self.choose(path)
 
 
-class Ticks:
+class CheckList:
     """A list of names with a tick box each."""
 
     def __init__(self, widget: Widget) -> None:

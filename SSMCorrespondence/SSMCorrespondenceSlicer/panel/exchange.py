@@ -44,10 +44,10 @@ class ExchangeSection(Section):
 
     def _exported(self, job: Job) -> None:
         job.result()
-        self.tell("\n".join(map(str, job.messages)))
+        self.showMessage("\n".join(map(str, job.messages)))
 
     def _import(self, path: str) -> None:
         if path:
             outline = _OUTLINES[self.ui.joinBox.currentIndex]
             start = partial(self.logic.startImport, path, outline=outline)
-            self.run(start, lambda job: self.tell(job.result().record["reason"]))
+            self.run(start, lambda job: self.showMessage(job.result().record["reason"]))

@@ -12,7 +12,7 @@ from SSMCorrespondenceLib.viewing import DEPTHS, kinds_of
 from ..scene import shape, sources
 from ..scene.results import Results
 from .choices import Choice
-from .section import Section, Widget, loadDesign
+from .section import Section, Widget, loadDesignerFile
 
 _TICKS_PER_SD = 100
 _USUAL_SLIDERS, _MOST_SLIDERS = 5, 50
@@ -100,7 +100,7 @@ class ExploreSection(Section):
                 row.nameLabel.setText(name)
 
     def _addRow(self, mode: int) -> None:
-        widget, row = loadDesign("Mode")
+        widget, row = loadDesignerFile("Mode")
         self.ui.modesBox.layout().addWidget(widget)
         self.on(row.slider.valueChanged, lambda: self._move(mode, row.slider.value / _TICKS_PER_SD))
         self.on(row.spinBox.valueChanged, lambda: self._move(mode, row.spinBox.value))

@@ -44,15 +44,15 @@ class FilesSection(Section):
             path = Path(chosen if Path(chosen).suffix else chosen + Path(name).suffix)
             # The dialog has asked about the name as it was typed, and about no other.
             write(path, overwrite=path == Path(chosen))
-            self.tell(_("Saved {path}").format(path=path))
+            self.showMessage(_("Saved {path}").format(path=path))
 
     def _exportResults(self) -> None:
         if folder := self.chooseResultFolder():
             self.logic.exportResults(folder, overwrite=True)
-            self.tell(_("Saved {path}").format(path=folder))
+            self.showMessage(_("Saved {path}").format(path=folder))
 
     def _openReport(self) -> None:
         if desktop.install(packages.FOR_REPORTS):
             self.run(self.logic.startReport, lambda job: desktop.openInBrowser(job.result()))
         else:
-            self.tell(packages.NO_REPORT)
+            self.showMessage(packages.NO_REPORT)

@@ -13,7 +13,7 @@ from ..scene.candidates import candidates
 from ..scene.finding import Finding
 from ..scene.results import Results
 from .analysis import AnalysisSection
-from .choices import Choice, Picker, Ticks
+from .choices import CheckList, Choice, Picker
 from .inputs import labelsIn
 
 _METHODS = ("lda", "logistic", "svm")
@@ -31,7 +31,7 @@ class GroupsSection(AnalysisSection):
         tip = _("Where the variables are. A table is matched by its subject or file column.")
         self.table = Picker(self, ui.tableSlot, tip, kinds)
         self.variable, self.block = Choice(ui.variableBox), Choice(ui.blockBox)
-        self.adjust = Ticks(ui.adjustList)
+        self.adjust = CheckList(ui.adjustList)
         self._listed: tuple[Any, ...] = ()
         self._hasFitted = False
         self.on(ui.testButton.clicked, self._test)
@@ -69,7 +69,7 @@ class GroupsSection(AnalysisSection):
             try:
                 names = list(read_table(table).columns)
             except InputError as error:
-                self.tell(str(error), alert=True)
+                self.showMessage(str(error), alert=True)
         columns = {name: name for name in names if name.casefold() not in _KEYS}
         self.variable.offer(columns)
         self.adjust.offer(columns)

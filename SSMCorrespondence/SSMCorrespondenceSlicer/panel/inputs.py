@@ -51,7 +51,7 @@ class InputsSection(Section):
         self.on(ui.sampleButton.clicked, self._useSample)
         self.on(ui.clearButton.clicked, lambda: self._use([]))
         self.on(ui.segmentBox.activated, self._addSegment)
-        self.on(ui.subjectList.itemDoubleClicked, self.subjects.turnSide)
+        self.on(ui.subjectList.itemDoubleClicked, self.subjects.cycleSide)
         self.on(ui.landmarksButton.clicked, lambda: _choose(ui.landmarksEdit, ui.pointListsBox))
         self.on(ui.scansButton.clicked, lambda: _choose(ui.scansEdit, ui.volumesBox))
         ui.volumesBox.clicked.connect(self.panel.refreshSoon)
@@ -60,16 +60,18 @@ class InputsSection(Section):
         ui.pointListsBox.clicked.connect(self.panel.refreshSoon)
         self._use([])
 
-    def inputs(self, companions: bool = True) -> Inputs:
-        """The listed subjects. `companions` are their landmarks and scans."""
+    def inputs(self, withLandmarksAndScans: bool = True) -> Inputs:
+        """The listed subjects. `withLandmarksAndScans` are their landmarks and scans."""
         ui, inputs = self.ui, Inputs(self._sources, self.subjects.excluded, self.subjects.sides)
-        if not companions:
+        if not withLandmarksAndScans:
             return inputs
         pointLists = candidates("vtkMRMLMarkupsFiducialNode")
         return replace(
             inputs,
-            landmarks=_companions(_("Landmarks"), ui.landmarksEdit, ui.pointListsBox, pointLists),
-            images=_companions(_("Scans"), ui.scansEdit, ui.volumesBox, scans()),
+            landmarks=_folderOrNodes(
+                _("Landmarks"), ui.landmarksEdit, ui.pointListsBox, pointLists
+            ),
+            images=_folderOrNodes(_("Scans"), ui.scansEdit, ui.volumesBox, scans()),
         )
 
     def listedFiles(self) -> Inputs:
@@ -154,7 +156,7 @@ class InputsSection(Section):
                 job.result()
             self.subjects.report((), _("Ready"))
         finally:
-            self.tell("\n".join(self.subjects.annotate(job.messages)))
+            self.showMessage("\n".join(self.subjects.annotate(job.messages)))
 
 
 def _choose(folderEdit: Widget, sceneBox: Widget) -> None:
@@ -163,7 +165,7 @@ def _choose(folderEdit: Widget, sceneBox: Widget) -> None:
         sceneBox.setChecked(False)
 
 
-def _companions(title: str, folderEdit: Widget, sceneBox: Widget, nodes: list[Node]) -> Any:
+def _folderOrNodes(title: str, folderEdit: Widget, sceneBox: Widget, nodes: list[Node]) -> Any:
     if sceneBox.checked and not nodes:
         remedy = _("Add one for each subject, or untick the box under {title}.")
         raise InputError(title, _("The scene has none."), remedy.format(title=title))

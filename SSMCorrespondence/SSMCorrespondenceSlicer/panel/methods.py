@@ -10,7 +10,7 @@ from SSMCorrespondenceLib.frontend import DEFAULT_METHODS, METHODS
 from ..scene.results import Results
 from .analysis import AnalysisSection
 from .build import BuildSection
-from .choices import Picker, Ticks
+from .choices import CheckList, Picker
 from .inputs import InputsSection
 
 
@@ -23,7 +23,7 @@ class MethodsSection(AnalysisSection):
         super().setup()
         self._inputs = self.panel.section(InputsSection)
         self._build = self.panel.section(BuildSection)
-        self.methods = Ticks(self.ui.methodList)
+        self.methods = CheckList(self.ui.methodList)
         names = [*DEFAULT_METHODS, *METHODS]
         titles = {name: f"{name} \N{EN DASH} {METHODS[name.partition(':')[0]]}" for name in names}
         self.methods.offer(titles, DEFAULT_METHODS)

@@ -10,6 +10,7 @@ from ..analyses import Analyses
 from ..hints import Node
 from ..scene.results import Results
 from .build import BuildSection
+from .carry import CarrySection
 from .check import CheckSection
 from .evaluate import EvaluateSection
 from .exchange import ExchangeSection
@@ -18,7 +19,7 @@ from .files import FilesSection
 from .groups import GroupsSection
 from .inputs import InputsSection
 from .methods import MethodsSection
-from .newcomers import CarrySection, NewcomersSection
+from .newsubjects import NewSubjectsSection
 from .section import NO_MODEL, Kind, Section, Widget
 from .segment import SegmentSection
 
@@ -28,7 +29,7 @@ SECTIONS: tuple[type[Section], ...] = (
     ExploreSection,
     CheckSection,
     EvaluateSection,
-    NewcomersSection,
+    NewSubjectsSection,
     CarrySection,
     GroupsSection,
     SegmentSection,
@@ -43,7 +44,7 @@ class Panel(slicer.util.VTKObservationMixin):
         super().__init__()
         # The sections' signals count only once all are set up.
         self.logic, self.refreshing = logic, True
-        self._store: Node | None = None
+        self._dataNode: Node | None = None
         self._sceneChanged = True
         self.sections = [kind(self) for kind in SECTIONS]
         # A burst of scene events needs only one refresh, once the scene is whole again.
@@ -74,7 +75,7 @@ class Panel(slicer.util.VTKObservationMixin):
         self.refreshing = True
         try:
             results = Results.current()
-            if (results and results.store) is not self._store:
+            if (results and results.dataNode) is not self._dataNode:
                 self._showModel(results)
             for section in self.sections:
                 if self._sceneChanged:
@@ -95,12 +96,12 @@ class Panel(slicer.util.VTKObservationMixin):
         self.refreshSoon()
 
     def _showModel(self, results: Results | None) -> None:
-        if self._store:
-            self.removeObserver(self._store, vtkCommand.ModifiedEvent, self.refreshSoon)
-        self._store = results and results.store
+        if self._dataNode:
+            self.removeObserver(self._dataNode, vtkCommand.ModifiedEvent, self.refreshSoon)
+        self._dataNode = results and results.dataNode
         damage = ""
         if results:
-            self.addObserver(self._store, vtkCommand.ModifiedEvent, self.refreshSoon)
+            self.addObserver(self._dataNode, vtkCommand.ModifiedEvent, self.refreshSoon)
             try:
                 results.model  # noqa: B018
             except InputError as error:
@@ -113,6 +114,6 @@ class Panel(slicer.util.VTKObservationMixin):
                 section.widget.setToolTip("" if results else NO_MODEL)
                 if section.startsOpen or not results:
                     section.setOpen(bool(results))
-            section.tell("")
+            section.showMessage("")
             section.modelChanged(results)
-        self.section(FilesSection).tell(damage, alert=True)
+        self.section(FilesSection).showMessage(damage, alert=True)

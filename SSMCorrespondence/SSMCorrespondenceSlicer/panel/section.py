@@ -17,7 +17,7 @@ from .. import RESOURCES, desktop, packages
 from ..analyses import Analyses
 from ..job import POLL_SECONDS, Cancelled, Job
 from ..scene.results import Results
-from .wording import inPanelWords
+from .flags import withControlNames
 
 Widget = Any
 Kind = TypeVar("Kind", bound="Section")
@@ -29,12 +29,12 @@ _ALERT = "#d9480f"
 _MOST_PROBLEMS = 4
 
 
-def loadDesign(name: str) -> tuple[Widget, Any]:
+def loadDesignerFile(name: str) -> tuple[Widget, Any]:
     """Extensions may share a Resources folder, so each file's name starts with the module's."""
     return desktop.loadDesignerFile(RESOURCES / "UI" / f"SSMCorrespondence{name}.ui")
 
 
-def describe(item: Widget, texts: Sequence[str], alert: bool) -> None:
+def fillRow(item: Widget, texts: Sequence[str], alert: bool) -> None:
     """Fill a row of a list. Its last cell, which may be cut short, gets a tooltip too."""
     for column, text in enumerate(texts):
         item.setText(column, text)
@@ -79,19 +79,19 @@ class Section:
 
     def __init__(self, panel: SectionOwner) -> None:
         self.panel, self.logic = panel, panel.logic
-        self.widget, self.shell = loadDesign("Section")
-        self.body, self.ui = loadDesign(self.design)
-        self.shell.frame.setProperty("text", self.body.windowTitle)
-        self.shell.frame.layout().insertWidget(0, self.body)
-        self.shell.progressRow.hide()
+        self.widget, self.frameUi = loadDesignerFile("Section")
+        self.body, self.ui = loadDesignerFile(self.design)
+        self.frameUi.frame.setProperty("text", self.body.windowTitle)
+        self.frameUi.frame.layout().insertWidget(0, self.body)
+        self.frameUi.progressRow.hide()
         self.job: Job | None = None
         self._tips: dict[str, str] = {}
         self._done: Callable[[Job], None] | None = None
         self._timer = qt.QTimer(self.widget)
         self._timer.setInterval(round(POLL_SECONDS * 1000))
         self._timer.timeout.connect(self._poll)
-        self.shell.cancelButton.clicked.connect(lambda *signalled: self.cancel())
-        self.tell("")
+        self.frameUi.cancelButton.clicked.connect(lambda *signalled: self.cancel())
+        self.showMessage("")
         self.setOpen(self.startsOpen and not self.needsModel)
 
     def setup(self) -> None:
@@ -111,7 +111,7 @@ class Section:
 
         def slot(*signalled: object) -> None:
             if not self.panel.refreshing:
-                self.tell("")
+                self.showMessage("")
                 with self._reporting():
                     action()
 
@@ -152,15 +152,15 @@ class Section:
         if self.job:
             self.job.cancel()
 
-    def tell(self, text: str, alert: bool = False) -> None:
-        label = self.shell.messageLabel
+    def showMessage(self, text: str, alert: bool = False) -> None:
+        label = self.frameUi.messageLabel
         if text or label.text or not label.isHidden():
-            label.setText(inPanelWords(text))
+            label.setText(withControlNames(text))
             label.setStyleSheet(f"color: {_ALERT}" if alert else "")
             label.setVisible(bool(text))
 
     def setOpen(self, isOpen: bool) -> None:
-        self.shell.frame.setProperty("collapsed", not isOpen)
+        self.frameUi.frame.setProperty("collapsed", not isOpen)
 
     def _follow(self, job: Job, done: Callable[[Job], None]) -> None:
         self.job, self._done = job, done
@@ -174,7 +174,7 @@ class Section:
         # A step may run the event loop, and must not be entered twice.
         self._timer.stop()
         if job.poll():
-            bar = self.shell.progressBar
+            bar = self.frameUi.progressBar
             bar.setMaximum(max(job.total, 1))
             bar.setValue(job.done)
             bar.setFormat(f"{job.stage}  %p%" if job.total > 1 else job.stage)
@@ -189,24 +189,24 @@ class Section:
 
     def _showBusy(self, busy: bool) -> None:
         self.body.setEnabled(not busy)
-        self.shell.progressBar.reset()
-        self.shell.progressRow.setVisible(busy)
+        self.frameUi.progressBar.reset()
+        self.frameUi.progressRow.setVisible(busy)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
         except Cancelled:
-            self.tell(_("Cancelled."))
+            self.showMessage(_("Cancelled."))
         except InputError as error:
             lines = [str(problem) for problem in error.problems[:_MOST_PROBLEMS]]
             if more := len(error.problems) - len(lines):
                 lines.append(_("And {count} more.").format(count=more))
-            self.tell("\n".join(lines), alert=True)
+            self.showMessage("\n".join(lines), alert=True)
         except OSError as error:
-            self.tell(f"{error}. " + _("Check the path and its disk."), alert=True)
+            self.showMessage(f"{error}. " + _("Check the path and its disk."), alert=True)
         except Exception as error:
-            self.tell(_("Unexpected error: {error}").format(error=repr(error)), alert=True)
+            self.showMessage(_("Unexpected error: {error}").format(error=repr(error)), alert=True)
             raise
         finally:
             self.panel.refresh()

@@ -9,7 +9,7 @@ from SSMCorrespondenceLib import InputError
 from SSMCorrespondenceLib.frontend import MessageEvent, Problem
 
 from ..inputs import Entry
-from .section import Widget, describe
+from .section import Widget, fillRow
 
 _SIDE = 1
 _NEXT_SIDE = {"": "L", "L": "R", "R": ""}
@@ -48,14 +48,14 @@ class SubjectList:
         self._tree.clear()
         for entry in entries:
             item = qt.QTreeWidgetItem()
-            describe(item, [entry.name, sides.get(entry.name, entry.subject.side) or "", ""], False)
+            fillRow(item, [entry.name, sides.get(entry.name, entry.subject.side) or "", ""], False)
             item.setCheckState(0, qt.Qt.Unchecked if entry.name in excluded else qt.Qt.Checked)
             self._tree.addTopLevelItem(item)
         self._entries, self._ticked = entries, None
         for column in (0, _SIDE):
             self._tree.resizeColumnToContents(column)
 
-    def turnSide(self) -> None:
+    def cycleSide(self) -> None:
         item = self._tree.currentItem()
         if item is not None and self._tree.currentColumn() == _SIDE:
             item.setText(_SIDE, _NEXT_SIDE[item.text(_SIDE)])
@@ -71,7 +71,7 @@ class SubjectList:
         for entry, item in self._rows():
             trouble = " ".join(text for key in _keys(entry) for text in found.get(key, ()))
             status = "" if entry.name in excluded else trouble or usual
-            describe(item, [entry.name, item.text(_SIDE), status], bool(trouble))
+            fillRow(item, [entry.name, item.text(_SIDE), status], bool(trouble))
 
     def annotate(self, messages: Iterable[MessageEvent]) -> list[str]:
         """Add each message about a subject to its status. Returns the other messages' texts."""
@@ -82,7 +82,7 @@ class SubjectList:
                 item = items[message.subject]
                 *cells, status = (item.text(column) for column in range(3))
                 status = f"{status.removesuffix('.')}. {message.body}" if status else message.body
-                describe(item, [*cells, status], message.warning)
+                fillRow(item, [*cells, status], message.warning)
             else:
                 others.append(str(message))
         return others

@@ -14,11 +14,11 @@ from SSMCorrespondenceLib.frontend import formats
 from SSMCorrespondenceLib.viewing import Array, Cells, Viewpoint, map_scale
 
 from ..hints import Node
-from . import colouring, files, meshes, segments, sheets, views
+from . import colouring, files, meshes, segments, tables, views
 from .finding import Finding
-from .folder import Folder
+from .folder import SHOWN_SEGMENTATION, Folder
 from .results import Results
-from .shape import enter
+from .shape import switchView
 
 View = Mapping[str, Any]
 """A title, with one of: a mesh's "file", a "row" of such views, a "segmentation" or a "figure"."""
@@ -38,7 +38,7 @@ def listViews(finding: Finding) -> None:
     ]
     # Searches that may have failed come first.
     scans.sort(key=lambda view: not values["labels"][view["segmentation"]]["flagged"])
-    finding.setViews([*scans, *shapes, *sheets.addAll(finding)])
+    finding.setViews([*scans, *shapes, *tables.addAll(finding)])
 
 
 def show(finding: Finding, which: int | str) -> Node:
@@ -48,38 +48,38 @@ def show(finding: Finding, which: int | str) -> Node:
         remedy = _("Give one of: {names}.").format(names="; ".join(titles))
         raise InputError(which, _("There is no such view."), remedy)
     number = titles.index(which) if isinstance(which, str) else which
-    view, stage = finding.viewDetails[number], Results.current() or finding
-    finding.remember(shown=number)
+    view, owner = finding.viewDetails[number], Results.current() or finding
+    finding.updateState(shown=number)
     if "figure" in view:
-        return sheets.show(finding, view["figure"], view["plot"])
+        return tables.show(finding, view["figure"], view["plot"])
     if "segmentation" in view:
-        enter(stage, "segmentation")
+        switchView(owner, "segmentation")
         node = segments.show(finding, view["segmentation"])
-        stage.store.SetNodeReferenceID("guest", node.GetID())
+        owner.dataNode.SetNodeReferenceID(SHOWN_SEGMENTATION, node.GetID())
         return node
     if "row" in view:
-        return _showRow(finding, stage, view["row"])
-    return _showMap(finding, stage, view)
+        return _showRow(finding, owner, view["row"])
+    return _showMap(finding, owner, view)
 
 
-def _showMap(finding: Finding, stage: Folder, view: View) -> Node:
+def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
     array, unit = view["array"], view["unit"]
     points, cells, arrays = _read(finding.files / view["file"])
     # The camera holds still between shapes in one place, so that their differences show.
     place = view["file"] if finding.spec.inSubjectSpace else finding.key
-    isNew = enter(stage, f"finding {place}") or views.plotFillsWindow()
+    isNew = switchView(owner, f"finding {place}") or views.plotFillsWindow()
     mesh = meshes.shapesMesh(points[None], cells, arrays)
-    node = meshes.showMesh(stage, "stage.map", view["title"], mesh, meshes.BONE)
+    node = meshes.showMesh(owner, "stage.map", view["title"], mesh, meshes.BONE)
     node.GetDisplayNode().SetVisibility2D(finding.spec.inSubjectSpace)
     marks = finding.values.get("markups", ())
     if own := [each for each in marks if _subjectOf(each["file"]) == _subjectOf(view["file"])]:
-        _showMarks(stage, finding.files / own[0]["file"], own[0]["title"])
+        _showMarks(owner, finding.files / own[0]["file"], own[0]["title"])
     elif array:
         palette, low, high = map_scale(arrays[array], array, unit)
         outward = palette == "signed" and unit
         title = _("Outward") if outward else _LEGENDS.get(array) or unit or array
         scale = colouring.Scale(palette, low, high, title, "" if title == unit else unit)
-        colouring.colour(stage, node, array, scale)
+        colouring.colour(owner, node, array, scale)
     if isNew:
         views.show3D(Viewpoint.facing(points), points)
     if table := finding.find(f"table.{finding.spec.tableBeneath}"):
@@ -92,22 +92,22 @@ def _subjectOf(file: str) -> str | None:
     return formats.stem(Path(file)) if "/" in file else None
 
 
-def _showMarks(stage: Folder, path: Path, subject: str) -> None:
+def _showMarks(owner: Folder, path: Path, subject: str) -> None:
     if node := files.readNode(path):
-        stage.adopt("stage.marks", node).SetName(_("{name} landmarks").format(name=subject))
+        owner.adopt("stage.marks", node).SetName(_("{name} landmarks").format(name=subject))
         node.SetLocked(True)
         node.GetDisplayNode().SetOccludedVisibility(True)
 
 
-def _showRow(finding: Finding, stage: Folder, row: Sequence[View]) -> Node:
+def _showRow(finding: Finding, owner: Folder, row: Sequence[View]) -> Node:
     read = [_read(finding.files / each["file"]) for each in row]
     shapes = np.array([points for points, _cells, _arrays in read])
     viewpoint = Viewpoint.facing(shapes[0])
     shifts, places = viewpoint.arrange(shapes, in_a_row=len(row) <= 3)
-    enter(stage, "finding row")
+    switchView(owner, "finding row")
     mesh = meshes.shapesMesh(placed := shapes + shifts[:, None], read[0][1])
-    node = meshes.showMesh(stage, "stage.map", finding.state["title"], mesh, meshes.BONE)
-    meshes.showCaptions(stage, "stage.captions", _("Captions"), places, [e["title"] for e in row])
+    node = meshes.showMesh(owner, "stage.map", finding.state["title"], mesh, meshes.BONE)
+    meshes.showCaptions(owner, "stage.captions", _("Captions"), places, [e["title"] for e in row])
     views.show3D(viewpoint, np.vstack([*placed, places]))
     return node
 

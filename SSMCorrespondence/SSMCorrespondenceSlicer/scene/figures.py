@@ -59,7 +59,7 @@ def addTable(results: Folder, key: str, title: str, columns: Mapping[str, Any]) 
             table.AddColumn(column)
         table.SetUseColumnTitleAsColumnHeader(True)
         table.SetLocked(True)
-    results.remember(figures=list(dict.fromkeys([*results.state.get("figures", []), key])))
+    results.updateState(figures=list(dict.fromkeys([*results.state.get("figures", []), key])))
     return table
 
 

@@ -59,8 +59,8 @@ class Finding(Folder):
                 archive.write(folder / name, name)
         if previous := cls.of(command):
             previous.removeAll()
-        finding = cls.holding(content.getvalue(), COMMANDS[command].title)
-        finding.remember(command=command)
+        finding = cls.create(content.getvalue(), COMMANDS[command].title)
+        finding.updateState(command=command)
         return finding
 
     @property
@@ -78,12 +78,14 @@ class Finding(Folder):
         folder = sessionFolder() / self.key.encode().hex()
         if not folder.exists():
             try:
-                with zipfile.ZipFile(io.BytesIO(base64.b64decode(self.store.GetText()))) as archive:
+                with zipfile.ZipFile(
+                    io.BytesIO(base64.b64decode(self.dataNode.GetText()))
+                ) as archive:
                     archive.extractall(folder)
             except (ValueError, zipfile.BadZipFile) as error:
                 shutil.rmtree(folder, ignore_errors=True)
                 cause, remedy = _("It is damaged."), _("Run the analysis again.")
-                raise InputError(self.store.GetName(), cause, remedy) from error
+                raise InputError(self.dataNode.GetName(), cause, remedy) from error
         return folder
 
     @cached_property
@@ -103,10 +105,10 @@ class Finding(Folder):
     @cached_property
     def viewDetails(self) -> list[dict[str, Any]]:
         """See `drawing.View`. The list may be long, so it is no part of the state."""
-        return json.loads(self.store.GetAttribute(_VIEWS) or "[]")
+        return json.loads(self.dataNode.GetAttribute(_VIEWS) or "[]")
 
     def setViews(self, views: list[dict[str, Any]]) -> None:
-        self.store.SetAttribute(_VIEWS, json.dumps(views))
+        self.dataNode.SetAttribute(_VIEWS, json.dumps(views))
         self.viewDetails = views
 
     @property
@@ -119,7 +121,7 @@ class Finding(Folder):
     def segmentations(self) -> list[Node]:
         """One for each scan of `segment`, or None if it was deleted. They are the user's own."""
         numbers = range(len(self.values.get("labels", ())))
-        return [self.store.GetNodeReference(f"segmentation.{number}") for number in numbers]
+        return [self.dataNode.GetNodeReference(f"segmentation.{number}") for number in numbers]
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
         """Write the folder that the command line writes."""
@@ -129,7 +131,7 @@ class Finding(Folder):
     def modelReplaced(self) -> None:
         """What was found with one model says nothing about the next."""
         if self.spec.outlivesModel:
-            self.clearStage()
+            self.clearView()
         else:
             self.removeAll()
 

@@ -11,8 +11,11 @@ from slicer.i18n import tr as _
 
 from ..hints import Node
 
+# Saved scenes hold these names, every role and every key of the state. Do not respell them.
 _STATE = "SSMCorrespondence.State"
 _OWNED = "owned."
+SHOWN_SEGMENTATION = "guest"
+"""The role of the user's segmentation that is in the 3D view."""
 
 
 class Folder:
@@ -28,8 +31,8 @@ class Folder:
 
     mark: ClassVar[str]
 
-    def __init__(self, store: Node) -> None:
-        self.store = store
+    def __init__(self, dataNode: Node) -> None:
+        self.dataNode = dataNode
 
     @classmethod
     def all(cls) -> list[Self]:
@@ -38,34 +41,34 @@ class Folder:
         return [cls(node) for node in texts if node.GetAttribute(cls.mark)]
 
     @classmethod
-    def holding(
+    def create(
         cls, content: bytes, title: str, attributes: Mapping[str, str] | None = None
     ) -> Self:
         name = _("{title} data").format(title=title)
-        store = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTextNode", name)
-        store.SetText(base64.b64encode(content).decode("ascii"))
+        dataNode = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTextNode", name)
+        dataNode.SetText(base64.b64encode(content).decode("ascii"))
         # The mark comes last, since the panel may look as soon as it is there.
         for key, text in {**(attributes or {}), cls.mark: uuid.uuid4().hex}.items():
-            store.SetAttribute(key, text)
-        made = cls(store)
-        made.remember(title=title)
-        made._file(store)
+            dataNode.SetAttribute(key, text)
+        made = cls(dataNode)
+        made.updateState(title=title)
+        made._addToFolder(dataNode)
         return made
 
     @property
     def key(self) -> str:
-        return self.store.GetAttribute(self.mark)
+        return self.dataNode.GetAttribute(self.mark)
 
     @property
     def state(self) -> Mapping[str, Any]:
-        return json.loads(self.store.GetAttribute(_STATE) or "{}")
+        return json.loads(self.dataNode.GetAttribute(_STATE) or "{}")
 
-    def remember(self, **changes: Any) -> None:
-        self.store.SetAttribute(_STATE, json.dumps({**self.state, **changes}))
+    def updateState(self, **changes: Any) -> None:
+        self.dataNode.SetAttribute(_STATE, json.dumps({**self.state, **changes}))
 
     def find(self, role: str) -> Node:
         """None if there is no such node."""
-        return self.store.GetNodeReference(_OWNED + role)
+        return self.dataNode.GetNodeReference(_OWNED + role)
 
     def node(self, role: str, className: str, name: str) -> Node:
         """The node in this role, made if there is none, as when the user has deleted it."""
@@ -74,10 +77,10 @@ class Folder:
         return node
 
     def adopt(self, role: str, node: Node) -> Node:
-        self.store.SetNodeReferenceID(_OWNED + role, node.GetID())
+        self.dataNode.SetNodeReferenceID(_OWNED + role, node.GetID())
         # The Save dialog leaves out hidden nodes, which colour tables are at first.
         node.SetHideFromEditors(False)
-        self._file(node)
+        self._addToFolder(node)
         return node
 
     def owned(self, family: str) -> list[Node]:
@@ -87,8 +90,8 @@ class Folder:
     def referenced(self, family: str) -> list[Node]:
         """The nodes, such as the user's inputs, that the text node refers to by these roles."""
         roles: list[str] = []
-        self.store.GetNodeReferenceRoles(roles)
-        found = (self.store.GetNodeReference(r) for r in roles if r.startswith(family))
+        self.dataNode.GetNodeReferenceRoles(roles)
+        found = (self.dataNode.GetNodeReference(r) for r in roles if r.startswith(family))
         return [node for node in found if node]
 
     def remove(self, *families: str) -> None:
@@ -96,21 +99,21 @@ class Folder:
             for node in self.owned(family):
                 removeNode(node)
 
-    def clearStage(self) -> None:
+    def clearView(self) -> None:
         """Take away the view on show. A segmentation is the user's, and only leaves the 3D view."""
         # The browser goes first, while the sequences that it reads still exist.
         self.remove("stage.browser", "stage.")
-        if guest := self.store.GetNodeReference("guest"):
-            guest.RemoveClosedSurfaceRepresentation()
-            self.store.RemoveNodeReferenceIDs("guest")
+        if segmentation := self.dataNode.GetNodeReference(SHOWN_SEGMENTATION):
+            segmentation.RemoveClosedSurfaceRepresentation()
+            self.dataNode.RemoveNodeReferenceIDs(SHOWN_SEGMENTATION)
 
     def removeAll(self) -> None:
         """Remove everything. Its folder stays only if the user has put something in it."""
         folder = self.folder
         # A legend complains if its colours go before it does.
-        self.clearStage()
+        self.clearView()
         self.remove("shape", "")
-        removeNode(self.store)
+        removeNode(self.dataNode)
         if not _hierarchy().GetNumberOfItemChildren(folder):
             _hierarchy().RemoveItem(folder)
 
@@ -124,7 +127,7 @@ class Folder:
             hierarchy.SetItemUID(item, self.mark, key)
         return item
 
-    def _file(self, node: Node) -> None:
+    def _addToFolder(self, node: Node) -> None:
         _hierarchy().CreateItem(self.folder, node)
 
 

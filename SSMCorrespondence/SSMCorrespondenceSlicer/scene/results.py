@@ -40,22 +40,22 @@ class Results(Folder):
         if previous := cls.current():
             previous.removeAll()
         paths = [path for path in model_inputs(model) if Path(path).is_absolute()]
-        return cls.holding(content, _("Shape model"), {_INPUTS: json.dumps(paths)})
+        return cls.create(content, _("Shape model"), {_INPUTS: json.dumps(paths)})
 
     @property
     def model(self) -> ShapeModel:
-        return _decode(self.store, self.key)
+        return _decode(self.dataNode, self.key)
 
 
 @lru_cache(maxsize=1)
-def _decode(store: Node, key: str) -> ShapeModel:
+def _decode(dataNode: Node, key: str) -> ShapeModel:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "model.ssm")
         try:
-            file.write_bytes(base64.b64decode(store.GetText()))
-            paths = json.loads(store.GetAttribute(_INPUTS) or "[]")
+            file.write_bytes(base64.b64decode(dataNode.GetText()))
+            paths = json.loads(dataNode.GetAttribute(_INPUTS) or "[]")
             return located_model(load_model(file), None, paths)
         except ValueError as error:
             cause = _("It is damaged, or comes from a later release.")
             remedy = _("Open the model from its file, or build it again.")
-            raise InputError(store.GetName(), cause, remedy) from error
+            raise InputError(dataNode.GetName(), cause, remedy) from error

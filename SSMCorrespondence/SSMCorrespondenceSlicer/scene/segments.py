@@ -19,13 +19,13 @@ from ..hints import Node
 from . import files, views
 from .colouring import REGIONS
 from .finding import Finding
-from .sheets import columnsOf
+from .tables import columnsOf
 
 CONFIDENCE = "SSMCorrespondence.Confidence"
 _SCAN_ROLE = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
 
 
-def startWords(start: Any, scans: Sequence[Node]) -> list[str]:
+def startArguments(start: Any, scans: Sequence[Node]) -> list[str]:
     """The command line's words for a point list's last point, an ROI, or a point in RAS."""
     if start is None:
         return []
@@ -76,9 +76,9 @@ def link(finding: Finding, segmentations: Sequence[Node], folder: Path, known: P
     """The scans are found from the result's `folder`, or else among the `known` files."""
     names = columnsOf(finding.files / "subjects.csv")["image"]
     paths = located_names(names, folder, known)
-    finding.remember(scans=[paths[name] for name in names])
+    finding.updateState(scans=[paths[name] for name in names])
     for number, node in enumerate(segmentations):
-        finding.store.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
+        finding.dataNode.SetNodeReferenceID(f"segmentation.{number}", node.GetID())
 
 
 def scanOf(finding: Finding, number: int) -> Node | None:

@@ -47,22 +47,22 @@ def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
     return _variation(results.model, results.state["modes"])
 
 
-def enter(results: Folder, view: str) -> bool:
+def switchView(results: Folder, view: str) -> bool:
     """Clear the stage, since one view is shown at a time. True if `view` is a new one."""
     before = results.state.get("view")
-    results.clearStage()
+    results.clearView()
     if view not in VIEWS:
         results.remove("arrows")
         if node := results.find("shape"):
             node.SetDisplayVisibility(False)
-    results.remember(view=view)
+    results.updateState(view=view)
     return view != before and {view, before} != {SHAPE, PLAYING}
 
 
 def draw(results: Results, view: str) -> Node:
     """Show one of the three views, as the state of `results` has it. Returns the shape's node."""
     model, state = results.model, results.state
-    isNew = enter(results, view) or views.plotFillsWindow()
+    isNew = switchView(results, view) or views.plotFillsWindow()
     if view == SIDE_BY_SIDE:
         return _sideBySide(results, state["mode"], isNew)
     if view == PLAYING:

@@ -26,11 +26,11 @@ def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) 
     """Remember what the model does not: input and scan nodes, and files of many outlines."""
     byName, paths = {entry.name: entry for entry in entries}, {}
     for number, name in enumerate(results.model.names):
-        subject, given = byName[name].subject, byName[name].given
+        subject, given = byName[name].subject, byName[name].input
         for role, node in {"input": given and given.node, "scan": scans.get(name)}.items():
-            results.store.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
+            results.dataNode.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
         paths[name] = {"scan": subject.image, "files": subject.files}
-    results.store.SetAttribute(_PATHS, json.dumps(paths, default=str))
+    results.dataNode.SetAttribute(_PATHS, json.dumps(paths, default=str))
 
 
 def coveringInputs(results: Folder) -> list[Node]:
@@ -50,7 +50,7 @@ def showSources(results: Results, number: int) -> list[Node]:
     # A copy can be shown and styled while the input stays as it is.
     found = [_copy(given)] if given else []
     for path in () if given else map(Path, _paths(results, number).get("files") or member.files):
-        found += [node] if (node := files.readNode(path)) else _readOurselves(path, member.name)
+        found += [node] if (node := files.readNode(path)) else _readWithLibrary(path, member.name)
     for count, node in enumerate(found):
         results.adopt(f"stage.source.{count}", node)
         if node.IsA("vtkMRMLModelNode"):
@@ -64,7 +64,7 @@ def showSources(results: Results, number: int) -> list[Node]:
 def scan(results: Results, number: int) -> Node | None:
     """The image that was given for a subject, or else the one that it was segmented on."""
     given = _input(results, number)
-    if node := results.store.GetNodeReference(f"scan.{number}"):
+    if node := results.dataNode.GetNodeReference(f"scan.{number}"):
         return node
     model = results.model
     path = model.record.get("appearance", {}).get("scans", {}).get(model.names[number])
@@ -77,11 +77,11 @@ def scan(results: Results, number: int) -> Node | None:
 
 
 def _input(results: Results, number: int) -> Node | None:
-    return results.store.GetNodeReference(f"input.{number}")
+    return results.dataNode.GetNodeReference(f"input.{number}")
 
 
 def _paths(results: Results, number: int) -> dict[str, Any]:
-    return json.loads(results.store.GetAttribute(_PATHS) or "{}").get(
+    return json.loads(results.dataNode.GetAttribute(_PATHS) or "{}").get(
         results.model.names[number], {}
     )
 
@@ -96,7 +96,7 @@ def _copy(node: Node) -> Node:
     return copy
 
 
-def _readOurselves(path: Path, name: str) -> list[Node]:
+def _readWithLibrary(path: Path, name: str) -> list[Node]:
     """Meshes and outlines in the formats that Slicer does not know."""
     nodes = []
     with suppress(InputError):

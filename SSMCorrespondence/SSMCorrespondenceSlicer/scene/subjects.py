@@ -13,7 +13,7 @@ from SSMCorrespondenceLib.viewing import Viewpoint, correspondence_colours
 from ..hints import Node
 from . import meshes, sources, views
 from .results import Results
-from .shape import enter
+from .shape import switchView
 
 GRID, SUBJECT = "grid", "subject"
 
@@ -27,7 +27,7 @@ def showGrid(results: Results) -> Node:
     model, judged = results.model, verdicts(results.model)
     if not judged:
         raise InputError(_("The model"), _("It holds no subjects."), _("Build one from a cohort."))
-    enter(results, GRID)
+    switchView(results, GRID)
     numbers = {name: number for number, name in enumerate(model.names)}
     shapes = model.aligned[[numbers[verdict.name] for verdict in judged]]
     viewpoint = Viewpoint.facing(model.mean)
@@ -56,7 +56,7 @@ def showSubject(results: Results, name: str) -> Node:
         raise InputError(name, _("The model has no such subject."), remedy)
     number = model.names.index(name)
     member = model.members[number]
-    enter(results, SUBJECT)
+    switchView(results, SUBJECT)
     cells = model.cells.mirrored() if member.mirrored else model.cells
     mesh = meshes.shapesMesh(member.points[None], cells)
     title = _("{name} in correspondence").format(name=name)
@@ -66,5 +66,5 @@ def showSubject(results: Results, name: str) -> Node:
     shown = sources.showSources(results, number)
     labels = next((each for each in shown if each.IsA("vtkMRMLVolumeNode")), None)
     views.showSlices(member.points, sources.scan(results, number), labels)
-    results.remember(subject=name, sourceShown=bool(shown))
+    results.updateState(subject=name, sourceShown=bool(shown))
     return node

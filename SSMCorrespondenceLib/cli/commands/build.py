@@ -7,8 +7,8 @@ its tables and a report to DIR. A run that was stopped resumes where it can.
 from argparse import ArgumentParser, Namespace
 
 from ..arguments import (
-    add_companions,
     add_inputs,
+    add_landmarks_and_images,
     add_options,
     add_output,
     add_workers,
@@ -20,7 +20,7 @@ from ..console import Console
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
-    add_companions(parser)
+    add_landmarks_and_images(parser)
     add_output(parser)
     add_options(parser)
     add_workers(parser)
@@ -37,7 +37,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...io.cohorts.reader import cohort_files, read_cohort
     from ...pipeline.build import build
     from ...present.build_results import result_names, write_results
-    from ..summary import tell_results
+    from ..summary import print_model_summary
 
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
     names = result_names(subject.name for subject in cohort)
@@ -47,4 +47,4 @@ def run(arguments: Namespace, console: Console) -> None:
     results = write_results(
         model, out, overwrite, arguments.report, inputs=arguments.inputs, stopwatch=stopwatch
     )
-    tell_results(console, model, results, out)
+    print_model_summary(console, model, results, out)

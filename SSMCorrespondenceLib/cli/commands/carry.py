@@ -7,7 +7,7 @@ that were fitted to it.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output
 from ..console import Console
 
@@ -35,9 +35,9 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.carry_results import write_carried
 
     out, marks = arguments.out, arguments.marks
-    check_apart(out, [arguments.model, marks, *arguments.to], arguments.overwrite)
+    check_output_folder(out, [arguments.model, marks, *arguments.to], arguments.overwrite)
     found = carry(
         load_model(arguments.model), marks, arguments.source, arguments.to, arguments.array
     )
     summary = write_carried(found, out, arguments.overwrite, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from ...errors import InputError
 from ...wording import counted
 from ..arguments import (
-    add_companions,
     add_inputs,
+    add_landmarks_and_images,
     add_options,
     add_workers,
     options_from,
@@ -21,7 +21,7 @@ from ..events import MessageEvent
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
-    add_companions(parser)
+    add_landmarks_and_images(parser)
     add_options(parser)
     add_workers(parser)
 

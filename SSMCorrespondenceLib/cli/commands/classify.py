@@ -6,10 +6,10 @@ along the discriminating direction, and the classifier for `predict`.
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output, positive
 from ..console import Console
-from ..study_arguments import add_study, study_from
+from ..study_arguments import add_study_arguments, study_keywords
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--method", choices=("logistic", "lda", "svm"), default="lda", help=about)
     about = "A number of folds, or loo to leave one out. Default: loo up to 100 subjects, then 10."
     parser.add_argument("--folds", type=_folds, metavar="N", help=about)
-    add_study(parser, permutations=1000)
+    add_study_arguments(parser, permutations=1000)
     add_output(parser)
 
 
@@ -29,17 +29,17 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.classify_results import write_classification
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    check_output_folder(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
     result = classify(
         load_model(arguments.model),
         arguments.target,
         method=arguments.method,
         folds=arguments.folds,
         progress=console.progress,
-        **study_from(arguments),
+        **study_keywords(arguments),
     )
     summary = write_classification(result, out, overwrite, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)
 
 
 def _folds(text: str) -> int | str:

@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...options import METHODS
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_inputs, add_options, add_output, add_workers, options_from, workers_from
 from ..console import Console
 
@@ -41,7 +41,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.folder.staging import staged_folder
 
     options, out, folders = options_from(arguments), arguments.out, arguments.other or []
-    check_apart(out, [*arguments.inputs, *folders], arguments.overwrite)
+    check_output_folder(out, [*arguments.inputs, *folders], arguments.overwrite)
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
     names = [each.resolve().name for each in folders]
     longer = portable_names(each.resolve() for each in folders)
@@ -57,4 +57,4 @@ def run(arguments: Namespace, console: Console) -> None:
     sources = [*arguments.inputs, *folders, *cohort_files(cohort)]
     with staged_folder(out, overwrite=arguments.overwrite, inputs=sources) as draft:
         summary = write_comparison(draft, comparison, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

@@ -6,14 +6,14 @@ outline, in any pose. The whole is written where the part lies.
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import tell
+from ..analysis_folder import print_summary
 from ..arguments import workers_from
 from ..console import Console
-from ..newcomers import add_newcomers, model_and_changes
+from ..new_subjects import add_new_subjects, load_model_and_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_newcomers(parser)
+    add_new_subjects(parser)
 
 
 def run(arguments: Namespace, console: Console) -> None:
@@ -21,9 +21,9 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...pipeline.complete import complete
     from ...present.complete_results import write_completions
 
-    model, changes = model_and_changes(arguments)
+    model, overrides = load_model_and_overrides(arguments)
     workers = workers_from(arguments, console.progress, cache=False)
-    found = complete(model, read_cohort(arguments.inputs), workers, **changes)
+    found = complete(model, read_cohort(arguments.inputs), workers, **overrides)
     out, report = arguments.out, arguments.report
     summary = write_completions(found, out, arguments.overwrite, report, inputs=arguments.inputs)
-    tell(console, summary, out, report)
+    print_summary(console, summary, out, report)

@@ -24,7 +24,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.folder.staging import staged_folder
     from ...present.folder.stopwatch import Stopwatch
     from ...samples.anatomy import write_demo_cohort
-    from ..summary import tell_results
+    from ..summary import print_model_summary
 
     stopwatch = Stopwatch(console.progress)
     options, out = options_from(arguments), arguments.out
@@ -38,4 +38,4 @@ def run(arguments: Namespace, console: Console) -> None:
         results = write_result_files(
             portable_model(model, draft), draft, arguments.report, stopwatch
         )
-    tell_results(console, model, results, out)
+    print_model_summary(console, model, results, out)

@@ -10,7 +10,7 @@ anonymous    model.ssm without names, covariates or paths; the shapes remain
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output
 from ..console import Console
 
@@ -29,5 +29,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.export_results import export_model
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_apart(out, [arguments.model], overwrite)
-    tell(console, export_model(load_model(arguments.model), arguments.format, out, overwrite), out)
+    check_output_folder(out, [arguments.model], overwrite)
+    print_summary(
+        console, export_model(load_model(arguments.model), arguments.format, out, overwrite), out
+    )

@@ -6,15 +6,15 @@ percentile against the model's cohort, and maps. The model is not changed.
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import tell
-from ..arguments import add_companions, workers_from
+from ..analysis_folder import print_summary
+from ..arguments import add_landmarks_and_images, workers_from
 from ..console import Console
-from ..newcomers import add_newcomers, model_and_changes
+from ..new_subjects import add_new_subjects, load_model_and_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_newcomers(parser, "orientation")
-    add_companions(parser)
+    add_new_subjects(parser, "orientation")
+    add_landmarks_and_images(parser)
 
 
 def run(arguments: Namespace, console: Console) -> None:
@@ -22,9 +22,9 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...pipeline.assess import assess
     from ...present.fit_results import write_assessment
 
-    model, changes = model_and_changes(arguments)
+    model, overrides = load_model_and_overrides(arguments)
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
-    found = assess(model, cohort, workers_from(arguments, console.progress), **changes)
+    found = assess(model, cohort, workers_from(arguments, console.progress), **overrides)
     out, report = arguments.out, arguments.report
     summary = write_assessment(found, out, arguments.overwrite, report, inputs=arguments.inputs)
-    tell(console, summary, out, report)
+    print_summary(console, summary, out, report)

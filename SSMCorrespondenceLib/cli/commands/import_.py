@@ -9,7 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ...options import Options
-from ..analysis_folder import check_apart
+from ..analysis_folder import check_output_folder
 from ..arguments import add_options, add_output, options_from
 from ..console import Console
 
@@ -28,10 +28,10 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...pipeline.import_ import import_points
     from ...present.build_results import write_results
     from ...present.folder.stopwatch import Stopwatch
-    from ..summary import tell_results
+    from ..summary import print_model_summary
 
     options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
-    check_apart(out, arguments.inputs, overwrite)
+    check_output_folder(out, arguments.inputs, overwrite)
     clock = Stopwatch(console.progress)
     model = import_points(
         arguments.inputs,
@@ -45,4 +45,4 @@ def run(arguments: Namespace, console: Console) -> None:
     console.message(model.record["reason"])
     if mirrored := [each.name for each in model.members if each.mirrored]:
         console.message(f"Mirrored, as they are of the other side: {listing(mirrored)}.")
-    tell_results(console, model, results, out)
+    print_model_summary(console, model, results, out)

@@ -8,7 +8,7 @@ the others are predicted.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_output
 from ..console import Console
 
@@ -27,8 +27,8 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.classify_results import write_predictions
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_apart(out, [arguments.classifier, *arguments.points], overwrite)
+    check_output_folder(out, [arguments.classifier, *arguments.points], overwrite)
     classifier = load_classifier(arguments.classifier)
     found = predict(classifier, arguments.points, console.progress)
     summary = write_predictions(classifier, found, out, overwrite, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

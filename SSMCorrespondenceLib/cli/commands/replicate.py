@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ...errors import InputError
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_output, add_workers, positive, workers_from
 from ..console import Console
 
@@ -31,7 +31,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...thesis.replicate_results import write_replication
 
     out, paths = arguments.out, arguments.cohorts
-    check_apart(out, paths, arguments.overwrite)
+    check_output_folder(out, paths, arguments.overwrite)
     check_irreplaceable(out)
     # With its folder's name, since cohorts are often each called "labels" or "outlines.csv".
     names = [" ".join(path.resolve().parts[-2:]) for path in paths]
@@ -43,4 +43,4 @@ def run(arguments: Namespace, console: Console) -> None:
     inputs = [file for cohort in cohorts.values() for file in cohort_files(cohort)]
     with staged_folder(out, overwrite=arguments.overwrite, inputs=inputs) as draft:
         summary = write_replication(draft, experiments, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

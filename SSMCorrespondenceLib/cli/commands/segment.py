@@ -8,7 +8,7 @@ that flags a failed search.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output, add_workers, workers_from
 from ..console import Console
 
@@ -42,7 +42,7 @@ def run(arguments: Namespace, console: Console) -> None:
 
     out, overwrite, report = arguments.out, arguments.overwrite, arguments.report
     inputs = [arguments.model, *arguments.images, *filter(None, [arguments.starts])]
-    check_apart(out, inputs, overwrite)
+    check_output_folder(out, inputs, overwrite)
     names = ("start", "region", "starts", "mirror", "modes", "mrf")
     how = {name: getattr(arguments, name) for name in names}
     workers = workers_from(arguments, console.progress, cache=False)
@@ -50,4 +50,4 @@ def run(arguments: Namespace, console: Console) -> None:
     summary = write_segmentations(
         found, out, overwrite, report, inputs=inputs, progress=console.progress
     )
-    tell(console, summary, out, report)
+    print_summary(console, summary, out, report)

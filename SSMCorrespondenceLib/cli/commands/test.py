@@ -6,10 +6,10 @@ effect in mm and of p-values corrected across the shape.
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output
 from ..console import Console
-from ..study_arguments import add_study, study_from
+from ..study_arguments import add_study_arguments, study_keywords
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--compare", choices=("auto", "within", "between"), default="auto", help=about
     )
-    add_study(parser, permutations=5000)
+    add_study_arguments(parser, permutations=5000)
     add_output(parser)
 
 
@@ -34,7 +34,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.test_results import write_effect
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_apart(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    check_output_folder(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
     effect = analyse_effect(
         load_model(arguments.model),
         arguments.effect,
@@ -42,7 +42,7 @@ def run(arguments: Namespace, console: Console) -> None:
         continuous=arguments.continuous,
         compare=arguments.compare,
         progress=console.progress,
-        **study_from(arguments),
+        **study_keywords(arguments),
     )
     summary = write_effect(effect, out, overwrite, arguments.report)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

@@ -6,10 +6,10 @@ reports their symmetric surface distance for each number of modes.
 
 from argparse import ArgumentParser, Namespace
 
-from ..analysis_folder import check_apart, tell
+from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import (
-    add_companions,
     add_inputs,
+    add_landmarks_and_images,
     add_options,
     add_output,
     add_workers,
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--folds", type=positive, metavar="K", help=about)
     about = "A column whose equal cells, such as a patient's, keep subjects in one fold."
     parser.add_argument("--block", metavar="COLUMN", help=about)
-    add_companions(parser)
+    add_landmarks_and_images(parser)
     add_output(parser)
     add_options(parser)
     add_workers(parser)
@@ -39,11 +39,11 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.validation_results import write_validation
 
     options, out, inputs = options_from(arguments), arguments.out, arguments.inputs
-    check_apart(out, inputs, arguments.overwrite)
+    check_output_folder(out, inputs, arguments.overwrite)
     check_irreplaceable(out)
     cohort = read_cohort(inputs, landmarks=arguments.landmarks, images=arguments.images)
     workers = workers_from(arguments, console.progress)
     found = validate(cohort, options, workers, folds=arguments.folds, block=arguments.block)
     sources = [*inputs, *cohort_files(cohort)]
     summary = write_validation(found, out, arguments.overwrite, arguments.report, inputs=sources)
-    tell(console, summary, out, arguments.report)
+    print_summary(console, summary, out, arguments.report)

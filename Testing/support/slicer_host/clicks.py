@@ -4,7 +4,7 @@
 def finish(host, section):
     """Wait for the section's job, and return its message."""
     host.settle(until=lambda: not section.job)
-    return section.shell.messageLabel.text
+    return section.frameUi.messageLabel.text
 
 
 def press(host, section, button):

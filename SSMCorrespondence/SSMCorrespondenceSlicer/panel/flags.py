@@ -19,5 +19,5 @@ _CONTROLS = {
 }
 
 
-def inPanelWords(text: str) -> str:
+def withControlNames(text: str) -> str:
     return replace_flags(text, _CONTROLS)

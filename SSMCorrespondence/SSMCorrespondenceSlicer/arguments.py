@@ -14,17 +14,17 @@ from .scene import files
 _FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
 
 
-def flagWords(flags: Mapping[str, Any]) -> list[str]:
-    words = []
+def flagArguments(flags: Mapping[str, Any]) -> list[str]:
+    argv = []
     for name, value in flags.items():
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
         for each in value if isinstance(value, list | tuple) else [value]:
             if each is not None and each is not False:
-                words.append(flag if each is True else f"{flag}={each}")
-    return words
+                argv.append(flag if each is True else f"{flag}={each}")
+    return argv
 
 
-def fileWord(source: Any, name: str | None = None) -> object:
+def fileArgument(source: Any, name: str | None = None) -> object:
     """A path as it is, or the function that writes a node to a file of its name."""
     if isPath(source):
         return absolute(source)
@@ -36,5 +36,5 @@ def _export(write: Callable[[Node, Path], Path], node: Node, name: str, folder: 
     return write(node, folder / name)
 
 
-def tableWords(table: Any) -> list[object]:
-    return [] if table is None else ["--table", fileWord(table)]
+def tableArguments(table: Any) -> list[object]:
+    return [] if table is None else ["--table", fileArgument(table)]

@@ -28,16 +28,16 @@ from .job import CommandFailed, Job, Steps
 from .scene.files import exportNode
 
 
-class Handover:
+class CohortExport:
     """The subjects as they stand when it is made. `entries` are those that are included."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.entries = inputs, inputs.included()
         self._pointLists = inputs.pointLists(self.entries)
         self.scans = inputs.scans(self.entries)
-        self._owners: dict[str, str] = {}
+        self._subjectByFolder: dict[str, str] = {}
 
-    def checkApart(self, out: Path) -> None:
+    def checkOutputFolder(self, out: Path) -> None:
         """The child spares the files that it reads, but those that are read here it never sees."""
         if not self.inputs.arePlainPaths and (outgoing := outgoing_files(out)):
             read = cohort_files(entry.subject for entry in self.inputs.listed())
@@ -54,9 +54,9 @@ class Handover:
         for number, entry in enumerate(self.entries):
             folder = job.folder / "inputs" / str(number)
             folder.mkdir(parents=True)
-            self._owners[str(folder)] = entry.name
+            self._subjectByFolder[str(folder)] = entry.name
             rows.append(self._row(entry, folder))
-            if entry.given or entry.name in self.scans:
+            if entry.input or entry.name in self.scans:
                 job.stage, job.done, job.total = _("Exporting"), number + 1, len(self.entries)
                 yield
         table = job.folder / "inputs" / "subjects.csv"
@@ -76,13 +76,13 @@ class Handover:
         except InputError as error:
             raise InputError.of(
                 each._replace(
-                    subject=self._owners.get(str(Path(each.subject).parent), each.subject)
+                    subject=self._subjectByFolder.get(str(Path(each.subject).parent), each.subject)
                 )
                 for each in error.problems
             ) from None
 
     def _row(self, entry: Entry, folder: Path) -> dict[str, object]:
-        subject, given = entry.subject, entry.given
+        subject, given = entry.subject, entry.input
         files = list(subject.files)
         if given and given.node.IsA("vtkMRMLMarkupsCurveNode"):
             files = [_writeContour(_contour(given.node), folder / "curve")]

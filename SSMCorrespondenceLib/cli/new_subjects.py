@@ -7,28 +7,28 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from ..options import Options
-from .analysis_folder import check_apart
+from .analysis_folder import check_output_folder
 from .arguments import add_inputs, add_model, add_options, add_output, add_workers
 
 if TYPE_CHECKING:
     from ..model import ShapeModel
 
 
-def add_newcomers(parser: ArgumentParser, *more: str) -> None:
+def add_new_subjects(parser: ArgumentParser, *more: str) -> None:
     """With flags for the options on reading, and for `more` of them."""
-    changeable = "labels", "mirror", "skip_bad", *more
+    overridable = "labels", "mirror", "skip_bad", *more
     add_model(parser)
     add_inputs(parser)
     add_output(parser)
-    add_options(parser, without=[e.name for e in fields(Options) if e.name not in changeable])
+    add_options(parser, without=[e.name for e in fields(Options) if e.name not in overridable])
     add_workers(parser)
     parser.epilog = "Unless a flag says otherwise, subjects are read as the model's own were."
 
 
-def model_and_changes(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]:
+def load_model_and_overrides(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]:
     """The model, and the options that differ from its own. Refuses an unfit --out first."""
     from ..model import load_model
 
-    check_apart(arguments.out, [arguments.model, *arguments.inputs], arguments.overwrite)
+    check_output_folder(arguments.out, [arguments.model, *arguments.inputs], arguments.overwrite)
     given = {each.name: getattr(arguments, each.name, None) for each in fields(Options)}
     return load_model(arguments.model), {k: v for k, v in given.items() if v is not None}
