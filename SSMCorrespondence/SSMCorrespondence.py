@@ -1,4 +1,4 @@
-"""The 3D Slicer module's entry points. Run as Slicer's --python-script, it is the batch line."""
+"""The 3D Slicer module's entry points. As Slicer's --python-script, it runs one batch command."""
 
 import logging
 from typing import Any

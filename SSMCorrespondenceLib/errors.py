@@ -1,4 +1,4 @@
-"""Faults that the user can mend, each with its subject, cause and remedy."""
+"""Errors that the user can correct, each with its subject, cause and remedy."""
 
 from __future__ import annotations
 

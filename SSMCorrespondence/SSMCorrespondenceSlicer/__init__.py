@@ -1,6 +1,7 @@
 """The Slicer side of SSMCorrespondence: scene nodes, the child process and the panel.
 
-It holds no numerics, and follows Slicer's camelCase.
+All computation is in the library, which is used only through its top level and its modules
+`viewing` and `frontend`. Names here follow Slicer's camelCase.
 """
 
 import sys
@@ -11,7 +12,7 @@ _MODULE_FOLDER = Path(__file__).resolve().parents[1]
 HOME = (
     _MODULE_FOLDER if (_MODULE_FOLDER / "SSMCorrespondenceLib").is_dir() else _MODULE_FOLDER.parent
 )
-"""Holds the library and the resources: the module's folder once installed, else its parent."""
+"""The folder with the library and resources: the module's own, or in a clone its parent."""
 
 RESOURCES = HOME / "Resources"
 

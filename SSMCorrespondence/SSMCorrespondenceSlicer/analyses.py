@@ -1,4 +1,4 @@
-"""The questions that are asked of a model, each one command of the command line."""
+"""The analyses, as methods of the logic. Each runs the command of the same name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -33,14 +33,14 @@ def _blocking(start: Callable[..., Job]) -> Callable[..., Any]:
 
 
 class Analyses(Logic):
-    """Each analysis shows its first view, and gives a `Finding`.
+    """Each analysis returns a `Finding`, which holds its results, and shows its first view.
 
-    `flags` are the command's own, as in `adjust=["age"]` or `skip_missing=True`. Among them,
-    `out="folder"` keeps the result folder, and `overwrite=True` replaces an earlier one.
+    `flags` are the command's flags as keywords, such as `adjust=["age"]` or `skip_missing=True`.
+    `out="folder"` also writes the result folder, and `overwrite=True` replaces an earlier one.
     """
 
     def startFit(self, inputs: Any, **flags: Any) -> Job:
-        """Fit new subjects to the model: scores, percentiles, and where each is unusual."""
+        """Fit new subjects to the model, to get their scores, percentiles and maps."""
         return self._analyse("fit", inputs=inputs, **flags)
 
     def startComplete(self, inputs: Any, **flags: Any) -> Job:
@@ -50,13 +50,13 @@ class Analyses(Logic):
     def startCarry(self, marks: Any, source: str | None = None, **flags: Any) -> Job:
         """Carry a point list, segmentation, label map or painted model, or a file of one.
 
-        `source` is the subject that it was made on, or "mean". It reaches the model's subjects,
-        and those that were last fitted and completed, unless `to=[]`.
+        `source` is the subject that the marks were made on, or "mean". They are carried to the
+        model's subjects, and also to the last fitted and completed ones unless you give `to=[]`.
         """
         taken, fitted = set(self.model.names), []
         for each in Finding.ofNewSubjects():
             names = {row["subject"] for row in each.values["fitted"]}
-            # A part that was tried both ways, or cut from a member, is no further subject.
+            # Skip a finding whose subjects are all in the model or in an earlier finding.
             fitted += [each.files] * (not names <= taken)
             taken |= names
         flags.setdefault("to", fitted)
@@ -80,7 +80,8 @@ class Analyses(Logic):
         """Find the structure in volume nodes, files or folders.
 
         `start` is a point list (its last point), an ROI or a point in RAS; without it, the search
-        starts at each scan's centre. The finding's `segmentations` outlast it and the model.
+        starts at each scan's centre. The finding's `segmentations` stay in the scene when the
+        finding or the model is replaced.
         """
         appearance_of(self.model)
         given = Inputs.of(scans)
@@ -92,7 +93,7 @@ class Analyses(Logic):
         return self._analyse("segment", *argv, scans=named, scanFiles=given.files(), **flags)
 
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
-        """Measure generalisation to unseen subjects, by a build for each of `folds`."""
+        """Measure how well unseen subjects are described. One model is built for each fold."""
         argv = option_arguments(options or Options())
         return self._analyse("validate", *argv, inputs=inputs, **flags)
 
@@ -113,7 +114,7 @@ class Analyses(Logic):
         return self.start("export", *argv, out=out)
 
     def startImport(self, paths: Any, out: PathName | None = None, **flags: Any) -> Job:
-        """Make the scene's model of files whose points already correspond."""
+        """Replace the scene's model with one made from points that already correspond."""
         argv = [*Inputs.of(paths).paths, *flagArguments(flags), *["--no-report"] * (not out)]
         return self.start("import", *argv, out=out, then=partial(self.openModel, inputs=paths))
 
@@ -130,20 +131,20 @@ class Analyses(Logic):
     importPoints = _blocking(startImport)
 
     def finding(self, command: str) -> Finding:
-        """What this command last found."""
+        """The latest result of this command in the scene."""
         if found := Finding.of(command):
             return found
         cause = _("It holds no result of {command}.").format(command=command)
-        raise InputError(_("The scene"), cause, _("Run that first."))
+        raise InputError(_("The scene"), cause, _("Run that analysis first."))
 
     def showFinding(self, command: str, view: int | str = 0) -> Node:
-        """Show one of a finding's `views`, by its title or its place from 0."""
+        """Show one of a finding's `views`, given by its title or by its index, counting from 0."""
         return drawing.show(self.finding(command), view)
 
     def openFinding(self, command: str, folder: PathName, scans: Any = ()) -> Finding:
         """Show a result folder that this command wrote.
 
-        `scans` are the files or folders that were segmented, if they do not lie near it.
+        For `segment`, give the scans' files or folders as `scans` if they are not near the result.
         """
         files = Inputs.of(scans).files()
         return Job(lambda job: _openFinding(command, absolute(folder), {}, files)).wait()
@@ -159,13 +160,19 @@ class Analyses(Logic):
         out: PathName | None = None,
         **flags: Any,
     ) -> Job:
+        """Start a command whose result becomes a `Finding`. The rest is as for `start`.
+
+        Args:
+            scans, scanFiles: the scans being segmented, as nodes by subject name and as files.
+            covering: nodes other than `inputs` that may hide the result, for Hide inputs.
+        """
         given = None if inputs is None else CohortExport(Inputs.of(inputs))
         spec = COMMANDS[command]
         dataNode = self.results.dataNode if spec.takesModel else None
 
         def show(folder: Path) -> Steps:
             if dataNode and dataNode is not getattr(Results.current(), "dataNode", None):
-                cause = _("The model was replaced while it ran.")
+                cause = _("The model was replaced while this analysis was running.")
                 raise InputError(spec.title, cause, _("Run it again."))
             finding = yield from _openFinding(command, folder, scans or {}, scanFiles)
             nodes = [each.input.node for each in given.entries if each.input] if given else covering
@@ -183,7 +190,7 @@ class Analyses(Logic):
 def _openFinding(
     command: str, folder: Path, scans: Mapping[str, Node], files: Sequence[Path]
 ) -> Steps:
-    """Large scans take a while each, so the window gets a turn between them."""
+    """Load a result folder into the scene. It yields after each scan, since large ones are slow."""
     segmentations = []
     isSegmentation = command in COMMANDS and COMMANDS[command].scanArgument
     for node in segments.made(folder, scans) if isSegmentation else ():

@@ -1,4 +1,4 @@
-"""Keywords, paths and single nodes, as the words that `Logic.start` takes."""
+"""Turns keywords, paths and single nodes into the arguments that `Logic.start` takes."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,6 +15,7 @@ _FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "fr
 
 
 def flagArguments(flags: Mapping[str, Any]) -> list[str]:
+    """Keywords as flags: `adjust=["age", "sex"]` gives --adjust=age and --adjust=sex."""
     argv = []
     for name, value in flags.items():
         flag = "--" + _FLAGS.get(name, name).replace("_", "-")
@@ -25,7 +26,7 @@ def flagArguments(flags: Mapping[str, Any]) -> list[str]:
 
 
 def fileArgument(source: Any, name: str | None = None) -> object:
-    """A path as it is, or the function that writes a node to a file of its name."""
+    """For a path, the path. For a node, a function that writes it to a file named after it."""
     if isPath(source):
         return absolute(source)
     write = files.exportTable if source.IsA("vtkMRMLTableNode") else files.exportNode

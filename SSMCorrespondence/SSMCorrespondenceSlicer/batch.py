@@ -1,4 +1,4 @@
-"""The command line inside a Slicer without a window, which can also save the result as a scene."""
+"""Runs a command in a Slicer that has no window, and can save the result as a scene."""
 
 import sys
 import traceback
@@ -25,7 +25,7 @@ from .scene import segments
 
 
 def main() -> None:
-    """Slicer does not exit after a script, even one that raised, unless it is reported to."""
+    """Slicer does not exit after a script, even one that raised, unless it is told to."""
     status = 1
     try:
         status = run(sys.argv[1:])
@@ -38,13 +38,13 @@ def main() -> None:
 
 
 def run(argv: Sequence[str]) -> int:
-    """The status is the command's own: 0, 1 for a problem or 2 for bad usage."""
+    """Returns the exit status: 0 for success, 1 for a problem or 2 for bad usage."""
     parser = Parser("SSMCorrespondence.py", add_help=False)
     parser.add_argument("command")
     parser.add_argument("--save-scene", type=Path, metavar="FILE.mrb")
     parser.add_argument("--progress", choices=("auto", "json", "none"), default="auto")
     own, passed = parser.parse_known_args(argv)
-    # Slicer's standard streams are no terminal, and cannot say so.
+    # Slicer's standard streams are not a terminal, and cannot be asked whether they are.
     console = JsonConsole("none") if own.progress == "json" else _LineConsole(own.progress)
     try:
         if own.save_scene:
@@ -69,7 +69,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 class _LineConsole(Console):
-    """Names each stage once."""
+    """Prints the name of each stage once, in place of a progress bar."""
 
     def __init__(self, progress: str) -> None:
         super().__init__("none")
@@ -86,9 +86,13 @@ class _LineConsole(Console):
 
 def _checkScene(command: str, path: Path, overwrite: bool) -> None:
     if command not in COMMANDS or COMMANDS[command].output is Output.NOTHING:
-        raise InputError(path, f"{command} makes nothing to show.", "Leave out --save-scene.")
+        raise InputError(
+            path, f"{command} gives no result to put in a scene.", "Leave out --save-scene."
+        )
     if path.suffix != ".mrb":
-        raise InputError(path, "A scene is saved as one bundle.", "End its name with .mrb.")
+        raise InputError(
+            path, "The scene can only be saved as a Slicer bundle.", "End its name with .mrb."
+        )
     if path.exists() and not overwrite:
         raise InputError(path, "It already exists.", "Choose another name, or add --overwrite.")
 

@@ -1,4 +1,4 @@
-"""Hands a cohort to the child process: nodes become files, listed in a table."""
+"""Exports a cohort for the child process: each node is written to a file, listed in a table."""
 
 import csv
 import json
@@ -29,7 +29,7 @@ from .scene.files import exportNode
 
 
 class CohortExport:
-    """The subjects as they stand when it is made. `entries` are those that are included."""
+    """The subjects of one job. `entries` are those that were included when it was created."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.entries = inputs, inputs.included()
@@ -38,7 +38,7 @@ class CohortExport:
         self._subjectByFolder: dict[str, str] = {}
 
     def checkOutputFolder(self, out: Path) -> None:
-        """The child spares the files that it reads, but those that are read here it never sees."""
+        """Refuse to overwrite an input that only Slicer reads. The child protects its own."""
         if not self.inputs.arePlainPaths and (outgoing := outgoing_files(out)):
             read = cohort_files(entry.subject for entry in self.inputs.listed())
             for name in sorted(unchanged_files(out, inputs_among(out, outgoing, read))):
@@ -46,7 +46,7 @@ class CohortExport:
                 raise InputError(out / name, cause, _("Choose another folder."))
 
     def export(self, job: Job) -> Steps:
-        """A step for each subject of the scene. Returns the words that name the cohort."""
+        """Write the nodes, one subject at each step. Returns the arguments that name the cohort."""
         flags = self.inputs.folderFlags
         if self.inputs.arePlainPaths:
             return [*self.inputs.paths, *flags]
@@ -89,7 +89,7 @@ class CohortExport:
         elif given:
             files = [exportNode(given.node, folder / "shape")]
         elif contours := [each for each in subject.structures if isinstance(each, Contour)]:
-            # Their own file holds other subjects too.
+            # The file that they came from holds other subjects too, so write them separately.
             files = [_writeContour(each, folder / f"curve{n}") for n, each in enumerate(contours)]
         row: dict[str, object] = {"file": files[0], "subject": subject.name}
         row |= {f"file{number}": file for number, file in enumerate(files[1:], 2)}

@@ -28,7 +28,7 @@ from .hints import Node
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A node, with what a table's row would say of it. `side` is "L" or "R"."""
+    """A node, with the details that a row of a subject table would give. `side` is "L" or "R"."""
 
     node: Node
     name: str | None = None
@@ -40,7 +40,7 @@ class Input:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One subject, and the nodes that stand in for its files if it comes from the scene."""
+    """One subject. If it comes from the scene, `input` holds its nodes and it has no files."""
 
     subject: Subject
     input: Input | None = None
@@ -52,12 +52,12 @@ class Entry:
 
 @dataclass(frozen=True)
 class Inputs:
-    """A cohort with the user's amendments.
+    """A cohort, with any subjects to leave out and any details to add.
 
     Attributes:
         sources: paths, nodes and `Input`s. A table with a `subject` column describes nodes too.
         exclude: the names of subjects to leave out.
-        sides: "L", "R" or None by subject name, in the place of what a table says.
+        sides: "L", "R" or None by subject name, overriding what a table says.
         landmarks: a folder of files, or point-list nodes, named after the subjects.
         images: a folder of scans, or volume nodes, named after the subjects.
     """
@@ -80,13 +80,13 @@ class Inputs:
 
     @property
     def folderFlags(self) -> list[str]:
-        """The command line's words for the landmarks and scans that are in folders."""
+        """The command line's flags for the landmarks and scans that are in folders."""
         given = {"landmarks": self.landmarks, "images": self.images}
         return [f"--{name}={absolute(each)}" for name, each in given.items() if isPath(each)]
 
     @property
     def arePlainPaths(self) -> bool:
-        """Whether the command line can take them as they are."""
+        """Whether they are all unchanged paths, which the command line can read directly."""
         nodes = any(each and not isPath(each) for each in (self.landmarks, self.images))
         amended = self.exclude or self.sides or nodes
         return len(self.paths) == len(self.sources) and not amended
@@ -108,10 +108,10 @@ class Inputs:
         return list(map(Entry, subjects, origins))
 
     def files(self) -> list[Path]:
-        """The files that they may stand for, among which to find those that a result names."""
+        """Every file that they may refer to. A result's source files are looked for among these."""
         paths = [*self.paths, *(absolute(e) for e in (self.landmarks, self.images) if isPath(e))]
         found = [file for path in paths for file in (path.glob("*") if path.is_dir() else [path])]
-        # Points to import are no cohort.
+        # Files of points to import cannot be read as a cohort.
         with suppress(InputError):
             found += map(Path, cohort_files(entry.subject for entry in self.listed()))
         return found
@@ -122,7 +122,9 @@ class Inputs:
             remedy = _("Check its spelling.")
             raise InputError.of(Problem(n, _("No subject has this name."), remedy) for n in unknown)
         if not (entries := [entry for entry in entries if entry.name not in excluded]):
-            raise InputError(_("Inputs"), _("There are no subjects."), _("Add or tick some."))
+            raise InputError(
+                _("Inputs"), _("There are no subjects."), _("Add subjects, or tick those to use.")
+            )
         return entries
 
     def pointLists(self, entries: Sequence[Entry]) -> dict[str, Node]:
@@ -154,7 +156,7 @@ class Inputs:
         lacking = [entry.name for entry in entries if entry.name not in own]
         if unclear := [name for name in lacking if len(found.get(name, ())) != 1]:
             cause = _("{count} {kind} are named after it.")
-            remedy = _("Keep exactly one whose name starts with the subject's.")
+            remedy = _("Rename the nodes so that exactly one starts with the subject's name.")
             raise InputError.of(
                 Problem(name, cause.format(count=len(found.get(name, ())), kind=kind), remedy)
                 for name in unclear
@@ -169,7 +171,9 @@ def _startsWith(name: str, start: str) -> bool:
 
 def _subject(given: Input) -> Subject:
     if not hasattr(given.node, "GetID"):
-        raise InputError(repr(given.node), _("It is no node."), _("Give nodes or paths."))
+        raise InputError(
+            repr(given.node), _("It is neither a node nor a path."), _("Give nodes or paths.")
+        )
     covariates = {name: str(value) for name, value in given.covariates.items()}
     return Subject(given.name or given.node.GetName(), side=given.side, covariates=covariates)
 

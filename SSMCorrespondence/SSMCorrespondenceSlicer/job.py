@@ -1,6 +1,6 @@
-"""One run of the command line in a child process, which the window never waits for.
+"""Runs the command line in a child process, without freezing Slicer's window.
 
-Python threads starve while Slicer idles, so a job is moved on by calling `poll`.
+Python threads get almost no time while Slicer is idle, so a job is advanced by calling `poll`.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ from . import HOME, desktop
 POLL_SECONDS = 0.03
 
 Steps = Generator[None, None, Any]
-"""Work that yields wherever the window may take a turn, and returns its result."""
+"""Work that yields wherever the window may handle its events, and returns its result."""
 
 
 class Cancelled(Exception):
@@ -47,7 +47,7 @@ class Cancelled(Exception):
 
 
 class CommandFailed(InputError):
-    """The command ended badly without naming a problem: bad usage, a crash or a fault of ours."""
+    """The command failed without reporting a problem, because of bad usage, a crash or a bug."""
 
     def __init__(self, command: str, status: int, output: str) -> None:
         self.status = status
@@ -64,8 +64,8 @@ class Job:
     Attributes:
         folder: private scratch space, deleted when the job ends.
         nodes: a folder in it, for files that are named after their nodes.
-        stage, done, total: where it is.
-        messages: what the command has said.
+        stage, done, total: its progress.
+        messages: the command's messages so far.
     """
 
     _running: ClassVar[set[Job]] = set()
@@ -89,7 +89,7 @@ class Job:
         return self in self._running
 
     def poll(self) -> bool:
-        """Take one step. True while there are more."""
+        """Take one step. Returns true while the job is still running."""
         if self.running:
             try:
                 next(self._steps)
@@ -100,13 +100,13 @@ class Job:
         return self.running
 
     def result(self) -> Any:
-        """What the ended job gave. Raises `InputError` if it failed, or `Cancelled`."""
+        """The finished job's result. Raises `InputError` if it failed, or `Cancelled`."""
         if self._error:
             raise self._error
         return self._result
 
     def wait(self, progress: Progress | None = None) -> Any:
-        """Run to the end with the window kept alive, and return the result."""
+        """Run to the end while keeping the window responsive, and return the result."""
         reported = None
         try:
             while self.poll():
@@ -156,7 +156,7 @@ class Job:
         return outcome.out if outcome else None
 
     def _withNodeName(self, problem: Problem) -> Problem:
-        """The user knows the node, and never saw its file."""
+        """Name the node in the problem, and not the temporary file that it was written to."""
         file = Path(problem.subject)
         return (
             problem._replace(subject=formats.stem(file)) if file.parent == self.nodes else problem
@@ -179,7 +179,7 @@ def _launch(arguments: Sequence[str], out: Any, err: Any) -> subprocess.Popen[by
     paths = filter(None, [str(HOME), os.environ.get("PYTHONPATH")])
     settings = {
         "PYTHONPATH": os.pathsep.join(paths),
-        "PYTHONSAFEPATH": "1",  # A numpy.py in the working folder is not numpy.
+        "PYTHONSAFEPATH": "1",  # Never import from the working folder.
         "PYTHONIOENCODING": "utf-8",
     }
     return subprocess.Popen(
@@ -194,7 +194,7 @@ def _launch(arguments: Sequence[str], out: Any, err: Any) -> subprocess.Popen[by
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """End the whole family: PythonSlicer is a launcher, whose interpreter starts the workers."""
+    """End the whole process tree: the PythonSlicer launcher, its interpreter and the workers."""
     if sys.platform != "win32":
         # Workers may outlive an interpreter that crashed. If all have ended, the group is gone.
         with suppress(ProcessLookupError, PermissionError):

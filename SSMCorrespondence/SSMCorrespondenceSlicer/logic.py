@@ -21,7 +21,7 @@ from .viewer import Viewer
 
 
 class Logic(Viewer):
-    """Each `start...` method returns at once with a `Job`; its plain twin waits for the result.
+    """Methods such as `startBuild` return a `Job` at once. Those such as `build` wait for it.
 
     `inputs` is a path, a node, an `Input`, a list of those, or an `Inputs`. `options` are the
     fields of `SSMCorrespondenceLib.Options`.
@@ -40,7 +40,7 @@ class Logic(Viewer):
     def startBuild(
         self, inputs: Any, out: PathName | None = None, overwrite: bool = False, **options: Any
     ) -> Job:
-        """The model takes the place of the scene's. With `out`, the result folder is kept too."""
+        """The new model replaces the one in the scene. `out` also writes the result folder."""
         given = CohortExport(Inputs.of(inputs))
 
         def show(folder: Path) -> ShapeModel:
@@ -66,7 +66,7 @@ class Logic(Viewer):
         return self.start("check", *option_arguments(Options(**options)), inputs=inputs)
 
     def startReport(self, out: PathName | None = None) -> Job:
-        """Its result is the page, kept until Slicer closes unless `out` names a folder."""
+        """The result is the report's path. Without `out`, it is deleted when Slicer closes."""
         folder = out or tempfile.mkdtemp(dir=sessionFolder())
         return self.start("report", out=folder, then=lambda f: f / "report.html")
 
@@ -83,11 +83,11 @@ class Logic(Viewer):
         The scene's model is passed as MODEL if the table of commands says that it takes one.
 
         Args:
-            arguments: argv, or functions that write a file in a given folder and return a word.
+            arguments: plain values, or functions that write a file in a folder and return its path.
             inputs: pass these as INPUT, nodes being exported first.
             out: DIR. Without it, a command that has a `then` writes to a temporary folder.
-            then: called with DIR on success, while it exists. Its value is the job's result, or
-                the `Steps` that give it.
+            then: called with DIR on success, before a temporary DIR is deleted. It returns the
+                job's result, or `Steps` that give the result.
         """
         model = self.model if COMMANDS[command].takesModel else None
         given = (

@@ -1,4 +1,4 @@
-"""Showing and saving the scene's model. All state is in the scene, so any instance will do."""
+"""Shows and saves the scene's model. All state is kept in the scene, and none in this class."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ class Viewer:
         return self.results.model
 
     def showModel(self, model: ShapeModel) -> Node:
-        """Put a model in the place of the scene's, with its figures. Returns the mean's node."""
+        """Replace the scene's model, and add its plots and tables. Returns the mean's node."""
         results = Results.replace(model)
         for finding in Finding.all():
             finding.modelReplaced()
@@ -45,8 +45,8 @@ class Viewer:
     def openModel(self, path: PathName, inputs: Any = ()) -> ShapeModel:
         """Show a .ssm file, or the model in a result folder.
 
-        The model knows the way only to source files that lie near it. Others are looked for among
-        `inputs`, which are as for `build`.
+        The subjects' source files are found automatically if they are near the model's file.
+        Otherwise they are looked for among `inputs`, which are given as for `build`.
         """
         self.showModel(located_model(load_model(path), None, Inputs.of(inputs).files()))
         return self.model
@@ -55,14 +55,18 @@ class Viewer:
         self.model.save(path, overwrite=overwrite)
 
     def showShape(self, coefficients: Sequence[float] = ()) -> Node:
-        """The shape at these coefficients of the first modes; the mean without any."""
+        """Show the shape with these coefficients for the first modes, or else the mean."""
         results, values = self.results, [float(value) for value in coefficients]
         if len(values) > (rank := self._rank):
             cause = _("{count} were given, but there are {rank} modes.")
             remedy = _("Give at most {rank}.").format(rank=rank)
             raise InputError("coefficients", cause.format(count=len(values), rank=rank), remedy)
         if not np.isfinite(values).all():
-            raise InputError("coefficients", _("One is not finite."), _("Give plain numbers."))
+            raise InputError(
+                "coefficients",
+                _("One of them is not finite."),
+                _("Give a finite number for each mode."),
+            )
         results.updateState(coefficients=values)
         return shape.draw(results, shape.SHAPE)
 
@@ -70,20 +74,27 @@ class Viewer:
         return self.showShape(np.random.default_rng(seed).standard_normal(self._rank).tolist())
 
     def useModes(self, kind: str) -> Node:
-        """Slide "pca" or "ica" modes, or appearance "inside", "boundary" or "outside"."""
+        """Choose what the sliders move.
+
+        "pca" and "ica" are modes of shape. "inside", "boundary" and "outside" are modes of the
+        scans' appearance, just inside, on and just outside the surface.
+        """
         if kind not in (known := kinds_of(self.model)):
-            cause = _("The model has no such modes. ICA needs 8 subjects, and appearance scans.")
+            cause = _(
+                "The model has no such modes. Independent modes (ICA) need at least 8 subjects, "
+                "and appearance modes need a model that was built with scans."
+            )
             raise InputError(kind, cause, _("Give one of: {names}.").format(names=", ".join(known)))
         self.results.updateState(modes=kind, mode=1)
         return self.showShape()
 
     def showSideBySide(self, mode: int = 1) -> Node:
-        """One node that holds the mode at -3, 0 and +3."""
+        """Show the mode at -3, 0 and +3 standard deviations, as one node."""
         self._choose(mode)
         return shape.draw(self.results, shape.SIDE_BY_SIDE)
 
     def play(self, mode: int = 1) -> Node:
-        """Swing the mode as a sequence, until something else is shown. Returns its browser."""
+        """Animate the mode until something else is shown. Returns the sequence browser node."""
         self._choose(mode)
         shape.draw(self.results, shape.PLAYING)
         return self.results.find("stage.browser")
@@ -101,27 +112,27 @@ class Viewer:
             shape.draw(results, results.state["view"])
 
     def hideInputs(self, hidden: bool = True) -> None:
-        """Hide or show the nodes that the model and its findings came from, which cover them."""
+        """Hide or show the input nodes, which may cover the model and its findings in 3D."""
         for each in (self.results, *Finding.all()):
             for node in sources.coveringInputs(each):
                 node.SetDisplayVisibility(not hidden)
 
     def showGrid(self) -> Node:
-        """All subjects, worst first, under one correspondence colouring."""
+        """Show all subjects, worst first, with corresponding points in the same colour."""
         return subjects.showGrid(self.results)
 
     def showSubject(self, name: str) -> Node:
-        """One subject's corresponding mesh, over its source."""
+        """Show one subject's corresponding mesh over the image or mesh that it came from."""
         return subjects.showSubject(self.results, name)
 
     def showPlot(self, figure: str) -> Node:
-        """Of "scores", "generalisation", "specificity", "compactness" or "convergence"."""
+        """Plot "scores", "generalisation", "specificity", "compactness" or "convergence"."""
         chart = self._figure("chart", figure)
         views.showFigures(self._figure("table", figure), chart)
         return chart
 
     def showTable(self, figure: str) -> Node:
-        """Of any plot, or of "subjects"."""
+        """Show the table behind any plot of `showPlot`, or the table of "subjects"."""
         table = self._figure("table", figure)
         views.showFigures(table)
         return table
@@ -140,7 +151,7 @@ class Viewer:
             stream.write(content)
 
     def exportResults(self, folder: PathName, overwrite: bool = False) -> None:
-        """Write the folder that the command line writes, less the report."""
+        """Write the same result folder as the command line, but without the report."""
         from SSMCorrespondenceLib import write_results
 
         write_results(self.model, folder, overwrite, report=False)

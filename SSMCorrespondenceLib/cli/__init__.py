@@ -1,1 +1,1 @@
-"""The command line, which is also Slicer's worker."""
+"""The command line. The Slicer module also runs it, in a child process, for all long work."""

@@ -1,4 +1,4 @@
-"""Before and after a command that writes an analysis."""
+"""Checks an analysis's output folder before it runs, and prints its summary afterwards."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from .console import Console
 def check_output_folder(out: Path, sources: Sequence[Path], overwrite: bool) -> None:
     """Refuse a folder that cannot take a result, or whose own result the command reads.
 
-    Overwriting would retire that result, and with it a model that took long to build.
+    Overwriting would remove that result, and with it a model that may have taken long to build.
     """
     from ..io.storage.result_list import result_files
     from ..present.folder.staging import check_folder, inputs_among
@@ -20,7 +20,7 @@ def check_output_folder(out: Path, sources: Sequence[Path], overwrite: bool) -> 
     if is_source or inputs_among(out, listed, sources):
         remedy = f"Choose a folder of its own, such as {out / 'analysis'}."
         raise InputError(out, "It holds the result that this command reads.", remedy)
-    # The new result's names are likely those of the last, and it is better to learn that now.
+    # The new result will probably use the last one's file names, so report any clash now.
     check_folder(out, overwrite=overwrite, names=listed if "result.json" in listed else ())
 
 

@@ -18,15 +18,24 @@ if TYPE_CHECKING:
 
 def add_inputs(parser: ArgumentParser) -> None:
     """INPUT..., as `arguments.inputs`."""
-    about = "Label volumes, meshes or outlines; folders of them; or a CSV table with a file column."
+    about = (
+        "Label volumes, meshes or outlines, folders of them, or a CSV table that lists them in a "
+        "column named file."
+    )
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
 
 
 def add_landmarks_and_images(parser: ArgumentParser) -> None:
     """--landmarks and --images, for `read_cohort`."""
-    about = "Landmark files named after the subjects, to guide pose and correspondence."
+    about = (
+        "A folder of landmark files named after the subjects. The landmarks guide the alignment "
+        "and the correspondence."
+    )
     parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
-    about = "Scans named after the subjects, to keep with the model."
+    about = (
+        "A folder of scans named after the subjects. A model that is built with scans also learns "
+        "their appearance, and can then segment new scans."
+    )
     parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
 
 
@@ -39,26 +48,29 @@ def add_model(parser: ArgumentParser) -> None:
 def add_output(parser: ArgumentParser, *, report: bool = True) -> None:
     """--out, --overwrite and --no-report, as `arguments.out`, `.overwrite` and `.report`."""
     group = parser.add_argument_group("result")
-    about = "The folder to write. It must be new or empty, unless you ask to overwrite."
+    about = "The folder to write. It must be new or empty, unless you add --overwrite."
     group.add_argument("--out", required=True, type=Path, metavar="DIR", help=about)
     about = "Replace the earlier result in DIR. Inputs and your own files there are kept."
     group.add_argument("--overwrite", action="store_true", help=about)
     if report:
-        about = "Skip report.html."
+        about = "Do not write report.html."
         group.add_argument("--no-report", dest="report", action="store_false", help=about)
 
 
 def add_workers(parser: ArgumentParser) -> None:
     """--jobs and --scheduler, for `workers_from`."""
-    group = parser.add_argument_group("running (never changes the result)")
-    about = "Workers on this computer: one for each core unless given."
+    group = parser.add_argument_group("parallel work (these never change the result)")
+    about = "The number of worker processes on this computer. Default: one for each core."
     group.add_argument("--jobs", type=positive, metavar="N", help=about)
-    about = "Send per-subject work, and so its data, to this Dask scheduler."
+    about = (
+        "Run the work for each subject on the cluster of this Dask scheduler. The subjects' data "
+        "are sent there."
+    )
     group.add_argument("--scheduler", metavar="ADDRESS", help=about)
 
 
 def workers_from(arguments: Namespace, progress: Progress, *, cache: bool = True) -> Workers:
-    """Workers to enter. Their cache is in the --out folder, so that a killed run resumes."""
+    """Workers for a `with` block. They cache in the --out folder, so a stopped run can resume."""
     from ..runtime.workers import Workers
 
     folder = arguments.out / ".cache" if cache else None

@@ -57,7 +57,7 @@ class Console:
             print(f"error: {problem}", file=sys.stderr, flush=True)
 
     def done(self, out: Path | None) -> None:
-        """Called by `main` with what `run` returned, or else with the command's --out."""
+        """The command has succeeded. `out` is the folder that it wrote, if any."""
         self._close_bar()
 
     def _close_bar(self) -> None:

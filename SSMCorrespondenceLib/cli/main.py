@@ -56,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         remedy = "Close other programs, or use fewer --jobs or --points."
         console.error([Problem(arguments.command, "The computer ran out of memory.", remedy)])
     except KeyboardInterrupt:
-        remedy = "Earlier results are unchanged; run it again to go on."
+        remedy = "Earlier results are unchanged. Run the same command again to continue."
         console.error([Problem(arguments.command, "It was stopped.", remedy)])
         return 130
     finally:
@@ -92,7 +92,8 @@ def _parser() -> argparse.ArgumentParser:
             "--progress",
             choices=("auto", "json", "none"),
             default="auto",
-            help="auto shows a bar on a terminal; json writes one event a line to stdout.",
+            help="How to show progress. auto draws a bar on a terminal, json writes one event per "
+            "line to stdout, and none shows no progress.",
         )
         command.set_defaults(run=module.run)
     return parser

@@ -1,4 +1,4 @@
-"""What the commands that read raw subjects for a finished model have in common."""
+"""The arguments of the commands that bring new subjects to an existing model."""
 
 from __future__ import annotations
 
@@ -15,18 +15,21 @@ if TYPE_CHECKING:
 
 
 def add_new_subjects(parser: ArgumentParser, *more: str) -> None:
-    """With flags for the options on reading, and for `more` of them."""
+    """MODEL, INPUT and the flags that say how to read the subjects. `more` names other options."""
     overridable = "labels", "mirror", "skip_bad", *more
     add_model(parser)
     add_inputs(parser)
     add_output(parser)
     add_options(parser, without=[e.name for e in fields(Options) if e.name not in overridable])
     add_workers(parser)
-    parser.epilog = "Unless a flag says otherwise, subjects are read as the model's own were."
+    parser.epilog = (
+        "Unless a flag says otherwise, the new subjects are read with the options that the model "
+        "was built with."
+    )
 
 
 def load_model_and_overrides(arguments: Namespace) -> tuple[ShapeModel, dict[str, Any]]:
-    """The model, and the options that differ from its own. Refuses an unfit --out first."""
+    """The model, and the options given in place of its own. It first checks the --out folder."""
     from ..model import load_model
 
     check_output_folder(arguments.out, [arguments.model, *arguments.inputs], arguments.overwrite)

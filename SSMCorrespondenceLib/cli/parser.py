@@ -1,4 +1,4 @@
-"""A parser that never lets a repeated flag silently take the place of the first."""
+"""An argument parser that refuses a flag given twice, where argparse would keep the last value."""
 
 from argparse import Action, ArgumentError, ArgumentParser, Namespace
 from typing import Any
@@ -21,6 +21,10 @@ class _StoreOnce(Action):
         # The value alone cannot tell, since the first one given may equal the default.
         given = vars(namespace).setdefault("_given", {})
         if given.setdefault(self.dest, values) != values:
-            remedy = "List all its values after one." if self.nargs else "It takes only one value."
+            remedy = (
+                "Give it once, followed by all its values."
+                if self.nargs
+                else "It takes only one value."
+            )
             raise ArgumentError(self, f"It is given more than once. {remedy}")
         setattr(namespace, self.dest, values)

@@ -10,26 +10,37 @@ _CHOICES = ("table", "groups", "block", "independent", "categorical", "skip_miss
 
 
 def add_study_arguments(parser: ArgumentParser, permutations: int) -> None:
-    """Who takes part and how they are shuffled, for `study_keywords`."""
+    """Flags that choose the subjects and say how they are permuted, for `study_keywords`."""
     group = parser.add_argument_group("subjects")
-    about = "A CSV table with a subject or file column. Default: the model's saved covariates."
+    about = (
+        "A CSV table of variables, with a column named subject or file. Default: the covariates "
+        "that were saved with the model."
+    )
     group.add_argument("--table", type=Path, metavar="CSV", help=about)
-    about = "Use only this group; repeat it for each. The first is the reference."
+    about = (
+        "Use only the subjects of this group. Repeat the flag for each group. The first group is "
+        "the reference."
+    )
     group.add_argument(
         "--group", dest="groups", action="append", default=[], metavar="NAME", help=about
     )
-    about = "Read this column's numbers as codes of groups."
+    about = "Treat the numbers in this column as group codes, and not as measurements."
     group.add_argument("--categorical", action="append", default=[], metavar="COLUMN", help=about)
-    about = "Go on without subjects that lack a row or a value, and list them."
+    about = "Leave out subjects that have no row or an empty cell in the table, and list them."
     group.add_argument("--skip-missing", action="store_true", help=about)
     related = group.add_mutually_exclusive_group()
-    about = "The column that marks repeated measures. An evident one, such as patient, is found."
+    about = (
+        "The column that identifies repeated measures, such as two scans of one patient. A column "
+        "with an obvious name, such as patient, is used automatically."
+    )
     related.add_argument("--block", metavar="COLUMN", help=about)
-    about = "Treat all subjects as unrelated, even if such a column is there."
+    about = "Treat all subjects as unrelated, even if the table has such a column."
     related.add_argument("--independent", action="store_true", help=about)
-    about = f"Shuffles for the p-value. Default: {permutations}."
+    about = (
+        f"The number of permutations from which the p-value is computed. Default: {permutations}."
+    )
     parser.add_argument("--permutations", type=int, default=permutations, metavar="N", help=about)
-    about = "Seed of every random choice. Default: 0."
+    about = "The seed for all random choices. Default: 0."
     parser.add_argument("--seed", type=int, default=0, metavar="N", help=about)
 
 

@@ -20,8 +20,8 @@ def print_model_summary(
 ) -> None:
     subjects, points = counted(len(model.members), "subject"), counted(len(model.mean), "point")
     console.message(f"Built a model of {subjects} with {points} and {counted(model.rank, 'mode')}.")
-    if "domain" in model.record:
-        console.message(f"Domain: {model.record['domain']}. {model.record.get('reason', '')}")
+    if reason := model.record.get("reason"):
+        console.message(reason)
     if flagged := [each for each in results.verdicts if each.flagged]:
         by_reasons: dict[str, list[str]] = {}
         for each in flagged:

@@ -110,7 +110,7 @@ def test_one_worker_gives_the_same_bytes_and_a_failed_write_loses_nothing(built,
     words = [*COMMAND, *build_words(cohort, tmp_path, "--jobs", "1")]
     result = subprocess.run([*words, "--no-report"], capture_output=True, text=True, check=True)
     assert "5 subjects" in result.stdout
-    assert "Domain: sphere" in result.stdout
+    assert "sphere" in result.stdout
     assert (tmp_path / "model.ssm").read_bytes() == (built[0] / "model.ssm").read_bytes()
 
     # The report is the last file but one, and the only one to exceed this limit.

@@ -66,7 +66,7 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
     assert logic.showFinding("fit", "Plot: Scores").GetNumberOfPlotSeriesNodes() == 2
 
     # The classifier's package is declined, and then accepted.
-    assert groups.ui.predictButton.toolTip == "Classify first."
+    assert groups.ui.predictButton.toolTip.startswith("Click Classify first")
     host.user.answers.append(False)
     assert "scikit-learn" in press(host, groups, "classifyButton")
     assert host.user.asked == [("scikit-learn>=1.5",)]

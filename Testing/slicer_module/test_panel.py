@@ -1,7 +1,7 @@
 """The real panel, clicked as a user would, with the real command line behind it."""
 
 import shutil
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -123,7 +123,7 @@ def test_a_bad_file_is_named_and_can_be_skipped(host, panel, logic, cohort, tmp_
     assert not sceneNodes()
     build.options.controls["skip_bad"].click()
     build.ui.buildButton.click()
-    assert "Left out: 1" in finish(host, build)
+    assert "left out: 1" in finish(host, build)
     assert logic.model.names == ("case 0", "case 2", "case 3")
     assert column(inputs.ui.subjectList, 2)[1] not in ("", "Good")
 
@@ -275,6 +275,20 @@ def test_damaged_model_data_is_reported(host, panel, logic):
     host.settle()
     assert panel["Files"].frameUi.messageLabel.text.startswith("Damaged: It is damaged")
     assert not panel["Explore"].widget.enabled
+
+
+def test_cohort_notes_are_listed_as_text_and_name_the_panels_controls(host, panel, logic):
+    model, label = ellipsoids(12), panel["Check"].ui.cohortNotesLabel
+    warnings = ("It is <b>odd</b>.", "Try --orientation keep.")
+    members = tuple(replace(each, warnings=warnings) for each in model.members)
+    logic.showModel(replace(model, members=members))
+    host.settle()
+    assert label.visible
+    assert label.text.count("All 12 subjects") == label.text.count("•") == 2
+    assert "&lt;b&gt;odd" in label.text and "Advanced &gt; Orientation keep" in label.text
+    logic.showModel(model)
+    host.settle()
+    assert label.isHidden()
 
 
 def test_a_check_puts_each_warning_beside_its_subject(host, panel):

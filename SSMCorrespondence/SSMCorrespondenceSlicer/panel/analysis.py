@@ -19,10 +19,10 @@ from .section import Section, loadDesignerFile
 
 
 class AnalysisSection(Section):
-    """Subclasses call each of these methods that they override.
+    """A subclass that overrides one of these methods must also call it.
 
     Attributes:
-        commands: those whose findings it shows.
+        commands: the names of the commands whose findings it shows.
         findingUi: the widgets of Finding.ui.
     """
 
@@ -44,7 +44,7 @@ class AnalysisSection(Section):
 
     @property
     def finding(self) -> Finding | None:
-        """The one that is described."""
+        """The finding whose summary and views are on display."""
         return self.findings.get(self._which.value)
 
     def analyse(self, start: Callable[[], Job], thenReport: bool = False) -> None:

@@ -30,7 +30,7 @@ class BuildSection(Section):
         self.allow(self.ui.buildButton, (ready, _("Add at least two subjects first.")))
 
     def chosen(self) -> dict[str, Any]:
-        """Every option, as the controls have it."""
+        """The value of every build option, read from the controls."""
         return self.options.values() | self._inputs.structure()
 
     def _build(self) -> None:
@@ -49,11 +49,19 @@ class BuildSection(Section):
         self._inputs.subjects.report([*skipped, *flagged], _("Good"))
         notes = [_("Built."), model.record.get("reason", "")]
         if skipped:
-            notes.append(_("Left out: {count}; the list says why.").format(count=len(skipped)))
+            notes.append(
+                _("Subjects left out: {count}. The list under Inputs says why.").format(
+                    count=len(skipped)
+                )
+            )
         if flagged:
-            notes.append(_("To look at under Check: {count}.").format(count=len(flagged)))
+            notes.append(
+                _("Subjects that need a look: {count}. They are listed under Check.").format(
+                    count=len(flagged)
+                )
+            )
         if not sources.inputsAreHidden(self.logic.results):
             notes.append(_("If the inputs cover the model, tick Hide inputs."))
         self.showMessage(" ".join(notes).strip())
-        # That brings the sliders into view.
+        # Closing Inputs brings the sliders into view.
         self._inputs.setOpen(bool(skipped))

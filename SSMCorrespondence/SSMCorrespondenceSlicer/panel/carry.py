@@ -19,7 +19,10 @@ class CarrySection(AnalysisSection):
 
     def setup(self) -> None:
         super().setup()
-        tip = _("A point list, or regions: a segmentation, a label map or a model with scalars.")
+        tip = _(
+            "What to carry: landmarks in a point list, or regions in a segmentation, a label map "
+            "or a model with point scalars."
+        )
         self.marks = Picker(self, self.ui.marksSlot, tip, _("All files (*)"))
         self.source = Choice(self.ui.sourceBox)
         self.on(self.ui.carryButton.clicked, self._carry)

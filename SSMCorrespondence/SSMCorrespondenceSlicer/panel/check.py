@@ -1,5 +1,8 @@
 """The subjects' verdicts, and the two views that test the correspondence by eye."""
 
+import html
+from collections.abc import Sequence
+
 import qt
 from slicer.i18n import tr as _
 
@@ -7,6 +10,7 @@ from SSMCorrespondenceLib import cohort_notes
 
 from ..scene.results import Results
 from ..scene.subjects import SUBJECT, verdicts
+from .flags import withControlNames
 from .section import Section, fillRow
 
 
@@ -24,7 +28,7 @@ class CheckSection(Section):
         self.ui.verdictList.clear()
         judged = verdicts(results.model) if results else ()
         notes = cohort_notes(results.model) if results else ()
-        self.ui.cohortNotesLabel.setText("\n".join(notes))
+        self.ui.cohortNotesLabel.setText(_asList(notes))
         self.ui.cohortNotesLabel.setVisible(bool(notes))
         for verdict in judged:
             item = qt.QTreeWidgetItem()
@@ -47,5 +51,15 @@ class CheckSection(Section):
             self.showMessage(f"{item.text(0)}: {item.text(1)}")
         else:
             self.showMessage(
-                _("Its source has moved, or Slicer cannot open it, so it is shown alone.")
+                _(
+                    "This subject's source file has moved, or Slicer cannot open it, so its mesh "
+                    "is shown alone."
+                )
             )
+
+
+def _asList(notes: Sequence[str]) -> str:
+    """Rich text, with a heading and a bullet for each note. Notes may hold subjects' names."""
+    rows = (f"<tr><td>•&nbsp;</td><td>{html.escape(withControlNames(e))}</td></tr>" for e in notes)
+    heading = _("Notes on the whole cohort")
+    return f'<b>{heading}</b><table cellpadding="2">{"".join(rows)}</table>'

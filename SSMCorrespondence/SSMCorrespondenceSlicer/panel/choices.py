@@ -1,4 +1,4 @@
-"""Controls that offer changing choices, and keep the user's while it is still among them."""
+"""Controls whose choices change with the scene. Each keeps the user's choice while it can."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Choice:
 
 
 class Picker(Choice):
-    """A node of the scene, a file or a folder. `kinds` is the file dialog's filter, if any."""
+    """Chooses a node, a file or a folder. `kinds` is the file dialog's filter, if it has one."""
 
     def __init__(
         self, section: Section, slot: Widget, tip: str, kinds: str = "", folders: bool = False

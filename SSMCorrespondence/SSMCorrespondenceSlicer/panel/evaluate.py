@@ -24,7 +24,11 @@ class EvaluateSection(Section):
             self.ui.figureBox.addItems(list(available.values()))
         some = available, _("The model holds no subjects.")
         self.allow(self.ui.tableButton, some)
-        self.allow(self.ui.plotButton, some, (self._hasPlot(), _("This figure is a table only.")))
+        self.allow(
+            self.ui.plotButton,
+            some,
+            (self._hasPlot(), _("These values are only available as a table.")),
+        )
 
     def _chosen(self) -> str:
         return list(self._figures)[self.ui.figureBox.currentIndex]

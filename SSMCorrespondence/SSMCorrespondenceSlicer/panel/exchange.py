@@ -1,4 +1,4 @@
-"""Writes the model for other tools, and makes one of their points."""
+"""Exports the model for other tools, and imports their corresponding points as a model."""
 
 from functools import partial
 

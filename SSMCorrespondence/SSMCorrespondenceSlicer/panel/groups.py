@@ -28,7 +28,10 @@ class GroupsSection(AnalysisSection):
     def setup(self) -> None:
         super().setup()
         ui, kinds = self.ui, _("Tables (*.csv *.tsv);;All files (*)")
-        tip = _("Where the variables are. A table is matched by its subject or file column.")
+        tip = _(
+            "The table that holds the variables. Its rows are matched to the subjects by a column "
+            "named subject or file."
+        )
         self.table = Picker(self, ui.tableSlot, tip, kinds)
         self.variable, self.block = Choice(ui.variableBox), Choice(ui.blockBox)
         self.adjust = CheckList(ui.adjustList)
@@ -50,13 +53,19 @@ class GroupsSection(AnalysisSection):
         if results and (listed := (results.key, table, edited)) != self._listed:
             self._listed = listed
             self._offerColumns(results)
-        chosen = self.variable.value, _("There are no variables here. Choose a table of them.")
+        chosen = (
+            self.variable.value,
+            _("There are no variables to analyse. Choose a table that has some."),
+        )
         self.allow(self.ui.testButton, chosen)
         self.allow(self.ui.classifyButton, chosen)
         self.allow(
             self.ui.predictButton,
-            ("classify" in self.findings, _("Classify first.")),
-            (self._hasFitted, _("Fit the subjects to predict first, under New subjects.")),
+            ("classify" in self.findings, _("Click Classify first, to train a classifier.")),
+            (
+                self._hasFitted,
+                _("First fit the subjects that you want to predict, under New subjects."),
+            ),
         )
 
     def _offerColumns(self, results: Results) -> None:

@@ -61,7 +61,7 @@ class InputsSection(Section):
         self._use([])
 
     def inputs(self, withLandmarksAndScans: bool = True) -> Inputs:
-        """The listed subjects. `withLandmarksAndScans` are their landmarks and scans."""
+        """The subjects in the list, with the user's ticks and sides."""
         ui, inputs = self.ui, Inputs(self._sources, self.subjects.excluded, self.subjects.sides)
         if not withLandmarksAndScans:
             return inputs
@@ -75,7 +75,7 @@ class InputsSection(Section):
         )
 
     def listedFiles(self) -> Inputs:
-        """The listed subjects and their folder of scans, however the rest is filled in."""
+        """The listed subjects and their folder of scans. Unlike `inputs`, this never raises."""
         return Inputs(self._sources, images=self.ui.scansEdit.text.strip() or None)
 
     def structure(self) -> dict[str, Any]:
@@ -84,7 +84,7 @@ class InputsSection(Section):
         return {"labels": labels, "separate": self.ui.separateBox.checked}
 
     def add(self, sources: Sequence[Any]) -> None:
-        """Real subjects take the place of the sample's, and never join them."""
+        """Add to the list. If it holds the sample cohort, that is removed first."""
         kept = [] if self._isSample else self._sources
         self._use([*kept, *(each for each in sources if each not in kept)])
 
@@ -168,5 +168,7 @@ def _choose(folderEdit: Widget, sceneBox: Widget) -> None:
 def _folderOrNodes(title: str, folderEdit: Widget, sceneBox: Widget, nodes: list[Node]) -> Any:
     if sceneBox.checked and not nodes:
         remedy = _("Add one for each subject, or untick the box under {title}.")
-        raise InputError(title, _("The scene has none."), remedy.format(title=title))
+        raise InputError(
+            title, _("The scene has no nodes of this kind."), remedy.format(title=title)
+        )
     return nodes if sceneBox.checked else folderEdit.text.strip() or None

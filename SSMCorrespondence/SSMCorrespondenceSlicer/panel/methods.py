@@ -27,7 +27,10 @@ class MethodsSection(AnalysisSection):
         names = [*DEFAULT_METHODS, *METHODS]
         titles = {name: f"{name} \N{EN DASH} {METHODS[name.partition(':')[0]]}" for name in names}
         self.methods.offer(titles, DEFAULT_METHODS)
-        tip = _("A folder of another tool's corresponding points for the same subjects.")
+        tip = _(
+            "To include another tool in the comparison, choose a folder of its corresponding "
+            "points for the same subjects."
+        )
         self.other = Picker(self, self.ui.otherSlot, tip, folders=True)
         self.other.offerNodes({None: _("None")}, [])
         self.ui.methodList.itemChanged.connect(self.panel.refreshSoon)

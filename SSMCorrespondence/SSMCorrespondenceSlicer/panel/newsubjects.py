@@ -21,7 +21,10 @@ class NewSubjectsSection(AnalysisSection):
 
     def setup(self) -> None:
         super().setup()
-        tip = _("A node, file, table or folder. For several nodes, list them under Inputs.")
+        tip = _(
+            "The new subjects: a node, a file, a table or a folder. To use several nodes, add "
+            "them under Inputs and choose them here."
+        )
         self.subjects = Picker(self, self.ui.subjectsSlot, tip, _("All files (*)"), folders=True)
         self.on(self.ui.fitButton.clicked, lambda: self._start(self.logic.startFit))
         self.on(self.ui.completeButton.clicked, lambda: self._start(self.logic.startComplete))

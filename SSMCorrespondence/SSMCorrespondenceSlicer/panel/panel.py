@@ -42,12 +42,12 @@ SECTIONS: tuple[type[Section], ...] = (
 class Panel(slicer.util.VTKObservationMixin):
     def __init__(self, layout: Widget, logic: Analyses) -> None:
         super().__init__()
-        # The sections' signals count only once all are set up.
+        # The sections' signals are ignored until all of them are set up.
         self.logic, self.refreshing = logic, True
         self._dataNode: Node | None = None
         self._sceneChanged = True
         self.sections = [kind(self) for kind in SECTIONS]
-        # A burst of scene events needs only one refresh, once the scene is whole again.
+        # A burst of scene events needs only one refresh, after the last of them.
         self._soon = qt.QTimer()
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self.refresh)

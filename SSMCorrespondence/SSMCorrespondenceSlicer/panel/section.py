@@ -36,6 +36,7 @@ def loadDesignerFile(name: str) -> tuple[Widget, Any]:
 
 def fillRow(item: Widget, texts: Sequence[str], alert: bool) -> None:
     """Fill a row of a list. Its last cell, which may be cut short, gets a tooltip too."""
+    texts = [*texts[:-1], withControlNames(texts[-1])]
     for column, text in enumerate(texts):
         item.setText(column, text)
     last = len(texts) - 1
@@ -98,16 +99,16 @@ class Section:
         """Connect the widgets, with `on`."""
 
     def modelChanged(self, results: Results | None) -> None:
-        """Another model is in the scene, or none. `refresh` follows."""
+        """The scene's model was replaced or removed. `refresh` follows."""
 
     def sceneChanged(self) -> None:
-        """Nodes have come or gone. `refresh` follows."""
+        """Nodes were added, removed or renamed. `refresh` follows."""
 
     def refresh(self, results: Results | None) -> None:
-        """Make the widgets say what the scene holds. Called at each slider step, so be quick."""
+        """Update the widgets from the scene. This runs at every slider step, so keep it fast."""
 
     def on(self, signal: Any, action: Callable[[], object]) -> None:
-        """Act on the user's signals, and not on those that a refresh sets off."""
+        """Call `action` when the user causes the signal, but not when a refresh does."""
 
         def slot(*signalled: object) -> None:
             if not self.panel.refreshing:
@@ -120,7 +121,7 @@ class Section:
     def run(self, start: Callable[[], Job], done: Callable[[Job], None]) -> None:
         """Show a job's progress, then call `done`, where `job.result()` may raise its problems.
 
-        If it lacks a package, that is offered, and `start` is called once more.
+        If the job fails for lack of a package, offer to install it, then call `start` again.
         """
 
         def offering(job: Job) -> None:
@@ -135,16 +136,19 @@ class Section:
         self._follow(start(), offering)
 
     def allow(self, control: Widget, *needs: tuple[object, str]) -> None:
-        """Enable a control if each need is true. If one is not, its reason becomes the tooltip."""
+        """Enable a control if every (condition, reason) is met. Else its tooltip says why not."""
         reason = next((reason for met, reason in needs if not met), "")
         tip = self._tips.setdefault(control.objectName, control.toolTip)
         control.setEnabled(not reason)
         control.setToolTip(reason or tip)
 
     def chooseResultFolder(self) -> str:
-        """Empty unless the user has agreed to write there."""
+        """Ask for a folder. Returns "" if the user cancels, or declines to overwrite."""
         folder = desktop.chooseFolder(_("Folder for the results"))
-        question = _("This folder is not empty. Replace an earlier result there? Other files stay.")
+        question = _(
+            "This folder is not empty. If it holds an earlier result, that will be replaced. "
+            "Other files are kept. Continue?"
+        )
         occupied = folder and any(Path(folder).glob("[!.]*"))
         return "" if occupied and not desktop.confirm(question) else folder
 
@@ -204,7 +208,13 @@ class Section:
                 lines.append(_("And {count} more.").format(count=more))
             self.showMessage("\n".join(lines), alert=True)
         except OSError as error:
-            self.showMessage(f"{error}. " + _("Check the path and its disk."), alert=True)
+            self.showMessage(
+                f"{error}. "
+                + _(
+                    "Check that the path exists, and that its disk has room and can be written to."
+                ),
+                alert=True,
+            )
         except Exception as error:
             self.showMessage(_("Unexpected error: {error}").format(error=repr(error)), alert=True)
             raise

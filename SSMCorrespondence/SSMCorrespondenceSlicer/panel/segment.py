@@ -23,9 +23,15 @@ class SegmentSection(AnalysisSection):
 
     def setup(self) -> None:
         super().setup()
-        ui, tip = self.ui, _("A volume of the scene, a file, or a folder of scans.")
+        ui, tip = (
+            self.ui,
+            _("The scan to segment: a volume in the scene, a file, or a folder of scans."),
+        )
         self.scan = Picker(self, ui.scanSlot, tip, _("All files (*)"), folders=True)
-        tip = _("In a large scan, place a point in the structure, or draw an ROI around it.")
+        tip = _(
+            "Where the search starts. In a large scan, place a point inside the structure or draw "
+            "an ROI around it, then choose that here."
+        )
         self.start = Picker(self, ui.startSlot, tip)
         self.on(ui.segmentButton.clicked, self._segment)
         self.on(ui.editButton.clicked, self._edit)

@@ -1,4 +1,4 @@
-"""The list of subjects, where each can be left out or given a side, and shows how it fared."""
+"""The list of subjects. It shows each one's status, and lets the user untick it or set its side."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -37,12 +37,12 @@ class SubjectList:
 
     @property
     def sides(self) -> dict[str, str | None]:
-        """Those that the user has changed."""
+        """The sides that the user has changed, by subject name."""
         shown = [(entry, item.text(_SIDE) or None) for entry, item in self._rows()]
         return {entry.name: side for entry, side in shown if side != entry.subject.side}
 
     def show(self, entries: Sequence[Entry]) -> None:
-        """A subject that stays keeps its tick and its side."""
+        """Replace the list. A subject that was already in it keeps its tick and its side."""
         excluded, sides = set(self.excluded), self.sides
         self._entries = ()
         self._tree.clear()
@@ -92,7 +92,7 @@ class SubjectList:
         try:
             yield
         except InputError as error:
-            # A problem with the whole job says nothing good about any subject.
+            # If the job as a whole failed, no subject can be marked as fine.
             known = {key for entry in self._entries for key in _keys(entry)}
             ownProblems = all(problem.subject in known for problem in error.problems)
             self.report(error.problems, usual if ownProblems else "")
@@ -106,5 +106,5 @@ class SubjectList:
 
 
 def _keys(entry: Entry) -> list[str]:
-    """What a problem may call this subject."""
+    """The names by which a problem may refer to this subject: its own, and its files'."""
     return [entry.name, *map(str, entry.subject.files)]

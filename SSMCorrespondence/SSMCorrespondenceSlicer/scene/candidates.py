@@ -10,7 +10,7 @@ from .results import Results
 
 
 def candidates(className: str) -> list[Node]:
-    """The user's nodes of a class: neither Slicer's own, such as slice planes, nor our results."""
+    """The user's nodes of a class. Slicer's internal nodes and our results are left out."""
     ours = {node for each in (*Results.all(), *Finding.all()) for node in each.owned("")}
     nodes = slicer.util.getNodesByClass(className)
     return [
@@ -19,7 +19,7 @@ def candidates(className: str) -> list[Node]:
 
 
 def scans() -> list[Node]:
-    """Slicer counts label maps among its scalar volumes."""
+    """The user's scalar volumes, without the label maps that Slicer counts among them."""
     volumes = candidates("vtkMRMLScalarVolumeNode")
     return [node for node in volumes if not node.IsA("vtkMRMLLabelMapVolumeNode")]
 

@@ -31,7 +31,7 @@ def sessionFolder() -> Path:
 
 
 class Finding(Folder):
-    """What one command found. The scene holds the latest of each command."""
+    """The result of one analysis. The scene holds the latest result of each command."""
 
     mark = "SSMCorrespondence.Finding"
 
@@ -47,7 +47,7 @@ class Finding(Folder):
 
     @classmethod
     def replace(cls, command: str, folder: Path) -> Finding:
-        """Take in a result folder, without any of the user's own files that lie in it."""
+        """Copy a result folder into the scene, leaving out any of the user's own files in it."""
         names = [name for name in result_files(folder) if (folder / name).is_file()]
         known = command in COMMANDS and COMMANDS[command].output is Output.FINDING
         if not known or "result.json" not in names:
@@ -113,13 +113,13 @@ class Finding(Folder):
 
     @property
     def report(self) -> Path | None:
-        """None if plotly or Jinja2 was missing."""
+        """The report's path, or None if the result was made without one."""
         page = self.files / "report.html"
         return page if page.is_file() else None
 
     @property
     def segmentations(self) -> list[Node]:
-        """One for each scan of `segment`, or None if it was deleted. They are the user's own."""
+        """For `segment`, each scan's segmentation node, or None if the user has deleted it."""
         numbers = range(len(self.values.get("labels", ())))
         return [self.dataNode.GetNodeReference(f"segmentation.{number}") for number in numbers]
 
@@ -129,7 +129,7 @@ class Finding(Folder):
             shutil.copytree(self.files, draft, dirs_exist_ok=True)
 
     def modelReplaced(self) -> None:
-        """What was found with one model says nothing about the next."""
+        """Remove this finding if it depends on the model that has just been replaced."""
         if self.spec.outlivesModel:
             self.clearView()
         else:

@@ -1,4 +1,4 @@
-"""A family of nodes in one subject-hierarchy folder. It is all MRML, so the scene saves it."""
+"""A group of nodes in one subject-hierarchy folder, which is saved with the scene."""
 
 import base64
 import json
@@ -21,9 +21,10 @@ SHOWN_SEGMENTATION = "guest"
 class Folder:
     """A file, and the nodes that show it.
 
-    A text node holds the file in base64, the state of the controls, and a reference to each node
-    that was made for it, by role. Roles such as "chart.scores" form families by prefix.
-    Ownership is by reference alone, so a user's clone of a node is theirs and is never removed.
+    A text node, `dataNode`, holds the file in base64 and the state of the controls. It refers to
+    each node that was made for it by a role, such as "chart.scores". Roles with the same prefix
+    form a family; the "stage." family is the view on display, and is removed when that changes.
+    Only these referenced nodes are ever removed, so a user's clone of one is safe.
 
     Attributes:
         mark: the attribute that tells this kind's text nodes from others.
@@ -71,7 +72,7 @@ class Folder:
         return self.dataNode.GetNodeReference(_OWNED + role)
 
     def node(self, role: str, className: str, name: str) -> Node:
-        """The node in this role, made if there is none, as when the user has deleted it."""
+        """The node in this role. It is created if it is missing, as after the user deletes it."""
         node = self.find(role) or self.adopt(role, slicer.mrmlScene.AddNewNodeByClass(className))
         node.SetName(name)
         return node
@@ -100,7 +101,7 @@ class Folder:
                 removeNode(node)
 
     def clearView(self) -> None:
-        """Take away the view on show. A segmentation is the user's, and only leaves the 3D view."""
+        """Remove the view on display. A segmentation is the user's, so only its 3D surface goes."""
         # The browser goes first, while the sequences that it reads still exist.
         self.remove("stage.browser", "stage.")
         if segmentation := self.dataNode.GetNodeReference(SHOWN_SEGMENTATION):

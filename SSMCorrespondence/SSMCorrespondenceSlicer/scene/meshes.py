@@ -64,7 +64,7 @@ def arrowsMesh(tails: Array, vectors: Array) -> vtkPolyData:
 
 
 def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: Colour) -> Node:
-    """Show `mesh` in the model node of this role. What the user has restyled stays so."""
+    """Show `mesh` in the model node of this role. The user's display settings are kept."""
     node = results.node(role, "vtkMRMLModelNode", name)
     node.SetAndObservePolyData(mesh)
     if not node.GetDisplayNode():
@@ -100,7 +100,7 @@ def showCaptions(
 
 
 def _textScale(places: Array, texts: Sequence[str]) -> float:
-    """The size at which captions just clear each other when all are in view, if legible."""
+    """The largest text at which the captions do not overlap, but never too small to read."""
     if len(places) < 2:
         return _LARGEST_TEXT
     gap = np.linalg.norm(places[1] - places[0])

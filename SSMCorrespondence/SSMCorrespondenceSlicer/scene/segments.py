@@ -26,7 +26,7 @@ _SCAN_ROLE = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRo
 
 
 def startArguments(start: Any, scans: Sequence[Node]) -> list[str]:
-    """The command line's words for a point list's last point, an ROI, or a point in RAS."""
+    """The command line's arguments for a point list's last point, an ROI, or a point in RAS."""
     if start is None:
         return []
     flag = "--start"
@@ -44,7 +44,11 @@ def startArguments(start: Any, scans: Sequence[Node]) -> list[str]:
         ]
         points = np.array([start.GetNthControlPointPositionWorld(placed[-1])])
     if points.shape[1:] != (3,):
-        raise InputError("start", _("It is no point."), _("Give R, A and S, or a markups node."))
+        raise InputError(
+            "start",
+            _("It is not a point."),
+            _("Give three coordinates (R, A, S), or a markups node."),
+        )
     for scan in scans:
         scan.GetRASBounds(bounds := [0.0] * 6)
         if (points.max(0) < bounds[::2]).any() or (points.min(0) > bounds[1::2]).any():
@@ -56,7 +60,7 @@ def startArguments(start: Any, scans: Sequence[Node]) -> list[str]:
 
 def caption(entry: Mapping[str, Any]) -> str:
     text = _("{subject}: confidence {confidence:.2f}").format(**entry)
-    return _("{text}, check it").format(text=text) if entry["flagged"] else text
+    return _("{text}, may have failed").format(text=text) if entry["flagged"] else text
 
 
 def made(folder: Path, scans: Mapping[str, Node]) -> Iterator[Node]:
@@ -73,7 +77,7 @@ def made(folder: Path, scans: Mapping[str, Node]) -> Iterator[Node]:
 
 
 def link(finding: Finding, segmentations: Sequence[Node], folder: Path, known: Paths) -> None:
-    """The scans are found from the result's `folder`, or else among the `known` files."""
+    """Record a finding's segmentations and scans, which are near `folder` or among `known`."""
     names = columnsOf(finding.files / "subjects.csv")["image"]
     paths = located_names(names, folder, known)
     finding.updateState(scans=[paths[name] for name in names])

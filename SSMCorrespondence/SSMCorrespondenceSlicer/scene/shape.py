@@ -48,7 +48,7 @@ def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
 
 
 def switchView(results: Folder, view: str) -> bool:
-    """Clear the stage, since one view is shown at a time. True if `view` is a new one."""
+    """Remove the view on display. Returns true if `view` differs enough to move the camera."""
     before = results.state.get("view")
     results.clearView()
     if view not in VIEWS:
@@ -60,7 +60,7 @@ def switchView(results: Folder, view: str) -> bool:
 
 
 def draw(results: Results, view: str) -> Node:
-    """Show one of the three views, as the state of `results` has it. Returns the shape's node."""
+    """Show one of `VIEWS`, with the settings in the state. Returns the shape's node."""
     model, state = results.model, results.state
     isNew = switchView(results, view) or views.plotFillsWindow()
     if view == SIDE_BY_SIDE:
@@ -101,7 +101,7 @@ def _play(results: Results, mode: int) -> Node:
         sequence = results.node(f"stage.frames.{role}", "vtkMRMLSequenceNode", title)
         _fill(sequence, [frame[role] for frame in frames])
         logic = desktop.applicationLogic().GetModuleLogic("Sequences")
-        # Unless the browser is held still, it makes a proxy of its own first.
+        # Unless its events are held back, the browser first creates a proxy node of its own.
         with slicer.util.NodeModify(browser):
             logic.AddSynchronizedNode(sequence, proxy, browser)
     browser.SetPlaybackRateFps(_FRAMES_PER_SECOND)

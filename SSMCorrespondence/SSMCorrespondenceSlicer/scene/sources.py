@@ -23,7 +23,7 @@ _PATHS = "SSMCorrespondence.Paths"
 
 
 def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) -> None:
-    """Remember what the model does not: input and scan nodes, and files of many outlines."""
+    """Record each subject's nodes, scan and files, since the model does not know them all."""
     byName, paths = {entry.name: entry for entry in entries}, {}
     for number, name in enumerate(results.model.names):
         subject, given = byName[name].subject, byName[name].input
@@ -34,7 +34,7 @@ def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) 
 
 
 def coveringInputs(results: Folder) -> list[Node]:
-    """The input nodes that draw themselves. The mean stands among them, so they may cover it."""
+    """The input nodes that show in 3D. The mean lies among them, so they may cover it."""
     return [node for node in results.referenced("input.") if not node.IsA("vtkMRMLVolumeNode")]
 
 
@@ -43,7 +43,7 @@ def inputsAreHidden(results: Folder) -> bool:
 
 
 def showSources(results: Results, number: int) -> list[Node]:
-    """The nodes of what a subject was made from; none if that is no longer at hand."""
+    """Show what a subject was made from. Returns its nodes, or none if it cannot be found."""
     given, member = _input(results, number), results.model.members[number]
     if given and given.IsA("vtkMRMLVolumeNode"):
         return [given]

@@ -49,7 +49,7 @@ def showGrid(results: Results) -> Node:
 
 
 def showSubject(results: Results, name: str) -> Node:
-    """The subject's corresponding mesh where it was found, over its source if that is at hand."""
+    """The subject's corresponding mesh in its own place, over its source if that is found."""
     model = results.model
     if name not in model.names:
         remedy = _("Give one of: {names}.").format(names=", ".join(model.names))

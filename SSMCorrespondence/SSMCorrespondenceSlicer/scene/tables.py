@@ -16,9 +16,9 @@ from .colouring import REGIONS
 from .finding import Finding
 from .results import Results
 
-# Maps are drawn, and have a row for every point.
+# The maps' table has a row for every point, and is drawn on the mesh instead.
 _LEFT_OUT = ("maps",)
-# The file of each is a temporary copy if it came from the scene.
+# These columns would show temporary paths for subjects that came from the scene.
 _PATH_COLUMNS = ("file", "image")
 
 

@@ -1,7 +1,8 @@
 """Build a shape model from label volumes, meshes or outlines.
 
 Finds corresponding points across the cohort, then writes the model, its meshes,
-its tables and a report to DIR. A run that was stopped resumes where it can.
+its tables and a report to DIR. If a run is stopped, give the same command again
+and it reuses the work that was finished.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -1,7 +1,7 @@
 """Carry landmarks or painted regions from the mean, or one subject, to all others.
 
-They reach every subject of the model, mirrored ones too, and with --to those
-that were fitted to it.
+The marks are transferred through the corresponding points to every subject of
+the model, including mirrored ones. Add --to for subjects that were fitted later.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -18,13 +18,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         "Landmarks (.mrk.json, .fcsv), a mesh with point arrays (.vtk, .vtp), or a label volume."
     )
     parser.add_argument("marks", type=Path, metavar="MARKS", help=about)
-    about = "The subject that they are on, or mean. Default: the file's namesake, or else the mean."
+    about = (
+        "The subject that the marks were made on, or the word mean. Default: the subject that the "
+        "file is named after, or else the mean."
+    )
     parser.add_argument("--from", dest="source", metavar="SUBJECT", help=about)
     about = (
-        "A result folder of `fit` or `complete`, whose subjects get them too; repeat it for each."
+        "Also carry the marks to the subjects in this result folder of `fit` or `complete`. "
+        "Repeat the flag for each folder."
     )
     parser.add_argument("--to", action="append", default=[], type=Path, metavar="DIR", help=about)
-    about = "A point array of the mesh; repeat it for each. Default: all."
+    about = "A point array of the mesh to carry. Repeat the flag for each array. Default: all."
     parser.add_argument("--array", action="append", default=[], metavar="NAME", help=about)
     add_output(parser)
 

@@ -1,7 +1,8 @@
 """Train a classifier on shape, and measure it by cross-validation.
 
-Writes its accuracy on held-out subjects, a permutation p-value, the shapes
-along the discriminating direction, and the classifier for `predict`.
+Writes its accuracy on subjects that it was not trained on, a permutation p-value,
+the shapes along the direction that separates the groups, and the classifier
+itself, which `predict` applies to new subjects.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -17,7 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", required=True, metavar="COLUMN", help="The column to predict.")
     about = "Logistic regression, linear discriminant analysis or a linear SVM. Default: lda."
     parser.add_argument("--method", choices=("logistic", "lda", "svm"), default="lda", help=about)
-    about = "A number of folds, or loo to leave one out. Default: loo up to 100 subjects, then 10."
+    about = (
+        "The number of cross-validation folds, or loo for leave-one-out. Default: loo for up to "
+        "100 subjects, and 10 folds for more."
+    )
     parser.add_argument("--folds", type=_folds, metavar="N", help=about)
     add_study_arguments(parser, permutations=1000)
     add_output(parser)

@@ -1,7 +1,8 @@
 """Compare methods of correspondence on one cohort.
 
-Builds a model by each method, and reports generalisation, specificity and
-compactness with tests against the first, pile-up, time and landmark error.
+Builds a model with each method. Reports generalisation, specificity and
+compactness, and tests each method against the first. Also reports how unevenly
+the points are spread (pile-up), the time taken and the landmark error.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -16,16 +17,22 @@ from ..console import Console
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
     about = (
-        f"Any of {', '.join(METHODS)}, each with options of its own if need be, as in "
+        f"Any of {', '.join(METHODS)}. A method may have its own options, as in "
         "mdl:anatomy=0,guards=no. The first is the baseline. "
         "Default: mdl:anatomy=0 mem:anatomy=0 blend even."
     )
     parser.add_argument("--methods", nargs="+", metavar="METHOD", help=about)
-    about = "Another tool's points for the same subjects, as `import` reads them; may be repeated."
+    about = (
+        "A folder of another tool's corresponding points for the same subjects, in any format "
+        "that `import` reads. Repeat the flag for each tool."
+    )
     parser.add_argument("--other", action="append", type=Path, metavar="FOLDER", help=about)
-    about = "Landmark files named after the subjects. They judge the methods, and never guide them."
+    about = (
+        "A folder of landmark files named after the subjects. They are used only to measure each "
+        "method's error, and never to guide it."
+    )
     parser.add_argument("--landmarks", type=Path, metavar="FOLDER", help=about)
-    about = "Scans named after the subjects, for methods with appearance."
+    about = "A folder of scans named after the subjects, for methods that use appearance."
     parser.add_argument("--images", type=Path, metavar="FOLDER", help=about)
     add_output(parser)
     add_options(parser, without={"method"})

@@ -1,7 +1,8 @@
 """Complete partial shapes from a model, with the uncertainty of each point.
 
 A part may be an open mesh, a label volume that was cut off, or a stretch of an
-outline, in any pose. The whole is written where the part lies.
+outline, in any position and orientation. The completed shape is written in the
+coordinates of the part.
 """
 
 from argparse import ArgumentParser, Namespace

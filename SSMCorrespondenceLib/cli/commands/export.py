@@ -5,7 +5,7 @@ statismo     an HDF5 model for Statismo and Scalismo
 slicersalt   aligned meshes, with tables for its analysis modules
 slicermorph  a .mrk.json of landmarks for each subject
 tps          one TPS file, for geomorph, MorphoJ and the tps programs
-anonymous    model.ssm without names, covariates or paths; the shapes remain
+anonymous    model.ssm without names, covariates or paths, but with the shapes
 """
 
 from argparse import ArgumentParser, Namespace
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     formats = ("shapeworks", "statismo", "slicersalt", "slicermorph", "tps", "anonymous")
     parser.add_argument(
-        "--format", required=True, type=str.lower, choices=formats, help="One of the above."
+        "--format", required=True, type=str.lower, choices=formats, help="One of the formats above."
     )
     add_output(parser, report=False)
 

@@ -1,7 +1,8 @@
 """Fit new subjects to a model, and say how unusual each is, and where.
 
-Writes their corresponding points and meshes as `build` does, their scores, a
-percentile against the model's cohort, and maps. The model is not changed.
+Writes each subject's corresponding points and mesh, as `build` does, and its
+scores on the modes. A percentile compares it with the model's cohort, and maps
+show where it differs. The model is not changed.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -15,9 +15,12 @@ from ..console import Console
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    about = "A .swproj; files or folders of corresponding points; tables of them or of covariates."
+    about = (
+        "A ShapeWorks project (.swproj), files or folders of corresponding points, or a table "
+        "that lists such files or gives covariates."
+    )
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
-    about = "Join the points in their order, as an outline."
+    about = "Join the points, in the order of the file, into an open or closed outline."
     parser.add_argument("--outline", choices=("open", "closed"), help=about)
     add_output(parser)
     add_options(parser, without={each.name for each in fields(Options)} - {"alignment", "mirror"})
@@ -42,7 +45,9 @@ def run(arguments: Namespace, console: Console) -> None:
     )
     inputs = arguments.inputs
     results = write_results(model, out, overwrite, arguments.report, inputs=inputs, stopwatch=clock)
-    console.message(model.record["reason"])
     if mirrored := [each.name for each in model.members if each.mirrored]:
-        console.message(f"Mirrored, as they are of the other side: {listing(mirrored)}.")
+        console.message(
+            "These subjects are from the other side of the body, and were mirrored: "
+            f"{listing(mirrored)}."
+        )
     print_model_summary(console, model, results, out)

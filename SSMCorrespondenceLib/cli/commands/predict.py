@@ -1,8 +1,8 @@
 """Predict the class of new subjects with a saved classifier.
 
 First bring the subjects into correspondence with `fit`, using the model that
-the classifier was trained on. A subject that cannot be predicted is named, and
-the others are predicted.
+the classifier was trained on. Any subject that cannot be used is listed, and the
+others are still predicted.
 """
 
 from argparse import ArgumentParser, Namespace

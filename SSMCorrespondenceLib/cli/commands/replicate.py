@@ -1,7 +1,8 @@
-"""Rerun the experiments of Su's thesis, and set each claim beside the result.
+"""Rerun the experiments of Su's thesis, and compare its claims with the results.
 
-Compares MEM with MDL on generated box-bumps and cuboids, and on each cohort
-that you name. This takes minutes, most of them in the thesis's local search.
+Compares the minimum entropy (MEM) and minimum description length (MDL) methods
+on generated box-bumps and cuboids, and on each cohort that you name. This takes
+minutes, most of which are spent in the thesis's local search.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -17,7 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "A further cohort: one folder or table, as `build` reads it."
     parser.add_argument("cohorts", nargs="*", type=Path, metavar="COHORT", help=about)
     about = (
-        "Use the first N subjects of each further cohort. Default: 21, as the thesis's hippocampi."
+        "Use the first N subjects of each further cohort. Default: 21, which is the number of "
+        "hippocampi in the thesis."
     )
     parser.add_argument("--subjects", type=positive, metavar="N", help=about)
     add_output(parser)

@@ -13,7 +13,7 @@ from ..console import Console
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    about = "The folder to write report.html in: the model's own unless given."
+    about = "The folder to write report.html in. Default: the model's folder."
     parser.add_argument("--out", type=Path, metavar="DIR", help=about)
     parser.add_argument("--overwrite", action="store_true", help="Replace an earlier report.html.")
 
@@ -33,7 +33,7 @@ def run(arguments: Namespace, console: Console) -> Path:
     if (folder / "report.html").exists() and not arguments.overwrite:
         remedy = "Use --overwrite to replace it, or --out to name another folder."
         raise InputError(folder / "report.html", "It already exists.", remedy)
-    # Beside a bare model there is no list of our files, and only the page can tell.
+    # A lone model file has no list of result files, so the page's content shows who wrote it.
     if "report.html" in result_files(folder) or not is_report(folder / "report.html"):
         check_folder(folder, overwrite=True, names=["report.html"])
     write_page(

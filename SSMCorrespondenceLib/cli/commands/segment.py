@@ -1,8 +1,8 @@
 """Find a model's structure in new scans.
 
-The model must have been built with --images. Writes a label volume on each
-scan's own grid, the corresponding points and their scores, and a confidence
-that flags a failed search.
+The model must have been built with --images. For each scan, writes a label
+volume on the scan's own grid, the corresponding points and their scores, and a
+confidence. A low confidence means that the search may have failed.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -20,17 +20,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_output(parser)
     group = parser.add_argument_group("search")
     where = group.add_mutually_exclusive_group()
-    about = "X Y Z of a point in the structure, in LPS mm. The scan's centre unless given."
+    about = "X Y Z of a point inside the structure, in LPS mm. Default: the scan's centre."
     where.add_argument("--start", nargs="+", type=float, metavar="MM", help=about)
     about = "X Y Z X Y Z of opposite corners of a box around the structure, in LPS mm."
     where.add_argument("--region", nargs="+", type=float, metavar="MM", help=about)
-    about = "Landmark files named after the scans, each with its scan's own start."
+    about = "A folder of landmark files named after the scans, which say where to start in each."
     where.add_argument("--starts", type=Path, metavar="FOLDER", help=about)
-    about = "always looks for the other side of the body, never for the model's, auto for both."
+    about = (
+        "Which side of the body to look for. Choose never for the side that the model shows, "
+        "always for the opposite side, or auto to try both. Default: auto."
+    )
     group.add_argument("--mirror", choices=("auto", "never", "always"), default="auto", help=about)
-    about = "Principal or independent modes. Default: pca."
+    about = "Search with principal (pca) or independent (ica) modes. Default: pca."
     group.add_argument("--modes", choices=("pca", "ica"), default="pca", help=about)
-    about = "Keep to the model's own shapes, with no smooth displacement from them."
+    about = (
+        "Allow only shapes that the model's modes can make. By default, the surface may also move "
+        "smoothly away from them to follow the image."
+    )
     group.add_argument("--no-mrf", dest="mrf", action="store_false", help=about)
     add_workers(parser)
 

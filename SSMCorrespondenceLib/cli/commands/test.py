@@ -16,11 +16,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     about = "The column to test: groups, or a continuous variable."
     parser.add_argument("--effect", required=True, metavar="COLUMN", help=about)
-    about = "A column to adjust for; repeat it for each."
+    about = "A column to adjust for, such as age. Repeat the flag for each column."
     parser.add_argument("--adjust", action="append", default=[], metavar="COLUMN", help=about)
-    about = "Read this column's few whole numbers as a scale, not as groups."
+    about = (
+        "Treat this column as a measurement, even if it holds only a few whole numbers that look "
+        "like group codes."
+    )
     parser.add_argument("--continuous", action="append", default=[], metavar="COLUMN", help=about)
-    about = "With repeated measures, compare within or between blocks. Default: where it varies."
+    about = (
+        "With repeated measures, compare subjects within each block (such as one patient) or "
+        "between blocks. Default: auto, which looks at where the tested variable varies."
+    )
     parser.add_argument(
         "--compare", choices=("auto", "within", "between"), default="auto", help=about
     )

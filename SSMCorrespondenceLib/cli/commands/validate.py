@@ -1,7 +1,8 @@
 """Measure how well a model of a cohort describes subjects that it has not seen.
 
-Builds the model again without each fold, fits the fold's subjects to it, and
-reports their symmetric surface distance for each number of modes.
+Divides the cohort into folds. For each fold, builds a model from the other
+subjects and fits the fold's subjects to it. Reports the symmetric surface
+distance between each subject and its reconstruction, for each number of modes.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -22,9 +23,12 @@ from ..console import Console
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_inputs(parser)
-    about = "The number of folds, and so of builds. Default: 5."
+    about = "The number of folds. One model is built for each. Default: 5."
     parser.add_argument("--folds", type=positive, metavar="K", help=about)
-    about = "A column whose equal cells, such as a patient's, keep subjects in one fold."
+    about = (
+        "Keep subjects in the same fold if they have the same value in this column, such as a "
+        "patient ID."
+    )
     parser.add_argument("--block", metavar="COLUMN", help=about)
     add_landmarks_and_images(parser)
     add_output(parser)
