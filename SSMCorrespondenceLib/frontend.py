@@ -21,10 +21,11 @@ from .io.names import safe_name, unique_names
 from .io.points.markups import Landmarks
 from .io.points.markups_writer import write_markups
 from .io.storage.atomic import atomic_file
-from .io.storage.paths import Paths, located_model, located_names, model_inputs, portable_model
+from .io.storage.paths import Paths, located_names
 from .io.storage.result_list import result_files, unchanged_files
 from .io.tables.reader import read_table
 from .io.volumes import read_volume
+from .model.input_paths import located_model, model_inputs, portable_model
 from .options import METHODS
 from .pipeline.compare_methods import DEFAULT_METHODS
 from .present.folder.staging import inputs_among, outgoing_files, staged_folder

@@ -11,7 +11,6 @@ _REQUIREMENTS = {
     "Jinja2": "Jinja2>=3.1",
     "nibabel": "nibabel>=5.2",
     "plotly": "plotly>=6",
-    "scikit-learn": "scikit-learn>=1.5",
 }
 
 FOR_REPORTS = (_REQUIREMENTS["plotly"], _REQUIREMENTS["Jinja2"])

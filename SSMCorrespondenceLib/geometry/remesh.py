@@ -40,7 +40,7 @@ def even_edge(vertices: Array, triangles: Array, count: int) -> float:
     return float(np.sqrt(triangle_areas(vertices, triangles).sum() / count * 2 / np.sqrt(3)))
 
 
-def subdivided(vertices: Array, triangles: Array, longest: float) -> tuple[Array, Array]:
+def subdivide(vertices: Array, triangles: Array, longest: float) -> tuple[Array, Array]:
     """The very same surface, with no edge above the length `longest`."""
     count = 0
     while count < len(vertices):
@@ -49,7 +49,7 @@ def subdivided(vertices: Array, triangles: Array, longest: float) -> tuple[Array
     return vertices, triangles
 
 
-def coarsened(vertices: Array, triangles: Array, shortest: float) -> tuple[Array, Array]:
+def coarsen(vertices: Array, triangles: Array, shortest: float) -> tuple[Array, Array]:
     """A mesh on some of the vertices, with hardly any edge below the length `shortest`."""
     while True:
         before = len(vertices)
@@ -58,7 +58,7 @@ def coarsened(vertices: Array, triangles: Array, shortest: float) -> tuple[Array
             return vertices, flip_to_delaunay(vertices, triangles)
 
 
-def resampled(
+def resample_mesh(
     vertices: Array, triangles: Array, normals: Array, count: int
 ) -> tuple[BarycentricPoints, Array]:
     """Exactly `count` well-spread barycentric points on a mesh, and the triangles that join them.
@@ -70,8 +70,8 @@ def resampled(
     lifted = np.hstack([vertices, normal_weight * normals])
     edge = float(np.sqrt(_areas(lifted, triangles).sum() / count * 2 / np.sqrt(3)))
     walker = MeshWalker.of(vertices, triangles)
-    points, cells = coarsened(
-        *subdivided(lifted, triangles, _FIRST_LONGEST * edge), _FIRST_SHORTEST * edge
+    points, cells = coarsen(
+        *subdivide(lifted, triangles, _FIRST_LONGEST * edge), _FIRST_SHORTEST * edge
     )
     for _ in range(_REMESH_ROUNDS):
         points, cells = split_long_edges(points, cells, _LONGEST * edge)

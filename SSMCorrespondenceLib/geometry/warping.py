@@ -17,7 +17,7 @@ _BAND_PARTS = 4
 _ADVANCES = np.arange(_MAX_STRETCH * STRIDE, -1, -1)
 
 
-class Warp:
+class TimeWarp:
     """(B, K, 3) unit tangents, at equal steps along curves, matched to a (K, 3) target's.
 
     `mismatches` (B,) are the mean squared differences that are left, plus `stiffness` times the

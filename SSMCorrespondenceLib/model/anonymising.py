@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from ..shapes.member import Member
 from .shape_model import ShapeModel
@@ -39,7 +40,7 @@ def anonymise(model: ShapeModel) -> ShapeModel:
         for number, each in enumerate(shuffled, 1)
     )
     names = {*model.names, *(each["subject"] for each in model.record.get("skipped", ()))}
-    record = {
+    record: Any = {
         key: value
         for key, value in model.record.items()
         if key in _ANONYMOUS_KEYS or not _may_name(value, names)

@@ -11,15 +11,15 @@ import numpy as np
 
 from ..correspondence.cohort import Correspondence
 from ..correspondence.curve.domain import CurveDomain
-from ..correspondence.curve.nodes import chained
+from ..correspondence.curve.nodes import chain_cells
 from ..errors import Problem
 from ..geometry.measures import enclosed_volume
 from ..options import Options
-from ..preprocess.curve.tracing import traced
+from ..preprocess.curve.tracing import trace_contour
 from ..preprocess.pose.sides import shown_side
 from ..preprocess.reading import OpenedSubject
 from ..preprocess.rejections import Rejections
-from ..preprocess.surface.survey import united
+from ..preprocess.surface.survey import join_surfaces
 from ..runtime.cache import digest
 from ..runtime.workers import Workers
 from ..shapes import Array, Cells, Contour, Mask, Structure, Surface
@@ -58,11 +58,13 @@ def correspond_given(
         for each, points, flip in zip(kept, shapes, mirrored, strict=True)
     }
     if opened[0].kind == "outline":
-        traces = [[traced(e) for e in own if isinstance(e, Contour)] for own in kept.values()]
-        cells = chained(counts, CurveDomain().agree(traces, options))
+        traces = [
+            [trace_contour(e) for e in own if isinstance(e, Contour)] for own in kept.values()
+        ]
+        cells = chain_cells(counts, CurveDomain().agree(traces, options))
     else:
         usual = list(kept.values())[np.argmin(mirrored)]
-        mesh = united([each for each in usual if isinstance(each, Surface)])
+        mesh = join_surfaces([each for each in usual if isinstance(each, Surface)])
         cells = Cells(mesh.triangles)
         inside_out = enclosed_volume(mesh.vertices, mesh.triangles) < 0
         cells = cells.mirrored() if inside_out != all(mirrored) else cells

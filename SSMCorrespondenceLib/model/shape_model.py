@@ -8,24 +8,22 @@ from functools import cached_property
 from itertools import compress
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..geometry.similarity import Similarity, angle_between, kabsch, rms_radius, unmirrored
-from ..io.storage.paths import located_model, portable_model
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from ..shapes.member import Member
+from ..shapes.record import BuildRecord
 from .file import read_model_file, write_model_file
+from .input_paths import located_model, portable_model
 from .pca import principal_components
 from .procrustes import procrustes, standardise
 from .regression import solve_bayesian_regression
-
-# Under this key, the record lists the members that are left out of the mean and modes.
-_UNCOUNTED = "uncounted"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +53,7 @@ class ShapeModel:
     cells: Cells = field(default_factory=Cells)
     alignment: str = "similarity"
     members: tuple[Member, ...] = ()
-    record: Mapping[str, Any] = field(default_factory=dict)
+    record: BuildRecord = field(default_factory=BuildRecord)
     attachments: Mapping[str, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -80,10 +78,11 @@ class ShapeModel:
         aligned = _align(members, alignment)
         originals = _find_originals(aligned, members, cells, alignment)
         is_copy = originals != np.arange(len(members))
-        record = {key: value for key, value in more.pop("record", {}).items() if key != _UNCOUNTED}
+        record = cast(BuildRecord, dict(more.pop("record", {})))
+        record.pop("uncounted", None)
         if is_copy.any():
             aligned = _align(list(compress(members, ~is_copy)), alignment)
-            record[_UNCOUNTED] = np.flatnonzero(is_copy).tolist()
+            record["uncounted"] = np.flatnonzero(is_copy).tolist()
         mean, modes, variances = principal_components(aligned)
         model = cls(mean, modes, variances, cells, alignment, tuple(members), record, **more)
         object.__setattr__(model, "originals", frozen(originals))
@@ -129,7 +128,7 @@ class ShapeModel:
 
         In older files these include copies.
         """
-        return frozen(np.setdiff1d(np.arange(len(self.members)), self.record.get(_UNCOUNTED, [])))
+        return frozen(np.setdiff1d(np.arange(len(self.members)), self.record.get("uncounted", [])))
 
     def of_members(self, numbers: Array) -> ShapeModel:
         """A new model of these members with all its modes, treating none of them as a copy."""

@@ -37,8 +37,8 @@ def build(
     with running(workers) as workers:
         opened, problems = open_with_scans(cohort := tuple(cohort), options, workers)
         rejections.add(problems, len(opened))
-        sort = CohortKind.of(opened)
-        refuse_inapplicable_options(options, sort.kind)
+        common = CohortKind.of(opened)
+        refuse_inapplicable_options(options, common.kind)
         find = correspond_given if options.method == "given" else correspond
         found = find(opened, options, workers, rejections)
         workers.progress("Modelling", 0, 1)
@@ -50,9 +50,9 @@ def build(
                 "options": asdict(options) | {"labels": list(options.labels)},
                 "versions": library_versions(),
                 "skipped": [problem._asdict() for problem in rejections.problems],
-                "labels": list(sort.labels),
-                "landmarks": sort.landmarks,
-                "landmark_labels": list(sort.landmark_labels),
+                "labels": list(common.labels),
+                "landmarks": common.landmarks,
+                "landmark_labels": list(common.landmark_labels),
                 "inputs": cohort_files(cohort),
                 **found.record,
             },

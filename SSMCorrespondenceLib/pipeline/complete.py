@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..analyse.completion.completer import Completer, Completion, Completions
 from ..analyse.completion.subjects import complete_subject
-from ..errors import InputError, Problem
+from ..errors import InputError
 from ..io.cohorts.reader import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
@@ -17,9 +17,10 @@ from ..options import Options
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
+from .option_validation import options_for_new_subjects
 
 # The other options decide how a model is built, and play no part in completing a shape.
-_APPLICABLE = ("labels", "separate", "mirror", "skip_bad")
+_CHANGEABLE = ("labels", "separate", "mirror", "skip_bad")
 
 
 def complete(
@@ -30,12 +31,11 @@ def complete(
     Each result is in its subject's own LPS mm, where the part lies.
 
     Subjects are read with the model's own options. The keywords `labels`, `separate`, `mirror`
-    and `skip_bad` change those, as in `labels=[17]`. Any other raises an `InputError`.
+    and `skip_bad` change those, as in `labels=[17]`. The model fixes the others.
     """
-    _refuse_other_options(changes)
     # A part may lack whole structures, so those that it has are not told apart.
-    defaults: dict[str, Any] = {"skip_bad": False, "separate": False}
-    options = replace(Options(**model.record.get("options", {})), **defaults | changes)
+    own = replace(Options(**model.record.get("options", {})), separate=False)
+    options = options_for_new_subjects(own, changes, _CHANGEABLE)
     subjects = tuple(cohort)
     if len({name_key(each.name) for each in subjects}) < len(subjects):
         raise InputError("The cohort", "Some subjects share a name.", "Give each its own.")
@@ -48,14 +48,3 @@ def complete(
     errors = (each for each in results if isinstance(each, InputError))
     rejections.add((problem for each in errors for problem in each.problems), len(wholes), needed=1)
     return Completions(model, wholes, tuple(rejections.problems), tuple(cohort_files(subjects)))
-
-
-def _refuse_other_options(names: Iterable[str]) -> None:
-    known = {each.name for each in fields(Options)}
-    causes = {
-        True: "This option plays no part in completing a shape.",
-        False: "There is no such option.",
-    }
-    remedy = f"Leave it out. `complete` takes these options: {', '.join(_APPLICABLE)}."
-    if others := [name for name in names if name not in _APPLICABLE]:
-        raise InputError.of(Problem(name, causes[name in known], remedy) for name in others)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, cast
+from typing import Any
 
 from ..analyse.quality.verdicts import with_faults
 from ..correspondence.domains import DOMAINS
@@ -15,8 +15,9 @@ from ..preprocess.reading import CohortKind, open_subjects
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
-from ..shapes.record import BuildRecord
 from .option_validation import options_for_new_subjects
+
+_CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_bad")
 
 
 def fit(
@@ -34,12 +35,12 @@ def fit_or_skip(
     model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
 ) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
     """What `fit` gives, and the problems of those whom `skip_bad` left out."""
-    record = cast(BuildRecord, model.record)
+    record = model.record
     domain = next((each for each in DOMAINS.values() if each.record_key in record), None)
     if domain is None:
         cause = "Its points were given already in correspondence, so it cannot place new ones."
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
-    options = options_for_new_subjects(Options(**record["options"]), changes)
+    options = options_for_new_subjects(Options(**record["options"]), changes, _CHANGEABLE)
     rejections = Rejections(options.skip_bad)
     frozen = domain.load(record, model.attachments, model.cells, model.members)
     kind = CohortKind(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -11,7 +11,6 @@ from ..options import BASELINES, Options
 
 _ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
 ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
-_CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_bad")
 
 
 def refuse_inapplicable_options(options: Options, kind: str) -> None:
@@ -37,18 +36,20 @@ def refuse_inapplicable_options(options: Options, kind: str) -> None:
         raise InputError.of(problems)
 
 
-def options_for_new_subjects(own: Options, changes: Mapping[str, Any]) -> Options:
-    """A model's `own` options with the user's `changes`, which may not alter the model itself."""
+def options_for_new_subjects(
+    own: Options, changes: Mapping[str, Any], changeable: Sequence[str]
+) -> Options:
+    """A model's `own` options with the user's `changes` to the `changeable` ones."""
     names = {each.name for each in fields(Options)}
-    remedy = f"Leave it out. For new subjects you can change {', '.join(_CHANGEABLE)}."
+    remedy = f"Leave it out. For new subjects you can change {', '.join(changeable)}."
     unknown = [Problem(name, "There is no such option.", remedy) for name in changes.keys() - names]
     if unknown:
         raise InputError.of(sorted(unknown))
     options = replace(own, **{"skip_bad": False, **changes})
     fixed = [
-        Problem(name, f"The model was built with {getattr(own, name)!r}, which is final.", remedy)
+        Problem(name, f"The model fixes this option at {getattr(own, name)!r}.", remedy)
         for name in changes
-        if name not in _CHANGEABLE and getattr(options, name) != getattr(own, name)
+        if name not in changeable and getattr(options, name) != getattr(own, name)
     ]
     if fixed:
         raise InputError.of(fixed)

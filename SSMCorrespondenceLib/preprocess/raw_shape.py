@@ -10,9 +10,9 @@ from ..errors import InputError
 from ..geometry.connectivity import joined
 from ..geometry.form import Form
 from ..geometry.polyline import Polyline
-from ..geometry.remesh import even_edge, subdivided
+from ..geometry.remesh import even_edge, subdivide
 from ..shapes import Cells, Contour, Mask, Structure, Surface
-from .curve.tracing import looks_closed, traced
+from .curve.tracing import looks_closed, trace_contour
 from .surface import tuning as surface_tuning
 from .surface.cleaning import clean_surface
 from .surface.labels import mask_surface
@@ -32,7 +32,7 @@ def raw_shape(structures: Sequence[Structure], like: Form) -> Form:
     """
     if like.is_surface:
         return _surface([each for each in structures if not isinstance(each, Contour)])
-    contours = [traced(each).contour for each in structures if not isinstance(each, Surface)]
+    contours = [trace_contour(each).contour for each in structures if not isinstance(each, Surface)]
     some_closed = len(like.cells.lines) > len(like.points) - len(contours)
     points, lines = [], []
     for number, each in enumerate(contours):
@@ -53,7 +53,7 @@ def _surface(structures: Sequence[Mask | Surface]) -> Form:
         raise InputError("The shape", "Its surface has no area.", "Leave it out.")
     pieces = [piece for each in wholes for piece in split_pieces(each)[0]]
     mesh = joined([(each.vertices, each.triangles) for each in pieces])
-    vertices, triangles = subdivided(
+    vertices, triangles = subdivide(
         *mesh, surface_tuning.LONGEST_EDGE * even_edge(*mesh, _VERTICES)
     )
     return Form(vertices, Cells(triangles))

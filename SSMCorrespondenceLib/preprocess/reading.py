@@ -129,11 +129,11 @@ class CohortKind:
 
 
 def open_subjects(
-    cohort: Cohort, options: Options, workers: Workers, sort: CohortKind | None = None
+    cohort: Cohort, options: Options, workers: Workers, required: CohortKind | None = None
 ) -> tuple[list[OpenedSubject], list[Problem]]:
     """The readable subjects of one kind, in order, and what is wrong with the others.
 
-    `sort` is the kind that a model requires. Without it, the kind of most subjects is required.
+    The `required` kind is a model's, or else that of most subjects.
     Landmarks are put in that kind's order.
     """
     if len(cohort) > MOST_SUBJECTS:
@@ -154,8 +154,8 @@ def open_subjects(
     if not opened:
         return [], problems
     usual, others = (
-        sort or CohortKind.of(opened),
-        "the model's subjects" if sort else "most subjects",
+        required or CohortKind.of(opened),
+        "the model's subjects" if required else "most subjects",
     )
     alike = []
     for each in opened:
@@ -168,7 +168,7 @@ def open_subjects(
                 )
         except InputError as error:
             problems += error.problems
-    if sort is None and options.alignment == "rigid":
+    if required is None and options.alignment == "rigid":
         names = [each.subject.name for each in alike]
         odd = {
             each.subject: each for each in unit_problems(names, np.array([e.radius for e in alike]))
@@ -235,27 +235,27 @@ def _is_outline(structure: Structure) -> bool:
     )
 
 
-def _find_mismatch(each: OpenedSubject, sort: CohortKind, others: str) -> Problem | None:
-    """How a subject differs from the required `sort`. `others` names those that have it."""
+def _find_mismatch(each: OpenedSubject, want: CohortKind, others: str) -> Problem | None:
+    """How a subject differs from the kind that we `want`. `others` names those that have it."""
     own = CohortKind.of([each])
-    if own.kind != sort.kind:
+    if own.kind != want.kind:
         cause = f"It is {'flat' if own.kind == 'outline' else 'a surface'}, but {others} are"
         return each.problem(
-            f"{cause} {sort.kind}s.", f"Give it as a whole {sort.kind}, or leave it out."
+            f"{cause} {want.kind}s.", f"Give it as a whole {want.kind}, or leave it out."
         )
-    if own.structures != sort.structures:
+    if own.structures != want.structures:
         cause = (
-            f"It has {counted(own.structures, 'structure')}, but {others} have {sort.structures}."
+            f"It has {counted(own.structures, 'structure')}, but {others} have {want.structures}."
         )
         return each.problem(
             cause, "Name the labels to use, or list its files as file, file2... in a table."
         )
-    if own.labels and sort.labels and own.labels != sort.labels:
+    if own.labels and want.labels and own.labels != want.labels:
         cause = (
-            f"It holds labels {', '.join(own.labels)}, but {others} hold {', '.join(sort.labels)}."
+            f"It holds labels {', '.join(own.labels)}, but {others} hold {', '.join(want.labels)}."
         )
         return each.problem(cause, "Give each structure the same label in all subjects.")
-    if own.landmarks and sort.landmarks and own.landmarks != sort.landmarks:
-        cause = f"It has {counted(own.landmarks, 'landmark')}, but {others} have {sort.landmarks}."
+    if own.landmarks and want.landmarks and own.landmarks != want.landmarks:
+        cause = f"It has {counted(own.landmarks, 'landmark')}, but {others} have {want.landmarks}."
         return each.problem(cause, "Place the same landmarks on each subject.")
     return None

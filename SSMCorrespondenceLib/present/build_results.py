@@ -15,11 +15,12 @@ from ..errors import MissingPackageError
 from ..geometry.measures import outward_normals
 from ..io.meshes.writer import write_mesh
 from ..io.points.particles import write_particles
-from ..io.storage.paths import Paths, model_inputs, portable_model
+from ..io.storage.paths import Paths
 from ..io.tables.writer import write_json
 from ..model import Member, ShapeModel
 from ..model.appearance import appearance_of, has_appearance
 from ..model.ica import has_independent_modes, independent_modes
+from ..model.input_paths import model_inputs, portable_model
 from ..progress import Progress, silent
 from ..shapes import Cells
 from .folder.staging import staged_folder

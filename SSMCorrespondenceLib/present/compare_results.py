@@ -10,8 +10,8 @@ import numpy as np
 
 from ..analyse.quality.comparison import MEASURES, Comparison, Contrast
 from ..io.names import safe_name
-from ..io.storage.paths import portable_model
 from ..io.tables.writer import write_table
+from ..model.input_paths import portable_model
 from .build_results import write_members
 from .folder.analysis import finish_analysis, p_text
 from .pages.model_figures import evaluation_chart

@@ -18,11 +18,11 @@ from ..io.exchange.shapeworks import write_project
 from ..io.exchange.slicersalt import write_slicersalt
 from ..io.exchange.statismo import write_statismo
 from ..io.names import listing
-from ..io.storage.paths import model_inputs
 from ..io.storage.result_list import holds_model
 from ..io.tables.variables import Variable, as_groups, as_numbers, holds_groups, missing_cells
 from ..model import ShapeModel
 from ..model.anonymising import anonymise
+from ..model.input_paths import model_inputs
 from ..wording import counted
 from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder

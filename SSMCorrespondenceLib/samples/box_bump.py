@@ -31,8 +31,8 @@ def box_bumps(count: int = 24, seed: int = 0) -> GroundTruth:
         rotation[:2, :2] = kabsch(random.standard_normal((2, 2)))
         shift = [*random.normal(0, 20, 2), 0]
         true = _outline(centre) @ rotation * random.uniform(0.8, 1.25) + shift
-        traced = np.roll(true, random.integers(len(true)), 0)[:: random.choice([1, -1])]
-        subjects.append(Subject(f"box_{number + 1:02}", structures=(Contour(traced),)))
+        trace_contour = np.roll(true, random.integers(len(true)), 0)[:: random.choice([1, -1])]
+        subjects.append(Subject(f"box_{number + 1:02}", structures=(Contour(trace_contour),)))
         points.append(true)
         landmarks.append(true[[*corners, corners[3] + _ON_BUMP // 2]])
     return GroundTruth(tuple(subjects), np.array(points), np.array(landmarks))

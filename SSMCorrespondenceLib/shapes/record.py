@@ -31,6 +31,7 @@ class BuildRecord(TypedDict, total=False):
     versions: dict[str, str]
     inputs: list[str]
     skipped: list[SkippedSubject]
+    # The members that are copies of others, and are left out of the mean and modes.
     uncounted: list[int]
     labels: list[str]
     landmarks: int

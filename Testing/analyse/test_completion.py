@@ -92,5 +92,5 @@ def test_options_that_do_not_apply_or_do_not_exist_are_all_refused():
         complete(MODEL, [], points=512, mirror="never", lables=[1])
     (points, typo) = raised.value.problems
     assert (points.subject, typo.subject) == ("points", "lables")
-    assert "plays no part" in points.cause and "no such option" in typo.cause
+    assert "model fixes" in points.cause and "no such option" in typo.cause
     assert "labels" in typo.remedy

@@ -3,7 +3,7 @@
     python Testing/benchmarks/interfaces.py [SUBJECTS ...]
 
 The cohort is the demo's generated one, with a seed that nothing was tuned on. Four more subjects
-are the newcomers. The Slicer logic runs in the test host, and includes showing the result.
+are new subjects. The Slicer logic runs in the test host, and includes showing the result.
 """
 
 import os
@@ -44,7 +44,7 @@ def seconds(call):
 
 def commands(table, new, scan):
     """Each one's name, its words, and its calls in Python and on a logic."""
-    cohort, newcomers = ssm.read_cohort(table), ssm.read_cohort(new)
+    cohort, new_subjects = ssm.read_cohort(table), ssm.read_cohort(new)
 
     def model(folder="build"):
         return ssm.load_model(folder)
@@ -54,13 +54,13 @@ def commands(table, new, scan):
     yield (
         "fit",
         ["fit", "build", *new],
-        lambda: ssm.assess(model(), newcomers),
+        lambda: ssm.assess(model(), new_subjects),
         lambda s: s.fit(new),
     )
     yield (
         "complete",
         ["complete", "build", *new],
-        lambda: ssm.complete(model(), newcomers),
+        lambda: ssm.complete(model(), new_subjects),
         lambda s: s.complete(new),
     )
     yield (

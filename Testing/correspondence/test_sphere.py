@@ -9,12 +9,12 @@ from SSMCorrespondenceLib.correspondence.surface.sphere import (
     stretch,
 )
 from SSMCorrespondenceLib.geometry.measures import lengths, triangle_areas
-from SSMCorrespondenceLib.geometry.remesh import coarsened, subdivided
+from SSMCorrespondenceLib.geometry.remesh import coarsen, subdivide
 from SSMCorrespondenceLib.geometry.similarity import Similarity
 
 
 def even(surface, edge):
-    return coarsened(*subdivided(surface.vertices, surface.triangles, 1.5 * edge), 0.7 * edge)
+    return coarsen(*subdivide(surface.vertices, surface.triangles, 1.5 * edge), 0.7 * edge)
 
 
 def area_errors(sphere, vertices, triangles):

@@ -14,14 +14,14 @@ from SSMCorrespondenceLib.correspondence.residuals import (
 from SSMCorrespondenceLib.correspondence.surface.sliding import SurfacePoints
 from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.correspondence.surface.template import TemplateMesh
-from SSMCorrespondenceLib.correspondence.surface.untangle import untangled
+from SSMCorrespondenceLib.correspondence.surface.untangle import untangle
 from SSMCorrespondenceLib.correspondence.terms import (
     Alignment,
     frozen_variance_term,
     reliability,
     variance_term,
 )
-from SSMCorrespondenceLib.geometry.remesh import resampled
+from SSMCorrespondenceLib.geometry.remesh import resample_mesh
 from SSMCorrespondenceLib.preprocess.surface.feature_mesh import FeatureMesh
 from SSMCorrespondenceLib.shapes.channels import SURFACE
 
@@ -36,7 +36,7 @@ def cohort(dtype=float, on_sphere=False):
     for mesh in meshes:
         mesh.values[:, SURFACE.coverage] = mesh.vertices[:, 0] ** 2
     first = meshes[0]
-    locations, cells = resampled(first.vertices, first.triangles, first.normals, 150)
+    locations, cells = resample_mesh(first.vertices, first.triangles, first.normals, 150)
     inside = type(locations)(locations.triangle, 0.1 + 0.7 * locations.weights)
     grounds = [
         (DIRECTIONS[upper] if on_sphere else each.vertices, each.triangles) for each in meshes
@@ -108,7 +108,7 @@ def test_a_fold_is_found_and_worked_out_locally():
     step[0, pushed] = [2 * template_mesh.spacing, 0, 0]
     folded = placement.moved(step)
     assert template_mesh.strain.folded(folded.values).any()
-    mended = untangled(folded, template_mesh, rest)
+    mended = untangle(folded, template_mesh, rest)
     assert not template_mesh.strain.folded(mended.values).any()
     assert (np.abs(mended.values - placement.values)[0, :, :3].max(1) < 1e-5).mean() > 0.5
 

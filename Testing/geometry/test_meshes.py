@@ -19,7 +19,7 @@ from SSMCorrespondenceLib.geometry.measures import (
     triangle_areas,
     vertex_normals,
 )
-from SSMCorrespondenceLib.geometry.remesh import coarsened, resampled, subdivided
+from SSMCorrespondenceLib.geometry.remesh import coarsen, resample_mesh, subdivide
 from SSMCorrespondenceLib.geometry.sampling import farthest_points, nearest
 from SSMCorrespondenceLib.geometry.walker import BarycentricPoints, MeshWalker
 
@@ -50,7 +50,7 @@ def test_handles_and_rims_are_counted():
 
 def test_a_subdivided_box_is_the_same_box():
     box = solids.box((30, 20, 10))
-    vertices, triangles = subdivided(box.vertices, box.triangles, 3.0)
+    vertices, triangles = subdivide(box.vertices, box.triangles, 3.0)
     starts, ends = side_ends(triangles)
     assert lengths(vertices[starts] - vertices[ends]).max() <= 3
     assert enclosed_volume(vertices, triangles) == pytest.approx(6000)
@@ -62,7 +62,7 @@ def test_a_subdivided_box_is_the_same_box():
 def test_no_coarsening_changes_topology(name, shortest, seed):
     shape = SHAPES[name]
     rough = shape.vertices + np.random.default_rng(seed).normal(0, 0.3, shape.vertices.shape)
-    vertices, triangles = coarsened(rough, shape.triangles, shortest)
+    vertices, triangles = coarsen(rough, shape.triangles, shortest)
     assert topology(triangles) == topology(shape.triangles)
     assert KDTree(rough).query(vertices)[0].max() == 0
 
@@ -71,7 +71,9 @@ def test_no_coarsening_changes_topology(name, shortest, seed):
 @pytest.mark.parametrize("count", [211, 1500])
 def test_resampling_is_exact_in_number_and_leaves_no_gap(name, count):
     vertices, triangles = SHAPES[name].vertices, SHAPES[name].triangles
-    locations, cells = resampled(vertices, triangles, vertex_normals(vertices, triangles), count)
+    locations, cells = resample_mesh(
+        vertices, triangles, vertex_normals(vertices, triangles), count
+    )
     points = locations.interpolate(triangles, vertices)
     assert (len(points), topology(cells)) == (count, topology(triangles))
     spacing = np.sqrt(triangle_areas(vertices, triangles).sum() / count)
@@ -80,7 +82,7 @@ def test_resampling_is_exact_in_number_and_leaves_no_gap(name, count):
 
 def test_a_spot_slides_round_the_edge_of_a_thin_plate_by_its_whole_step():
     plate = solids.box((20, 20, 0.2))
-    vertices, triangles = subdivided(plate.vertices, plate.triangles, 3.0)
+    vertices, triangles = subdivide(plate.vertices, plate.triangles, 3.0)
     walker = MeshWalker.of(vertices, triangles)
     start = BarycentricPoints.at_vertices(
         triangles, lengths(vertices - [7.5, 0, 0.1]).argmin(keepdims=True)
@@ -100,7 +102,7 @@ def test_a_spot_stops_at_a_rim():
 
 def test_closest_points_on_a_box_are_those_of_clipping():
     box = solids.box((30, 20, 10))
-    mesh = subdivided(box.vertices, box.triangles, 4.0)
+    mesh = subdivide(box.vertices, box.triangles, 4.0)
     points = np.random.default_rng(0).uniform(-1, 1, (400, 3)) * [17, 12, 7]
     points = points[(np.abs(points) > [15, 10, 5]).any(1)]
     errors = lengths(closest_points(*mesh, points) - np.clip(points, [-15, -10, -5], [15, 10, 5]))

@@ -8,7 +8,7 @@ from SSMCorrespondenceLib.correspondence.curve.nodes import Nodes, Parameterisat
 from SSMCorrespondenceLib.correspondence.curve.template import CurveTemplate
 from SSMCorrespondenceLib.correspondence.objectives import CUT_OFF, OBJECTIVES, log_determinant
 from SSMCorrespondenceLib.geometry.polyline import Polyline
-from SSMCorrespondenceLib.geometry.warping import Warp
+from SSMCorrespondenceLib.geometry.warping import TimeWarp
 from SSMCorrespondenceLib.options import Options
 from SSMCorrespondenceLib.preprocess.curve.outline import Outline, tangents
 
@@ -78,4 +78,6 @@ def test_warping_recovers_a_known_reparameterisation():
     line, even = Polyline.through(blobs(1)[0], True), np.arange(128) / 128
     uneven = even + 0.06 * np.sin(2 * np.pi * even)
     own, target = (tangents(line.at(places), True, 1) for places in (even, uneven))
-    assert np.abs(Warp(own[None], target, True, 0.002).matches()[0] - 128 * uneven[::2]).mean() < 1
+    assert (
+        np.abs(TimeWarp(own[None], target, True, 0.002).matches()[0] - 128 * uneven[::2]).mean() < 1
+    )

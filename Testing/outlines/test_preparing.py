@@ -10,7 +10,7 @@ from SSMCorrespondenceLib import Contour, InputError, Subject, Workers, fit
 from SSMCorrespondenceLib.geometry.measures import lengths
 from SSMCorrespondenceLib.geometry.polyline import Polyline
 from SSMCorrespondenceLib.pipeline.check import check
-from SSMCorrespondenceLib.preprocess.curve.tracing import looks_closed, traced
+from SSMCorrespondenceLib.preprocess.curve.tracing import looks_closed, trace_contour
 from SSMCorrespondenceLib.samples.box_bump import box_bumps
 from SSMCorrespondenceLib.shapes import Mask
 
@@ -129,7 +129,7 @@ def test_a_label_image_is_traced_in_millimetres():
     pixels[25, 45], pixels[0, 0] = False, True
     to_physical = np.diag([1, 0.5, 1, 1.0])
     to_physical[:3, 3] = 10, 20, 0
-    contour, notes, warnings = traced(Mask(pixels[..., None], to_physical))
+    contour, notes, warnings = trace_contour(Mask(pixels[..., None], to_physical))
     radii = lengths(contour.vertices - [35, 42.5, 0])
     assert np.abs(radii - 20).max() < 0.6
     assert abs(radii.mean() - 20) < 0.1

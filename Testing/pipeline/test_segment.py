@@ -19,7 +19,7 @@ from support.scans import (
     dice,
     flat_shape,
     grid_around,
-    resampled,
+    resample_mesh,
     save,
     scan_of,
     write_flats,
@@ -75,7 +75,7 @@ def test_appearance_is_bright_inside_whatever_the_scans_ranges(solids):
 def test_a_new_scan_is_segmented(solids, tmp_path, how, least):
     _, model, label = solids
     matrix = grid_around(label, SIZE, shift=[5, -4, 3])
-    truth = resampled(label, SIZE, matrix)
+    truth = resample_mesh(label, SIZE, matrix)
     found = one(model, save(tmp_path / "new.nrrd", scan_of(truth), matrix), **how)
     assert dice(found.labels(), truth) > least
     assert not found.flagged
@@ -89,7 +89,7 @@ def test_the_command_writes_labels_on_an_oblique_anisotropic_grid(solids, tmp_pa
     folder, _, label = solids
     axes = Rotation.from_rotvec([0.5, -0.9, 0.4]).as_matrix() * [0.7, -0.9, 2]
     matrix = grid_around(label, (90, 70, 32), axes)
-    truth = resampled(label, (90, 70, 32), matrix)
+    truth = resample_mesh(label, (90, 70, 32), matrix)
     scan, out = save(tmp_path / "in" / "a <b>.mha", scan_of(truth), matrix), tmp_path / "out"
     assert main(["segment", str(folder), str(scan.parent), "--out", str(out), "--jobs", "1"]) == 0
     (entry,) = json.loads((out / "result.json").read_text())["labels"]
@@ -108,7 +108,7 @@ def test_a_small_structure_in_a_large_scan_needs_a_start(solids, tmp_path):
     _, model, label = solids
     size, centre = (150, 140, 80), centre_of(label)
     matrix = grid_around(label, size, shift=[-52, 40, 0])
-    truth = resampled(label, size, matrix)
+    truth = resample_mesh(label, size, matrix)
     voxels = scan_of(truth)
     voxels[:30] *= 1000
     voxels[128, 5, 5] = np.nan
@@ -167,7 +167,7 @@ def test_a_sound_structure_is_not_taken_for_replaced(among_tissues, tmp_path, no
 
 def test_the_other_side_is_found_unless_forbidden(solids, tmp_path):
     _, model, label = solids
-    truth = resampled(label, SIZE, grid_around(label, SIZE))[::-1]
+    truth = resample_mesh(label, SIZE, grid_around(label, SIZE))[::-1]
     scan = save(tmp_path / "other.nrrd", scan_of(truth))
     for mirror in ("auto", "always"):
         found = one(model, scan, mirror=mirror)
@@ -186,7 +186,7 @@ def test_a_failed_search_is_flagged(solids, tmp_path, wrong):
         "blotches": ndimage.gaussian_filter(noise, 3),
         "blank": 0 * noise,
         "ball": scan_of(np.linalg.norm(np.indices(SIZE).T - 23, axis=-1).T < 13),
-        "dark": -scan_of(resampled(label, SIZE, grid_around(label, SIZE))),
+        "dark": -scan_of(resample_mesh(label, SIZE, grid_around(label, SIZE))),
     }[wrong]
     found = one(model, save(tmp_path / "wrong.nrrd", voxels))
     assert found.flagged

@@ -231,15 +231,15 @@ def test_thodbergs_additions_give_a_sound_model_that_can_be_fitted():
     assert ssm.fit(model, cohort(BEANS[4:5]), ssm.Workers(1))[0].measures["folds"] == 0
 
 
-def test_a_newcomer_in_any_pose_and_side_joins_as_a_member_would(plain, tmp_path):
+def test_a_new_subject_in_any_pose_and_side_is_fitted_as_a_member_would(plain, tmp_path):
     plain.save(tmp_path / "model.ssm")
     model = ssm.load_model(tmp_path / "model.ssm")
-    newcomers = cohort([moved(BEANS[2], 5, 3.0, mirrored=True), BEANS[3]])
-    both = ssm.fit(model, newcomers, ssm.Workers(1))
+    new_subjects = cohort([moved(BEANS[2], 5, 3.0, mirrored=True), BEANS[3]])
+    both = ssm.fit(model, new_subjects, ssm.Workers(1))
     assert [member.mirrored for member in both] == [True, False]
     placed = model.pose(both[0].points, mirrored=True)(both[0].points)
     assert lengths(placed - model.aligned[2]).mean() < 0.2
-    alone = ssm.fit(model, newcomers[1:], ssm.Workers(1))
+    alone = ssm.fit(model, new_subjects[1:], ssm.Workers(1))
     np.testing.assert_array_equal(alone[0].points, both[1].points)
 
 

@@ -5,7 +5,7 @@ from support.solids import ellipsoid, mask, together
 from SSMCorrespondenceLib.geometry.connectivity import genus
 from SSMCorrespondenceLib.geometry.measures import lengths, unit, vertex_normals
 from SSMCorrespondenceLib.preprocess.surface.labels import mask_surface
-from SSMCorrespondenceLib.preprocess.surface.repair import repaired
+from SSMCorrespondenceLib.preprocess.surface.repair import repair_topology
 from SSMCorrespondenceLib.preprocess.surface.shared_topology import Topology
 from SSMCorrespondenceLib.preprocess.surface.survey import survey, volume_of
 from SSMCorrespondenceLib.preprocess.surface.topology import split_pieces
@@ -55,7 +55,7 @@ def test_specks_and_cavities_are_repaired_and_the_volume_change_reported():
     found = survey(
         [mask(lambda x, y, z: ball(x, y, z) ^ ball(x, y, z, 8) | ball(x - 21, y, z, 2))], 1024
     )
-    mended = repaired(found, SPHERE)
+    mended = repair_topology(found, SPHERE)
     assert mended.notes[:2] == ("Filled 1 cavity.", "Removed 1 speck.")
     assert repair_percent(mended) == pytest.approx(100 / 7, abs=1)
 
@@ -72,7 +72,7 @@ def arch(x, y, z):
 def test_an_accidental_handle_goes_with_hardly_any_change(shape):
     found = survey([mask(shape, reach=26)], 1024)
     assert found.structures[0].pieces[0].handles == 1
-    mended = repaired(found, SPHERE)
+    mended = repair_topology(found, SPHERE)
     assert genus(mended.meshes[0].triangles) == 0
     assert mended.notes == ("Removed 1 handle.",)
 
@@ -87,7 +87,7 @@ def test_the_shared_hole_stays_while_a_thinner_handle_goes():
     surveys = [survey([mask(shape)], 1024) for shape in (pierced, ring, ring, ring)]
     topology = Topology.shared_by(surveys)
     assert (surveys[0].structures[0].pieces[0].handles, topology) == (2, Topology((1,), 0, 1))
-    mesh = repaired(surveys[0], topology).meshes[0]
+    mesh = repair_topology(surveys[0], topology).meshes[0]
     assert genus(mesh.triangles) == 1
     assert np.hypot(*mesh.vertices[:, :2].T).min() > 7
 
@@ -101,12 +101,12 @@ def test_a_label_cut_by_the_border_is_closed_and_flagged():
 
 def test_among_several_structures_the_thinnest_handle_goes():
     small_ring = mask(lambda x, y, z: (np.hypot(x, y) - 9) ** 2 + z**2 < 4**2)
-    mended = repaired(survey([mask(tunnel), small_ring], 1024), Topology((1, 1), 0, 1))
+    mended = repair_topology(survey([mask(tunnel), small_ring], 1024), Topology((1, 1), 0, 1))
     assert [genus(mesh.triangles) for mesh in mended.meshes] == [0, 1]
 
 
 def test_a_cavity_in_a_mesh_counts_as_volume_gained():
     hollow = together(ellipsoid((16, 16, 16)), ellipsoid((8, 8, 8)))
-    assert repair_percent(repaired(survey([hollow], 1024), SPHERE)) == pytest.approx(
+    assert repair_percent(repair_topology(survey([hollow], 1024), SPHERE)) == pytest.approx(
         100 / 7, abs=0.1
     )

@@ -65,12 +65,11 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
 
     assert logic.showFinding("fit", "Plot: Scores").GetNumberOfPlotSeriesNodes() == 2
 
-    # The classifier's package is declined, and then accepted.
     assert groups.ui.predictButton.toolTip.startswith("Click Classify first")
-    host.user.answers.append(False)
-    assert "scikit-learn" in press(host, groups, "classifyButton")
-    assert host.user.asked == [("scikit-learn>=1.5",)]
-    host.user.answers.append(lambda: stockSlicer.unlink() or True)
+    assert press(host, groups, "classifyButton") == ""
+    assert not host.user.asked
+    # Only the report needs packages that Slicer lacks.
+    stockSlicer.unlink()
     assert press(host, groups, "classifyButton") == ""
     groups.findingUi.reportButton.click()
     assert "patient" in Path(*host.user.opened).read_text("utf-8")

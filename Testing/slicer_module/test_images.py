@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import slicer
 import vtk
-from support.scans import centre_of, dice, grid_around, resampled, save, scan_of
+from support.scans import centre_of, dice, grid_around, resample_mesh, save, scan_of
 from support.slicer_host import specimens
 from support.slicer_host.clicks import pick, press
 from support.slicer_host.specimens import TO_RAS, markups, pointsOf, volumeNode
@@ -62,7 +62,7 @@ def test_a_segment_lies_on_its_volume_and_can_be_corrected(
     label, size = read_volume(study / "labels" / "subject_11.nii.gz"), (110, 64, 50)
     axes = np.array([[0.96, -0.28, 0], [0.28, 0.96, 0], [0, 0, 1.2]])
     grid = grid_around(label, size, axes, shift=axes @ [32, 0, 0])
-    truth = resampled(label, size, grid)
+    truth = resample_mesh(label, size, grid)
     scan = volumeNode(save(tmp_path / "scan.nrrd", scan_of(truth), grid), "MR head")
     (moved := vtk.vtkTransform()).Translate(50, -20, 10)
     (parent := specimens.add("Transform", "moved")).SetAndObserveTransformToParent(moved)

@@ -10,7 +10,7 @@ from support.slicer_host.specimens import ellipsoids
 from SSMCorrespondenceLib import InputError, load_model, write_results
 from SSMCorrespondenceLib.io.points.markups import Landmarks, read_landmarks
 from SSMCorrespondenceLib.io.points.markups_writer import write_markups
-from SSMCorrespondenceLib.io.storage.paths import portable_model
+from SSMCorrespondenceLib.model.input_paths import portable_model
 
 
 def shows_source(logic):

@@ -1,34 +1,17 @@
 """What the Slicer side may import, and that its table of commands matches the command line."""
 
-import ast
-import graphlib
 from importlib import import_module
-from importlib.util import resolve_name
 
 import pytest
+from support.imports import Imports
 from support.slicer_host import ENTRY
 
 from SSMCorrespondenceLib.cli.main import _parser
 
 LIBRARY = "SSMCorrespondenceLib"
 PUBLIC = (LIBRARY, f"{LIBRARY}.frontend", f"{LIBRARY}.viewing")
-FILES = {
-    ".".join(path.relative_to(ENTRY.parent).with_suffix("").parts): path
-    for path in ENTRY.parent.rglob("*.py")
-}
-
-
-def imports(module):
-    """(module, name) of every import, even inside a function or for type checking alone."""
-    for node in ast.walk(ast.parse(FILES[module].read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from ((each.name, None) for each in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            source = resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-            yield from ((source, each.name) for each in node.names)
-
-
-IMPORTS = [(module, *each) for module in FILES for each in imports(module)]
+SLICER = Imports(ENTRY.parent, ENTRY.parent.rglob("*.py"))
+IMPORTS = SLICER.edges
 
 
 def test_only_public_names_of_the_library_are_imported():
@@ -44,18 +27,11 @@ def test_no_pattern_is_matched_and_no_module_is_imported_by_a_computed_name():
 
 @pytest.mark.parametrize("depth", [3, 2], ids=["modules", "packages"])
 def test_no_imports_form_a_circle(depth):
-    def unit(module):
-        return ".".join(module.split(".")[:depth])
-
-    graph = {unit(module): set() for module in FILES}
-    for module, source, name in IMPORTS:
-        target = next(
-            (e for e in (f"{source}.{name}", source, f"{source}.__init__") if e in FILES), None
-        )
-        if target and unit(target) != unit(module):
-            graph[unit(module)].add(unit(target))
-    order = list(graphlib.TopologicalSorter(graph).static_order())
-    folder, panel = (unit(f"SSMCorrespondenceSlicer.{e}") for e in ("scene.folder", "panel.panel"))
+    order = SLICER.order(depth)
+    folder, panel = (
+        ".".join(["SSMCorrespondenceSlicer", *each][:depth])
+        for each in (("scene", "folder"), ("panel", "panel"))
+    )
     assert order.index(folder) < order.index(panel)
 
 

@@ -29,7 +29,7 @@ def scan_of(inside, seed=0):
     return ((values + random.uniform(1, 5)) * 10 ** random.uniform(-2, 5)).astype(np.float32)
 
 
-def resampled(label, size, to_physical):
+def resample_mesh(label, size, to_physical):
     """A label volume as a mask on another grid."""
     matrix = np.linalg.inv(label.to_physical) @ to_physical
     inside = (label.voxels > 0).astype(np.float32)
@@ -57,7 +57,9 @@ def write_solids(folder, count):
         size = np.add(label.voxels.shape, 10)
         matrix = label.to_physical.copy()
         matrix[:3, 3] -= 5
-        save(folder / "images" / path.name, scan_of(resampled(label, size, matrix), seed), matrix)
+        save(
+            folder / "images" / path.name, scan_of(resample_mesh(label, size, matrix), seed), matrix
+        )
     return labels
 
 

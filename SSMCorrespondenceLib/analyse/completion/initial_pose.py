@@ -12,7 +12,7 @@ import numpy as np
 from ...geometry.form import Form, frames
 from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity, angle_between, rms_radius
-from ...preprocess.pose.rigid_search import iterate_closest
+from ...preprocess.pose.rigid_search import iterative_closest_points
 from ...shapes import Array
 from .part_samples import PartSamples
 
@@ -48,7 +48,7 @@ def find_candidate_poses(
         shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)
         rotations = starts.reshape(-1, 3, 3)
         for few, many, iterations, kept in _ROUNDS:
-            rotations, shifts, squares = iterate_closest(
+            rotations, shifts, squares = iterative_closest_points(
                 keys[:few], target[:many], rotations, shifts, iterations, False
             )
             best = _distinct(rotations, shifts, np.sqrt(squares).mean(1))[: most or kept]

@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> None:
     from ...io.cohorts.reader import read_cohort
-    from ...io.storage.paths import portable_model
+    from ...model.input_paths import portable_model
     from ...pipeline.build import build
     from ...present.build_results import write_result_files
     from ...present.folder.staging import staged_folder

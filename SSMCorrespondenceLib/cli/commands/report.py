@@ -19,9 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> Path:
-    from ...io.storage.paths import portable_model
     from ...io.storage.result_list import result_files
     from ...model import load_model
+    from ...model.input_paths import portable_model
     from ...present.folder.staging import adopt, check_folder
     from ...present.pages.build import model_page
     from ...present.report.page import is_report, write_page

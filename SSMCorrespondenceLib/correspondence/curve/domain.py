@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError, Problem
 from ...options import OUTLINE_POINTS, Options
-from ...preprocess.curve.tracing import Tracing, looks_closed, opening, traced
+from ...preprocess.curve.tracing import Tracing, end_gap_share, looks_closed, trace_contour
 from ...preprocess.reading import OpenedSubject
 from ...runtime.workers import Workers
 from ...shapes import Array, Cells, Surface
@@ -32,7 +32,7 @@ class CurveDomain:
     caches_surveys, batch = False, tuning.FITTING_BATCH
 
     def survey(self, opened: OpenedSubject, options: Options) -> list[Tracing]:
-        return [traced(e) for e in opened.structures(options) if not isinstance(e, Surface)]
+        return [trace_contour(e) for e in opened.structures(options) if not isinstance(e, Surface)]
 
     def agree(self, surveys: Sequence[list[Tracing]], options: Options) -> Ends:
         """The user's choice, or else what most of the subjects look like."""
@@ -55,7 +55,7 @@ class CurveDomain:
                 cause = "It is a closed outline, but the model's outlines are open."
                 return opened.problem(cause, "Leave it out, or use --ends closed.")
             unasked = end == "closed" and options.ends == "auto"
-            if unasked and not looks_closed(contour) and opening(contour) > tuning.WIDE_OPEN:
+            if unasked and not looks_closed(contour) and end_gap_share(contour) > tuning.WIDE_OPEN:
                 cause = "Its ends are far apart, but the model's outlines are closed."
                 remedy = "Finish tracing it, or use --ends closed to join its ends."
                 return opened.problem(cause, remedy)

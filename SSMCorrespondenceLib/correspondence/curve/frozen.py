@@ -76,7 +76,7 @@ class FrozenOutlines:
                     "points": list(layout.points),
                 },
                 "planes": {"up": up and list(up), "parallel": self.planes.parallel},
-                "customs": {"usual": rule.usual, "toll": rule.toll},
+                "customs": {"usual": rule.usual, "toll": rule.mirroring_cost},
             },
             "pose_prior": self.prior.record(),
             "side": self.side,
@@ -127,7 +127,7 @@ class FrozenOutlines:
             kept,
         )
         poses, rivals = self.mirror_rule.rivals(candidates, kept)
-        choice = rivals.choose(self.prior.for_newcomers(), np.eye(3))
+        choice = rivals.choose(self.prior.for_new_subjects(), np.eye(3))
         return subject.posed(outline, poses[choice.number], choice), poses[choice.number]
 
     def resample(self, start: OutlineStart, nodes: Nodes) -> list[Resampled]:

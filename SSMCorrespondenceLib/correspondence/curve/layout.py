@@ -12,7 +12,7 @@ from ...geometry.polyline import Polyline, even_places
 from ...preprocess.curve.outline import Outline
 from ...shapes import Array, Cells
 from . import tuning
-from .nodes import Parameterisation, chained
+from .nodes import Parameterisation, chain_cells
 
 LEAST_POINTS = 3
 """Of the model on each line."""
@@ -44,7 +44,7 @@ class Layout:
 
     @cached_property
     def cells(self) -> Cells:
-        return chained(self.points, self.ends)
+        return chain_cells(self.points, self.ends)
 
     def split(self, points: Array) -> list[Array]:
         return np.split(points, np.cumsum(self.points)[:-1])

@@ -27,7 +27,7 @@ class Parameterisation:
         self._parameters = _slices([len(line.depths) for line in self.lines])
         self.depths = np.concatenate([line.depths for line in self.lines])
         self.trims = np.concatenate([(e.depths == 0) & (e.ends == "free") for e in self.lines])
-        self.edges = chained([line.nodes for line in self.lines], ends).lines
+        self.edges = chain_cells([line.nodes for line in self.lines], ends).lines
         self.even_gaps = np.repeat(1 / np.array(gaps), gaps)
         self.start = self.places(np.zeros((1, len(self.depths))))[0][0]
 
@@ -133,7 +133,7 @@ class Nodes:
         return Nodes(self.parameterisation, self.tables, self.parameters + step)
 
 
-def chained(counts: Sequence[int], ends: Sequence[str]) -> Cells:
+def chain_cells(counts: Sequence[int], ends: Sequence[str]) -> Cells:
     """The cells of several lines whose points follow one another."""
     chains = [
         Cells.chain(count, end == "closed").lines + own.start

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ...geometry.polyline import even_places
-from ...geometry.warping import STRIDE, Warp
+from ...geometry.warping import STRIDE, TimeWarp
 from ...options import BASELINES, Options
 from ...preprocess.curve.outline import SAMPLES, Outline
 from ...preprocess.pose.contour_search import ContourPose, ContourSamples
@@ -92,7 +92,7 @@ def warped_start(
 
 def _warps(directions: Array, target: Array, closed: bool) -> tuple[Array, Array]:
     """(K,) places on the exemplar, and (S, K) strictly rising places that match them."""
-    matches = Warp(directions, target, closed, tuning.WARP_STIFFNESS).matches()
+    matches = TimeWarp(directions, target, closed, tuning.WARP_STIFFNESS).matches()
     known = even_places(SAMPLES, closed)[::STRIDE]
     if closed:
         places = np.column_stack([matches, matches[:, 0] + SAMPLES]) / SAMPLES

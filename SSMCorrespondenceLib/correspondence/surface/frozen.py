@@ -11,10 +11,10 @@ import numpy as np
 from ...geometry.similarity import Similarity
 from ...geometry.walker import BarycentricPoints
 from ...options import Options
-from ...preprocess.pose.new_surface import Exemplars, pose_newcomer
+from ...preprocess.pose.new_surface import Exemplars, pose_new_subject
 from ...preprocess.pose.prior import PosePrior
 from ...preprocess.pose.rigid_search import CLOUD_SIZE
-from ...preprocess.pose.sides import stated_of
+from ...preprocess.pose.sides import stated_pose
 from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...preprocess.surface.shared_topology import Topology
 from ...shapes import Array, Cells
@@ -132,12 +132,12 @@ class NewSurface:
     """One posed surface with the frozen mean registered onto it: the surfaces' `FittingStart`."""
 
     def __init__(self, subject: PreparedSurface, frozen: FrozenSurfaces, options: Options) -> None:
-        pose, choice = pose_newcomer(
+        pose, choice = pose_new_subject(
             subject.feature_mesh,
             frozen.reference.cloud,
             frozen.exemplars,
             frozen.prior,
-            stated_of(subject.side, frozen.side, options),
+            stated_pose(subject.side, frozen.side, options),
             options.mirror == "auto",
         )
         mesh = subject.feature_mesh.moved(pose).with_pieces_as_parts(frozen.reference)

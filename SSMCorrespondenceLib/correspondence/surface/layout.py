@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...errors import InputError
 from ...geometry.measures import unit
-from ...geometry.remesh import resampled
+from ...geometry.remesh import resample_mesh
 from ...geometry.walker import BarycentricPoints
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
@@ -75,4 +75,4 @@ class Layout:
 def spread_evenly(mean: Array, cells: Array, count: int) -> tuple[BarycentricPoints, Array]:
     """`count` points on the mesh of (V, C) `mean` values, and their own triangles."""
     values = mean.astype(float)
-    return resampled(values[:, POSITION].copy(), cells, unit(values[:, DIRECTION]), count)
+    return resample_mesh(values[:, POSITION].copy(), cells, unit(values[:, DIRECTION]), count)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...options import Options
-from ...preprocess.pose.sides import OTHER_SIDE, shown_side, stated_of
+from ...preprocess.pose.sides import OTHER_SIDE, shown_side, stated_pose
 from ...preprocess.pose.surfaces import Orientation, most_typical, orient
 from ...runtime.workers import Workers
 from ...shapes import Surface
@@ -29,7 +29,7 @@ def pose_cohort(
     found = orient(
         [each.feature_mesh.cloud for each in subjects],
         reference,
-        [stated_of(each, side, options) for each in sides],
+        [stated_pose(each, side, options) for each in sides],
         may_mirror,
         partial(workers.map, "Posing"),
     )

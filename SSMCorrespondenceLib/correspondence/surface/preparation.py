@@ -10,9 +10,9 @@ from ...preprocess.pose.choice import Choice
 from ...preprocess.reading import OpenedSubject
 from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...preprocess.surface.fidelity import Original
-from ...preprocess.surface.repair import repaired
+from ...preprocess.surface.repair import repair_topology
 from ...preprocess.surface.shared_topology import Topology
-from ...preprocess.surface.survey import Survey, united
+from ...preprocess.surface.survey import Survey, join_surfaces
 from ...shapes import Surface
 
 
@@ -37,9 +37,9 @@ class PreparedSurface:
     def of(
         cls, opened: OpenedSubject, found: Survey, topology: Topology, options: Options
     ) -> PreparedSurface:
-        mended = repaired(found, topology)
+        mended = repair_topology(found, topology)
         structures = [piece.structure for piece in mended.pieces]
-        surface = united(mended.meshes)
+        surface = join_surfaces(mended.meshes)
         feature_mesh = FeatureMesh.of(surface, structures, opened.subject.landmarks)
         if scan := opened.scan(options):
             feature_mesh = feature_mesh.extended(
@@ -50,7 +50,7 @@ class PreparedSurface:
         return cls(
             feature_mesh,
             tuple(
-                united([piece.exact for piece in mended.pieces if piece.structure == number])
+                join_surfaces([piece.exact for piece in mended.pieces if piece.structure == number])
                 for number in range(len(found.structures))
             ),
             {each.name: each.original for each in found.structures},

@@ -10,7 +10,7 @@ from ...geometry.closest import locate_closest
 from ...geometry.connectivity import neighbour_average
 from ...geometry.measures import lengths, rms_log_stretch
 from ...options import BASELINES, Options
-from ...preprocess.surface.fidelity import fidelity
+from ...preprocess.surface.fidelity import measure_fidelity
 from ...shapes import Array, Cells
 from ...shapes.channels import DIRECTION, POSITION
 from ...shapes.member import Member
@@ -22,7 +22,7 @@ from .preparation import PreparedSurface
 from .sliding import SurfacePoints
 from .start import InitialCorrespondence, place_points
 from .template import REST_SHAPE
-from .untangle import untangled
+from .untangle import untangle
 
 _BRIDGED = (
     "The mesh passes over narrow clefts instead of entering them. Use more points if they matter."
@@ -47,7 +47,9 @@ def resample(
     for number, (name, original) in enumerate(subject.originals.items()):
         cells = outward[layout.point_structures[outward[:, 0]] == number]
         closed = not np.isin(cells, layout.template.on_boundary).any()
-        by_structure[name] = fidelity(original, subject.exact[number], points, cells, closed)
+        by_structure[name] = measure_fidelity(
+            original, subject.exact[number], points, cells, closed
+        )
     measures = {
         **measures_by_structure(by_structure),
         "distortion": rms_log_stretch(points, layout.template.mean, Cells(layout.cells).edges),
@@ -66,12 +68,12 @@ def _place(layout: Layout, initial: InitialCorrespondence, guarded: bool) -> Sur
     placement = place_points([replace(initial, sphere=None)])
     if guarded:
         rest = layout.atlas.calibration[REST_SHAPE]
-        placement = untangled(placement, layout.working_template, rest)
+        placement = untangle(placement, layout.working_template, rest)
     if layout.locations is None:
         return placement
     placement = placement.carried(layout.working_cells, layout.locations)
     rest = layout.template.strain.rest_shape(layout.mean[None])
-    return untangled(placement, layout.template, rest) if guarded else placement
+    return untangle(placement, layout.template, rest) if guarded else placement
 
 
 def _lift_folds(values: Array, layout: Layout) -> bool:

@@ -25,7 +25,7 @@ def sphere_map(vertices: Array, triangles: Array, most_stretch: float = np.inf) 
         or stretch(sphere, vertices, triangles) > MOST_CONFORMAL_STRETCH * most_stretch
     ):
         return None
-    sphere = equalised(sphere, vertices, triangles)
+    sphere = equalise_areas(sphere, vertices, triangles)
     return sphere if stretch(sphere, vertices, triangles) <= most_stretch else None
 
 
@@ -74,7 +74,7 @@ def _centred(sphere: Array, shares: Array) -> Array:
     return sphere
 
 
-def equalised(sphere: Array, vertices: Array, triangles: Array) -> Array:
+def equalise_areas(sphere: Array, vertices: Array, triangles: Array) -> Array:
     """Gauss-Newton on each triangle's log area ratio, by steps that flip none."""
     shares = triangle_areas(vertices, triangles)
     shares = np.maximum(shares / shares.sum(), 1e-3 / len(triangles))

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...geometry.closest import locate_closest
-from ...geometry.remesh import resampled
+from ...geometry.remesh import resample_mesh
 from ...geometry.sampling import nearest
 from ...geometry.similarity import kabsch
 from ...geometry.walker import BarycentricPoints
@@ -26,7 +26,7 @@ from .registration import project_to_surface, register_nonrigidly
 from .sliding import SurfacePoints
 from .sphere import fibonacci_sphere, sphere_map
 from .template import TemplateMesh
-from .untangle import relaxed, untangled
+from .untangle import relax, untangle
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,9 @@ def start_cohort(
     if options.domain == "sphere" and options.method != "closest":
         raise _no_sphere(obstacle)
     start = start_at_closest if options.method == "closest" else start_by_registration
-    locations, cells = resampled(reference.vertices, reference.triangles, reference.normals, points)
+    locations, cells = resample_mesh(
+        reference.vertices, reference.triangles, reference.normals, points
+    )
     parts = reference.parts[reference.triangles[locations.triangle, 0]]
     template = FeatureMesh.template(
         locations.interpolate(reference.triangles, reference.values),
@@ -165,11 +167,11 @@ def start_by_registration(
     placement = place_points([initial])
     if len(template_mesh.on_boundary):
         # The cohort cannot step back from its boundary later: together, its steps sum to zero.
-        placement = relaxed(
+        placement = relax(
             placement, template_mesh, rest, template_mesh.on_boundary, *tuning.BOUNDARY_RELAXATION
         )
     if template_mesh.strain.folded(placement.values).mean() > tuning.MOST_FOLDED:
-        placement = untangled(placement, template_mesh, rest)
+        placement = untangle(placement, template_mesh, rest)
     if template_mesh.strain.folded(placement.values).mean() <= tuning.MOST_FOLDED:
         return replace(initial, locations=placement.own_locations()[0])
     return _wrapped(feature_mesh, template, points)

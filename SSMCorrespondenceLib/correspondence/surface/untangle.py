@@ -13,14 +13,14 @@ from .sliding import SurfacePoints
 from .template import TemplateMesh
 
 
-def untangled(placement: SurfacePoints, template_mesh: TemplateMesh, rest: Array) -> SurfacePoints:
+def untangle(placement: SurfacePoints, template_mesh: TemplateMesh, rest: Array) -> SurfacePoints:
     """The placement with the fewest folds that the guards, against that `rest` shape, find."""
     best, folded = placement, template_mesh.strain.folded(placement.values)[0]
     fewest = folded.sum()
     for rings, softness in tuning.UNTANGLING_ATTEMPTS:
         if not fewest:
             break
-        placement = relaxed(
+        placement = relax(
             placement, template_mesh, rest, template_mesh.cells[folded], rings, softness
         )
         folded = template_mesh.strain.folded(placement.values)[0]
@@ -29,7 +29,7 @@ def untangled(placement: SurfacePoints, template_mesh: TemplateMesh, rest: Array
     return best
 
 
-def relaxed(
+def relax(
     placement: SurfacePoints,
     template_mesh: TemplateMesh,
     rest: Array,

@@ -21,7 +21,7 @@ class Tracing(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def traced(structure: Contour | Mask) -> Tracing:
+def trace_contour(structure: Contour | Mask) -> Tracing:
     """One clean line in LPS mm, from a saved contour or from the boundary of a 2D mask."""
     if isinstance(structure, Mask):
         return _trace_boundary(structure)
@@ -34,7 +34,7 @@ def traced(structure: Contour | Mask) -> Tracing:
     return Tracing(Contour(vertices, closed))
 
 
-def opening(contour: Contour) -> float:
+def end_gap_share(contour: Contour) -> float:
     """The distance between the ends, as a share of the length."""
     vertices = contour.vertices
     return float(lengths(vertices[-1] - vertices[0]) / lengths(np.diff(vertices, axis=0)).sum())
@@ -48,7 +48,7 @@ def looks_closed(contour: Contour) -> bool:
     shares = steps / steps.sum()
     one_step = tuning.CLOSING_LONGEST_STEPS * shares.max()
     missing_point = min(tuning.CLOSING_MEDIAN_STEPS * np.median(shares), tuning.CLOSING_MAX_SHARE)
-    return opening(contour) <= max(one_step, missing_point, tuning.CLOSING_ALWAYS_SHARE)
+    return end_gap_share(contour) <= max(one_step, missing_point, tuning.CLOSING_ALWAYS_SHARE)
 
 
 def _trace_boundary(mask: Mask) -> Tracing:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...geometry.similarity import MIRROR, kabsch
-from ...geometry.warping import Warp
+from ...geometry.warping import TimeWarp
 from ...shapes import Array
 from ..curve.outline import SAMPLES, Outline, tangents
 from . import tuning
@@ -133,7 +133,7 @@ def search_contour_poses(
 def measure_warped_mismatches(directions: Array, exemplar: Array, closed: Sequence[bool]) -> Array:
     """(B,) mismatches of (B, P, K, 3) tangents with an exemplar's, after time warping."""
     parts = zip(directions.swapaxes(0, 1), exemplar, closed, strict=True)
-    return np.mean([Warp(*part, tuning.WARP_STIFFNESS).mismatches for part in parts], 0)
+    return np.mean([TimeWarp(*part, tuning.WARP_STIFFNESS).mismatches for part in parts], 0)
 
 
 def _keep_plausible(

@@ -25,11 +25,12 @@ class MirrorRule:
 
     Attributes:
         usual: the median mismatch.
-        toll: the mismatch that mirroring must save; None where shape may not decide the side.
+        mirroring_cost: the mismatch that mirroring must save; None where shape may not decide the
+            side.
     """
 
     usual: float = 0.0
-    toll: float | None = 0.0
+    mirroring_cost: float | None = 0.0
 
     def rivals(
         self, contour_poses: Sequence[ContourPose], kept: bool
@@ -41,7 +42,11 @@ class MirrorRule:
         )
         if given and mirrored:
             gain = given[0].mismatch - mirrored[0].mismatch
-            poses = mirrored if self.toll is not None and gain > self.toll else given
+            poses = (
+                mirrored
+                if self.mirroring_cost is not None and gain > self.mirroring_cost
+                else given
+            )
         # At equal spacing, a good part of any mismatch is ordinary variation.
         mismatches = (
             np.array([pose.mismatch for pose in poses]) + self.usual + tuning.SAMPLING_MISMATCH
@@ -97,26 +102,28 @@ def orient(
     )
     target = target.mirror_image() if all(reflections[reference]) else target
     one_sided_mean = average([poses[0] for poses in search_all(target, reflections)])
-    toll = (
+    mirroring_cost = (
         0.0
         if two_faced
         else estimate_mirroring_cost(
             contour_samples, search_all(one_sided_mean, both), one_sided_mean, closed
         )
     )
-    if toll is None:
+    if mirroring_cost is None:
         reflections = [own[:1] for own in reflections]
     elif not kept:
         target = one_sided_mean
     planar = not any(each.keys[..., 2].any() for each in contour_samples)
-    prior = PosePrior(mirrored_share=0.5 * (toll is not None), planar=planar)
+    prior = PosePrior(mirrored_share=0.5 * (mirroring_cost is not None), planar=planar)
     for _ in range(tuning.CONTOUR_ROUNDS):
         searches = search_all(target, reflections)
         if 2 * sum(poses[0].mirrored for poses in searches) > len(reflections) and all(
             len(own) > 1 for own in reflections
         ):
             searches = search_all(target.mirror_image(), reflections)
-        mirror_rule = MirrorRule(float(np.median([poses[0].mismatch for poses in searches])), toll)
+        mirror_rule = MirrorRule(
+            float(np.median([poses[0].mismatch for poses in searches])), mirroring_cost
+        )
         rivals, cohort_rivals = zip(
             *(mirror_rule.rivals(each, kept) for each in searches), strict=True
         )

@@ -41,7 +41,7 @@ class Exemplars:
         return clouds
 
 
-def pose_newcomer(
+def pose_new_subject(
     subject: FeatureMesh,
     mean: Cloud,
     members: Exemplars | None,
@@ -55,7 +55,7 @@ def pose_newcomer(
     matches that member's individual features, which settles the pose.
     """
     reflections, usual = prior.reflections(stated.mirrored) if may_mirror else (False,), np.eye(3)
-    prior, found = prior.for_newcomers(), Search(subject.cloud, mean, reflections, usual).run()
+    prior, found = prior.for_new_subjects(), Search(subject.cloud, mean, reflections, usual).run()
     rival_poses = RivalPoses(found.rotations, found.mismatches, stated)
     if (
         members

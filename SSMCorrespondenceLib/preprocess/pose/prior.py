@@ -87,7 +87,7 @@ class PosePrior:
         """The sides worth trying for a subject that was, or was not, stated to be `mirrored`."""
         return (False, True) if self.mirrored_share else (bool(mirrored),)
 
-    def for_newcomers(self) -> PosePrior:
+    def for_new_subjects(self) -> PosePrior:
         """The prior for new subjects, which may be posed unlike anyone in the cohort."""
         shares = np.maximum(self.shares, self.shares[0] * tuning.NEW_SUBJECT_SHARES)
         return replace(self, shares=tuple((shares / shares.sum()).tolist()))

@@ -80,7 +80,7 @@ def search_poses(
             # A hint is near enough to skip the coarsest round, in which it could drift away.
             skip = always * (moving_count == tuning.SEARCH_ROUNDS[0][0])
             keys = moving.keys(moving_count), target.keys(target_count)
-            rotations, shifts, squares = iterate_closest(
+            rotations, shifts, squares = iterative_closest_points(
                 *keys, rotations, shifts, iterations, moving_count == target_count
             )
             rotations[:skip], shifts[:skip] = hinted[:skip], 0
@@ -92,7 +92,7 @@ def search_poses(
     return Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def iterate_closest(
+def iterative_closest_points(
     keys: Array, target: Array, rotations: Array, shifts: Array, iterations: int, both_ways: bool
 ) -> tuple[Array, Array, Array]:
     """Refine (P, 3, 3) rotations and (P, 1, 3) shifts by iterative closest points (ICP).

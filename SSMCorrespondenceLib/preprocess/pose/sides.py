@@ -24,7 +24,7 @@ def shown_side(sides: Sequence[str | None], options: Options) -> str | None:
     return options.side[0].upper()
 
 
-def stated_of(side: str | None, model_side: str | None, options: Options) -> Stated:
+def stated_pose(side: str | None, model_side: str | None, options: Options) -> Stated:
     """What the user has said about a subject of this `side`, before its shape is looked at."""
     reflections = allowed_reflections(side, model_side, options.mirror == "auto")
     return Stated(reflections[0] if len(reflections) == 1 else None, options.orientation == "keep")

@@ -45,7 +45,7 @@ class Original:
         )
 
 
-def fidelity(
+def measure_fidelity(
     original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
 ) -> dict[str, float]:
     """Measures of the mesh of (N, 3) `points` and outward (T, 3) `triangles` for one structure.

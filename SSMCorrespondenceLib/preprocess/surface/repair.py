@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...geometry.connectivity import genus
-from ...geometry.remesh import even_edge, subdivided
+from ...geometry.remesh import even_edge, subdivide
 from ...shapes import Surface
 from ...wording import about, counted
 from . import tuning
@@ -31,7 +31,7 @@ class Repaired:
     warnings: tuple[str, ...]
 
 
-def repaired(survey: Survey, topology: Topology) -> Repaired:
+def repair_topology(survey: Survey, topology: Topology) -> Repaired:
     """Drop pieces, close holes and cut handles until a subject has no more than the `topology`."""
     pieces: list[Piece] = []
     notes: list[str] = []
@@ -125,4 +125,4 @@ def _describe_left_out(own: SurveyedStructure, count: int) -> Iterator[str]:
 def _subdivide_caps(mesh: Surface) -> Surface:
     """Split the triangles that close holes until they are about as large as the others."""
     edge = even_edge(mesh.vertices, mesh.triangles, len(mesh.vertices))
-    return Surface(*subdivided(mesh.vertices, mesh.triangles, tuning.LONGEST_EDGE * edge))
+    return Surface(*subdivide(mesh.vertices, mesh.triangles, tuning.LONGEST_EDGE * edge))

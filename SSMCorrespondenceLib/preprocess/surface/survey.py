@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.connectivity import genus, joined
 from ...geometry.measures import enclosed_volume, triangle_areas
-from ...geometry.remesh import coarsened, even_edge, subdivided
+from ...geometry.remesh import coarsen, even_edge, subdivide
 from ...shapes import Mask, Surface
 from ...wording import counted
 from . import tuning
@@ -140,10 +140,10 @@ def _remesh(surface: Surface, points: int) -> tuple[Surface, Surface]:
     )
     edge = even_edge(*mesh, count)
     if len(surface.vertices) > tuning.MAX_EXACT_VERTICES:
-        mesh = coarsened(*mesh, tuning.SHORTEST_EDGE * even_edge(*mesh, tuning.EXACT_VERTICES))
-    mesh = subdivided(*mesh, tuning.LONGEST_EDGE * edge)
-    return Surface(*mesh), Surface(*coarsened(*mesh, tuning.SHORTEST_EDGE * edge))
+        mesh = coarsen(*mesh, tuning.SHORTEST_EDGE * even_edge(*mesh, tuning.EXACT_VERTICES))
+    mesh = subdivide(*mesh, tuning.LONGEST_EDGE * edge)
+    return Surface(*mesh), Surface(*coarsen(*mesh, tuning.SHORTEST_EDGE * edge))
 
 
-def united(surfaces: Sequence[Surface]) -> Surface:
+def join_surfaces(surfaces: Sequence[Surface]) -> Surface:
     return Surface(*joined([(surface.vertices, surface.triangles) for surface in surfaces]))

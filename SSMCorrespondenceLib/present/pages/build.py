@@ -160,7 +160,7 @@ def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
 def _method(model: ShapeModel) -> Section:
     record = model.record
     chart = [convergence_chart(model)] if record.get("convergence", {}).get("cost") else []
-    rows = [["domain used", record["domain"]]] if "domain" in record else []
+    rows: list[list[str | bool]] = [["domain used", record["domain"]]] if "domain" in record else []
     for name, value in record.get("options", {}).items():
         shown = ", ".join(value) if isinstance(value, list | tuple) else value
         if shown not in (None, ""):
