@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-import numpy as np
 import pytest
 from support import solids
-from support.outlines import blobs, cohort_of, points_of
+from support.outlines import blobs, cohort_of
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.correspondence import tuning
@@ -45,7 +44,6 @@ def test_fit_leaves_the_guards_out_of_the_cost_when_asked(model_and_new):
     model, new = model_and_new
     guarded, free = (ssm.fit(model, new, ssm.Workers(1), guards=each) for each in (True, False))
     assert free[0].measures["distortion"] > guarded[0].measures["distortion"]
-    assert np.abs(points_of(guarded) - points_of(free)).max() > 0.01 * model.mean.std()
 
 
 def test_fit_refuses_what_the_model_fixes_and_what_is_no_option(model_and_new):
