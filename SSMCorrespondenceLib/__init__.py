@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .shapes import Subject as Subject
     from .shapes import Surface as Surface
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Names load on first use, so that `--help` answers without importing numpy, VTK or SimpleITK.
 _HOMES = {

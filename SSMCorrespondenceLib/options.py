@@ -94,8 +94,8 @@ class Options:
     )
     orientation: str = _option(
         "auto",
-        "keep says that all subjects already lie alike, so that none is turned round. "
-        "auto weighs how they lie against their shapes.",
+        "keep says that all subjects already have the same orientation, so none is turned round. "
+        "auto decides from their shapes and their orientation in the scanner.",
         choices=("auto", "keep"),
     )
     ends: str = _option(

@@ -18,7 +18,8 @@ SIDE_IN_DOUBT = (
 )
 _ROTATION_IN_DOUBT = (
     "Its shape does not show clearly which way round it lies, so it may be matched end for end. "
-    "Give three or more landmarks for each subject, or use --orientation keep if all lie alike."
+    "Give three or more landmarks for each subject. If all already have the same orientation, use "
+    "--orientation keep."
 )
 SIDE_DISPUTED = "It fits the others better as the other side. Check its side in the table."
 _ROTATION_DISPUTED = (
