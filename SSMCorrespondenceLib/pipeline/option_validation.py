@@ -41,16 +41,15 @@ def options_for_new_subjects(
 ) -> Options:
     """A model's `own` options with the user's `changes` to the `changeable` ones."""
     names = {each.name for each in fields(Options)}
-    remedy = f"Leave it out. For new subjects you can change {', '.join(changeable)}."
-    unknown = [Problem(name, "There is no such option.", remedy) for name in changes.keys() - names]
-    if unknown:
-        raise InputError.of(sorted(unknown))
-    options = replace(own, **{"skip_bad": False, **changes})
-    fixed = [
-        Problem(name, f"The model fixes this option at {getattr(own, name)!r}.", remedy)
-        for name in changes
-        if name not in changeable and getattr(options, name) != getattr(own, name)
-    ]
-    if fixed:
-        raise InputError.of(fixed)
+    known = {name: value for name, value in changes.items() if name in names}
+    options = replace(own, **{"skip_bad": False, **known})
+    causes = {}
+    for name in changes:
+        if name not in known:
+            causes[name] = "There is no such option."
+        elif name not in changeable and getattr(options, name) != getattr(own, name):
+            causes[name] = f"The model fixes this option at {getattr(own, name)!r}."
+    if causes:
+        remedy = f"Leave it out. For new subjects you can change {', '.join(changeable)}."
+        raise InputError.of(Problem(name, cause, remedy) for name, cause in causes.items())
     return options
