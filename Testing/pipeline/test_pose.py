@@ -15,6 +15,7 @@ from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
 from SSMCorrespondenceLib.geometry.similarity import MIRROR, Similarity
 from SSMCorrespondenceLib.io.cohorts.structures import read_structures
+from SSMCorrespondenceLib.preprocess.pose.choice import RivalPoses, Stated, spread_doubt
 from SSMCorrespondenceLib.preprocess.pose.prior import PRONE, PosePrior, learn_prior
 
 DIRECTIONS, TRIANGLES = fibonacci_sphere(800)
@@ -94,10 +95,39 @@ def test_a_kept_orientation_turns_nobody_and_names_who_disagrees():
     assert not reasons(build(ellipsoids(2), orientation="keep"))
 
 
-def test_a_wrong_side_in_the_table_is_obeyed_and_flagged():
-    model = build(beans(6), {"side": "RRLRRR"})
-    assert [member.mirrored for member in model.members] == [False] * 2 + [True] + [False] * 3
-    assert "as the other side" in reasons(model)["s2"]
+@pytest.mark.parametrize("wrong", [0, 2], ids=["the most typical", "another"])
+def test_a_wrong_side_in_the_table_is_obeyed_and_flagged(wrong):
+    model = build(beans(6), {"side": ["RL"[number == wrong] for number in range(6)]})
+    assert [member.mirrored for member in model.members] == [n == wrong for n in range(6)]
+    disputed = [name for name, why in reasons(model).items() if "as the other side" in why]
+    assert disputed == [f"s{wrong}"]
+
+
+def test_shape_may_dispute_the_scanner_and_many_disputes_flag_everybody():
+    prior = PosePrior((0.99, 0.002, 0.002, 0.006), np.radians(8), mirrored_share=0)
+    poses = np.array([np.eye(3), np.diag([1.0, -1, -1])])
+
+    def choice(upside_down, stated=None):
+        rivals = RivalPoses(poses, np.array([1, upside_down]), stated or Stated())
+        return rivals.choose(prior, np.eye(3))
+
+    chance, disputed = choice(0.9), choice(0.7)
+    assert (chance.number, disputed.number) == (0, 0) and disputed.margin > 3
+    assert not chance.doubts and "upside down" in disputed.doubts[0]
+    assert not choice(0.7, Stated(upright=True)).doubts
+    for count, flagged in ((2, 2), (3, 12)):
+        choices = spread_doubt([disputed] * count + [chance] * (12 - count))
+        assert sum(bool(each.doubts) for each in choices) == flagged
+
+
+def test_prone_subjects_in_a_cohort_without_clear_sides_put_every_side_in_doubt():
+    egg = DIRECTIONS * [13, 20, 9] * (1 + 0.4 * DIRECTIONS[:, 1:2]) * (1 + 0.3 * DIRECTIONS[:, 2:])
+    sizes = np.random.default_rng(0).uniform(0.95, 1.05, (6, 3))
+    shapes = [ssm.Surface(egg * each, TRIANGLES) for each in sizes]
+    mixed = [*(through(each, PRONE) for each in shapes[:2]), *shapes[2:]]
+    assert sum("a left or a right" in why for why in reasons(build(mixed)).values()) == 6
+    assert not reasons(build(mixed, mirror="never"))
+    assert not reasons(build(shapes))
 
 
 @pytest.mark.parametrize("method", ["even", "given"])
