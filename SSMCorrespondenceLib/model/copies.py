@@ -27,6 +27,9 @@ from .procrustes import rms_distance, standardise
 _IDENTICAL = 2e-6
 # Heavy smoothing moves the surface of a small or thickly sliced label by up to 2%.
 _MOST_DIFFERENCE = 0.03
+# What may remain of that once smoothing is allowed for, however far off the other subjects lie.
+# Resampling a small label to voxels half as large again leaves 2.1%.
+_MOST_RESAMPLING = 0.023
 # A pair is examined only if its distance is under this fraction of the distance to the next
 # subject, which is rare.
 _CANDIDATE = 0.5
@@ -47,6 +50,9 @@ _AFTER_BLUR, _COARSE, _AFTER_COARSE_BLUR = 0.62, 0.45, 0.45
 # A difference counts as ordinary variation if the differences from other subjects explain all but
 # this fraction of it.
 _LEAST_RESIDUAL = 0.6
+# The same before smoothing is allowed for, since on a plain shape such as an ellipse a change of
+# proportions looks like smoothing. It is lower, because real smoothing is partly ordinary too.
+_LEAST_WHOLE_RESIDUAL = 0.4
 # A change is local if its peak, after blurring, exceeds both 2.5 times its own root mean square and
 # 0.2 times the difference from the nearest other subject.
 _LOCAL_PEAK, _LEAST_LOCAL = 2.5, 0.2
@@ -138,12 +144,18 @@ def _variants(shapes: Array, sizes: Array, cells: Cells) -> Array:
     directions = unit(keys - np.median(keys, 0))
     variances = np.linalg.eigvalsh(directions.T @ directions)
     few_parameters = variances[-2:].sum() > _FEW_PARAMETERS * variances.sum()
+
+    def is_copy(at: int, other: int, rest: Array) -> bool:
+        others, ratio = shapes[[other, *rest]], sizes[other] / sizes[at]
+        return _is_copy(shapes[at], others, ratio, around, few_parameters)
+
+    # If one of the close subjects is no copy, then distinct subjects can lie that close, and the
+    # distance to the rest proves nothing about the others.
     pairs = [
         (at, other)
-        for at, other, rest in _candidates(keys)
-        if _is_copy(
-            shapes[at], shapes[[other, *rest]], sizes[other] / sizes[at], around, few_parameters
-        )
+        for at, close, rest in _candidates(keys)
+        if all(is_copy(at, other, rest) for other in close)
+        for other in close
     ]
     labels = _linked(len(shapes), *np.array(pairs, int).reshape(-1, 2).T)
     members = np.bincount(labels)
@@ -153,8 +165,8 @@ def _variants(shapes: Array, sizes: Array, cells: Cells) -> Array:
     return np.where(is_group, len(members) + np.arange(len(shapes)), labels)
 
 
-def _candidates(keys: Array) -> Iterator[tuple[int, int, Array]]:
-    """Each pair of (S, P) rows that is unusually close, with the next nearest rows."""
+def _candidates(keys: Array) -> Iterator[tuple[int, list[int], Array]]:
+    """Each of (S, P) rows that has others unusually close, with those and the next nearest."""
     nearest, distances = _nearest(keys, min(len(keys) - 1, _MOST_VARIANTS + _MIXED))
     gaps = (distances[:, :-1] < _CANDIDATE * distances[:, 1:])[:, :_MOST_VARIANTS]
     beyond = (gaps * np.arange(1, gaps.shape[1] + 1)).max(1)
@@ -162,8 +174,8 @@ def _candidates(keys: Array) -> Iterator[tuple[int, int, Array]]:
     # copies.
     usual = np.median(distances[np.arange(len(keys)), beyond])
     for at, last in np.argwhere(gaps).tolist():
-        for other in nearest[at, : last + 1][distances[at, : last + 1] < _CANDIDATE * usual]:
-            yield at, int(other), nearest[at, last + 1 :][:_MIXED]
+        close = nearest[at, : last + 1][distances[at, : last + 1] < _CANDIDATE * usual]
+        yield at, close.tolist(), nearest[at, last + 1 :][:_MIXED]
 
 
 def _nearest(keys: Array, count: int) -> tuple[Array, Array]:
@@ -192,14 +204,19 @@ def _is_copy(
     difference = float(rms_distance(fields[0]))
     if difference > _MOST_DIFFERENCE or _size_gap(np.array(size_ratio)) > 2 * difference:
         return False
+    freedom = max(2 * len(shape) - 4 if not shape[:, 2].any() else 3 * len(shape) - 7, 1)
+    fields = fields[: 1 + max(1, freedom // 4)]
+    if rms_distance(_without(fields[0], fields[1:])) < _LEAST_WHOLE_RESIDUAL * difference:
+        return False
     nearest = rms_distance(fields[1])
     fields[0] = _across(fields[0], halfway[0], across[0], _smoothings(halfway[0], around))
+    if rms_distance(fields[0]) > _MOST_RESAMPLING:
+        return False
     peak = lengths(around.blurred(fields[0], 3)).max()
     if peak > max(_LOCAL_PEAK * difference, _LEAST_LOCAL * nearest):
         return False
 
-    freedom = max(2 * len(shape) - 4 if not shape[:, 2].any() else 3 * len(shape) - 7, 1)
-    own, *rest = around.blurred(fields[: 1 + max(1, freedom // 4)])
+    own, *rest = around.blurred(fields)
     broad, steps = rms_distance(own), np.array(rest)
     unexplained = rms_distance(_without(steps[0], steps[1:] - steps[0]))
     if rms_distance(_without(own, steps)) < _LEAST_RESIDUAL * broad:

@@ -6,8 +6,9 @@ from numpy.testing import assert_allclose
 from support.models import blobs, model_of, outline_model, posed, sphere
 from support.parts import with_bump
 
+from SSMCorrespondenceLib import Contour, Subject, Workers, build
 from SSMCorrespondenceLib.geometry.form import Form
-from SSMCorrespondenceLib.geometry.similarity import MIRROR
+from SSMCorrespondenceLib.geometry.similarity import MIRROR, rms_radius
 from SSMCorrespondenceLib.model import Member, ShapeModel, load_model
 from SSMCorrespondenceLib.pipeline.import_ import import_points
 from SSMCorrespondenceLib.shapes import Cells
@@ -107,3 +108,20 @@ def test_close_relatives_beside_a_distant_group_are_no_copies():
     random = np.random.default_rng(0)
     kinds = np.repeat(random.normal(0, 10, (2, 40, 3)), [8, 4], 0)
     assert not model_of(kinds + random.normal(0, 0.1, kinds.shape), Cells()).copies
+
+
+def test_ellipses_of_nearly_the_same_proportions_are_no_copies():
+    angles = np.arange(16) * 2 * np.pi / 16
+    circle = np.c_[np.cos(angles), np.sin(angles), np.zeros(16)]
+    radii = [12, 6, 9] * np.random.default_rng(0).normal(1, 0.1, (6, 3))
+    cohort = [
+        Subject(f"s{n}", structures=(Contour(circle * e, True),)) for n, e in enumerate(radii)
+    ]
+    assert not build(cohort, workers=Workers(1), points=32).copies
+
+
+def test_subjects_that_are_close_only_beside_a_distant_group_are_no_copies():
+    normals, random = Form(SHAPES[0], CELLS).directions, np.random.default_rng(0)
+    rough = 0.027 * rms_radius(SHAPES[0]) / np.sqrt(2)
+    group = SHAPES[0] + random.normal(0, rough, (4, len(normals), 1)) * normals
+    assert not model_of([*group, *SHAPES[1:] * [1, 2, 1]], CELLS).copies
