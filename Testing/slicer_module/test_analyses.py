@@ -198,7 +198,7 @@ def test_a_result_belongs_to_its_model_and_takes_no_other_file(logic, stockSlice
 def test_outlines_are_validated_and_compared_without_a_model(host, panel, logic, stockSlicer):
     methods = panel["Methods"]
     assert "three subjects" in methods.ui.compareButton.toolTip
-    for each in specimens.ellipses(8, 16).members:
+    for each in specimens.ellipses(6, 16).members:
         markups("ClosedCurve", each.name, each.points)
     pick(host, panel["Inputs"].ui.kindBox, "Curves")
     panel["Inputs"].ui.sceneButton.click()
