@@ -39,12 +39,14 @@ class Mask:
     `voxels` is (I, J, K) of bool, and `to_physical` (4, 4) takes (i, j, k, 1) to LPS mm.
     A 2D image has K = 1. `cut` says that the structure touches the border of its image.
     `label` is its value or segment name, where labels were kept apart without being named.
+    `cut_area` is the area in mm² of its largest face on that border.
     """
 
     voxels: Array
     to_physical: Array
     cut: bool = False
     label: str = ""
+    cut_area: float = 0.0
 
     def __post_init__(self) -> None:
         freeze(self, voxels=bool, to_physical=float)

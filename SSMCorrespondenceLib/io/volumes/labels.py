@@ -120,24 +120,35 @@ def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, s
     to_physical = layers[0].to_physical.copy()
     to_physical[:, 3] = to_physical @ [*low, 1]
     size = np.array(layers[0].voxels.shape)
-    touches = ((low == 0) | (high == size))[size > 1].any()
-    return Mask(
-        inside, to_physical, bool(touches and _reaches_scan_border(inside, to_physical, header))
-    )
+    sides = np.column_stack([low == 0, high == size]) & (size > 1)[:, None]
+    if sides.any():
+        sides &= _sides_on_scan_border(inside, to_physical, header)
+    spacing = np.linalg.norm(to_physical[:3, :3], axis=0)
+    areas = [
+        np.count_nonzero(inside.take(-end, axis)) * spacing.prod() / spacing[axis]
+        for axis, end in np.argwhere(sides)
+    ]
+    return Mask(inside, to_physical, bool(sides.any()), cut_area=float(max(areas, default=0)))
 
 
-def _reaches_scan_border(inside: Array, to_physical: Array, header: Mapping[str, str]) -> bool:
-    """Whether a mask at the edge of its file also touches the edge of the original scan.
+def _sides_on_scan_border(inside: Array, to_physical: Array, header: Mapping[str, str]) -> Array:
+    """(3, 2) whether the low and high side of a mask's box lie on the edge of the original scan.
 
     Slicer may crop a segmentation to its segments, but then records the grid of the scan.
     """
     parameters = header.get("Segmentation_ConversionParameters", "")
     found = re.search(r"Reference image geometry\|((?:-?\d+\.?\d*(?:e[-+]?\d+)?;){22})", parameters)
     if not found:
-        return True
+        return np.ones((3, 2), bool)
     numbers = np.array(found[1].split(";")[:22], dtype=float)
     scan_to_lps = matrix_in_lps(numbers[:16].reshape(4, 4))
     first, last = numbers[16:].reshape(3, 2).T
     corners = np.array(list(product(*((0, side - 1) for side in inside.shape), [1])))
-    indices = (corners @ (np.linalg.pinv(scan_to_lps) @ to_physical).T)[:, :3]
-    return bool(((indices < first + 0.5) | (indices > last - 0.5))[:, last > first].any())
+    to_scan = np.linalg.pinv(scan_to_lps) @ to_physical
+    indices = (corners @ to_scan.T)[:, :3]
+    reached = np.array([(indices < first + 0.5).any(0), (indices > last - 0.5).any(0)])
+    sides = np.zeros((3, 2), bool)
+    for end, scan_axis in np.argwhere(reached & (last > first)):
+        axis = np.abs(to_scan[scan_axis, :3]).argmax()
+        sides[axis, end if to_scan[scan_axis, axis] > 0 else 1 - end] = True
+    return sides

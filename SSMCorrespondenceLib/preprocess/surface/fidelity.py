@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
 from ...geometry.connectivity import without_unused
-from ...geometry.measures import enclosed_volume, lengths, vertex_normals
+from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
 from ...geometry.similarity import rms_radius
 from ...shapes import Array, Mask, Surface
 from . import tuning
@@ -24,11 +24,13 @@ class Original:
         volume: mm³ of its voxels, or inside its mesh.
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
+        cut_area: mm² of a label's largest face on the border of its image.
     """
 
     volume: float
     voxels: Array
     slack: float = 0.0
+    cut_area: float = 0.0
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
@@ -42,6 +44,7 @@ class Original:
             float(np.count_nonzero(mask.voxels) * abs(np.linalg.det(axes))),
             (cells * factors + (factors - 1) / 2) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
+            mask.cut_area,
         )
 
 
@@ -74,6 +77,9 @@ def measure_fidelity(
     if closed and original.volume > 0:
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
+    if original.cut_area:
+        area = triangle_areas(surface.vertices, surface.triangles).sum()
+        measures["cut_percent"] = float(100 * original.cut_area / area)
     return measures
 
 
