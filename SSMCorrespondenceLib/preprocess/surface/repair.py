@@ -113,7 +113,7 @@ def _describe_left_out(own: SurveyedStructure, count: int) -> Iterator[str]:
         share = piece.area / sum(each.area for each in own.pieces)
         sentence = (
             f"A separate piece with {share:.0%} of the surface was left out, "
-            "because most subjects have no such piece."
+            "because too few subjects have such a piece for it to be modelled."
         )
         fused = (
             " If this piece is fused to the rest in the other subjects, "
