@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import KDTree
 from support.models import blobs, model_of
 
-from SSMCorrespondenceLib.analyse.quality.verdicts import judge
+from SSMCorrespondenceLib.analyse.quality.verdicts import cohort_notes, judge
 
 HEALTHY = {"distance_mm": 0.1, "distortion": 0.15, "folds": 0, "volume_change_percent": 0.4}
 
@@ -96,3 +96,28 @@ def test_small_or_identical_cohorts_have_no_outliers():
     same = judge(model_of(np.repeat(blobs(1)[0], 8, 0)))
     assert [len(each.reasons) for each in same] == [1] * 7 + [0]
     assert all("same shape as s00" in each.reasons[0] for each in same[:7])
+
+
+def test_a_remedy_that_several_faults_share_is_given_once():
+    faults = {"folds": 3, "distortion": 0.6, "distance_mm": 0.9, "volume_change_percent": -12}
+    reasons = " ".join(
+        judge(with_members(model_of(blobs()[0]), {5: {"measures": faults}}))[0].reasons
+    )
+    assert reasons.count("more --points") == reasons.count("thin bridge") == 1
+
+
+def test_the_note_on_the_typical_subject_says_what_to_do():
+    lossy = {index: {"measures": {"volume_change_percent": -9}} for index in range(12)}
+    (note,) = cohort_notes(with_members(model_of(blobs()[0]), lossy))
+    assert "9% less volume" in note and "more --points" in note
+
+
+@pytest.mark.parametrize(
+    ("usual", "worst", "names"), [(1, 3, []), (1, 6, ["s05"]), (18, 30, []), (18, 35, ["s05"])]
+)
+def test_a_deep_cut_is_flagged_though_all_touch_the_border(usual, worst, names):
+    cuts = {
+        index: {"measures": {"cut_percent": worst if index == 5 else usual}, "warnings": ("Cut.",)}
+        for index in range(12)
+    }
+    assert flagged(with_members(model_of(blobs()[0]), cuts)) == names

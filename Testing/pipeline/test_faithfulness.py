@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from support import solids
 from support.models import blobs, model_of
 from support.solids import beans, cohort, ellipsoid, mask, moved, together
@@ -63,6 +64,30 @@ def test_what_nearly_all_have_is_one_note_and_the_real_fault_shows():
     assert ssm.cohort_notes(model)[0].startswith("All 4 subjects: The label is cut")
     (fitted,) = ssm.fit(model, cohort(shapes[1:2]), ssm.Workers(1))
     assert not fitted.warnings and "border" in fitted.notes[-1]
+
+
+def test_the_cut_is_measured_on_the_border_and_a_deep_one_stays_flagged(tmp_path):
+    z, y, x = np.mgrid[-12:13, -12:13, -22:23]
+    for number in range(5):
+        voxels = egg(14.5 + number)(x, y, z).astype(np.uint8)
+        first = 8 - number if number else 16
+        sitk.WriteImage(sitk.GetImageFromArray(voxels[..., first:]), tmp_path / f"s{number}.nrrd")
+    subjects = ssm.read_cohort(tmp_path)
+    model = ssm.build(subjects, workers=ssm.Workers(1), method="even", orientation="keep")
+    deep, *touching = (each.measures["cut_percent"] for each in model.members)
+    assert deep == pytest.approx(13, abs=2) and max(touching) < 2
+    assert [name for name, why in reasons(model).items() if "cuts through" in why] == ["s0"]
+
+
+def test_a_piece_that_most_but_too_few_have_is_left_out_for_a_true_reason():
+    shapes = [mask(egg(14 + n)) for n in range(3)]
+    shapes[:2] = [replace(e, voxels=e.voxels | mask(ball).voxels) for e in shapes[:2]]
+    found = reasons(build(shapes, orientation="keep"))
+    assert all("too few subjects have such a piece" in found[name] for name in ("s0", "s1"))
+
+
+def ball(x, y, z):
+    return x**2 + (y - 17) ** 2 + z**2 < 10
 
 
 def pair(number, fused):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,28 @@ _NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
 # A subject that was rotated by more degrees than this was turned round, and not merely
 # straightened.
 _TURNED = 90
+
+_IF_UNFAITHFUL = (
+    "Compare its mesh with its segmentation: correct any stray part or hole, or build with more "
+    "--points if fine detail was lost."
+)
+_IF_ALL_UNFAITHFUL = (
+    "Compare a few meshes with their segmentations, and build with more --points if fine detail "
+    "was lost."
+)
+_IF_STRAINED = (
+    "Look for a spike, a thin bridge or a missing part in its segmentation, and correct it."
+)
+_IF_CUT = "Segment it on an image that shows all of it, or leave it out."
+_IF_ALL_CUT = "Do not read differences near the cut as anatomy."
+
+
+class _Finding(NamedTuple):
+    """A measure as a multiple of its limit, with what to say if that reaches 1."""
+
+    severity: float
+    fault: str
+    remedy: str = ""
 
 
 @dataclass(frozen=True)
@@ -59,13 +82,16 @@ class _Check:
     """One measure of each structure, whose limit lies between a `floor` and a `ceiling`.
 
     Lengths are judged as shares of the structure's radius, since subjects may differ in scale.
-    Past the ceiling a subject is flagged even if the whole cohort is as bad.
+    Past the ceiling a subject is flagged even if the whole cohort is as bad. `cohort_remedy` is
+    for a cohort whose typical subject is past the floor.
     """
 
     measure: str
     floor: float
     ceiling: float
     fault: Callable[[float], str]
+    remedy: str = _IF_UNFAITHFUL
+    cohort_remedy: str = _IF_ALL_UNFAITHFUL
 
     def figure(self, measures: Mapping[str, float], member: Member) -> float:
         radius = measures.get("radius_mm") or float(rms_radius(member.points))
@@ -94,6 +120,16 @@ _CHECKS = (
         0.02,
         0.1,
         lambda mm: f"Its corresponding points miss part of its shape, by {mm:.2g} mm on average.",
+    ),
+    # The tip of a label that only touches the border is under 4% of its surface. The cut face of
+    # half a ball is a third.
+    _Check(
+        "cut_percent",
+        4.0,
+        100 / 3,
+        lambda share: f"The image border cuts through it: the cut is {share:.0f}% of its surface.",
+        _IF_CUT,
+        _IF_ALL_CUT,
     ),
 )
 _DISTORTION_FLOOR = 0.3
@@ -124,28 +160,28 @@ class _Cohort:
             {text: n for text, n in sorted(counts.items()) if n >= least and text not in DOUBTS},
         )
 
-    def findings(self, member: Member) -> Iterator[tuple[float, str]]:
-        """Each measure as a multiple of its limit, with the reason to give if that reaches 1."""
+    def findings(self, member: Member) -> Iterator[_Finding]:
         if folds := int(member.measures.get("folds", 0)):
             subject = (
                 "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
             )
-            yield 1 + float(np.log10(folds)), f"{subject} folded over."
+            yield _Finding(1 + float(np.log10(folds)), f"{subject} folded over.", _IF_STRAINED)
         for structure, measures in structures_in(member.measures).items():
             for check in (each for each in _CHECKS if each.measure in measures):
                 usual = _TIMES_USUAL * self.medians.get((check.measure, structure), 0)
                 limit = np.clip(usual, check.floor, check.ceiling)
                 fault = about(structure, check.fault(measures[check.measure]))
-                yield float(check.figure(measures, member) / limit), fault
+                yield _Finding(float(check.figure(measures, member) / limit), fault, check.remedy)
         limit = max(_TIMES_USUAL * self.distortion, _DISTORTION_FLOOR)
-        yield (
+        yield _Finding(
             member.measures.get("distortion", 0) / limit,
             "Its points are spread much less evenly than the others', so they may not match the "
             "same anatomy.",
+            _IF_STRAINED,
         )
         for warning in member.warnings:
             if warning not in self.warnings:
-                yield 1.0 + (warning in DOUBTS), warning
+                yield _Finding(1.0 + (warning in DOUBTS), warning)
 
 
 def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
@@ -157,13 +193,13 @@ def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verd
         findings = [*cohort.findings(member), *_unit_findings(factor)]
         if original := copies.get(member.name):
             same = f"It has the same shape as {original}, so it is counted only once."
-            findings.append((2.0, f"{same} Remove it, or check that the right file was given."))
+            remedy = "Remove it, or check that the right file was given."
+            findings.append(_Finding(2.0, same, remedy))
         if not np.isnan(score):
             unlike = f"Its shape is unlike the others (outlier score {score:.1f})"
-            findings.append((score / limit, f"{unlike}; check its segmentation and side."))
-        findings.sort(key=lambda finding: -finding[0])
-        reasons = tuple(reason for severity, reason in findings if severity >= 1)
-        verdicts.append(Verdict(member.name, score, reasons, findings[0][0]))
+            findings.append(_Finding(score / limit, f"{unlike}; check its segmentation and side."))
+        findings.sort(key=lambda finding: -finding.severity)
+        verdicts.append(Verdict(member.name, score, _reasons(findings), findings[0].severity))
     return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
 
 
@@ -174,13 +210,25 @@ def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
         f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
         for warning, count in cohort.warnings.items()
     ]
+    findings = []
     for check in _CHECKS:
         for (measure, structure), median in cohort.medians.items():
             if measure == check.measure and median > check.floor:
                 own = [structures_in(each.measures).get(structure, {}) for each in model.members]
                 typical = float(np.median([each.get(measure, 0) for each in own]))
-                notes.append(f"The typical subject: {about(structure, check.fault(typical))}")
-    return (*notes, *_pose_notes(model))
+                fault = f"The typical subject: {about(structure, check.fault(typical))}"
+                findings.append(_Finding(median / check.floor, fault, check.cohort_remedy))
+    return (*notes, *_reasons(findings), *_pose_notes(model))
+
+
+def _reasons(findings: Iterable[_Finding]) -> tuple[str, ...]:
+    """The faults that reach their limits. A remedy follows the last of those that share it."""
+    found = [each for each in findings if each.severity >= 1]
+    last = {each.remedy: at for at, each in enumerate(found) if each.remedy}
+    return tuple(
+        f"{each.fault} {each.remedy}" if last.get(each.remedy) == at else each.fault
+        for at, each in enumerate(found)
+    )
 
 
 def _pose_notes(model: ShapeModel) -> Iterator[str]:
@@ -197,7 +245,7 @@ def _pose_notes(model: ShapeModel) -> Iterator[str]:
     by_shape = record.get("options", {}).get("mirror") == "auto" and not record.get("side")
     if by_shape and not prior["mirrored_share"]:
         yield (
-            "No subject was mirrored, because these shapes do not tell left from right. "
+            "No subject was mirrored, because no clear left and right were found in the shapes. "
             "If the cohort holds both sides, give each subject's side in a side column."
         )
 
@@ -213,8 +261,7 @@ def with_faults(new_subjects: Sequence[Member], model: ShapeModel) -> tuple[Memb
         factor = unit_factors(np.append(sizes, _sizes([member])))[-1]
         findings = [*cohort.findings(member), *_unit_findings(factor)]
         usual = [each for each in member.warnings if each in cohort.warnings]
-        faults = tuple(why for severity, why in findings if severity >= 1)
-        return replace(member, notes=(*member.notes, *usual), warnings=faults)
+        return replace(member, notes=(*member.notes, *usual), warnings=_reasons(findings))
 
     return tuple(map(judged, new_subjects))
 
@@ -223,6 +270,6 @@ def _sizes(members: Sequence[Member]) -> Array:
     return np.array([rms_radius(each.points) for each in members])
 
 
-def _unit_findings(factor: float) -> Iterator[tuple[float, str]]:
+def _unit_findings(factor: float) -> Iterator[_Finding]:
     if factor != 1:
-        yield 1 + abs(float(np.log(factor))), f"{other_units(factor)} {CONVERT}"
+        yield _Finding(1 + abs(float(np.log(factor))), other_units(factor), CONVERT)
