@@ -21,7 +21,7 @@ from ..io.names import listing
 from ..shapes import Array, Cells
 from ..shapes.member import Member
 from .procrustes import find_medoid, orthogonal_procrustes, rms_distance, standardise
-from .swaps import find_swaps
+from .swaps import find_swaps, subjects_by_swap
 
 # With fewer points than this, any order gives a plausible shape.
 _FEWEST_POINTS = 5
@@ -58,6 +58,8 @@ _PROBES, _ROUNDS, _OTHER_STARTS = 128, 8, 3
 _MOST_SAMPLED, _MOST_LINKS = 15, 200
 
 _SAME_ORDER = "Give every subject the same points in the same order, or let `build` find them."
+_PUT_BACK = "Put them back in order in its file."
+_WHICH_ORDER = "Both orders are common: find which is right, and give it to every subject."
 _RENUMBERED = (
     "Its points are not numbered like the other subjects': the same number lies on another part "
     "of the shape. They may start at another place, or come from another build. Put them in the "
@@ -93,13 +95,15 @@ def check_numbering(members: Sequence[Member], cells: Cells) -> list[Member]:
         cause = f"{refusal} in {some} than in {others or 'each other'}."
         raise InputError("The cohort", cause, f"Do not mix separate builds. {_SAME_ORDER}")
     warnings = dict.fromkeys(np.flatnonzero(odd).tolist(), _RENUMBERED)
-    for at, numbers in swaps.items():
-        points = (numbers + 1).tolist()
+    for numbers, subjects in subjects_by_swap(swaps).items():
+        points = [each + 1 for each in numbers]
         named = " and ".join(map(str, points)) if len(points) == 2 else listing(points)
-        warnings[at] = (
+        remedy = _WHICH_ORDER if 2 * len(subjects) >= (~odd).sum() else _PUT_BACK
+        warning = (
             f"Its points {named} (counting from 1) seem to have changed places, compared with the "
-            "other subjects. Put them back in order in its file."
+            f"other subjects. {remedy}"
         )
+        warnings |= dict.fromkeys(subjects, warning)
     return [
         replace(each, warnings=(*each.warnings, warnings[at])) if at in warnings else each
         for at, each in enumerate(members)

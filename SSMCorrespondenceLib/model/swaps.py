@@ -17,6 +17,8 @@ from .procrustes import orthogonal_procrustes
 # With this few points, two swapped ones spoil the alignment that should reveal them.
 _FEW_POINTS = 30
 _ROUNDS = 4
+# The fewest subjects whose median can show where a point belongs.
+_FEWEST_JUDGES = 3
 # Errors are multiples of the cohort's median error at that point. A point with a larger error than
 # this is a suspect.
 _SUSPECT = 1.5
@@ -40,7 +42,49 @@ def find_swaps(shapes: Array, doubtful: Array, around: Neighbourhoods) -> dict[i
     `shapes` (S, N, 3) are aligned, with unit radius. Those that are `doubtful` (S,) are examined,
     but are not used to estimate where each point belongs.
     """
-    if (~doubtful).sum() < 3:
+    found = _find_against(shapes, doubtful, around)
+    # A swap that half of the subjects or more share spoils the median. So each of the two camps at
+    # the most disputed point is also judged by the other, and must then show one and the same swap.
+    camps = _camps(shapes, np.flatnonzero(~doubtful), around)
+    if any(found.keys() >= set(camp) for camp in camps):
+        return found
+    for camp in camps:
+        aside = doubtful.copy()
+        aside[camp] = True
+        for numbers, subjects in subjects_by_swap(_find_against(shapes, aside, around)).items():
+            if set(camp) <= set(subjects):
+                return found | dict.fromkeys(camp, np.array(numbers))
+    return found
+
+
+def _camps(shapes: Array, subjects: Array, around: Neighbourhoods) -> list[list[int]]:
+    """The `subjects` in two groups, by the point that varies most apart from its neighbours.
+
+    The smaller group is first. There are none if one would be too small to judge by.
+    """
+    if len(subjects) < 2 * _FEWEST_JUDGES:
+        return []
+    offsets = shapes[subjects] - shapes[subjects].mean(0)
+    if not around.are_landmarks:
+        offsets = offsets - np.array([around.average @ each for each in offsets])
+    disputed = offsets[:, (offsets**2).sum((0, 2)).argmax()]
+    beyond = disputed @ np.linalg.svd(disputed, full_matrices=False)[2][0] > 0
+    camps = [subjects[beyond].tolist(), subjects[~beyond].tolist()]
+    camps.sort(key=lambda each: (len(each), each))
+    return camps if len(camps[0]) >= _FEWEST_JUDGES else []
+
+
+def subjects_by_swap(swaps: dict[int, Array]) -> dict[tuple[int, ...], list[int]]:
+    """The subjects that have each set of misplaced points, from the result of `find_swaps`."""
+    subjects: dict[tuple[int, ...], list[int]] = {}
+    for at, numbers in swaps.items():
+        subjects.setdefault(tuple(numbers.tolist()), []).append(at)
+    return subjects
+
+
+def _find_against(shapes: Array, doubtful: Array, around: Neighbourhoods) -> dict[int, Array]:
+    """The misplaced points, judged by the median of the subjects that are not `doubtful`."""
+    if (~doubtful).sum() < _FEWEST_JUDGES:
         return {}
     usual = np.median(shapes[~doubtful], 0)
     shapes = np.array([_aligned_resistantly(each, usual) for each in shapes])

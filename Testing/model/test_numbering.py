@@ -127,3 +127,13 @@ def test_import_and_given_flag_an_outline_that_starts_elsewhere(tmp_path):
 )
 def test_real_points(shared, folder, odd):
     assert [each.name for each in import_points(shared / folder).members if each.warnings] == odd
+
+
+@pytest.mark.parametrize("count", [5, 6])
+def test_a_swap_in_half_of_the_subjects_or_more_is_named(kind, count):
+    shapes, cells = kind
+    shapes[:count, [2, 9]] = shapes[:count, [9, 2]]
+    found = warnings(shapes, cells)
+    assert sorted(found) in ([*range(count)], [*range(count, 10)])
+    assert all("points 3 and 10 " in each for each in found.values())
+    assert all(("Both orders" in each) == (len(found) >= 5) for each in found.values())
