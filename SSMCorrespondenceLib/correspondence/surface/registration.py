@@ -52,7 +52,7 @@ def register_nonrigidly(template: FeatureMesh, subject: FeatureMesh) -> Array:
                 (
                     own_boundary,
                     boundary[nearest(points[own_boundary], boundary)],
-                    np.full(len(own_boundary), tuning.BOUNDARY_MATCH_WEIGHT),
+                    np.ones(len(own_boundary)),
                 )
             )
         if template.landmarks is not None and subject.landmarks is not None:

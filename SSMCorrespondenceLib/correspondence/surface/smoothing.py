@@ -10,7 +10,6 @@ from scipy.sparse.csgraph import dijkstra
 
 from ...geometry.connectivity import edge_graph
 from ...shapes import Array
-from .tuning import KERNEL_DECAY
 
 
 def kernel_basis(points: Array, cells: Array, count: int) -> sparse.csr_array:
@@ -39,15 +38,12 @@ def kernel_smoother(
     bases: Sequence[sparse.csr_array], *, pointwise: bool
 ) -> Callable[[Array], Array]:
     """Blurs (S, N, 3) steps with each size of kernel. If `pointwise`, adds them unblurred too."""
-    basis = sparse.hstack(
-        [each * np.float32(KERNEL_DECAY ** (level / 2)) for level, each in enumerate(bases)], "csr"
-    )
+    basis = sparse.hstack(bases, "csr")
     transposed = basis.T.tocsr()
-    share = KERNEL_DECAY ** len(bases)
 
     def smooth(steps: Array) -> Array:
         columns = steps.reshape(len(steps), -1).T.reshape(steps.shape[1], -1)
         blurred = (basis @ (transposed @ columns)).reshape(-1, len(steps)).T.reshape(steps.shape)
-        return blurred + share * steps if pointwise else np.ascontiguousarray(blurred)
+        return blurred + steps if pointwise else np.ascontiguousarray(blurred)
 
     return smooth

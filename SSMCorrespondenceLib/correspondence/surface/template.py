@@ -82,8 +82,7 @@ class TemplateMesh:
         bends = (steps[:, DIRECTION] ** 2).sum(1) / ((steps[:, POSITION] ** 2).sum(1) + 1e-12)
         average = sparse.csr_array((1 / np.bincount(starts)[starts], (starts, ends)))
         squared = average @ (np.bincount(starts, bends) / np.bincount(starts))
-        floor = tuning.SALIENCE_FLOOR * squared.mean()
-        weights = (squared + floor + 1e-12) ** tuning.SALIENCE_POWER
+        weights = (squared + 1e-12) ** tuning.SALIENCE_POWER
         return weights / weights.mean()
 
     def node_term(self, weight: float) -> Term:

@@ -38,8 +38,6 @@ MATCHING_NORMAL_SCALE, PROJECTING_NORMAL_SCALE = 0.06, 0.02
 """Length that a radian between normals counts as. It tells the two faces of a thin part apart."""
 MATCHES_AT_UNIT_REACH, LEAST_MATCHES, LEAST_TARGETS = 25, 200, 1500
 """Points matched in a round, and sampled on the subject. A stiff template needs only a few."""
-BOUNDARY_MATCH_WEIGHT = 2.0
-"""Beside 1 for a good match elsewhere, so that boundary loops meet."""
 PART_SEPARATION = 10.0
 """Length between different parts when matching: more than any distance within a shape."""
 
@@ -47,8 +45,8 @@ PART_SEPARATION = 10.0
 
 DIRECTION_WEIGHT, MOST_DIRECTION_WEIGHT, DETAIL_WEIGHT = 4.4, 0.8, 1.7
 """Of the anatomy term, each times the squared reliability; see docs/method.md."""
-SALIENCE_POWER, SALIENCE_FLOOR = 1.3, 0.02
-"""A point's weight is this power of its squared curvature, plus that share of the mean one."""
+SALIENCE_POWER = 1.3
+"""A point's weight is this power of its squared curvature, so that ridges and tips count most."""
 SHEAR_WEIGHT, RESIZE_WEIGHT = 0.3, 0.2
 """Of the strain. Resizing costs less, since parts truly differ in size between subjects."""
 RELIABLE_STRAIN_WEIGHT = 35
@@ -68,8 +66,8 @@ MOST_BADLY_COVERED = 0.25
 
 # The descent
 
-KERNEL_COUNTS, KERNEL_DECAY = (12, 48, 192), 0.5
-"""Smoothing kernels over the shape at each fineness, and each one's weight beside the last."""
+KERNEL_COUNTS = (12, 48, 192)
+"""Smoothing kernels over the shape at each fineness. Each size is half as wide as the last."""
 _COVERING = (Level(3, 10, 0.2, optional=True),) * 10
 COARSE = Descent((Level(0, 20, 0.5), Level(1, 30, 0.3), Level(2, 30, 0.3), Level(3, 30, 0.3)), 1e-3)
 """Broad moves first, under a soft barrier that lets folds of the start work themselves out."""
