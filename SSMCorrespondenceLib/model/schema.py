@@ -95,7 +95,7 @@ def _pose_prior(value: Any, place: str) -> dict[str, Any]:
     rules |= {"mirrored_share": number(0, 1), "sharpness": number(0.1, 1000), "floor": number(0, 1)}
     found = entries(rules)(value, place)
     shares = found["shares"]
-    ensure(len(shares) == 4 and shares[3] > 0, f"{place}.shares are not those of four ways to lie")
+    ensure(len(shares) == 4 and shares[3] > 0, f"{place}.shares are not those of a mixture of four")
     return found
 
 
@@ -235,7 +235,7 @@ def _check_outlines(arrays: Arrays, record: Mapping[str, Any], lines: Array) -> 
     if "modes" in arrays or options.method not in BASELINES:
         _check_cost(arrays, options, _CHANNELS)
         arrays.numbers("anatomy", **_WEIGHTS)
-        _check_landmark_count(arrays.numbers("blend", "guides", "V", **_SMALL), record)
+        _check_landmark_count(arrays.numbers("blend", "marked", "V", **_SMALL), record)
 
 
 def _check_landmark_count(rows: Array, record: Mapping[str, Any]) -> None:

@@ -17,7 +17,7 @@ class Member:
         files: the SHA-256 of each input file, by the file's path.
         covariates: the other cells of its table row, as text.
         measures: figures of its fit, where they apply; docs/verdicts.md lists them, and
-            `model.measures` names those of each structure.
+            `member_measures` names those of each structure.
         notes: what was repaired, as sentences.
         warnings: what the user should look at, as sentences.
     """

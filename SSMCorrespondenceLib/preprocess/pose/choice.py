@@ -102,7 +102,9 @@ class RivalPoses:
         if rotation_odds < np.log(tuning.DOUBT_ODDS):
             doubts.append(_ROTATION_DISPUTED if self.stated.upright else _ROTATION_IN_DOUBT)
         elif not self.stated.upright:
-            by_shape = prior.shape_evidence(self.mismatches)
+            by_shape = replace(prior, sharpness=tuning.MIN_SHARPNESS).shape_evidence(
+                self.mismatches
+            )
             if (by_shape[rotated] > by_shape[best] + np.log(tuning.SHAPE_DISPUTE_ODDS)).any():
                 doubts.append(_SCANNER_DISPUTED)
         margins = np.array([min(side_odds, rotation_odds), rotation_odds]) / np.log(10)

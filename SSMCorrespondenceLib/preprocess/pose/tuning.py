@@ -102,7 +102,7 @@ MAX_UNIFORM_SHARE = 0.5
 DISTINCT_POSE_DEGREES = 45
 # Odds against the best rival below which a subject is flagged: about one chance in 20 of error.
 DOUBT_ODDS = 20
-# Odds from shape alone, against a pose that the scanner's prior chose, from which that is doubted.
+# Odds from shape alone, at the least sharpness, from which a pose that the prior chose is doubted.
 # The prior is too sure where a file's header is wrong. About 1 sound kidney in 30 reaches this.
 SHAPE_DISPUTE_ODDS = 8
 # If over this share of the rotations have odds below these, the mean itself may be wrong.
