@@ -13,7 +13,7 @@ from support.solids import beans, cohort, drift, moved
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume, lengths
-from SSMCorrespondenceLib.geometry.similarity import MIRROR, Similarity
+from SSMCorrespondenceLib.geometry.similarity import MIRROR, Similarity, angle_between
 from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.preprocess.pose.choice import RivalPoses, Stated, spread_doubt
 from SSMCorrespondenceLib.preprocess.pose.prior import PRONE, PosePrior, learn_prior
@@ -221,3 +221,17 @@ def test_no_kidney_is_upside_down_though_two_are_prone_and_no_side_is_given(shar
             > 0.7
         )
     assert len({(member.name[-1], member.mirrored) for member in model.members}) == 2
+
+
+def test_femurs_that_lay_rotated_outward_are_turned_all_the_way_back(shared):
+    folder = shared / "data/femur"
+    files = sorted((folder / "meshes").iterdir())[4:12]
+    model = ssm.build(ssm.read_cohort(files), method="closest", workers=ssm.Workers(1))
+    marks = [np.loadtxt(folder / "landmarks" / f"{name}.txt") for name in model.names]
+    pairs = zip(model.members, marks, strict=True)
+    posed = np.array(
+        [Similarity.between(e.points, model.mean, mirrored=e.mirrored)(own) for e, own in pairs]
+    )
+    usual = np.median(posed, 0)
+    twists = [angle_between(Similarity.between(e, usual).rotation, np.eye(3)) for e in posed]
+    assert max(twists) < 15

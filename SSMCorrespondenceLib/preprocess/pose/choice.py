@@ -89,9 +89,9 @@ class RivalPoses:
             evidence, allowed = evidence - np.log(tuning.STATED_ODDS) * ~upright, allowed & upright
         best = int(np.where(allowed, evidence, -np.inf).argmax())
         other_side = is_mirroring(rotations) != is_mirroring(rotations[best])
-        rotated = ~other_side & (
-            angle_between(rotations, rotations[best]) > tuning.DISTINCT_POSE_DEGREES
-        )
+        refined = self._refine(best, allowed & ~other_side)
+        apart = angle_between(rotations, rotations[[best, refined], None]).min(0)
+        rotated = ~other_side & (apart > tuning.DISTINCT_POSE_DEGREES)
         side_odds, rotation_odds = (
             np.min(evidence[best] - evidence[each], initial=np.log(tuning.MAX_ODDS))
             for each in (other_side, rotated)
@@ -105,10 +105,21 @@ class RivalPoses:
             by_shape = replace(prior, sharpness=tuning.MIN_SHARPNESS).shape_evidence(
                 self.mismatches
             )
-            if (by_shape[rotated] > by_shape[best] + np.log(tuning.SHAPE_DISPUTE_ODDS)).any():
+            if (by_shape[rotated] > by_shape[refined] + np.log(tuning.SHAPE_DISPUTE_ODDS)).any():
                 doubts.append(_SCANNER_DISPUTED)
         margins = np.array([min(side_odds, rotation_odds), rotation_odds]) / np.log(10)
-        return Choice(best, *margins.tolist()).doubting(*doubts)
+        return Choice(refined, *margins.tolist()).doubting(*doubts)
+
+    def _refine(self, number: int, allowed: Array) -> int:
+        """That pose, or an `allowed` one nearby that fits clearly better.
+
+        A search from the scanner's pose may stop part of the way round a long bone. The prior
+        favours that pose, though another search has gone all the way.
+        """
+        near = angle_between(self.rotations, self.rotations[number]) < tuning.REFINEMENT_DEGREES
+        better = self.mismatches < self.mismatches[number] * np.exp(-tuning.MISMATCH_SCATTER)
+        rivals = np.flatnonzero(allowed & near & better)
+        return int(rivals[self.mismatches[rivals].argmin()]) if len(rivals) else number
 
 
 def estimate_prior(

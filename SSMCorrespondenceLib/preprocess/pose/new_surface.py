@@ -56,7 +56,7 @@ def pose_new_subject(
     """
     reflections, usual = prior.reflections(stated.mirrored) if may_mirror else (False,), np.eye(3)
     if prior.mirrored_share:
-        # The floor guards against chance asymmetry, and a structure with clear sides has real ones.
+        # The floor guards against chance asymmetry, and one that tells left from right is real.
         prior = replace(prior, floor=0.0)
     prior, found = prior.for_new_subjects(), Search(subject.cloud, mean, reflections, usual).run()
     rival_poses = RivalPoses(found.rotations, found.mismatches, stated)

@@ -127,7 +127,8 @@ class _Round:
     """The poses that were `found` on one `template`, and the `choices` among them.
 
     `usual` is the rotation of a subject in the usual pose, and `earlier` are the poses that made
-    the template. `reference` is the subject that is itself the template, if any.
+    the template. `reference` is the subject that is itself the template, if any. The cohort is
+    `sided` once it has shown a clear left and right.
     """
 
     clouds: Sequence[Cloud]
@@ -139,6 +140,7 @@ class _Round:
     reference: int | None
     choices: Sequence[Choice] = ()
     earlier: Sequence[Similarity] = ()
+    sided: bool = False
 
     @property
     def poses(self) -> list[Similarity]:
@@ -151,14 +153,15 @@ class _Round:
     def decide(self) -> _Round:
         pairs = zip(self.found, self.stated, strict=True)
         cohort_rivals = [RivalPoses(each.rotations, each.mismatches, own) for each, own in pairs]
-        prior, usual = estimate_prior(
-            cohort_rivals, self.prior, self.usual, tuning.ORDINARY_SURFACE_MISMATCH
-        )
+        # The floor guards against chance asymmetry, and one that tells left from right is real.
+        ordinary = 0.0 if self.sided else tuning.ORDINARY_SURFACE_MISMATCH
+        prior, usual = estimate_prior(cohort_rivals, self.prior, self.usual, ordinary)
         choices = [each.choose(prior, usual) for each in cohort_rivals]
         return replace(self, prior=prior, usual=usual, choices=choices)
 
     def with_mirrored_share(self, share: float) -> _Round:
-        return replace(self, prior=replace(self.prior, mirrored_share=share)).decide()
+        prior = replace(self.prior, mirrored_share=share)
+        return replace(self, prior=prior, sided=share > 0).decide()
 
     def sidedness(self) -> Sidedness:
         return Sidedness.of(self.found, self.stated, self.prior, self.usual)

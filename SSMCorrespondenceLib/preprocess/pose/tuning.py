@@ -100,6 +100,8 @@ MAX_UNIFORM_SHARE = 0.5
 
 # Beyond this angle between two poses, sliding the points no longer makes up for the difference.
 DISTINCT_POSE_DEGREES = 45
+# Within this angle of the chosen pose, a clearly better fit is the same pose, better converged.
+REFINEMENT_DEGREES = 60
 # Odds against the best rival below which a subject is flagged: about one chance in 20 of error.
 DOUBT_ODDS = 20
 # Odds from shape alone, at the least sharpness, from which a pose that the prior chose is doubted.
