@@ -14,6 +14,7 @@ from ..correspondence.curve.domain import CurveDomain
 from ..correspondence.curve.nodes import chain_cells
 from ..errors import Problem
 from ..geometry.measures import enclosed_volume
+from ..io.meshes.non_finite import dropped_vertices
 from ..options import Options
 from ..preprocess.curve.tracing import trace_contour
 from ..preprocess.pose.sides import shown_side
@@ -77,6 +78,9 @@ def _given(opened: OpenedSubject, options: Options) -> _Given | Problem:
     structures = opened.structures(options)
     if any(isinstance(each, Mask) for each in structures):
         return opened.problem("It is a label image, which has no points of its own.", _OTHERWISE)
+    if any(map(dropped_vertices, structures)):
+        cause = "Some of its coordinates are not finite, and this method needs every vertex."
+        return opened.problem(cause, "Correct them, or choose another method.")
     counts = [
         # A closed outline that is saved with its first point again has it only once.
         len(each.vertices)

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError, Problem
-from ...shapes import Contour, Structure, Subject
+from ...shapes import Contour, Structure, Subject, Surface
 from .. import formats
 from ..files import check_file, companions
+from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
 from ..points.outlines import read_contours
 from ..volumes.labels import read_masks
@@ -22,11 +23,14 @@ def read_structures(
 
     A label volume gives one mask: the union of `labels`, which are values or segment names, or
     all non-zero voxels. With `separate`, it gives a mask per label. Meshes come as they are
-    stored. Every bad file is named in one InputError.
+    stored, less a few non-finite vertices. Every bad file is named in one InputError.
     """
     if subject.structures:
         _check_outlines(subject.structures, subject.name)
-        return subject.structures
+        return tuple(
+            drop_non_finite(each, subject.name) if isinstance(each, Surface) else each
+            for each in subject.structures
+        )
     if not subject.files:
         raise InputError(subject.name, "It has no shape.", "Give it files or structures.")
     structures: list[Structure] = []

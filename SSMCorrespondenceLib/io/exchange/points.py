@@ -13,6 +13,7 @@ from ...progress import Progress, silent
 from ...shapes import Array, Cells, Contour, Subject
 from .. import formats
 from ..files import damaged, not_finite, read_text
+from ..meshes.non_finite import dropped_vertices
 from ..points.markups import read_curves, read_landmarks
 from ..points.outlines import read_tps, tps_specimens
 from .sources import PARTICLES
@@ -66,7 +67,9 @@ def _read(path: Path) -> PointSet:
     if ending in formats.MESHES:
         from ..meshes.reader import read_mesh
 
-        surface = read_mesh(path)
+        # Dropping a vertex would shift the numbers of all that follow it.
+        if dropped_vertices(surface := read_mesh(path)):
+            raise not_finite(path)
         return PointSet(surface.vertices, Cells(surface.triangles))
     if ending in formats.MARKUPS and (curves := read_curves(path)):
         return _joined([_from_contour(contour) for _, contour in curves])

@@ -10,11 +10,12 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array, Surface
-from ..files import check_file, damaged
+from ..files import check_file, damaged, not_finite
 from ..names import listing
 from ..volumes import Volume, read_layers
 from ..volumes.label_boxes import find_label_boxes
 from ..volumes.labels import named_segments
+from .non_finite import drop_non_finite
 from .reader import MOST_MESH_BYTES
 
 ANNOTATED_MESHES = (".vtk", ".vtp")
@@ -67,7 +68,11 @@ def read_annotated_mesh(path: Path, wanted: Sequence[str] = ()) -> AnnotatedMesh
         np.arange(len(numbers)), vtk_to_numpy(mesh.GetLines().GetOffsetsArray()) - 1
     )
     lines = np.column_stack([numbers[starts], numbers[starts + 1]])
-    return AnnotatedMesh(surface, {each: arrays[each] for each in wanted or arrays}, lines)
+    finite = np.all(np.isfinite(surface.vertices), axis=1)
+    if not finite[lines].all() or not (len(surface.triangles) or finite.all()):
+        raise not_finite(path)
+    kept = {each: arrays[each][finite] for each in wanted or arrays}
+    return AnnotatedMesh(drop_non_finite(surface, path), kept, (np.cumsum(finite) - 1)[lines])
 
 
 def read_annotated_volume(path: Path) -> AnnotatedVolume:

@@ -8,8 +8,9 @@ import numpy as np
 from ...errors import InputError
 from ...shapes import Surface
 from .. import formats
-from ..files import check_file, companions, damaged, last_bytes, not_finite
+from ..files import check_file, companions, damaged, last_bytes
 from .freesurfer import read_freesurfer, read_gifti
+from .non_finite import drop_non_finite
 from .ply import read_ply
 from .text_formats import read_meta, read_off, read_pts
 
@@ -25,7 +26,10 @@ _READERS = {
 
 
 def read_mesh(path: str | os.PathLike[str]) -> Surface:
-    """The file's faces as triangles in LPS mm, with its vertices in their order and uncleaned."""
+    """The file's faces as triangles in LPS mm, with its vertices in their order and uncleaned.
+
+    Only a few vertices that are not finite are dropped; see `drop_non_finite`.
+    """
     path = Path(path)
     check_file(path, MOST_MESH_BYTES)
     ending = formats.extension(path)
@@ -41,11 +45,9 @@ def read_mesh(path: str | os.PathLike[str]) -> Surface:
         raise InputError(path, "It has no faces.", "Export a surface, not bare points or lines.")
     if surface.triangles.min() < 0 or surface.triangles.max() >= len(surface.vertices):
         raise damaged(path, "some faces use vertices that it does not have")
-    if not np.isfinite(surface.vertices).all():
-        raise not_finite(path)
     if ending in (".obj", ".pts"):
         _check_last_face(surface, (path, *companions(path))[-1])
-    return surface
+    return drop_non_finite(surface, path)
 
 
 def _check_last_face(surface: Surface, path: Path) -> None:

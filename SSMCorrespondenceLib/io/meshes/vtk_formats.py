@@ -14,11 +14,15 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 
 from ...errors import InputError
 from ...shapes import Array, Surface
-from ..files import capture_native_errors, damaged, first_bytes, last_bytes, not_finite
+from ..files import capture_native_errors, damaged, first_bytes, last_bytes
 from ..formats import extension
 from ..frames import ras_to_lps
+from .stl import merge_corners, read_binary_stl
 
 MOST_ELEMENTS = 50_000_000
+# VTK cannot read back the NaN that it writes as text, so it is given this number instead.
+_STAND_IN = 3e38
+_NOT_FINITE = re.compile(r"(?<!\S)[-+]?(?:nan|inf)\S*", re.I)
 _READERS = {
     ".vtk": ("vtkIOLegacy", "vtkPolyDataReader"),
     ".vtk grid": ("vtkIOLegacy", "vtkUnstructuredGridReader"),
@@ -27,6 +31,10 @@ _READERS = {
     ".stl": ("vtkIOGeometry", "vtkSTLReader"),
     ".obj": ("vtkIOGeometry", "vtkOBJReader"),
 }
+
+
+class _NotFiniteError(Exception):
+    """VTK's reader of binary STL gave up at a coordinate that is not finite."""
 
 
 def read_vtk_mesh(path: Path) -> Surface:
@@ -38,13 +46,16 @@ def read_vtk_mesh(path: Path) -> Surface:
         raise damaged(path, "it stops before endsolid")
     _check_counts(path)
     reader = _reader(kind)
-    if kind.startswith(".vtk") and re.search(rb"(?mi)^ASCII", first_bytes(path, 512)):
+    if _is_legacy_text(path, kind):
         reader.ReadFromInputStringOn()
         reader.SetInputString(_text_geometry(path))
     else:
         reader.SetFileName(str(path))
-    with _no_errors(path):
-        reader.Update()
+    try:
+        with _no_errors(path):
+            reader.Update()
+    except _NotFiniteError:
+        return read_binary_stl(path)
     mesh = reader.GetOutput()
     if not mesh.GetNumberOfPoints():
         return Surface(np.empty((0, 3)), np.empty((0, 3)))
@@ -54,19 +65,31 @@ def read_vtk_mesh(path: Path) -> Surface:
         mesh = _outer_faces(mesh)
     _check_cells(path, mesh, mesh.GetPolys(), mesh.GetStrips())
     vertices = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
-    return Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
+    vertices[np.abs(vertices) > _STAND_IN / 2] = np.nan
+    surface = Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
+    if kind == ".stl" and not np.isfinite(vertices).all():
+        return merge_corners(surface.vertices[surface.triangles])
+    return surface
 
 
 def read_with_point_data(path: Path) -> Any:
     """VTK's own data set for a .vtk or .vtp file that `read_vtk_mesh` has accepted."""
     kind = _legacy_kind(path) if extension(path) == ".vtk" else ".vtp"
     reader = _reader(kind)
-    reader.SetFileName(str(path))
+    if _is_legacy_text(path, kind):
+        reader.ReadFromInputStringOn()
+        reader.SetInputString(_with_stand_ins(path.read_text("utf-8", "ignore")))
+    else:
+        reader.SetFileName(str(path))
     if kind != ".vtp":
         reader.ReadAllScalarsOn()
     with _no_errors(path):
         reader.Update()
     return reader.GetOutput()
+
+
+def _is_legacy_text(path: Path, kind: str) -> bool:
+    return kind.startswith(".vtk") and bool(re.search(rb"(?mi)^ASCII", first_bytes(path, 512)))
 
 
 def _reader(kind: str) -> Any:
@@ -107,13 +130,19 @@ def _check_counts(path: Path) -> None:
 
 
 def _text_geometry(path: Path) -> str:
-    """A text file up to its point and cell data. VTK cannot read back the NaN that it writes."""
+    """A text file up to its point and cell data. Those may hold NaN, which VTK cannot read."""
     text = path.read_text("ascii", "ignore")
     geometry = text.partition("\nPOINT_DATA")[0].partition("\nCELL_DATA")[0] + "\n"
-    points = geometry.partition("\nPOINTS")[2].partition("\nMETADATA")[0].lower()
-    if "nan" in points or "inf" in points:
-        raise not_finite(path)
-    return geometry
+    return _with_stand_ins(geometry)
+
+
+def _with_stand_ins(text: str) -> str:
+    """The text of a legacy file, with a huge number for each coordinate that is not finite."""
+    head, keyword, rest = text.partition("\nPOINTS")
+    points = re.split(r"\n(?=METADATA|POINT_DATA|CELL_DATA)", rest, maxsplit=1)[0]
+    if "nan" not in (lower := points.lower()) and "inf" not in lower:
+        return text
+    return head + keyword + _NOT_FINITE.sub(str(_STAND_IN), points) + rest[len(points) :]
 
 
 def _is_unfinished_text_stl(path: Path) -> bool:
@@ -133,8 +162,8 @@ def _no_errors(path: Path) -> Iterator[None]:
         finally:
             vtkOutputWindow.SetInstance(previous)
     report = str(window.GetOutput()).replace(str(path), "")
-    if "non-finite" in report:
-        raise not_finite(path)
+    if "non-finite" in report and extension(path) == ".stl":
+        raise _NotFiniteError
     # Other warnings are harmless, such as that about the colours in an OBJ file.
     if re.search("error|premature|unexpected EOF", report, re.I):
         raise damaged(path)

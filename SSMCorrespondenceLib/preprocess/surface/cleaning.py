@@ -4,6 +4,7 @@ import numpy as np
 
 from ...geometry.connectivity import following, side_ends, twin_sides
 from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
+from ...io.meshes.non_finite import drop_non_finite, dropped_vertices
 from ...shapes import Array, Surface
 from . import half_edges, tuning
 
@@ -15,6 +16,7 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
     wound outward; an open one towards its convex side. No vertex moves, and a mesh that needs no
     repair keeps its numbering.
     """
+    surface = drop_non_finite(surface, "The mesh")
     vertices, triangles = surface.vertices, surface.triangles
     repairs: list[str] = []
 
@@ -22,6 +24,7 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
         if count:
             repairs.append(sentence.format(f"{count:,} {one if count == 1 else several}"))
 
+    note(dropped_vertices(surface), "Dropped {}.", "non-finite vertex", "non-finite vertices")
     if not len(triangles):
         return Surface(np.empty((0, 3)), np.empty((0, 3))), repairs
     used = _used(triangles, len(vertices))
