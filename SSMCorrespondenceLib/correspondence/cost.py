@@ -6,7 +6,7 @@ each other also says, in `Atlas.of`, what a new subject should feel of it.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -19,7 +19,10 @@ from .objectives import OBJECTIVES
 from .optimiser import Cost
 from .residuals import Residuals, frozen_modes, frozen_shape_term, shape_term
 from .template import Calibration, Template
-from .terms import Alignment, frozen_variance_term, variance_term
+from .terms import Alignment, Term, frozen_variance_term, variance_term
+
+Constraint = Callable[[Alignment], Term]
+"""A term that ties points to places on each subject, once it is known how they are aligned."""
 
 
 class CostFunction(Protocol):
@@ -46,6 +49,7 @@ class GroupwiseCost:
         master: the number of a subject whose points stay where they are.
         evidence: aligned values that fix the adaptive weights. Without them, the weights follow
             the subjects from level to level.
+        constraints: further guards, of the domain's own.
     """
 
     template: Template[Any]
@@ -53,6 +57,7 @@ class GroupwiseCost:
     landmarks: Array | None = None
     master: int | None = None
     evidence: Array | None = None
+    constraints: Sequence[Constraint] = ()
 
     def at(self, values: Array, softness: float) -> Cost:
         template, options = self.template, self.options
@@ -63,6 +68,7 @@ class GroupwiseCost:
         terms = [shape_term(OBJECTIVES[options.method], residuals)]
         if options.guards:
             terms += template.regularisers(template.calibrate(evidence, options.anatomy), softness)
+            terms += [each(alignment) for each in self.constraints]
         if options.anatomy:
             terms.append(template.anatomy_term(evidence, options.anatomy))
         if options.node_cost:
@@ -158,6 +164,7 @@ class FittingCost:
     options: Options
     atlas: Atlas
     landmarks: Array | None = None
+    constraints: Sequence[Constraint] = ()
 
     def at(self, values: Array, softness: float) -> Cost:
         template, atlas, count = self.template, self.atlas, len(values)
@@ -170,6 +177,7 @@ class FittingCost:
         ]
         if self.options.guards:
             terms += template.regularisers(atlas.calibration, softness)
+            terms += [each(alignment) for each in self.constraints]
         if self.landmarks is not None and len(atlas.anchors):
             terms.append(template.landmark_term(atlas.anchors, alignment.uncentred(self.landmarks)))
         return alignment.cost(terms)

@@ -18,7 +18,7 @@ from ..runtime.workers import Workers
 from ..shapes import Array, Cells
 from ..shapes.member import Member
 from ..shapes.record import BuildRecord
-from .cost import Atlas
+from .cost import Atlas, Constraint
 from .descent import Schedule
 from .template import Template
 
@@ -54,6 +54,9 @@ class Start(Protocol):
     @property
     def landmarks(self) -> Sequence[Array | None]:
         """Each subject's (K, 3), in the frame of its values."""
+
+    @property
+    def constraints(self) -> Sequence[Constraint]: ...
 
     def observe(self, placement: Any) -> None:
         """Is shown each placement that the optimiser accepts."""
@@ -152,10 +155,10 @@ class Domain(Protocol[SurveyT, SharedT, PreparedT]):
         master: int | None,
     ) -> GroupwiseStart: ...
 
-    def schedules(self, options: Options) -> Sequence[Schedule]:
+    def schedules(self, shared: SharedT, options: Options) -> Sequence[Schedule]:
         """For the cohort, in order."""
 
-    def fitting_schedule(self) -> Schedule: ...
+    def fitting_schedule(self, shared: SharedT) -> Schedule: ...
 
     def load(
         self,

@@ -61,8 +61,8 @@ def _optimise(
     if frozen.atlas is None or options.method in BASELINES:
         return start.finish(start.placement)
     landmarks = stack_landmarks(start.landmarks, least=1)
-    cost = FittingCost(start.template, options, frozen.atlas, landmarks)
-    schedule = domain.fitting_schedule()
+    cost = FittingCost(start.template, options, frozen.atlas, landmarks, start.constraints)
+    schedule = domain.fitting_schedule(frozen.shared)
     return start.finish(
         schedule.run(start.placement, cost, lambda iterate: start.observe(iterate.placement))
     )

@@ -25,7 +25,7 @@ class GroupwiseResult:
 
 
 def optimise_groupwise(core: Core, options: Options, workers: Workers) -> GroupwiseResult:
-    master, schedules = core.master(options), core.domain.schedules(options)
+    master, schedules = core.master(options), core.domain.schedules(core.shared, options)
     start = core.domain.start(core.prepare(options, workers), core.shared, options, workers, master)
     landmarks = stack_landmarks(start.landmarks, least=2)
     convergence = Convergence(cost=[], level=[])
@@ -44,7 +44,7 @@ def optimise_groupwise(core: Core, options: Options, workers: Workers) -> Groupw
     for schedule in schedules:
         if first:
             placement, template = start.refine(placement, template)
-        cost = GroupwiseCost(template, options, landmarks, master)
+        cost = GroupwiseCost(template, options, landmarks, master, constraints=start.constraints)
         if options.method not in BASELINES:
             placement = schedule.run(placement, cost, partial(watch, first))
         first += schedule.steps

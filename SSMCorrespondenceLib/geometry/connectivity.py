@@ -61,27 +61,38 @@ def edge_graph(vertices: Array, triangles: Array) -> sparse.csr_array:
     return graph
 
 
+def components(count: int, firsts: Array, seconds: Array) -> Array:
+    """(count,) the number of each item's group, where the given pairs are joined."""
+    links = sparse.coo_array((np.ones(len(firsts)), (firsts, seconds)), shape=(count, count))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
 def piece_numbers(triangles: Array) -> Array:
     """(V,) the connected piece of each vertex, from 0."""
-    return connected_components(adjacency(triangles), directed=False)[1]
+    return components(triangles.max() + 1, triangles[:, :2].ravel(), triangles[:, 1:].ravel())
+
+
+def boundary_sides(triangles: Array) -> tuple[Array, Array]:
+    """The first and last vertex of every side that has no neighbour."""
+    (starts, ends), alone = side_ends(triangles), twin_sides(triangles) < 0
+    return starts[alone], ends[alone]
 
 
 def boundary_loop_numbers(triangles: Array) -> Array:
     """(V,) the boundary loop of each vertex, from 0, or -1 inside."""
-    starts, ends = (end[twin_sides(triangles) < 0] for end in side_ends(triangles))
+    starts, ends = boundary_sides(triangles)
     count = triangles.max() + 1
-    links = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
-    numbers = np.full(count, -1)
-    loops = connected_components(links, directed=False)[1][starts]
+    numbers, loops = np.full(count, -1), components(count, starts, ends)[starts]
     numbers[starts] = np.unique(loops, return_inverse=True)[1]
     return numbers
 
 
 def genus(triangles: Array) -> int:
     """The number of handles of a connected mesh, open or closed."""
-    edges = len(edge_sides(twin_sides(triangles)))
-    euler = triangles.max() + 1 - edges + len(triangles)
-    return int(2 - euler - (boundary_loop_numbers(triangles).max() + 1)) // 2
+    loops = boundary_loop_numbers(triangles)
+    # Triangles have three sides, and edges two, except along a boundary: one for each vertex there.
+    euler = len(loops) - (len(triangles) + np.count_nonzero(loops >= 0)) // 2
+    return int(2 - euler - (loops.max() + 1)) // 2
 
 
 def without_unused(vertices: Array, triangles: Array) -> tuple[Array, Array]:

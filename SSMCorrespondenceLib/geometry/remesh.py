@@ -4,9 +4,9 @@ import numpy as np
 
 from ..shapes import Array
 from .closest import locate_closest
-from .connectivity import side_ends, twin_sides
+from .connectivity import boundary_sides, components, side_ends, without_unused
 from .edits import collapse_short_edges, flip_to_delaunay, split_long_edges
-from .measures import sum_at_corners, triangle_areas
+from .measures import sum_at_corners, triangle_areas, vertex_normals
 from .walker import BarycentricPoints, MeshWalker
 
 # A radian between two normals counts as this many edge lengths, so points crowd across ridges.
@@ -56,6 +56,27 @@ def coarsen(vertices: Array, triangles: Array, shortest: float) -> tuple[Array, 
         vertices, triangles = collapse_short_edges(vertices, triangles, shortest)
         if len(vertices) > _STALLED_SHARE * before:
             return vertices, flip_to_delaunay(vertices, triangles)
+
+
+def cluster(vertices: Array, triangles: Array, cell: float) -> tuple[Array, Array]:
+    """A mesh with edges of about the length `cell`, in time that only the input's size decides.
+
+    Vertices are merged if they are joined within one cell of a grid, and face the same way. The two
+    faces of a thin plate therefore stay apart, but the result need not be a manifold.
+    """
+    normals = vertex_normals(vertices, triangles)
+    facing = np.column_stack([normals, -normals]).argmax(1)
+    cells = ((vertices - vertices.min(0)) / cell).astype(np.int64)
+    keys = cells @ (6 * (cells.max() + 1) ** np.arange(3)) + facing
+    starts, ends = side_ends(triangles)
+    within = keys[starts] == keys[ends]
+    groups = components(len(vertices), starts[within], ends[within])
+    sums = sum_at_corners(vertices, groups[:, None], groups.max() + 1)
+    merged = groups[triangles]
+    a, b, c = merged.T
+    return without_unused(
+        sums / np.bincount(groups)[:, None], merged[(a != b) & (b != c) & (c != a)]
+    )
 
 
 def resample_mesh(
@@ -124,7 +145,7 @@ def _find_relaxed_positions(points: Array, cells: Array) -> Array:
     areas = _areas(points, cells) ** 2 + 1e-300
     moments = sum_at_corners(points[cells].mean(1) * areas[:, None], cells, len(points))
     centres = moments / sum_at_corners(areas, cells, len(points))[:, None]
-    starts, ends = (end[twin_sides(cells) < 0] for end in side_ends(cells))
+    starts, ends = boundary_sides(cells)
     centres[starts] = (points[starts] + points[ends]) / 4
     centres[ends] += (points[starts] + points[ends]) / 4
     return centres

@@ -121,6 +121,12 @@ _CHECKS = (
         0.1,
         lambda mm: f"Its corresponding points miss part of its shape, by {mm:.2g} mm on average.",
     ),
+    _Check(
+        "opening_miss_mm",
+        0.05,
+        0.1,
+        lambda mm: f"An opening of its mesh lies {mm:.2g} mm from its own.",
+    ),
     # The tip of a label that only touches the border is under 4% of its surface. The cut face of
     # half a ball is a third.
     _Check(

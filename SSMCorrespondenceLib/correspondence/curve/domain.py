@@ -79,10 +79,10 @@ class CurveDomain:
         workers.progress("Posing", 1, 1)
         return cohort
 
-    def schedules(self, options: Options) -> Sequence[Schedule]:
+    def schedules(self, shared: Ends, options: Options) -> Sequence[Schedule]:
         return (Search() if options.optimiser == "search" else tuning.DESCENT,)
 
-    def fitting_schedule(self) -> Schedule:
+    def fitting_schedule(self, shared: Ends) -> Schedule:
         return tuning.DESCENT
 
     def load(

@@ -51,6 +51,10 @@ class OutlineStart:
         self._follow(np.broadcast_to(parameterisation.start, self.placement.places.shape))
         self.observe(self.placement)
 
+    @property
+    def constraints(self) -> tuple[()]:
+        return ()
+
     def observe(self, placement: Nodes) -> None:
         self._follow(placement.places)
 

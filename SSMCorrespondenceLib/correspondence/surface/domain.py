@@ -64,11 +64,11 @@ class SurfaceDomain:
     ) -> SurfaceCohort:
         return SurfaceCohort(subjects, shared, options, workers)
 
-    def schedules(self, options: Options) -> Sequence[Schedule]:
-        return tuning.COARSE, tuning.FINE
+    def schedules(self, shared: Topology, options: Options) -> Sequence[Schedule]:
+        return (tuning.ON_SKINS,) if shared.intricate else (tuning.COARSE, tuning.FINE)
 
-    def fitting_schedule(self) -> Schedule:
-        return tuning.FITTING
+    def fitting_schedule(self, shared: Topology) -> Schedule:
+        return tuning.ON_SKINS if shared.intricate else tuning.FITTING
 
     def load(
         self,

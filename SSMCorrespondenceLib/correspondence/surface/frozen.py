@@ -13,21 +13,25 @@ from ...geometry.walker import BarycentricPoints
 from ...options import Options
 from ...preprocess.pose.new_surface import Exemplars, pose_new_subject
 from ...preprocess.pose.prior import PosePrior
-from ...preprocess.pose.rigid_search import CLOUD_SIZE
 from ...preprocess.pose.sides import stated_pose
+from ...preprocess.pose.tuning import CLOUD_SIZE
 from ...preprocess.surface.feature_mesh import FeatureMesh
+from ...preprocess.surface.openings import places_of
 from ...preprocess.surface.shared_topology import Topology
 from ...shapes import Array, Cells
+from ...shapes.channels import POSITION
 from ...shapes.member import Member
 from ...shapes.record import BuildRecord
 from ..cost import Atlas
 from ..domain import Resampled
 from . import tuning
+from .boundary import opening_constraints
 from .layout import Layout
 from .preparation import PreparedSurface
 from .resampling import resample
+from .skin import Skin
 from .sliding import SurfacePoints
-from .start import place_points, start_at_closest, start_by_registration
+from .start import place_points, start_free
 from .template import REST_SHAPE, STRAIN_WEIGHT
 
 _PREFIX = "atlas/"
@@ -35,12 +39,16 @@ _PREFIX = "atlas/"
 
 @dataclass(frozen=True, eq=False)
 class FrozenSurfaces:
-    """The surfaces' `Frozen`. All subjects were brought to one `side`, if it is known."""
+    """The surfaces' `Frozen`. All subjects were brought to one `side`, if it is known.
+
+    Only an intricate cohort has a `consensus`.
+    """
 
     layout: Layout
     shared: Topology
     prior: PosePrior
     side: str | None
+    consensus: Skin | None = None
     exemplars: Exemplars | None = None
 
     @property
@@ -66,6 +74,10 @@ class FrozenSurfaces:
     def reference(self) -> FeatureMesh:
         """The mean with structures as its parts, as a subject has them before it is posed."""
         return replace(self.mean_mesh, parts=self.layout.structures[self.layout.parts])
+
+    @cached_property
+    def skin(self) -> Skin:
+        return self.consensus or Skin.of(self.mean_mesh)
 
     def with_exemplars(self, members: Sequence[Member]) -> FrozenSurfaces:
         """Lets a new subject's pose be compared with the members' as well as with the mean."""
@@ -97,6 +109,8 @@ class FrozenSurfaces:
         arrays |= {"structures": layout.structures}
         if locations := layout.locations:
             arrays |= {"spot_triangles": locations.triangle, "spot_weights": locations.weights}
+        if self.consensus:
+            arrays |= self.consensus.arrays()
         return {_PREFIX + name: array for name, array in arrays.items()}
 
     @classmethod
@@ -116,12 +130,14 @@ class FrozenSurfaces:
             locations,
         )
         stored = record["topology"]
-        topology = Topology(tuple(stored["pieces"]), stored["rims"], stored["handles"])
-        return cls(layout, topology, PosePrior.of(record), record["side"])
+        intricate, anchors = "skin/cells" in arrays, layout.atlas.anchors
+        topology = Topology(tuple(stored["pieces"]), stored["rims"], stored["handles"], intricate)
+        skin = Skin.from_arrays(arrays, anchors if len(anchors) else None) if intricate else None
+        return cls(layout, topology, PosePrior.of(record), record["side"], skin)
 
     def precompute(self) -> None:
         self.layout.working_template.kernels(len(tuning.KERNEL_COUNTS))
-        _ = self.reference, self.layout.template
+        _ = self.reference, self.layout.template, self.skin.warp
 
     def start(self, subjects: Sequence[PreparedSurface], options: Options) -> NewSurface:
         (subject,) = subjects
@@ -140,12 +156,16 @@ class NewSurface:
             stated_pose(subject.side, frozen.side, options),
             options.mirror == "auto",
         )
-        mesh = subject.feature_mesh.moved(pose).with_pieces_as_parts(frozen.reference)
-        start = start_at_closest if options.method == "closest" else start_by_registration
-        self._subject, self._initial = subject.posed(choice), start(mesh, frozen.mean_mesh)
+        subject = subject.posed(pose, choice).with_openings(places_of(frozen.mean_mesh.openings))
+        mesh = subject.feature_mesh
+        if not frozen.shared.intricate:
+            mesh = mesh.with_pieces_as_parts(frozen.reference)
+        self._subject, self._initial = subject, start_free(mesh, frozen.skin, options)
         self._layout, self._options = frozen.layout, options
         self.placement = place_points([self._initial])
         self.template, self.landmarks = frozen.layout.working_template, [mesh.landmarks]
+        points = self.placement.values[..., POSITION]
+        self.constraints = opening_constraints([mesh], points, self.template.cells)
 
     def observe(self, placement: SurfacePoints) -> None:
         """The paths of points on surfaces are not recorded."""

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...options import SURFACE_POINTS, Options
+from ...preprocess.surface.openings import places_of, shared_openings
 from ...preprocess.surface.shared_topology import Topology
 from ...runtime.workers import Workers
 from ...shapes import Array
@@ -18,6 +19,7 @@ from ..cost import Atlas
 from ..domain import Resampled
 from ..terms import Alignment
 from . import tuning
+from .boundary import opening_constraints
 from .frozen import FrozenSurfaces
 from .layout import Layout, spread_evenly
 from .posing import pose_cohort
@@ -40,16 +42,22 @@ class SurfaceCohort:
         options: Options,
         workers: Workers,
     ) -> None:
-        self._subjects, self._topology, self._options = subjects, topology, options
-        self._points = options.points or SURFACE_POINTS
-        self._working_points = int(np.clip(self._points, *tuning.WORKING_POINTS))
-        self._orientation, typical, self._side = pose_cohort(subjects, options, workers)
-        poses = self._orientation.poses
-        reference = subjects[typical].feature_mesh.moved(poses[typical])
-        meshes = [
-            each.feature_mesh.moved(pose).with_pieces_as_parts(reference)
-            for each, pose in zip(subjects, poses, strict=True)
-        ]
+        self._options = options
+        self._points, self._working_points = _point_counts(topology, options)
+        orientation, typical, self._side = pose_cohort(subjects, options, workers)
+        self._prior = orientation.prior
+        subjects = list(
+            map(PreparedSurface.posed, subjects, orientation.poses, orientation.choices)
+        )
+        if topology.boundary_loops:
+            usual = shared_openings([places_of(each.feature_mesh.openings) for each in subjects])
+            subjects = [each.with_openings(usual) for each in subjects]
+            topology = replace(topology, boundary_loops=len(usual))
+            typical = max([typical, *range(len(subjects))], key=lambda n: subjects[n].conforms)
+        self._subjects, self._topology = subjects, topology
+        meshes, reference = [each.feature_mesh for each in subjects], subjects[typical].feature_mesh
+        if not topology.intricate:
+            meshes = [each.with_pieces_as_parts(reference) for each in meshes]
         self._structures = reference.parts[np.unique(meshes[typical].parts, return_index=True)[1]]
         self._start = start_cohort(
             meshes, meshes[typical], topology, options, self._working_points, workers
@@ -57,6 +65,8 @@ class SurfaceCohort:
         self.landmarks = [each.landmarks for each in meshes]
         self.placement = place_points(self._start.initials)
         self.template = TemplateMesh(_mean(self.placement)[:, POSITION], self._start.cells)
+        points = self.placement.values[..., POSITION]
+        self.constraints = opening_constraints(meshes, points, self._start.cells)
 
     def observe(self, placement: SurfacePoints) -> None:
         """The paths of points on surfaces are not recorded."""
@@ -78,10 +88,9 @@ class SurfaceCohort:
         parts = np.zeros(len(atlas.mean), int) if start.domain == "sphere" else start.parts
         layout = Layout.of(atlas, template.cells, parts, self._structures, self._points)
         tasks = [
-            (subject.posed(choice.doubting(*[_MISFIT] * misfit)), replace(initial, locations=own))
-            for subject, choice, misfit, initial, own in zip(
+            (subject.doubted(*[_MISFIT] * misfit), replace(initial, locations=own))
+            for subject, misfit, initial, own in zip(
                 self._subjects,
-                self._orientation.choices,
                 misfits,
                 start.initials,
                 placement.own_locations(),
@@ -90,10 +99,19 @@ class SurfaceCohort:
         ]
         work = partial(resample, layout=layout, options=self._options)
         return (
-            FrozenSurfaces(layout, self._topology, self._orientation.prior, self._side),
+            FrozenSurfaces(layout, self._topology, self._prior, self._side, start.consensus),
             workers.map("Finishing", work, tasks),
             {"domain": start.domain, "reason": start.reason},
         )
+
+
+def _point_counts(topology: Topology, options: Options) -> tuple[int, int]:
+    """The numbers of the model's points, and of those that are optimised."""
+    fewest, most = tuning.WORKING_POINTS
+    if topology.intricate:
+        return options.points or most, most
+    points = options.points or SURFACE_POINTS
+    return points, int(np.clip(points, fewest, most))
 
 
 def _mean(placement: SurfacePoints) -> Array:

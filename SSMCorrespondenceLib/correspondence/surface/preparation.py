@@ -4,16 +4,27 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from ...geometry.connectivity import piece_numbers
+from ...geometry.similarity import Similarity
 from ...options import Options
 from ...preprocess.appearance import appearance_features
 from ...preprocess.pose.choice import Choice
 from ...preprocess.reading import OpenedSubject
 from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...preprocess.surface.fidelity import Original
-from ...preprocess.surface.repair import repair_topology
+from ...preprocess.surface.openings import match_openings, places_of
+from ...preprocess.surface.repair import (
+    LACKS_OPENING,
+    describe_closing,
+    repair_topology,
+    subdivide_caps,
+)
 from ...preprocess.surface.shared_topology import Topology
-from ...preprocess.surface.survey import Survey, join_surfaces
-from ...shapes import Surface
+from ...preprocess.surface.survey import Survey, area_of, join_surfaces
+from ...preprocess.surface.topology import boundary_loop_lengths, capped
+from ...shapes import Array, Surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +52,7 @@ class PreparedSurface:
         structures = [piece.structure for piece in mended.pieces]
         surface = join_surfaces(mended.meshes)
         feature_mesh = FeatureMesh.of(surface, structures, opened.subject.landmarks)
+        feature_mesh = replace(feature_mesh, manifold=mended.manifold)
         if scan := opened.scan(options):
             feature_mesh = feature_mesh.extended(
                 appearance_features(scan, surface.vertices, feature_mesh.trends)
@@ -60,5 +72,32 @@ class PreparedSurface:
             mended.warnings,
         )
 
-    def posed(self, choice: Choice) -> PreparedSurface:
-        return replace(self, warnings=(*self.warnings, *choice.doubts), pose_margin=choice.margin)
+    def posed(self, pose: Similarity, choice: Choice) -> PreparedSurface:
+        moved = replace(self, feature_mesh=self.feature_mesh.moved(pose), pose_margin=choice.margin)
+        return moved.doubted(*choice.doubts)
+
+    def doubted(self, *warnings: str) -> PreparedSurface:
+        return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))
+
+    def with_openings(self, usual: Array) -> PreparedSurface:
+        """The posed subject, with its holes closed unless at the `usual` (R, 4) places."""
+        mesh = self.feature_mesh
+        places = places_of(mesh.openings)
+        kept = [number for _, number in match_openings(usual, places)]
+        subject = self
+        if len(kept) < len(usual) and mesh.manifold:
+            subject = replace(self.doubted(LACKS_OPENING), conforms=False)
+        if not len(holes := np.setdiff1d(np.arange(len(places)), kept)):
+            return subject
+        surface, scale = Surface(mesh.vertices, mesh.triangles), mesh.frame.scale
+        perimeters = boundary_loop_lengths(surface)[holes] / scale
+        is_warning, sentence = describe_closing(perimeters.tolist(), area_of(surface) / scale**2)
+        closed = subdivide_caps(capped(surface, holes))
+        pieces = piece_numbers(closed.triangles)
+        parts = mesh.parts[np.unique(pieces, return_index=True)[1]][pieces]
+        subject = replace(
+            subject, feature_mesh=mesh.remeshed(closed.vertices, closed.triangles, parts)
+        )
+        if is_warning:
+            return subject.doubted(sentence)
+        return replace(subject, notes=(*subject.notes, sentence))

@@ -1,74 +1,204 @@
-"""A first correspondence without a sphere: a template deformed onto the subject, coarse to fine."""
+"""A template warped onto a subject, coarse to fine, whatever the topology of either."""
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from ...geometry.banded import MeshSystem, laplacian_blocks
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
+from scipy.spatial import KDTree
+
 from ...geometry.closest import locate_closest
-from ...geometry.connectivity import boundary_vertices, neighbour_average
+from ...geometry.connectivity import neighbour_average
 from ...geometry.measures import triangle_areas, unit, vertex_normals
 from ...geometry.sampling import farthest_points, nearest
 from ...geometry.walker import BarycentricPoints
-from ...preprocess.surface.feature_mesh import FeatureMesh
+from ...preprocess.pose.rigid_search import Cloud
+from ...preprocess.surface.feature_mesh import FeatureMesh, with_parts_apart
+from ...preprocess.surface.openings import match_openings, opening_vertices, places_of
 from ...shapes import Array
-from ...shapes.channels import SURFACE
 from . import tuning
 
 
-def register_nonrigidly(template: FeatureMesh, subject: FeatureMesh) -> Array:
-    """(N, 3) the template's vertices, smoothly displaced to lie close to the posed subject."""
-    start, cells = template.vertices, template.triangles
-    count = len(start)
-    normal_scale = tuning.MATCHING_NORMAL_SCALE * np.sqrt(triangle_areas(start, cells).sum())
-    system, blocks = MeshSystem(cells), laplacian_blocks(start, cells)
-    average = neighbour_average(cells)
-    spread, samples = (
-        farthest_points(start, count),
-        farthest_points(subject.vertices, max(count, tuning.LEAST_TARGETS)),
-    )
-    targets = np.column_stack(
-        [subject.vertices, normal_scale * subject.trends, tuning.PART_SEPARATION * subject.parts]
-    )[samples]
-    own_boundary = np.flatnonzero(boundary_vertices(cells))
-    boundary = subject.vertices[subject.values[:, SURFACE.boundary_distance] == 0]
-    affine = np.column_stack([start, np.ones(count)])
-    trend_offset = template.trends - unit(average @ vertex_normals(start, cells))
-    rest = points = start
-    for reach in np.geomspace(*tuning.REGISTRATION_REACHES):
-        normals = unit(trend_offset + unit(average @ vertex_normals(points, cells)))
-        moving = np.column_stack(
-            [points, normal_scale * normals, tuning.PART_SEPARATION * template.parts]
-        )
-        few = int(np.clip(tuning.MATCHES_AT_UNIT_REACH / reach, tuning.LEAST_MATCHES, count))
-        ahead = nearest(moving[spread[:few]], targets[: 2 * few])
-        back = spread[nearest(targets[:few], moving[spread[: 2 * few]])]
-        owners = np.concatenate([spread[:few], back])
-        found = np.vstack([targets[ahead], targets[:few]])
-        agreement = np.einsum("ij,ij->i", normals[owners], found[:, 3:6]) / normal_scale
-        pulls = [(owners, found[:, :3], np.clip(0.5 + agreement, 0.02, 1) * count / few)]
-        if len(boundary) and len(own_boundary):
-            pulls.append(
-                (
-                    own_boundary,
-                    boundary[nearest(points[own_boundary], boundary)],
-                    np.ones(len(own_boundary)),
-                )
-            )
+class _Pulls(NamedTuple):
+    """K template vertices, `owners`, drawn to (K, 3) `goals` with (K,) `weights`.
+
+    A gap counts fully along the (K, 3) `normals`, and by the share `drag` (K,) in any direction.
+    """
+
+    owners: Array
+    goals: Array
+    normals: Array
+    drag: Array
+    weights: Array
+
+    @classmethod
+    def springs(cls, owners: Array, goals: Array, total: float) -> _Pulls:
+        ones = np.ones(len(owners))
+        return cls(owners, goals, np.zeros_like(goals), ones, ones * total / len(owners))
+
+
+class Warp:
+    """The smooth deformations of one `template`: an affine map plus kernels of several widths.
+
+    They are kernels in space, so parts that lie close together move together, however they are
+    joined. This is regression with a Gaussian process whose narrower kernels are the stiffer.
+    """
+
+    def __init__(self, template: FeatureMesh, most_kernels: int = tuning.WARP_KERNELS[-1]) -> None:
+        self.template = template
+        vertices, cells = template.vertices, template.triangles
+        self._size = float(np.sqrt(triangle_areas(vertices, cells).sum()))
+        self._levels = list(map(_compact, _bases(template, most_kernels)))
+        self._openings = opening_vertices(cells) if template.manifold else []
+        self._order = template.shuffled
+
+    def onto(self, subject: Cloud, openings: Sequence[Array] = ()) -> Array:
+        """(N, 3) the template's vertices, displaced to lie close to the posed subject.
+
+        `openings` are the (K, 3) points of each of the subject's boundary loops.
+        """
+        points = start = self.template.vertices
+        ridge, coefficients = np.empty((0, 1), np.float32), np.empty((0, 3), np.float32)
+        for number, level in enumerate(self._levels, 1):
+            # Broad kernels are fitted again with the narrow ones, whose matches are the truer.
+            basis, kernels = sparse.hstack(self._levels[:number], "csr"), level.shape[1]
+            ridge = np.vstack([ridge, _ridge(kernels)])
+            coefficients = np.pad(coefficients, ((0, kernels), (0, 0)))
+            pulls_at = self._matcher(subject, openings, kernels)
+            for _ in range(tuning.WARP_ROUNDS[min(number, len(tuning.WARP_ROUNDS)) - 1]):
+                coefficients = _solve(basis, pulls_at(points), start, ridge, coefficients)
+                points = start + basis @ coefficients
+        return points
+
+    def settle(self, points: Array, subject: Cloud, openings: Sequence[Array] = ()) -> Array:
+        """The (N, 3) warped `points` after a last displacement that is smooth only along the mesh.
+
+        Unlike a warp of space, it can change the thickness of a thin plate.
+        """
+        average = neighbour_average(self.template.triangles)
+        basis, pulls_at = _compact(average @ average), self._matcher(subject, openings, len(points))
+        ridge = _ridge(len(points))
+        rest, coefficients = points, np.zeros_like(points, np.float32)
+        for _ in range(tuning.SETTLING_ROUNDS):
+            coefficients = _solve(basis, pulls_at(points), rest, ridge, coefficients)
+            points = rest + basis @ coefficients
+        return points
+
+    def _matcher(
+        self, subject: Cloud, openings: Sequence[Array], kernels: int
+    ) -> Callable[[Array], _Pulls]:
+        """What finds the pulls on the displaced template, as finely as so many `kernels` need."""
+        template, start = self.template, self.template.vertices
+        few = max(tuning.LEAST_MATCHES, tuning.MATCHES_PER_KERNEL * kernels)
+        lift = self._size * tuning.MATCHING_NORMAL_SCALE * kernels**-0.25
+        tree = _tree(_keys(subject.points, lift * subject.normals, subject.parts)[: 4 * few])
+        pairs = match_openings(*map(places_of, ([start[e] for e in self._openings], openings)))
+        landmarks = []
         if template.landmarks is not None and subject.landmarks is not None:
-            strength = np.full(len(subject.landmarks), count * reach)
-            pulls.append((nearest(template.landmarks, start), subject.landmarks, strength))
-        owners, goals, weights = map(np.concatenate, zip(*pulls, strict=True))
-        mass = np.bincount(owners, weights, count)[:, None]
-        moments = np.column_stack([np.bincount(owners, weights * goal, count) for goal in goals.T])
-        if reach > tuning.AFFINE_REACH:
-            normal_matrix = affine.T @ (affine * mass) + tuning.AFFINE_RIDGE * count * np.eye(4)
-            rest = start + affine @ np.linalg.solve(
-                normal_matrix, affine.T @ (moments - mass * start)
-            )
-        stiffness = blocks * (2 * count * reach**2)
-        points = rest + system.solve(stiffness, mass[:, 0] + 1e-6, moments - mass * rest)
-    return points
+            owners = nearest(template.landmarks, start)
+            goals = subject.landmarks + start[owners] - template.landmarks
+            landmarks = [_Pulls.springs(owners, goals, tuning.LANDMARK_PULL * kernels**-0.5)]
+
+        def pulls_at(points: Array) -> _Pulls:
+            normals = vertex_normals(points, template.triangles)
+            moving = _keys(points, lift * normals, template.parts)
+            pulls = [_matches(moving, normals, self._order, tree, subject, few), *landmarks]
+            pulls += [_opening_pulls(self._openings[a], openings[b], points) for a, b in pairs]
+            return _Pulls(*map(np.concatenate, zip(*pulls, strict=True)))
+
+        return pulls_at
+
+
+def _bases(template: FeatureMesh, most: int) -> Iterator[sparse.csr_array]:
+    """(N, K) for each level: an affine map, then ever more of Wendland's compact kernels."""
+    vertices = template.vertices
+    yield sparse.csr_array(np.column_stack([vertices, np.ones(len(vertices))]))
+    counts = [each for each in tuning.WARP_KERNELS if each <= min(most, len(vertices) / 3)]
+    places = with_parts_apart(vertices, template.parts)
+    centres, everyone = places[farthest_points(places, max(counts, default=1))], _tree(places)
+    for count in counts:
+        tree = _tree(centres[:count])
+        radius = tuning.KERNEL_OVERLAP * tree.query(places)[0].max()
+        near = everyone.sparse_distance_matrix(tree, radius, output_type="ndarray")
+        heights = (1 - near["v"] / radius) ** 4 * (4 * near["v"] / radius + 1)
+        heights /= np.bincount(near["i"], heights)[near["i"]]
+        yield sparse.csr_array((heights, (near["i"], near["j"])), (len(vertices), count))
+
+
+def _compact(basis: sparse.csr_array) -> sparse.csr_array:
+    """In half the bytes, which are sent to every worker and read in every step."""
+    arrays = basis.data.astype(np.float32), basis.indices.astype("i4"), basis.indptr.astype("i4")
+    return sparse.csr_array(arrays, basis.shape)
+
+
+def _ridge(kernels: int) -> Array:
+    """(K, 1) what a squared coefficient costs in a level of so many kernels."""
+    return np.full((kernels, 1), tuning.WARP_STIFFNESS * kernels**-0.5, np.float32)
+
+
+def _keys(points: Array, normals: Array, parts: Array) -> Array:
+    return with_parts_apart(np.hstack([points, normals]), parts)
+
+
+def _tree(keys: Array) -> KDTree:
+    return KDTree(keys, leafsize=24, balanced_tree=False, compact_nodes=False)
+
+
+def _matches(
+    moving: Array, normals: Array, order: Array, tree: KDTree, subject: Cloud, few: int
+) -> _Pulls:
+    """The nearest neighbours of a `few` samples of each shape among those of the other."""
+    asking, answering = order[:few], order[: 4 * few]
+    ahead_gaps, ahead = tree.query(moving[asking], eps=tuning.MATCHING_SLACK)
+    back_gaps, back = _tree(moving[answering]).query(tree.data[:few], eps=tuning.MATCHING_SLACK)
+    owners = np.concatenate([asking, answering[back]])
+    found = np.concatenate([ahead, np.arange(len(back))])
+    gaps = np.concatenate([ahead_gaps, back_gaps])
+    # Geman and McClure's weights ignore what only one of the shapes has.
+    weights = (1 + (gaps / (tuning.OUTLIER_GAPS * np.median(gaps) + 1e-12)) ** 2) ** -2
+    across = unit(normals[owners] + subject.normals[found])
+    drag = np.full(len(owners), tuning.MATCH_DRAG)
+    return _Pulls(owners, subject.points[found], across, drag, weights / len(owners))
+
+
+def _opening_pulls(loop: Array, outline: Array, points: Array) -> _Pulls:
+    """Draws the template's vertices in a `loop` to the subject's (K, 3) `outline`, all round."""
+    shifted = points[loop] - points[loop].mean(0) + outline.mean(0)
+    owners = np.concatenate([loop, loop[nearest(outline, shifted)]])
+    goals = np.vstack([outline[nearest(shifted, outline)], outline])
+    return _Pulls.springs(owners, goals, tuning.OPENING_PULL * len(loop) / len(points))
+
+
+def _solve(
+    basis: sparse.csr_array, pulls: _Pulls, rest: Array, ridge: Array, start: Array
+) -> Array:
+    """(K, 3) coefficients that best meet the `pulls`, by conjugate gradients from a `start`."""
+    rows = basis[pulls.owners]
+    normals, weights, drag = (
+        each.astype(np.float32).reshape(len(each), -1)
+        for each in (pulls.normals, pulls.weights, pulls.drag)
+    )
+
+    def forces(gaps: Array) -> Array:
+        along = np.einsum("kd,kd->k", normals, gaps)[:, None]
+        return rows.T @ (weights * (normals * along + drag * gaps))
+
+    def product(flat: Array) -> Array:
+        coefficients = flat.reshape(-1, 3)
+        return (forces(rows @ coefficients) + ridge * coefficients).ravel()
+
+    diagonal = (rows.power(2).T @ (weights * (normals**2 + drag)) + ridge).ravel()
+    solution, _ = cg(
+        LinearOperator((start.size,) * 2, product, dtype=np.float32),
+        forces((pulls.goals - rest[pulls.owners]).astype(np.float32)).ravel(),
+        start.ravel(),
+        maxiter=tuning.SOLVER_STEPS,
+        M=sparse.diags_array(1 / diagonal),
+    )
+    return solution.reshape(-1, 3)
 
 
 def project_to_surface(
@@ -76,14 +206,10 @@ def project_to_surface(
 ) -> BarycentricPoints:
     """For each registered point, the closest place on its own part that faces the same way."""
     cells = template.triangles
-    normal_scale = tuning.PROJECTING_NORMAL_SCALE * np.sqrt(triangle_areas(points, cells).sum())
-    normals = unit(
-        template.normals + vertex_normals(points, cells) - vertex_normals(template.vertices, cells)
+    turned = vertex_normals(points, cells) - vertex_normals(template.vertices, cells)
+    lift = tuning.PROJECTING_NORMAL_SCALE * np.sqrt(triangle_areas(points, cells).sum())
+    return locate_closest(
+        _keys(subject.vertices, lift * subject.normals, subject.parts),
+        subject.triangles,
+        _keys(points, lift * unit(template.normals + turned), template.parts),
     )
-    lifted = np.column_stack(
-        [subject.vertices, normal_scale * subject.normals, tuning.PART_SEPARATION * subject.parts]
-    )
-    keys = np.column_stack(
-        [points, normal_scale * normals, tuning.PART_SEPARATION * template.parts]
-    )
-    return locate_closest(lifted, subject.triangles, keys)

@@ -17,6 +17,7 @@ from ...shapes.member import Member
 from ...shapes.member_measures import measures_by_structure
 from ..domain import Resampled
 from . import tuning
+from .boundary import closest_on_boundary, opening_miss
 from .layout import Layout
 from .preparation import PreparedSurface
 from .sliding import SurfacePoints
@@ -50,6 +51,8 @@ def resample(
         by_structure[name] = measure_fidelity(
             original, subject.exact[number], points, cells, closed
         )
+        if not closed and (miss := opening_miss(subject.exact[number], points, cells)):
+            by_structure[name]["opening_miss_mm"] = miss
     measures = {
         **measures_by_structure(by_structure),
         "distortion": rms_log_stretch(points, layout.template.mean, Cells(layout.cells).edges),
@@ -100,10 +103,24 @@ def _on_exact_surface(
         feet[own] = locate_closest(surface.vertices, surface.triangles, slid[own]).interpolate(
             surface.triangles, surface.vertices
         )
-    stepping = lengths(feet - slid) < reach
+    _step(values, feet, reach, layout, tolerated)
+    edge, feet = layout.template.on_boundary, values[:, POSITION].copy()
+    for number, surface in enumerate(subject.exact):
+        own = edge[layout.point_structures[edge] == number]
+        feet[own] = closest_on_boundary(surface, feet[own])[0]
+    return values[:, POSITION], _step(values, feet, tuning.OUTLINE_REACH * reach, layout, tolerated)
+
+
+def _step(values: Array, goals: Array, reach: float, layout: Layout, tolerated: Array) -> int:
+    """Move the points that are within `reach` of their (N, 3) `goals`. Returns how many folds.
+
+    A point stays if its move would fold a triangle other than the (T,) `tolerated` ones.
+    """
+    before = values[:, POSITION].copy()
+    stepping = lengths(goals - before) < reach
     while True:
-        values[:, POSITION] = np.where(stepping[:, None], feet, slid)
-        folded = strain.folded(values[None])[0]
+        values[:, POSITION] = np.where(stepping[:, None], goals, before)
+        folded = layout.template.strain.folded(values[None])[0]
         if not (folded & ~tolerated).any():
-            return values[:, POSITION], int(folded.sum())
+            return int(folded.sum())
         stepping[layout.cells[folded & ~tolerated]] = False

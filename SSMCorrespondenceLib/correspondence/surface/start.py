@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...errors import InputError
 from ...geometry.closest import locate_closest
@@ -16,13 +15,15 @@ from ...geometry.sampling import nearest
 from ...geometry.similarity import kabsch
 from ...geometry.walker import BarycentricPoints
 from ...options import Options
-from ...preprocess.surface.feature_mesh import FeatureMesh, vertex_features
+from ...preprocess.surface.feature_mesh import FeatureMesh, with_parts_apart
 from ...preprocess.surface.shared_topology import Topology
 from ...runtime.workers import Workers
 from ...shapes import Array
 from ...wording import counted
 from . import tuning
-from .registration import project_to_surface, register_nonrigidly
+from .consensus import consensus
+from .registration import project_to_surface
+from .skin import Skin
 from .sliding import SurfacePoints
 from .sphere import fibonacci_sphere, sphere_map
 from .template import TemplateMesh
@@ -60,13 +61,17 @@ def place_points(initials: Sequence[InitialCorrespondence]) -> SurfacePoints:
 
 @dataclass(frozen=True, eq=False)
 class CohortStart:
-    """Each subject's start, the points' `cells` (T, 3) and `parts` (N,), the domain and why."""
+    """Each subject's start, the points' `cells` (T, 3) and `parts` (N,), the domain and why.
+
+    An intricate cohort also has the `consensus` that was warped onto each subject.
+    """
 
     initials: list[InitialCorrespondence]
     cells: Array
     parts: Array
     domain: str
     reason: str
+    consensus: Skin | None = None
 
 
 def start_cohort(
@@ -79,6 +84,8 @@ def start_cohort(
 ) -> CohortStart:
     """`points` is the size of a free surface's template."""
     obstacle = sphere_obstacle(topology, options)
+    if not obstacle and not all(each.manifold for each in feature_meshes):
+        obstacle = "Some subjects have too many handles to be repaired."
     if not obstacle:
         limit = np.inf if options.domain == "sphere" else tuning.MOST_STRETCH
         directions, cells = fibonacci_sphere(tuning.SPHERE_POINTS)
@@ -98,19 +105,21 @@ def start_cohort(
             return CohortStart(initials, cells, np.zeros(len(directions), int), "sphere", reason)
     if options.domain == "sphere" and options.method != "closest":
         raise _no_sphere(obstacle)
-    start = start_at_closest if options.method == "closest" else start_by_registration
+    if topology.intricate:
+        reference = consensus(feature_meshes, reference, workers)
     locations, cells = resample_mesh(
         reference.vertices, reference.triangles, reference.normals, points
     )
     parts = reference.parts[reference.triangles[locations.triangle, 0]]
-    template = FeatureMesh.template(
-        locations.interpolate(reference.triangles, reference.values),
-        cells,
-        parts,
-        reference.landmarks,
-    )
-    initials = workers.map("Registering", partial(start, template=template), feature_meshes)
-    return CohortStart(initials, cells, parts, "free", obstacle)
+    skin = Skin(reference, locations)
+    if not topology.intricate:
+        values = locations.interpolate(reference.triangles, reference.values)
+        skin = Skin.of(FeatureMesh.template(values, cells, parts, reference.landmarks))
+    _ = skin.warp  # Once here, and not in every worker.
+    work = partial(start_free, skin=skin, options=options)
+    initials = workers.map("Registering", work, feature_meshes)
+    shared = replace(skin) if topology.intricate else None
+    return CohortStart(initials, cells, parts, "free", obstacle, shared)
 
 
 def sphere_obstacle(topology: Topology, options: Options) -> str:
@@ -121,6 +130,8 @@ def sphere_obstacle(topology: Topology, options: Options) -> str:
     found += [counted(topology.boundary_loops, "open rim")] * bool(topology.boundary_loops)
     found += [counted(topology.handles, "handle")] * bool(topology.handles)
     obstacle = f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
+    if topology.intricate:
+        obstacle = "The subjects have many handles, and differ in them, so none was repaired."
     if obstacle and options.domain == "sphere":
         raise _no_sphere(obstacle)
     return obstacle
@@ -154,11 +165,24 @@ def _on_sphere(
     )
 
 
-def start_by_registration(
-    feature_mesh: FeatureMesh, template: FeatureMesh
-) -> InitialCorrespondence:
-    """Register the template. If it folds beyond repair, the points slide on the template itself."""
-    points = register_nonrigidly(template, feature_mesh)
+def start_free(feature_mesh: FeatureMesh, skin: Skin, options: Options) -> InitialCorrespondence:
+    """Warp the skin onto a posed subject, and let its points step onto the subject's own mesh.
+
+    If that mesh was not repaired, or they fold on it beyond repair, they slide on the skin instead.
+    """
+    template, target = skin.mesh, (feature_mesh.dense_cloud, feature_mesh.openings)
+    if options.method == "closest":
+        return _at_closest(feature_mesh, skin)
+    points = skin.warp.settle(skin.warp.onto(*target), *target)
+    if feature_mesh.manifold and (initial := _on_own_mesh(feature_mesh, template, points)):
+        return initial
+    wrapped = feature_mesh.remeshed(points, template.triangles, template.parts)
+    return InitialCorrespondence(wrapped, skin.locations, wrapped=True)
+
+
+def _on_own_mesh(
+    feature_mesh: FeatureMesh, template: FeatureMesh, points: Array
+) -> InitialCorrespondence | None:
     initial = InitialCorrespondence(
         feature_mesh, project_to_surface(template, points, feature_mesh)
     )
@@ -174,32 +198,11 @@ def start_by_registration(
         placement = untangle(placement, template_mesh, rest)
     if template_mesh.strain.folded(placement.values).mean() <= tuning.MOST_FOLDED:
         return replace(initial, locations=placement.own_locations()[0])
-    return _wrapped(feature_mesh, template, points)
+    return None
 
 
-def start_at_closest(feature_mesh: FeatureMesh, template: FeatureMesh) -> InitialCorrespondence:
+def _at_closest(feature_mesh: FeatureMesh, skin: Skin) -> InitialCorrespondence:
     """The baseline of thesis 4.3: the closest point to each of the undeformed template's."""
-    own, theirs = (
-        np.column_stack([each.vertices, tuning.PART_SEPARATION * each.parts])
-        for each in (feature_mesh, template)
-    )
+    own, theirs = (with_parts_apart(e.vertices, e.parts) for e in (feature_mesh, skin.mesh))
+    theirs = skin.locations.interpolate(skin.mesh.triangles, theirs)
     return InitialCorrespondence(feature_mesh, locate_closest(own, feature_mesh.triangles, theirs))
-
-
-def _wrapped(
-    feature_mesh: FeatureMesh, template: FeatureMesh, points: Array
-) -> InitialCorrespondence:
-    """A start on the template at these registered (N, 3) points, which passes over clefts."""
-    cells = template.triangles
-    values = vertex_features(points, cells)
-    if feature_mesh.values.shape[1] > values.shape[1]:
-        optional = feature_mesh.values[
-            KDTree(feature_mesh.vertices).query(points)[1], values.shape[1] :
-        ]
-        values = np.hstack([values, optional])
-    skin = replace(
-        template, values=values, frame=feature_mesh.frame, landmarks=feature_mesh.landmarks
-    )
-    return InitialCorrespondence(
-        skin, BarycentricPoints.at_vertices(cells, np.arange(len(points))), wrapped=True
-    )

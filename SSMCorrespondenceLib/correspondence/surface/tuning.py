@@ -26,20 +26,43 @@ MOST_EQUALISING_STEPS, LEAST_EQUALISING_GAIN = 100, 0.03
 MOST_FOLDED = 0.002
 """Share of triangles. More folds than this mean clefts that the points cannot follow."""
 
-# Non-rigid registration. Lengths are shares of the square root of the template's area.
+# The warp. Lengths are shares of the square root of the template's area.
 
-REGISTRATION_REACHES = (0.5, 0.02, 20)
-"""How far a match pulls its neighbours in the first and last round, and the number of rounds."""
-AFFINE_REACH = 0.15
-"""Down to this reach an affine map is fitted first, so that proportions cost no bending."""
-AFFINE_RIDGE = 0.003
-"""Per point. It keeps the affine map from flattening a thin shape or turning it over."""
-MATCHING_NORMAL_SCALE, PROJECTING_NORMAL_SCALE = 0.06, 0.02
+WARP_KERNELS = (12, 48, 192, 768, 3072)
+"""Kernels in each level. A template takes those levels that leave it three vertices a kernel."""
+KERNEL_OVERLAP = 3.0
+"""A kernel's radius over the widest gap to a centre. Less leaves ripples, and more only costs."""
+WARP_ROUNDS, SETTLING_ROUNDS = (2, 3, 3, 3, 3, 1), 2
+"""Rounds of matching: for the affine map and each level, and then along the mesh."""
+WARP_STIFFNESS = 0.00036
+"""A squared coefficient's cost beside the mean squared gap, over the root of its level's size."""
+SOLVER_STEPS = 6
+"""Of conjugate gradients. The next round's matches change the problem more than further steps."""
+MATCHING_NORMAL_SCALE, PROJECTING_NORMAL_SCALE = 0.035, 0.02
 """Length that a radian between normals counts as. It tells the two faces of a thin part apart."""
-MATCHES_AT_UNIT_REACH, LEAST_MATCHES, LEAST_TARGETS = 25, 200, 1500
-"""Points matched in a round, and sampled on the subject. A stiff template needs only a few."""
-PART_SEPARATION = 10.0
-"""Length between different parts when matching: more than any distance within a shape."""
+MATCHES_PER_KERNEL, LEAST_MATCHES = 6, 600
+"""Points of each shape that are matched in a round. Broad kernels need only a few."""
+MATCHING_SLACK = 0.5
+"""Share by which a match may be further than the nearest. It saves time and costs no accuracy."""
+OUTLIER_GAPS = 2.3
+"""Times the median gap, at which a match counts a quarter."""
+MATCH_DRAG = 0.02
+"""Weight of a gap along the surface beside one across it, so that the template can slide."""
+OPENING_PULL, LANDMARK_PULL = 3.0, 1.0
+"""Of a boundary point beside other points, and of the landmarks together beside all the matches."""
+
+# The consensus of an intricate cohort. A spacing is that of the most working points.
+
+MOST_VOTERS, VOTING_KERNELS = 15, 768
+"""Subjects that vote, and the finest level of their warps. More change the majority little."""
+VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.9
+"""The grid's step in spacings, its size at most, and the blur in steps that closes small holes."""
+SOLID_LEVEL = 0.22
+"""Share of a place that must be filled. It is low so that plates thinner than the blur survive."""
+SUPPORT_STEPS = 3
+"""Grid steps. Surface further than this from every subject's only closes an open mesh."""
+CONSENSUS_EDGE = 0.4
+"""Spacings. Shorter edges are collapsed, which leaves about four vertices to a working point."""
 
 # The cost
 
@@ -51,8 +74,10 @@ SHEAR_WEIGHT, RESIZE_WEIGHT = 0.3, 0.2
 """Of the strain. Resizing costs less, since parts truly differ in size between subjects."""
 RELIABLE_STRAIN_WEIGHT = 35
 """Added to 1, times the reliability to the fourth. It carries sharp features to flat places."""
-BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 10.0, 0.4, 3
+BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 30.0, 0.4, 3
 """Boundary points are held that many spacings inside the boundary, from up to so many away."""
+OPENING_WEIGHT = 20_000
+"""Of an opening's centre, over its squared number of points: firm for a hole, slight for a rim."""
 LANDMARK_WEIGHT, LANDMARK_REACH = 500.0, 2.0
 """Of a landmark's pull, and the spacings within which points follow it without shearing."""
 COVERAGE_WEIGHT = 80
@@ -79,6 +104,8 @@ FITTING = Descent(
     (Level(0, 10, 0.3), Level(2, 20, 0.2), Level(3, 20, 0.2), *_COVERING, Level(3, 15, 0.05)), 3e-3
 )
 """Shorter, since the mean does not move."""
+ON_SKINS = Descent((Level(3, 15, 0.3), Level(3, 15, 0.05)), 1e-3)
+"""For an intricate cohort, which the warp has already matched down to fine detail."""
 
 # Resampling and checks
 
@@ -86,6 +113,8 @@ UNTANGLING_ATTEMPTS = ((2, 0.2), (3, 0.05), (5, 0.3), (5, 0.03))
 """Rings of points round a fold that may move, and the barrier's softness. The least comes first."""
 BOUNDARY_RELAXATION = (3, 0.3)
 """The same, for drawing a registered template back from the subject's boundary."""
+OUTLINE_REACH = 1.5
+"""Spacings from which a boundary point finally steps onto the subject's own boundary."""
 RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 20, 40
 """Limits on the work for one fold. A subject that keeps a fold is flagged."""
 NORMAL_AGREEMENT = 0.1

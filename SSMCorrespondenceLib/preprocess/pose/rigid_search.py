@@ -13,8 +13,6 @@ from ...geometry.similarity import Similarity, angle_between, is_mirroring, kabs
 from ...shapes import Array
 from . import tuning
 
-CLOUD_SIZE = tuning.CLOUD_SIZE
-
 
 @dataclass(frozen=True, eq=False)
 class Cloud:

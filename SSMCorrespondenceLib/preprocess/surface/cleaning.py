@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.connectivity import following, side_ends, twin_sides
+from ...geometry.connectivity import components, following, side_ends, twin_sides
 from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
 from ...io.meshes.non_finite import drop_non_finite, dropped_vertices
 from ...shapes import Array, Surface
@@ -43,13 +43,13 @@ def clean_surface(surface: Surface) -> tuple[Surface, list[str]]:
 
     non_manifold = split = flipped = flat = 0
     while len(triangles):
-        vertices, triangles, counts = _make_manifold(vertices, triangles)
-        non_manifold, split, flipped = np.add((non_manifold, split, flipped), counts)
         triangles, mended = _remove_degenerate_triangles(
             vertices, triangles, tuning.ZERO_AREA * size**2
         )
         flat += mended
         if not mended:
+            vertices, triangles, counts = _make_manifold(vertices, triangles)
+            non_manifold, split, flipped = counts
             break
     note(flat, "Removed {} without area.", "triangle", "triangles")
     note(non_manifold, "Separated the faces at {}.", "non-manifold edge", "non-manifold edges")
@@ -82,7 +82,7 @@ def _weld(vertices: Array, triangles: Array, tolerance: float) -> Array:
     pairs = np.vstack(links)
     if not len(pairs):
         return triangles
-    groups = half_edges.components(len(vertices), *pairs.T)
+    groups = components(len(vertices), *pairs.T)
     return np.unique(groups, return_index=True)[1][groups][triangles]
 
 
@@ -147,6 +147,9 @@ def _remove_degenerate_triangles(
     areas = triangle_areas(vertices, triangles)
     if not len(flat := np.flatnonzero(areas <= least)):
         return triangles, 0
+    # Only their neighbours are involved, which are few in a large mesh.
+    near = np.flatnonzero(_used(triangles[flat], len(vertices))[triangles].any(1))
+    whole, triangles, flat = triangles, triangles[near], np.searchsorted(near, flat)
     corners = vertices[triangles[flat]]
     longest = 3 * flat + lengths(corners - corners[:, [1, 2, 0]]).argmax(1)
     across = twin_sides(triangles)[longest]
@@ -162,7 +165,7 @@ def _remove_degenerate_triangles(
     for taken_once in (across // 3, diagonals):
         chosen = chosen[np.unique(taken_once[chosen], return_index=True)[1]]
     if not len(chosen):
-        return np.delete(triangles, flat, axis=0), len(flat)
-    triangles = triangles.copy()
-    triangles[flat[chosen]], triangles[across[chosen] // 3] = np.hsplit(halves[chosen], 2)
-    return triangles, len(chosen)
+        return np.delete(whole, near[flat], axis=0), len(flat)
+    whole = whole.copy()
+    whole[near[flat[chosen]]], whole[near[across[chosen] // 3]] = np.hsplit(halves[chosen], 2)
+    return whole, len(chosen)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra, min_weight_full_bipartite_matching
+from scipy.spatial import KDTree
 
 from ...geometry.connectivity import (
     boundary_vertices,
@@ -21,7 +22,10 @@ from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity
 from ...shapes import Array, Surface
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
-from ..pose.rigid_search import CLOUD_SIZE, Cloud
+from ..pose.rigid_search import Cloud
+from ..pose.tuning import CLOUD_SIZE
+from .openings import opening_vertices
+from .tuning import PART_SEPARATION
 
 # Distances to a boundary loop are capped at this share of the radius.
 _BOUNDARY_REACH = 0.5
@@ -40,6 +44,7 @@ class FeatureMesh:
         samples: well-spread vertex numbers.
         frame: takes the subject's own LPS mm here.
         landmarks: (K, 3) given by the user, or None.
+        manifold: points can slide on it. A surface that was not repaired can only be matched.
     """
 
     values: Array
@@ -48,6 +53,7 @@ class FeatureMesh:
     samples: Array
     frame: Similarity
     landmarks: Array | None = None
+    manifold: bool = True
 
     @classmethod
     def of(
@@ -92,6 +98,26 @@ class FeatureMesh:
         chosen = self.samples
         return Cloud(self.vertices[chosen], self.trends[chosen], self.parts[chosen], self.landmarks)
 
+    @property
+    def shuffled(self) -> Array:
+        """The vertex numbers, ordered so that any first few are spread evenly over the area."""
+        areas = vertex_areas(self.vertices, self.triangles)
+        draws = np.random.default_rng(0).exponential(size=len(areas))
+        draws[self.samples] = np.linspace(-1, 0, len(self.samples))
+        return np.argsort(np.where(draws > 0, draws / (areas + 1e-12), draws), kind="stable")
+
+    @property
+    def dense_cloud(self) -> Cloud:
+        """Every vertex, with its normal unsmoothed."""
+        chosen, normals = self.shuffled, vertex_normals(self.vertices, self.triangles)
+        return Cloud(self.vertices[chosen], normals[chosen], self.parts[chosen], self.landmarks)
+
+    @property
+    def openings(self) -> list[Array]:
+        """The (K, 3) vertices of each boundary loop."""
+        loops = opening_vertices(self.triangles) if self.manifold else []
+        return [self.values[each, POSITION] for each in loops]
+
     def extended(self, intensities: Array) -> FeatureMesh:
         """With the channels that only options use, given (V, A) intensities; A may be 0."""
         starts, ends = side_ends(self.triangles)
@@ -102,6 +128,15 @@ class FeatureMesh:
         radius = np.sqrt(vertex_areas(self.vertices, self.triangles).sum() / (4 * np.pi))
         curvature = radius * (neighbour_average(self.triangles) @ bends)
         return replace(self, values=np.column_stack([self.values, curvature, intensities]))
+
+    def remeshed(self, vertices: Array, triangles: Array, parts: Array) -> FeatureMesh:
+        """Another manifold mesh of the same subject, in the same frame."""
+        values = vertex_features(vertices, triangles)
+        if self.values.shape[1] > values.shape[1]:
+            near = KDTree(self.vertices).query(vertices)[1]
+            values = np.hstack([values, self.values[near, values.shape[1] :]])
+        samples = farthest_points(vertices, CLOUD_SIZE)
+        return FeatureMesh(values, triangles, parts, samples, self.frame, self.landmarks)
 
     def moved(self, pose: Similarity) -> FeatureMesh:
         values = self.values.copy()
@@ -123,11 +158,16 @@ class FeatureMesh:
             return replace(self, parts=own)
 
         def centres(feature_mesh: FeatureMesh, pieces: Array) -> Array:
-            places = np.column_stack([feature_mesh.vertices, 10.0 * feature_mesh.parts])
+            places = with_parts_apart(feature_mesh.vertices, feature_mesh.parts)
             return np.array([places[pieces == number].mean(0) for number in np.unique(pieces)])
 
         costs = 1 + lengths(centres(self, own)[:, None] - centres(reference, theirs)) ** 2
         return replace(self, parts=min_weight_full_bipartite_matching(csr_array(costs))[1][own])
+
+
+def with_parts_apart(keys: Array, parts: Array) -> Array:
+    """(K, D) keys with one more coordinate, so that nearest neighbours are of the same part."""
+    return np.column_stack([keys, PART_SEPARATION * parts])
 
 
 def vertex_features(vertices: Array, triangles: Array) -> Array:

@@ -8,17 +8,11 @@ from itertools import combinations
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.sparse.csgraph import breadth_first_order
 
-from ...geometry.connectivity import following, side_ends
+from ...geometry.connectivity import components, following, side_ends
 from ...shapes import Array
 from . import tuning
-
-
-def components(count: int, firsts: Array, seconds: Array) -> Array:
-    """(count,) the number of each item's group, where the given pairs are joined."""
-    links = coo_array((np.ones(len(firsts)), (firsts, seconds)), shape=(count, count))
-    return connected_components(links, directed=False)[1].astype(np.intp)
 
 
 def edge_keys(tails: Array, heads: Array) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
+from ...geometry.volumes import isosurface
 from ...shapes import Array, Mask, Surface
 from . import tuning
 
@@ -34,7 +35,7 @@ def mask_surface(mask: Mask, detail: int) -> Surface:
     filled, occupied = np.pad(filled, tuning.GRID_MARGIN), np.pad(occupied, tuning.GRID_MARGIN)
     blur = np.where(factors > 1, tuning.POOLED_BLUR, tuning.VOXEL_BLUR)
     field = _restore_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), occupied)
-    indices, triangles = _extract_isosurface(field)
+    indices, triangles = isosurface(field, 0.5)
     axes, offset = mask.to_physical[:3, :3], mask.to_physical[:3, 3]
     vertices = ((indices - tuning.GRID_MARGIN) * stride + origin) @ axes.T + offset
     return Surface(vertices, triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1])
@@ -103,29 +104,3 @@ def _interpolate_slices(slices: Array, spacing: Array, thickness: float, between
     return np.clip(
         0.5 + thin / np.maximum(slopes, tuning.MIN_DISTANCE_SLOPE * spacing.min()), 0, 1
     ).astype(np.float32)
-
-
-def _extract_isosurface(field: Array) -> tuple[Array, Array]:
-    """The half-level surface of an (I, J, K) field, in index coordinates."""
-    from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-    from vtkmodules.vtkCommonDataModel import vtkImageData
-    from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
-
-    # A value on the level itself would put several vertices on one grid point.
-    field = np.where(
-        np.abs(field - 0.5) < tuning.LEVEL_CLEARANCE,
-        np.float32(0.5 + tuning.LEVEL_CLEARANCE),
-        field,
-    )
-    grid = vtkImageData()
-    grid.SetDimensions(field.shape)
-    grid.GetPointData().SetScalars(numpy_to_vtk(field.ravel(order="F"), deep=True))
-    contour = vtkFlyingEdges3D()
-    contour.SetInputData(grid)
-    contour.SetValue(0, 0.5)
-    contour.ComputeNormalsOff()
-    contour.ComputeScalarsOff()
-    contour.Update()
-    mesh = contour.GetOutput()
-    triangles = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)
-    return vtk_to_numpy(mesh.GetPoints().GetData()).astype(float), triangles.astype(np.intp)

@@ -14,11 +14,16 @@ from .survey import Survey, SurveyedStructure, area_of
 
 @dataclass(frozen=True)
 class Topology:
-    """The numbers of `pieces` in each structure, and of `boundary_loops` and `handles` in all."""
+    """The numbers of `pieces` in each structure, and of `boundary_loops` and `handles` in all.
+
+    An `intricate` cohort has no topology that repair could reach. Its subjects are left as they
+    are, and each structure counts as one piece, however many it has.
+    """
 
     pieces: tuple[int, ...]
     boundary_loops: int
     handles: int
+    intricate: bool = False
 
     @classmethod
     def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
@@ -37,11 +42,13 @@ class Topology:
         boundary_loops = _count_shared(
             sum(len(piece.boundary_loops) for piece in own) for own in kept
         )
-        return cls(
-            pieces,
-            boundary_loops,
-            _count_shared(sum(piece.handles for piece in own) for own in kept),
-        )
+        handles = [sum(piece.handles for piece in own) for own in kept]
+        shared = _count_shared(handles)
+        repairable = _count_shared(not any(piece.intricate for piece in own) for own in kept)
+        # Cutting the thinnest handles leaves equal numbers, but not always the same ones.
+        if not repairable or (shared > 1 and len(set(handles)) > 1):
+            return cls((1,) * len(pieces), 0, shared, intricate=True)
+        return cls(pieces, boundary_loops, shared)
 
     def missing_pieces(self, survey: Survey) -> dict[str, int]:
         """How many pieces a subject lacks, by the name of each structure that lacks any."""

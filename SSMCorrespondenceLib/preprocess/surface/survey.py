@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.connectivity import genus, joined
+from ...geometry.connectivity import genus, joined, piece_numbers, without_unused
 from ...geometry.measures import enclosed_volume, triangle_areas
-from ...geometry.remesh import coarsen, even_edge, subdivide
+from ...geometry.remesh import cluster, coarsen, even_edge, subdivide
 from ...shapes import Mask, Surface
 from ...wording import counted
 from . import tuning
@@ -40,12 +40,23 @@ class Piece:
     handles: int
     notes: tuple[str, ...]
 
+    @property
+    def intricate(self) -> bool:
+        """It has too many handles to be repaired, and its `working` mesh is the exact one."""
+        return self.handles > tuning.MOST_HANDLES
+
     @classmethod
     def of(cls, structure: int, whole: Surface, points: int) -> Piece:
+        if (handles := genus(whole.triangles)) > tuning.MOST_HANDLES:
+            exact = whole
+            if len(whole.vertices) > tuning.MAX_EXACT_VERTICES:
+                exact = clustered(whole, tuning.EXACT_VERTICES)
+            volume = volume_of(capped(whole))
+            return cls(structure, exact, exact, area_of(exact), volume, (), handles, ())
         exact, even = _remesh(whole, points)
         area = area_of(even)
         tiny = tuning.TINY_LOOP * np.sqrt(area)
-        sealed = capped(even, tiny)
+        sealed = capped(even, np.flatnonzero(boundary_loop_lengths(even) < tiny))
         working = with_fewer_handles(sealed, 0, tiny)
         holes, handles = len(sealed.vertices) - len(even.vertices), genus(working.triangles)
         cut = 0 if working is sealed else genus(sealed.triangles) - handles
@@ -143,6 +154,17 @@ def _remesh(surface: Surface, points: int) -> tuple[Surface, Surface]:
         mesh = coarsen(*mesh, tuning.SHORTEST_EDGE * even_edge(*mesh, tuning.EXACT_VERTICES))
     mesh = subdivide(*mesh, tuning.LONGEST_EDGE * edge)
     return Surface(*mesh), Surface(*coarsen(*mesh, tuning.SHORTEST_EDGE * edge))
+
+
+def clustered(surface: Surface, count: int, area: float | None = None) -> Surface:
+    """One piece with about the density of `count` vertices on this `area`, by default its own."""
+    mesh = surface.vertices, surface.triangles
+    cell = tuning.CLUSTER_CELL * np.sqrt((area or area_of(surface)) / count)
+    vertices, triangles = cluster(*subdivide(*mesh, tuning.LONGEST_EDGE * cell), cell)
+    if not len(triangles):
+        return surface
+    pieces = piece_numbers(triangles)[triangles[:, 0]]
+    return Surface(*without_unused(vertices, triangles[pieces == np.bincount(pieces).argmax()]))
 
 
 def join_surfaces(surfaces: Sequence[Surface]) -> Surface:

@@ -3,17 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...geometry.connectivity import (
     boundary_loop_numbers,
+    boundary_sides,
     genus,
     neighbour_average,
     piece_numbers,
-    side_ends,
-    twin_sides,
     without_unused,
 )
-from ...geometry.measures import area_vectors, lengths
+from ...geometry.measures import area_vectors, lengths, vertex_normals
 from ...shapes import Array, Surface
 from . import tuning
 from .handles import cut_along, shortest_handle_loop
@@ -44,20 +44,31 @@ def split_pieces(surface: Surface) -> Pieces:
     cones = np.einsum("ij,ij->i", vertices[triangles[:, 0]] - probes[owners], vectors) / 3
     volumes = np.abs(np.bincount(owners, cones)).tolist()
     pieces = Pieces([], [], [], [])
-    for rank, number in enumerate(np.argsort(-areas, kind="stable")):
-        tested, share = rank < tuning.MAX_PIECES_TESTED, areas[number] / areas.max()
-        if tested and any(_encloses(piece, probes[number]) for piece in pieces.outer):
+    ranked = np.argsort(-areas, kind="stable")
+    tested = ranked[: tuning.MAX_PIECES_TESTED]
+    tested = tested[areas[tested] >= tuning.MIN_KEPT_SPECK_SHARE * areas.max()]
+    for number in tested:
+        if any(_encloses(piece, probes[number]) for piece in pieces.outer):
             pieces.cavities.append(volumes[number])
             continue
-        sizeable = tested and share >= tuning.SPECK_AREA_SHARE
-        if not sizeable:
+        if not (sizeable := areas[number] >= tuning.SPECK_AREA_SHARE * areas.max()):
             pieces.specks.append(volumes[number])
-        if sizeable or (
-            share >= tuning.MIN_KEPT_SPECK_SHARE and len(pieces.small) < tuning.MAX_KEPT_SPECKS
-        ):
+        if sizeable or len(pieces.small) < tuning.MAX_KEPT_SPECKS:
             piece = Surface(*without_unused(vertices, triangles[owners == number]))
             (pieces.outer if sizeable else pieces.small).append(piece)
+    # The rest are dropped wherever they lie, and may be thousands, so a quick guess serves.
+    if len(rest := ranked[len(tested) :]):
+        for number, inside in zip(rest, _behind(pieces.outer[0], probes[rest]), strict=True):
+            (pieces.cavities if inside else pieces.specks).append(volumes[number])
     return pieces
+
+
+def _behind(surface: Surface, points: Array) -> Array:
+    """(K,) whether each of (K, 3) points lies on the inner side of its nearest vertex."""
+    vertices = surface.vertices
+    near = KDTree(vertices, balanced_tree=False, compact_nodes=False).query(points)[1]
+    normals = vertex_normals(vertices, surface.triangles)[near]
+    return ((points - vertices[near]) * normals).sum(1) < 0
 
 
 def _encloses(surface: Surface, point: Array) -> bool:
@@ -73,21 +84,21 @@ def _encloses(surface: Surface, point: Array) -> bool:
 
 def boundary_loop_lengths(surface: Surface) -> Array:
     """(R,) the length of each boundary loop in mm, in the order of `boundary_loop_numbers`."""
-    starts, ends = (end[twin_sides(surface.triangles) < 0] for end in side_ends(surface.triangles))
+    starts, ends = boundary_sides(surface.triangles)
     spans = lengths(surface.vertices[ends] - surface.vertices[starts])
     return np.bincount(boundary_loop_numbers(surface.triangles)[starts], spans)
 
 
-def capped(surface: Surface, shortest_kept: float = np.inf) -> Surface:
-    """Close each boundary loop shorter than `shortest_kept` mm with a fan of triangles.
+def capped(surface: Surface, closing: Array | None = None) -> Surface:
+    """Close each boundary loop, or those with the rising numbers `closing`, by a fan of triangles.
 
     The centre of each fan is appended to the vertices.
     """
-    closing = np.flatnonzero(boundary_loop_lengths(surface) < shortest_kept)
+    numbers = boundary_loop_numbers(surface.triangles)
+    closing = np.arange(numbers.max() + 1) if closing is None else closing
     if not len(closing):
         return surface
-    numbers = boundary_loop_numbers(surface.triangles)
-    starts, ends = (end[twin_sides(surface.triangles) < 0] for end in side_ends(surface.triangles))
+    starts, ends = boundary_sides(surface.triangles)
     starts, ends = (end[np.isin(numbers[starts], closing)] for end in (starts, ends))
     fan = np.searchsorted(closing, numbers[starts])
     hubs = np.zeros((len(closing), 3))

@@ -27,8 +27,6 @@ THIN_PART_LEVEL = 0.7
 SLICE_DISTANCE_REACH = 2
 # Pixel widths per voxel. Where the distance field is flatter, its slope cannot locate the boundary.
 MIN_DISTANCE_SLOPE = 0.2
-# Filled fractions are kept this far from 0.5, where several vertices would fall on one grid point.
-LEVEL_CLEARANCE = 1e-3
 
 # --- Cleaning a mesh ---
 
@@ -52,6 +50,12 @@ MAX_SHEETS_AT_EDGE = 16
 WORKING_VERTICES = (1500, 3500, 8000)
 # Between those two limits, so that the mesh stays finer than the model.
 WORKING_VERTICES_PER_POINT = 3.5
+# Vertices, if evenly spread, that stand for a surface that is not repaired: four to a model point.
+INTRICATE_VERTICES = 16_000
+# Spacings. Grid cells of this width leave about as many vertices as an even mesh has.
+CLUSTER_CELL = 1.5
+# A length at unit size, added between parts when matching: more than any distance within a shape.
+PART_SEPARATION = 10.0
 # To bound memory, a surface is thinned to about the first number if it has over the second.
 EXACT_VERTICES, MAX_EXACT_VERTICES = 60_000, 120_000
 # Multiples of the even edge length. Shorter edges are collapsed and longer ones halved; the halves
@@ -85,6 +89,14 @@ SPECK_SIZE_RATIO, SPECK_PLACE_SHARE = 2.5, 0.3
 # A piece, boundary loop or handle is anatomy when at least this share of the subjects has it. The
 # rest may have lost it in segmentation.
 ANATOMY_SHARE = 0.75
+# Openings of two posed subjects are the same one only if their centres and radii together differ
+# by less than the smaller one's radius plus this share of the subjects' radius.
+OPENING_REACH = 0.5
+# Subjects whose openings are looked for in the others. One of so many has all that are anatomy.
+MOST_OPENING_EXEMPLARS = 8
+# A piece with more handles is intricate, and is not repaired. Cutting them takes time in the square
+# of their number, and this many take about as long as all the rest of the subject's build.
+MOST_HANDLES = 25
 # A share of the square root of the area. Shorter loops are too small for points to go round.
 TINY_LOOP = 0.05
 # In the same unit, the perimeter from which closing a hole invents enough surface to need a
