@@ -4,6 +4,7 @@ Such a front end lists a cohort and writes it to files, turns options into argum
 `ssm-correspondence COMMAND --progress json`, reads its events, and opens its result folder.
 """
 
+from .analyse.joints.variance import is_joint
 from .analyse.statistics.covariates import saved_covariates
 from .cli.arguments import option_arguments, replace_flags
 from .cli.console import Console, JsonConsole
@@ -55,6 +56,7 @@ __all__ = [
     "counted",
     "formats",
     "inputs_among",
+    "is_joint",
     "join_covariates",
     "keys_of",
     "located_model",

@@ -77,6 +77,11 @@ class Options:
         "similarity removes size from the model; rigid keeps it.",
         choices=("similarity", "rigid"),
     )
+    align_each: bool = _option(
+        False,
+        "Align each structure by itself, rotation included, so that the model leaves out how a "
+        "joint was posed.",
+    )
     domain: str = _option(
         "auto",
         "How surfaces are first matched: through a sphere, or as free surfaces of any topology.",

@@ -8,18 +8,23 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import InputError, Options, appearance_of
-from SSMCorrespondenceLib.frontend import option_arguments, unique_names
+from SSMCorrespondenceLib import InputError, Options, ShapeModel, appearance_of, load_model
+from SSMCorrespondenceLib.frontend import (
+    located_model,
+    model_inputs,
+    option_arguments,
+    unique_names,
+)
 
 from . import desktop, packages
-from .arguments import fileArgument, flagArguments, tableArguments
-from .cohortexport import CohortExport
+from .arguments import fileArgument, flagArguments, markArguments, tableArguments
+from .cohortexport import CohortExport, writeSources
 from .commands import COMMANDS
 from .hints import Node, PathName
 from .inputs import Inputs, absolute, isPath
 from .job import Job, Steps
 from .logic import Logic
-from .scene import drawing, segments
+from .scene import drawing, segments, sources
 from .scene.finding import Finding
 from .scene.results import Results
 
@@ -73,8 +78,8 @@ class Analyses(Logic):
 
     def startPredict(self, **flags: Any) -> Job:
         """Apply the scene's classifier to the subjects that were last fitted."""
-        sources = self.finding("classify").files, self.finding("fit").files / "points"
-        return self._analyse("predict", *sources, **flags)
+        folders = self.finding("classify").files, self.finding("fit").files / "points"
+        return self._analyse("predict", *folders, **flags)
 
     def startSegment(self, scans: Any, start: Any = None, mrf: bool = True, **flags: Any) -> Job:
         """Find the structure in volume nodes, files or folders.
@@ -105,6 +110,31 @@ class Analyses(Logic):
         argv += ["--methods", *methods] if methods else []
         return self._analyse("compare", *argv, inputs=inputs, **flags)
 
+    def startRemodel(
+        self, region: Any = (), align_on: Any = (), out: PathName | None = None, **flags: Any
+    ) -> Job:
+        """Replace the scene's model with one of a region, or one that is aligned in another way.
+
+        `region` and `align_on` are structure names, files, or nodes: a plane, a closed curve, a
+        segmentation, a label map or a painted model. `source` is the subject that they were made
+        on, or "mean". `align_each=True` aligns each structure by itself.
+        """
+        results, argv = self.results, []
+        if region and (shapes := sources.shapes(results)):
+            argv.append(partial(writeSources, shapes))
+        marks = markArguments(
+            results.model.cells.names, {"--region": region, "--align-on": align_on}
+        )
+        known, relink = model_inputs(results.model), sources.remember(results)
+
+        def show(folder: Path) -> ShapeModel:
+            self.showModel(located_model(load_model(folder), None, known))
+            relink(self.results)
+            return self.model
+
+        rest = [*flagArguments(flags), *["--no-report"] * (not out)]
+        return self.start("remodel", *argv, *marks, *rest, out=out, then=show)
+
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
         """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps".
 
@@ -127,6 +157,7 @@ class Analyses(Logic):
     segment = _blocking(startSegment)
     validate = _blocking(startValidate)
     compare = _blocking(startCompare)
+    remodel = _blocking(startRemodel)
     exportModel = _blocking(startExport)
     importPoints = _blocking(startImport)
 

@@ -1,12 +1,13 @@
 """Turns keywords, paths and single nodes into the arguments that `Logic.start` takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from SSMCorrespondenceLib.frontend import safe_name
 
+from .cohortexport import exportMark
 from .hints import Node
 from .inputs import absolute, isPath
 from .scene import files
@@ -35,6 +36,19 @@ def fileArgument(source: Any, name: str | None = None) -> object:
 
 def _export(write: Callable[[Node, Path], Path], node: Node, name: str, folder: Path) -> Path:
     return write(node, folder / name)
+
+
+def markArguments(structures: Sequence[str], marks: Mapping[str, Any]) -> list[object]:
+    """Each flag with each of its `marks`: one or several structure names, paths or nodes."""
+    names = {each.casefold() for name in structures for each in (name, name.removeprefix("label "))}
+    argv: list[object] = []
+    for flag, own in marks.items():
+        for each in own if isinstance(own, list | tuple) else [own]:
+            if isinstance(each, str) and each.casefold() in names:
+                argv.append(f"{flag}={each}")
+            else:
+                argv += [flag, absolute(each) if isPath(each) else partial(exportMark, each)]
+    return argv
 
 
 def tableArguments(table: Any) -> list[object]:

@@ -101,7 +101,7 @@ def _show(command: str, argv: Sequence[str], out: Path | None) -> None:
     """Put the command's model in the scene, together with its finding if it has one."""
     spec, logic = COMMANDS[command], Analyses()
     given = vars(parse_arguments([command, *argv]))
-    if spec.takesModel:
+    if spec.takesModel and spec.output is not Output.MODEL:
         logic.openModel(given["model"])
     if out and spec.output is Output.MODEL:
         logic.openModel(out, Inputs(given.get("inputs", ()), images=given.get("images")))

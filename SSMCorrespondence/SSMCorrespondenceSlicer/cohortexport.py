@@ -2,9 +2,11 @@
 
 import csv
 import json
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
@@ -17,13 +19,14 @@ from SSMCorrespondenceLib.frontend import (
     inputs_among,
     keys_of,
     outgoing_files,
+    safe_name,
     unchanged_files,
     write_markups,
 )
 from SSMCorrespondenceLib.viewing import Array, ras_to_lps
 
 from .hints import Node
-from .inputs import Entry, Inputs
+from .inputs import Entry, Inputs, isPath
 from .job import CommandFailed, Job, Steps
 from .scene.files import exportNode
 
@@ -35,6 +38,7 @@ class CohortExport:
         self.inputs, self.entries = inputs, inputs.included()
         self._pointLists = inputs.pointLists(self.entries)
         self.scans = inputs.scans(self.entries)
+        self._areNamed = all(each.subject.structure_names for each in self.entries)
         self._subjectByFolder: dict[str, str] = {}
 
     def checkOutputFolder(self, out: Path) -> None:
@@ -59,12 +63,7 @@ class CohortExport:
             if entry.input or entry.name in self.scans:
                 job.stage, job.done, job.total = _("Exporting"), number + 1, len(self.entries)
                 yield
-        table = job.folder / "inputs" / "subjects.csv"
-        with table.open("w", newline="", encoding="utf-8") as stream:
-            writer = csv.DictWriter(stream, keys_of(rows), quoting=csv.QUOTE_ALL)
-            writer.writeheader()
-            writer.writerows(rows)
-        return [table, *flags]
+        return [_writeRows(rows, job.folder / "inputs" / "subjects.csv"), *flags]
 
     @contextmanager
     def namingSubjects(self) -> Iterator[None]:
@@ -90,9 +89,9 @@ class CohortExport:
             files = [exportNode(given.node, folder / "shape")]
         elif contours := [each for each in subject.structures if isinstance(each, Contour)]:
             # The file that they came from holds other subjects too, so write them separately.
-            files = [_writeContour(each, folder / f"curve{n}") for n, each in enumerate(contours)]
-        row: dict[str, object] = {"file": files[0], "subject": subject.name}
-        row |= {f"file{number}": file for number, file in enumerate(files[1:], 2)}
+            files = [_writeContour(each, folder / f"curve_{n}") for n, each in enumerate(contours)]
+        names = subject.structure_names if self._areNamed else ()
+        row: dict[str, object] = {**_fileCells(files, names), "subject": subject.name}
         if subject.side:
             row["side"] = subject.side
         if pointList := self._pointLists.get(subject.name):
@@ -106,6 +105,38 @@ class CohortExport:
             row["image"] = subject.image
         others = {name: cell for name, cell in subject.covariates.items() if name.lower() != "side"}
         return row | {name: cell for name, cell in others.items() if name not in row}
+
+
+def writeSources(shapes: Mapping[str, Sequence[Any]], folder: Path) -> Path:
+    """Write a table of each subject's files or nodes, by its name. The nodes are exported."""
+    rows = []
+    for number, (name, own) in enumerate(shapes.items()):
+        files = [e if isPath(e) else exportNode(e, folder / f"source_{number}") for e in own]
+        rows.append({**_fileCells(files), "subject": name})
+    return _writeRows(rows, folder / "sources.csv")
+
+
+def exportMark(node: Node, folder: Path) -> Path:
+    """Write a node that marks a region. Two may have one name, so each gets a folder of its own."""
+    stem = Path(tempfile.mkdtemp(dir=folder), safe_name(node.GetName()))
+    if node.IsA("vtkMRMLMarkupsCurveNode"):
+        return _writeContour(_contour(node), stem)
+    return exportNode(node, stem)
+
+
+def _fileCells(files: Sequence[Path], names: Sequence[str] = ()) -> dict[str, Path]:
+    """The cells that list a subject's files, under the `names` of its structures if it has any."""
+    if names:
+        return {f"file:{name}": file for name, file in zip(names, files, strict=True)}
+    return {f"file{number if number > 1 else ''}": file for number, file in enumerate(files, 1)}
+
+
+def _writeRows(rows: Sequence[Mapping[str, object]], table: Path) -> Path:
+    with table.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.DictWriter(stream, keys_of(rows), quoting=csv.QUOTE_ALL)
+        writer.writeheader()
+        writer.writerows(rows)
+    return table
 
 
 def _contour(curve: Node) -> Contour:
@@ -130,6 +161,6 @@ def _writeContour(contour: Contour, stem: Path) -> Path:
         "coordinateSystem": "LPS",
         "controlPoints": [{"position": point} for point in contour.vertices.tolist()],
     }
-    path = stem.with_suffix(".mrk.json")
+    path = stem.with_name(stem.name + ".mrk.json")
     path.write_text(json.dumps({"markups": [markup]}))
     return path

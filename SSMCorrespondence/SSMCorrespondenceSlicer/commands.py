@@ -72,6 +72,7 @@ COMMANDS = {
     "build": Command(output=Output.MODEL, takesModel=False),
     "demo": Command(output=Output.MODEL, takesModel=False),
     "import": Command(output=Output.MODEL, takesModel=False),
+    "remodel": Command(output=Output.MODEL),
     "export": Command(output=Output.FILES),
     "report": Command(output=Output.FILES),
     "fit": Command(

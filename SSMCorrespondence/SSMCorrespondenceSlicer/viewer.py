@@ -132,7 +132,7 @@ class Viewer:
         return chart
 
     def showTable(self, figure: str) -> Node:
-        """Show the table behind any plot of `showPlot`, or the table of "subjects"."""
+        """Show the table behind any plot of `showPlot`, or the table of "subjects" or "poses"."""
         table = self._figure("table", figure)
         views.showFigures(table)
         return table

@@ -9,6 +9,7 @@ from ..analyse.quality.verdicts import cohort_notes
 from ..io.names import listing
 from ..model import ShapeModel
 from ..present.build_results import Results
+from ..present.pages.parts import part_sentences
 from ..wording import counted
 from .console import Console
 
@@ -22,6 +23,8 @@ def print_model_summary(
     console.message(f"Built a model of {subjects} with {points} and {counted(model.rank, 'mode')}.")
     if reason := model.record.get("reason"):
         console.message(reason)
+    for sentence in part_sentences(model, results.joint):
+        console.message(sentence)
     if flagged := [each for each in results.verdicts if each.flagged]:
         by_reasons: dict[str, list[str]] = {}
         for each in flagged:

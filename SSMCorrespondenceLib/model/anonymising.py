@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from ..shapes.member import Member
 from .shape_model import ShapeModel
 
@@ -54,7 +56,11 @@ def anonymise(model: ShapeModel) -> ShapeModel:
         record["appearance"] = {**record["appearance"], "scans": {}}
     # The node history lists the subjects in their original order, so it is dropped.
     attachments = {name: each for name, each in model.attachments.items() if name != "node_history"}
-    return replace(model, members=members, record=record, attachments=attachments)
+    if region := model.region:
+        wholes = dict(zip(model.members, region.whole_points, strict=True))
+        moved = [wholes[each] - each.points.mean(0) + centre for each in shuffled]
+        region = replace(region, whole_points=np.array(moved))
+    return replace(model, members=members, record=record, attachments=attachments, region=region)
 
 
 def _may_name(value: object, names: set[str]) -> bool:

@@ -68,6 +68,8 @@ def correspond_given(
         cells = Cells(mesh.triangles)
         inside_out = enclosed_volume(mesh.vertices, mesh.triangles) < 0
         cells = cells.mirrored() if inside_out != all(mirrored) else cells
+    if len(counts) > 1:
+        cells = cells.with_structures(np.repeat(np.arange(len(counts)), counts))
     members = dict(zip(members, check_numbering(list(members.values()), cells), strict=True))
     reason = "The subjects' own points were taken to correspond."
     return Correspondence(members, cells, {"reason": reason}, {})

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry.similarity import Similarity
 from ..shapes import Array
+from .grouping import Grouping
 from .procrustes import find_medoid
 
 # A nearly flat shape fits about as well either way, and is then left as it is.
 _CLEARLY_CLOSER = 0.7
 
 
-def is_reflection(points: Array, reference: Array) -> bool:
+def is_reflection(points: Array, reference: Array, grouping: Grouping | None = None) -> bool:
     """Whether (N, 3) `points` fit a corresponding `reference` clearly better when reflected."""
+    grouping = Grouping.of(grouping.groups) if grouping else Grouping.whole(len(points))
+    size = float(grouping.size(reference))
     as_given, reflected = (
-        np.linalg.norm(Similarity.between(points, reference, mirrored=each)(points) - reference)
+        np.linalg.norm(grouping.pose(points, reference, size, each)(points) - reference)
         for each in (False, True)
     )
     rounding = 1e-6 * np.linalg.norm(reference - reference.mean(0))

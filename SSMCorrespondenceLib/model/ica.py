@@ -31,8 +31,8 @@ class IndependentModel(ShapeModel):
         """As for any model. The result has principal modes, since conditioning mixes these."""
         steps = self.scaled_modes().reshape(self.rank, self.mean.size)
         _, spreads, axes = np.linalg.svd(steps, full_matrices=False)
-        modes = axes.reshape(self.modes.shape)
-        principal = ShapeModel(self.mean, modes, spreads**2, self.cells, self.alignment)
+        modes, same = axes.reshape(self.modes.shape), (self.cells, self.alignment)
+        principal = ShapeModel(self.mean, modes, spreads**2, *same, grouping=self.grouping)
         return principal.posterior(numbers, points, noise)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -60,7 +60,9 @@ def independent_modes(model: ShapeModel, count: int | None = None) -> Independen
     modes = (steps * signs / np.sqrt(variances)[:, None]).reshape(count, *model.mean.shape)
     order = np.argsort(-variances, kind="stable")
     same = model.cells, model.alignment, model.members, model.record, model.attachments
-    return IndependentModel(model.mean, modes[order], variances[order], *same)
+    return IndependentModel(
+        model.mean, modes[order], variances[order], *same, model.grouping, model.region
+    )
 
 
 def has_independent_modes(model: ShapeModel) -> bool:

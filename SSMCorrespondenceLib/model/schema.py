@@ -132,6 +132,8 @@ _RECORD = entries(
         "versions": mapping,
         "domain": text,
         "reason": text,
+        "region": text,
+        "aligned_on": text,
         "skipped": list_of(entries({"subject": text, "cause": text, "remedy": text})),
         "convergence": _convergence,
         "optimised_together": whole(),

@@ -14,15 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..geometry.similarity import Similarity, angle_between, kabsch, rms_radius, unmirrored
+from ..geometry.similarity import Similarity, angle_between, rms_radius, unmirrored
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
 from ..shapes.member import Member
 from ..shapes.record import BuildRecord
 from .file import read_model_file, write_model_file
+from .grouping import Grouping, PiecewisePose
 from .input_paths import located_model, portable_model
 from .pca import principal_components
-from .procrustes import procrustes, standardise
+from .region import Region
 from .regression import solve_bayesian_regression
 
 
@@ -39,6 +40,8 @@ class ShapeModel:
         members: the subjects that it was built from.
         record: how it was built, as JSON values; docs/model-file.md lists the keys.
         attachments: arrays that fitting and image search need, by name.
+        grouping: the points that it is aligned on; None if that is all of them together.
+        region: its place on the whole shapes, if it models only a part of them.
 
     >>> square = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0.0]])
     >>> members = [Member(f"width {w}", square * [w, 1, 1]) for w in (1, 2, 3)]
@@ -55,6 +58,8 @@ class ShapeModel:
     members: tuple[Member, ...] = ()
     record: BuildRecord = field(default_factory=BuildRecord)
     attachments: Mapping[str, Array] = field(default_factory=dict)
+    grouping: Grouping | None = None
+    region: Region | None = None
 
     def __post_init__(self) -> None:
         freeze(self, mean=float, modes=float, variances=float)
@@ -72,16 +77,19 @@ class ShapeModel:
         """Align subjects that are already in correspondence, and find their modes.
 
         A shape that occurs more than once counts once in the mean and modes. Its copies remain
-        members.
+        members. Copies are judged on the whole shapes, so the same bones in another posture are
+        not copies.
         """
-        cells = cells or Cells()
-        aligned = _align(members, alignment)
-        originals = _find_originals(aligned, members, cells, alignment)
+        cells, grouping, region = cells or Cells(), more.get("grouping"), more.get("region")
+        wholes, joins = (region.wholes(members), region.whole_cells) if region else (members, cells)
+        aligned = _align(wholes, alignment)
+        originals = _find_originals(aligned, wholes, joins, alignment)
         is_copy = originals != np.arange(len(members))
         record = cast(BuildRecord, dict(more.pop("record", {})))
         record.pop("uncounted", None)
+        if is_copy.any() or grouping or region:
+            aligned = _align(list(compress(members, ~is_copy)), alignment, grouping)
         if is_copy.any():
-            aligned = _align(list(compress(members, ~is_copy)), alignment)
             record["uncounted"] = np.flatnonzero(is_copy).tolist()
         mean, modes, variances = principal_components(aligned)
         model = cls(mean, modes, variances, cells, alignment, tuple(members), record, **more)
@@ -100,6 +108,25 @@ class ShapeModel:
     def names(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.members)
 
+    @property
+    def aligns_each(self) -> bool:
+        """Whether each structure is aligned by itself, so that their poses are left out."""
+        return self._grouping.count > 1
+
+    @cached_property
+    def whole(self) -> ShapeModel:
+        """The model of the whole shapes, aligned on all their points together.
+
+        This is how they lie in a scan. It is the model itself, unless that has a `grouping` or a
+        `region`.
+        """
+        if not (self.members and (self.grouping or self.region)):
+            return self
+        region, kept = self.region, {"record": self.record, "attachments": self.attachments}
+        members = region.wholes(self.members) if region else self.members
+        cells = region.whole_cells if region else self.cells
+        return ShapeModel.from_members(members, cells, self.alignment, **kept)
+
     @cached_property
     def aligned(self) -> Array:
         """(S, N, 3) the members in the model's frame."""
@@ -109,6 +136,8 @@ class ShapeModel:
     @cached_property
     def originals(self) -> Array:
         """(S,) the number of the member that each one is a copy of, or else its own."""
+        if self.whole is not self:
+            return self.whole.originals
         return frozen(_find_originals(self.aligned, self.members, self.cells, self.alignment))
 
     @property
@@ -133,8 +162,11 @@ class ShapeModel:
     def of_members(self, numbers: Array) -> ShapeModel:
         """A new model of these members with all its modes, treating none of them as a copy."""
         members = tuple(self.members[at] for at in numbers)
-        mean, modes, variances = principal_components(_align(members, self.alignment))
-        model = ShapeModel(mean, modes, variances, self.cells, self.alignment, members)
+        mean, modes, variances = principal_components(
+            _align(members, self.alignment, self.grouping)
+        )
+        same = self.cells, self.alignment, members
+        model = ShapeModel(mean, modes, variances, *same, grouping=self.grouping)
         object.__setattr__(model, "originals", frozen(np.arange(len(members))))
         return model
 
@@ -177,16 +209,23 @@ class ShapeModel:
         """The model's closest (..., N, 3) shape to points in its frame."""
         return self.instance(self.coefficients(points))
 
-    def pose(self, points: ArrayLike, mirrored: bool = False) -> Similarity:
-        """The transform that takes (N, 3) corresponding points into the model's frame."""
-        shape = self._corresponding(points)
-        rigid = Similarity.between(shape, self.mean, scaling=False, mirrored=mirrored)
-        if self.alignment == "rigid":
-            return rigid
+    def pose(self, points: ArrayLike, mirrored: bool = False) -> Similarity | PiecewisePose:
+        """The transform that takes (N, 3) corresponding points into the model's frame.
+
+        It has a part for each structure if they are aligned by themselves.
+        """
         # Members are scaled to their mean size, which is a little more than the mean shape's.
-        scale = self._size / np.linalg.norm(shape - shape.mean(0))
-        shift = self.mean.mean(0) - shape.mean(0) @ rigid.rotation * scale
-        return Similarity(rigid.rotation, float(scale), shift)
+        size = self._size if self.alignment == "similarity" else None
+        return self._grouping.pose(self._corresponding(points), self.mean, size, mirrored)
+
+    def whole_pose(self, member: Member) -> Similarity:
+        """The one transform that takes a subject as a whole into the model's frame."""
+        pose = self.pose(member.points, member.mirrored)
+        if isinstance(pose, Similarity):
+            return pose
+        whole = Grouping.whole(len(self.mean))
+        size = pose.scale * float(whole.size(member.points))
+        return cast(Similarity, whole.pose(member.points, self.mean, size, member.mirrored))
 
     def align(self, member: Member) -> Array:
         """A subject's (N, 3) corresponding points, moved into the model's frame."""
@@ -194,8 +233,14 @@ class ShapeModel:
 
     def rotation_degrees(self, member: Member) -> float:
         """The angle by which a subject is rotated onto the mean, after any mirroring."""
-        rotation = self.pose(member.points, member.mirrored).rotation
-        return float(angle_between(unmirrored(rotation), np.eye(3)))
+        return float(angle_between(unmirrored(self.whole_pose(member).rotation), np.eye(3)))
+
+    def radius(self, member: Member) -> float:
+        """A subject's root-mean-square radius in mm, before it is aligned.
+
+        If each structure is aligned by itself, its points are measured from its own centroid.
+        """
+        return float(Grouping.of(self._grouping.groups).size(member.points) / len(self.mean) ** 0.5)
 
     def posterior(self, numbers: ArrayLike, points: ArrayLike, noise: ArrayLike) -> ShapeModel:
         """The model conditioned on its points of these (K,) `numbers` lying at (K, 3) `points`.
@@ -227,7 +272,8 @@ class ShapeModel:
         variances, rotation = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
         modes = np.tensordot(rotation.T[::-1], self.modes, 1)
         falling = np.maximum(variances[::-1], np.finfo(float).tiny)
-        return ShapeModel(self.instance(centre), modes, falling, self.cells, self.alignment)
+        same = self.cells, self.alignment
+        return ShapeModel(self.instance(centre), modes, falling, *same, grouping=self.grouping)
 
     def truncate(self, rank: int) -> ShapeModel:
         """The same model with only its first `rank` modes."""
@@ -244,12 +290,12 @@ class ShapeModel:
     @cached_property
     def _size(self) -> float:
         """The centroid size to which the members were scaled, recovered from the mean."""
-        mean = self.mean - self.mean.mean(0)
         members = [self.members[at] for at in self.counted] or [Member("", self.mean)]
-        shapes = standardise(np.array([each.points for each in members])) / np.sqrt(len(mean))
-        covariances = shapes.mT @ mean
-        rotations = kabsch(covariances, np.array([each.mirrored for each in members]))
-        return float((mean**2).sum() / (rotations * covariances).sum((1, 2)).mean())
+        return self._grouping.common_size(*_stacked(members), self.mean)
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return self.grouping or Grouping.whole(len(self.mean))
 
     def _corresponding(self, points: ArrayLike) -> Array:
         shape = np.asarray(points, float)
@@ -265,12 +311,15 @@ def load_model(path: str | PathLike[str]) -> ShapeModel:
     return located_model(ShapeModel(**read_model_file(file)), file.parent)
 
 
-def _align(members: Sequence[Member], alignment: str) -> Array:
-    return procrustes(
-        np.array([member.points for member in members]),
-        np.array([member.mirrored for member in members]),
-        scaling=alignment == "similarity",
-    )
+def _stacked(members: Sequence[Member]) -> tuple[Array, Array]:
+    """The members' (S, N, 3) points, and (S,) whether each is mirrored."""
+    return np.array([e.points for e in members]), np.array([e.mirrored for e in members])
+
+
+def _align(members: Sequence[Member], alignment: str, grouping: Grouping | None = None) -> Array:
+    points, mirrored = _stacked(members)
+    grouping = grouping or Grouping.whole(points.shape[1])
+    return grouping.procrustes(points, mirrored, scaling=alignment == "similarity")
 
 
 def _find_originals(

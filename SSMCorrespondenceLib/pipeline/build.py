@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from statistics import mode
 from typing import Any
 
 from ..analyse.segmentation.training import with_appearance
@@ -11,6 +12,8 @@ from ..correspondence.cohort import correspond
 from ..io.cohorts.reader import cohort_files
 from ..model import ShapeModel
 from ..model.given import correspond_given
+from ..model.regrouping import regrouped
+from ..model.structures import in_structure_order, with_structure_names, with_structures
 from ..options import Options
 from ..preprocess.reading import CohortKind
 from ..preprocess.rejections import Rejections
@@ -34,17 +37,25 @@ def build(
     """
     options = replace(options or Options(), **changes)
     rejections = Rejections(options.skip_bad)
+    given = tuple(cohort)
+    listed = mode([each.structure_names for each in given if each.structure_names] or [()])
+    cohort = tuple(in_structure_order(each, listed) for each in given)
     with running(workers) as workers:
-        opened, problems = open_with_scans(cohort := tuple(cohort), options, workers)
+        opened, problems = open_with_scans(cohort, options, workers)
         rejections.add(problems, len(opened))
         common = CohortKind.of(opened)
-        refuse_inapplicable_options(options, common.kind)
+        refuse_inapplicable_options(options, common.kind, common.structures)
         find = correspond_given if options.method == "given" else correspond
-        found = find(opened, options, workers, rejections)
+        # The alignment cannot move a point, so the cache serves either.
+        found = find(opened, replace(options, align_each=False), workers, rejections)
+        names = listed if len(listed) == common.structures else opened[0].structure_names(options)
         workers.progress("Modelling", 0, 1)
         model = ShapeModel.from_members(
-            [each.named(member) for each, member in found.members.items()],
-            found.cells,
+            [
+                with_structure_names(each.named(member), each.structure_names(options), names)
+                for each, member in found.members.items()
+            ],
+            with_structures(found.cells, names, found.record, found.attachments),
             options.alignment,
             record={
                 "options": asdict(options) | {"labels": list(options.labels)},
@@ -59,4 +70,5 @@ def build(
             attachments=found.attachments,
         )
         workers.progress("Modelling", 1, 1)
-        return with_appearance(model, [each.subject for each in opened], workers)
+        model = with_appearance(model, [each.subject for each in opened], workers)
+    return regrouped(model, each=True) if options.align_each else model

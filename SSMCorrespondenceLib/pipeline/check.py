@@ -45,7 +45,7 @@ def check(
         remarks: dict[OpenedSubject, Remarks] = {}
         if opened:
             with _collected_in(problems):
-                refuse_inapplicable_options(options, opened[0].kind)
+                refuse_inapplicable_options(options, opened[0].kind, opened[0].count)
             with _collected_in(problems):
                 remarks = _remarks(opened, options, workers, problems)
     notes, warnings = {}, {}

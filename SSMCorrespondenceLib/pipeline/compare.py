@@ -49,6 +49,9 @@ def compare(
     """
     options, cohort, others = replace(options or Options(), **changes), tuple(cohort), others or {}
     check_method_names([*methods, *others])
+    if others and options.align_each:
+        cause = "The points of other tools are aligned as a whole, so they could not be compared."
+        raise InputError("align_each", cause, "Leave it out.")
     chosen = {method: method_options(method, options) for method in methods}
     # Scans are dropped unless a method uses them, since learning their appearance would only add to
     # the measured time.
@@ -63,7 +66,7 @@ def compare(
         subjects = [each.subject for each in opened]
         landmarks = {e.name: np.asarray(e.landmarks) for e in subjects if e.landmarks is not None}
         for own in chosen.values():
-            refuse_inapplicable_options(own, opened[0].kind)
+            refuse_inapplicable_options(own, opened[0].kind, opened[0].count)
         supplied = {
             name: model_supplied_points(name, _members(each, options), names, options.alignment)
             for name, each in others.items()

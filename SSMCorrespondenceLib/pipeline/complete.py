@@ -10,6 +10,7 @@ from typing import Any
 from ..analyse.completion.completer import Completer, Completion, Completions
 from ..analyse.completion.subjects import complete_subject
 from ..errors import InputError
+from ..geometry.form import Form
 from ..io.cohorts.reader import cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
@@ -28,7 +29,8 @@ def complete(
 ) -> Completions:
     """The most probable whole shape for each partial mesh, label volume or outline.
 
-    Each result is in its subject's own LPS mm, where the part lies.
+    Each result is in its subject's own LPS mm, where the part lies. The model of a region completes
+    the whole shape from any part of it, and returns the region.
 
     Subjects are read with the model's own options. The keywords `labels`, `separate`, `mirror`
     and `skip_bad` change those, as in `labels=[17]`. The model fixes the others.
@@ -39,11 +41,13 @@ def complete(
     subjects = tuple(cohort)
     if len({name_key(each.name) for each in subjects}) < len(subjects):
         raise InputError("The cohort", "Some subjects share a name.", "Give each its own.")
-    completer, side = Completer(model), model.record.get("side")
+    completer, side = Completer(model.whole if model.region else model), model.record.get("side")
     work = partial(complete_subject, completer=completer, side=side, options=options)
     with running(workers) as workers:
         results = workers.map("Completing", work, subjects)
     wholes = tuple(each for each in results if isinstance(each, Completion))
+    if model.region:
+        wholes = tuple(each.within(model.region, Form(model.mean, model.cells)) for each in wholes)
     rejections = Rejections(options.skip_bad)
     errors = (each for each in results if isinstance(each, InputError))
     rejections.add((problem for each in errors for problem in each.problems), len(wholes), needed=1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..analyse.quality.verdicts import with_faults
@@ -10,12 +10,14 @@ from ..correspondence.domains import DOMAINS
 from ..correspondence.fitting import fit_subjects
 from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
+from ..model.structures import in_structure_order, with_structure_names
 from ..options import Options
 from ..preprocess.reading import CohortKind, open_subjects
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
 from ..shapes import Subject
 from .option_validation import options_for_new_subjects
+from .remodel import region_members
 
 _CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_bad")
 
@@ -35,14 +37,14 @@ def fit_or_skip(
     model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
 ) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
     """What `fit` gives, and the problems of those whom `skip_bad` left out."""
-    record = model.record
+    record, whole = model.record, model.whole if model.region else model
     domain = next((each for each in DOMAINS.values() if each.record_key in record), None)
     if domain is None:
         cause = "Its points were given already in correspondence, so it cannot place new ones."
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
     options = options_for_new_subjects(Options(**record["options"]), changes, _CHANGEABLE)
     rejections = Rejections(options.skip_bad)
-    frozen = domain.load(record, model.attachments, model.cells, model.members)
+    frozen = domain.load(record, model.attachments, whole.cells, whole.members)
     kind = CohortKind(
         domain.kind,
         frozen.structure_count,
@@ -50,9 +52,18 @@ def fit_or_skip(
         record.get("landmarks", 0),
         tuple(record.get("landmark_labels", ())),
     )
+    names = whole.cells.names
+    cohort = tuple(in_structure_order(each, names) for each in cohort)
     with running(workers) as workers:
-        opened, problems = open_subjects(tuple(cohort), options, workers, kind)
+        opened, problems = open_subjects(cohort, options, workers, kind)
         rejections.add(problems, len(opened), needed=1)
         fitted = fit_subjects(domain, frozen, opened, options, workers, rejections)
-    named = [each.named(own.member) for each, own in fitted.items()]
-    return with_faults(named, model), tuple(rejections.problems)
+        named = [
+            with_structure_names(each.named(own.member), each.structure_names(options), names)
+            for each, own in fitted.items()
+        ]
+        members: Sequence[Member] = with_faults(named, whole)
+        if region := model.region:
+            subjects = [each.subject for each in fitted]
+            members = region_members(region, model.cells, members, subjects, options, workers)
+    return tuple(members), tuple(rejections.problems)

@@ -13,8 +13,8 @@ _ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
 ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
 
 
-def refuse_inapplicable_options(options: Options, kind: str) -> None:
-    """`kind` is "surface" or "outline"."""
+def refuse_inapplicable_options(options: Options, kind: str, structures: int) -> None:
+    """For subjects of this `kind`, "surface" or "outline", with so many `structures` each."""
     causes = {
         name: f"It applies to {own}s, but the subjects are {kind}s."
         for name, own in _ONLY_FOR.items()
@@ -26,6 +26,8 @@ def refuse_inapplicable_options(options: Options, kind: str) -> None:
     if options.method == "given":
         causes["points"] = "Method given keeps the points that the subjects have."
         causes["orientation"] = "Method given takes each subject's pose from its points."
+    if structures < 2:
+        causes["align_each"] = "Each subject has only one structure. --separate gives several."
     defaults = Options()
     problems = [
         Problem(name, cause, "Leave this option out.")

@@ -49,6 +49,9 @@ def segment(
         modes: "pca" or "ica".
         mrf: let the points depart smoothly from the model's shapes, by a Markov random field.
     """
+    if model.region:
+        remedy = "Segment with the model of the whole shapes, and `fit` those labels to this one."
+        raise InputError("The model", "It is of a region, which has no inside to label.", remedy)
     appearance_of(model)
     check_choice("mirror", mirror, _SIDES)
     check_choice("modes", modes, ("pca", "ica"))
@@ -56,7 +59,8 @@ def segment(
         raise InputError("start", "It is given in more than one way.", "Give only one.")
     where = parse_start(start, region)
     subjects = read_cohort(scan_files(scans), landmarks=starts)
-    search = Search.of(model, modes, mrf)
+    # A scan shows the structures as they lie, so the search needs the modes of their poses too.
+    search = Search.of(model.whole, modes, mrf)
     with running(workers) as workers:
         if len(subjects) > 1:
             check = partial(find_scan_problems, model=model, where=where)

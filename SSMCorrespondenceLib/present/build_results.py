@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..analyse.joints.variance import JointVariance, joint_variance
 from ..analyse.quality.evaluation import Evaluation, evaluate
 from ..analyse.quality.verdicts import Verdict, judge
+from ..analyse.regions.coverage import region_coverage
 from ..errors import MissingPackageError
 from ..geometry.measures import outward_normals
 from ..io.meshes.writer import write_mesh
@@ -23,6 +25,7 @@ from ..model.ica import has_independent_modes, independent_modes
 from ..model.input_paths import model_inputs, portable_model
 from ..progress import Progress, silent
 from ..shapes import Cells
+from .folder.joints import write_point_table, write_poses
 from .folder.staging import staged_folder
 from .folder.stopwatch import Stopwatch
 from .folder.tables import summary, write_scores, write_subjects
@@ -36,12 +39,16 @@ _KINDS_OF_MODE = ("modes", "ica", "appearance")
 
 @dataclass(frozen=True)
 class Results:
-    """The model's evaluation and verdicts, whether a `report` was written, and if not, why."""
+    """The model's evaluation and verdicts, whether a `report` was written, and if not, why.
+
+    `joint` splits the variance of several structures into shape and pose.
+    """
 
     evaluation: Evaluation
     verdicts: tuple[Verdict, ...]
     report: bool
     notes: tuple[str, ...]
+    joint: JointVariance | None = None
 
 
 def write_results(
@@ -71,7 +78,7 @@ def write_result_files(
     stopwatch = stopwatch or Stopwatch()
     stopwatch("Evaluating", 0, 1)
     evaluation = evaluate(model)
-    verdicts = judge(model, evaluation)
+    verdicts, joint = judge(model, evaluation), joint_variance(model)
     stopwatch("Evaluating", 1, 1)
     stopwatch("Writing", 0, len(model.members))
     model.save(draft / "model.ssm")
@@ -85,6 +92,7 @@ def write_result_files(
         _write_appearance(draft, model)
     write_scores(draft / "scores.csv", model.names, model.scores)
     write_subjects(draft / "subjects.csv", model, verdicts)
+    _write_parts(draft, model)
     write_members(draft, model.members, model.cells, stopwatch)
     notes = []
     if report:
@@ -95,8 +103,10 @@ def write_result_files(
             later = "Then make it with: ssm-correspondence report MODEL"
             notes.append(f"The report was not made. {error}\n{later}")
         stopwatch("Reporting", 1, 1)
-    write_json(draft / "summary.json", summary(model, evaluation, verdicts, stopwatch.seconds))
-    return Results(evaluation, verdicts, report and not notes, tuple(notes))
+    write_json(
+        draft / "summary.json", summary(model, evaluation, verdicts, stopwatch.seconds, joint)
+    )
+    return Results(evaluation, verdicts, report and not notes, tuple(notes), joint)
 
 
 def write_members(
@@ -116,6 +126,7 @@ def result_names(subjects: Iterable[str]) -> list[str]:
     return [
         *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
         *("ica/scores.csv", "appearance/mean.vtk"),
+        *("poses.csv", "structures.csv", "region.vtk", "aligned_on.vtk"),
         *(_mode_name(kind, mode) for kind in _KINDS_OF_MODE for mode in range(MODE_MESHES)),
         *(name for subject in subjects for name in member_files(subject)),
     ]
@@ -131,6 +142,15 @@ def _write_modes(draft: Path, model: ShapeModel, kind: str) -> None:
             "magnitude": np.linalg.norm(step, axis=1),
         }
         write_mesh(draft / _mode_name(kind, mode), model.mean, model.cells, arrays)
+
+
+def _write_parts(draft: Path, model: ShapeModel) -> None:
+    """Write what there is to say of structures, poses and regions."""
+    if model.cells.names:
+        write_point_table(draft / "structures.csv", "xyz", model.mean, model.cells)
+    write_poses(draft, model, model.members)
+    for name, (mean, covered) in region_coverage(model).items():
+        write_mesh(draft / f"{name}.vtk", mean.points, mean.cells, {name: covered})
 
 
 def _write_appearance(draft: Path, model: ShapeModel) -> None:

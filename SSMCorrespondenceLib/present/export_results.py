@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -56,6 +57,7 @@ def export_model(
     subjects = _subjects(model)
     counts = f"{counted(len(subjects), 'subject')} with {counted(len(model.mean), 'point')}"
     summary = [f"Exported a model of {counts}.", FORMATS[format]]
+    summary += _alignment_notes(model, format)
     with staged_folder(folder, overwrite=overwrite, inputs=model_inputs(model)) as draft:
         if format == "anonymous":
             anonymise(model).save(draft / "model.ssm")
@@ -71,6 +73,16 @@ def export_model(
         else:
             summary += _as_landmarks(draft, format, subjects)
         return finish_analysis(draft, {"format": format}, summary)
+
+
+def _alignment_notes(model: ShapeModel, format: str) -> list[str]:
+    notes = []
+    if model.aligns_each and format not in ("anonymous", "statismo"):
+        notes.append("Each subject's structures were moved into the cohort's mean pose.")
+    is_anchored = model.grouping and not model.grouping.anchors.all()
+    if is_anchored and format in ("slicermorph", "tps"):
+        notes.append("That tool will align on all the points, and not on the model's region.")
+    return notes
 
 
 def _check_not_the_original(folder: Path) -> None:
@@ -110,7 +122,10 @@ def _as_landmarks(draft: Path, format: str, subjects: Sequence[ExportedSubject])
 def _subjects(model: ShapeModel) -> list[ExportedSubject]:
     table, subjects = saved_covariates(model), []
     for member, row in zip(model.members, table.rows, strict=True):
-        pose, rigid = model.pose(member.points, member.mirrored), np.eye(4)
+        if model.aligns_each:
+            # These formats have one transform for a subject, so its joint is straightened first.
+            member = replace(member, points=model.whole_pose(member).inverse()(model.align(member)))
+        pose, rigid = model.whole_pose(member), np.eye(4)
         rigid[:3] = np.column_stack([pose.rotation.T, pose.shift / pose.scale])
         cells = dict(zip(table.columns, row, strict=True))
         subjects.append(

@@ -16,6 +16,7 @@ from ..shapes import Array
 from ..wording import counted
 from .build_results import write_members
 from .folder.analysis import Mesh, finish_analysis
+from .folder.joints import write_poses
 from .folder.staging import staged_folder
 from .folder.subjects import (
     MOST_DRAWN,
@@ -60,6 +61,7 @@ def write_assessment(
         write_members(draft, members, model.cells)
         scores = np.array([each.scores for each in standings])
         write_scores(draft / "scores.csv", [each.name for each in members], scores)
+        write_poses(draft, model, members)
         write_figures(draft, members, figures)
         summary = [*_summary(assessment), *warning_sentences(members, assessment.skipped)]
         return finish_analysis(draft, values, summary, meshes, model.cells, page)

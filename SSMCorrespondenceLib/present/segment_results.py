@@ -18,6 +18,7 @@ from ..progress import Progress, silent
 from ..wording import counted
 from .build_results import write_members
 from .folder.analysis import finish_analysis
+from .folder.joints import write_poses
 from .folder.staging import staged_folder
 from .folder.tables import write_scores
 from .pages.segment import segmentation_page
@@ -48,6 +49,7 @@ def write_segmentations(
             progress("Writing", done, len(found))
         names = [member.name for member in members]
         write_scores(draft / "scores.csv", names, np.array([each.scores for each in found]))
+        write_poses(draft, model, members)
         _write_subjects(draft, found, amounts, flat)
         summary = _summary(found, bool(structures))
         values = {"labels": labels, "structures": structures}

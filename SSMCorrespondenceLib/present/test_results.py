@@ -13,6 +13,7 @@ from ..io.storage.paths import Paths
 from ..io.tables.writer import write_table
 from ..shapes import Array
 from .folder.analysis import Mesh, finish_analysis, study_values
+from .folder.joints import write_point_table
 from .folder.staging import staged_folder
 from .pages.test import effect_page
 from .pages.test_summary import ALPHA, effect_summary, step_titles
@@ -35,6 +36,7 @@ def write_effect(
         "p_global": effect.p_global,
         "p_procrustes": effect.p_procrustes,
         "p_size": effect.p_size,
+        **({"p_pose": effect.poses.p_global} if effect.poses else {}),
         "f": effect.f,
         "degrees_of_freedom": [len(effect.slopes), effect.design.degrees],
         "partial_r2": effect.partial_r2,
@@ -51,8 +53,13 @@ def write_effect(
     meshes = [_map_mesh(effect, maps), *_expected_shapes(effect)]
     page = partial(effect_page, effect) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
-        rows = enumerate(np.column_stack([effect.mean, *maps.values()]).tolist())
-        write_table(draft / "maps.csv", ["point", *"xyz", *maps], ([n, *row] for n, row in rows))
+        rows = np.column_stack([effect.mean, *maps.values()])
+        write_point_table(draft / "maps.csv", [*"xyz", *maps], rows, effect.cells)
+        if poses := effect.poses:
+            header = ["pose", *_numbered("effect", effect), "p_fwe", "p_uncorrected"]
+            columns = *(poses.slopes * effect.step_size), poses.p_fwe, poses.p_uncorrected
+            names = [each.name for each in poses.variables]
+            write_table(draft / "pose_effects.csv", header, zip(names, *columns, strict=True))
         return finish_analysis(draft, values, effect_summary(effect), meshes, effect.cells, page)
 
 

@@ -1,6 +1,7 @@
 """How a model's corresponding points join up."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,13 +13,18 @@ class Cells:
     """`triangles` (T, 3) for a surface or `lines` (E, 2) for a curve; neither for bare points.
 
     Triangles wind anticlockwise seen from outside, on the mean and on unmirrored subjects.
+    A model of several structures has their `names`, and in `structures` (N,) each point's place
+    among those. Otherwise both are empty.
     """
 
     triangles: Array = field(default_factory=lambda: np.empty((0, 3)))
     lines: Array = field(default_factory=lambda: np.empty((0, 2)))
+    structures: Array = field(default_factory=lambda: np.empty(0))
+    names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        freeze(self, triangles=np.intp, lines=np.intp)
+        freeze(self, triangles=np.intp, lines=np.intp, structures=np.intp)
+        object.__setattr__(self, "names", tuple(self.names))
 
     @classmethod
     def chain(cls, count: int, closed: bool) -> "Cells":
@@ -38,4 +44,13 @@ class Cells:
 
     def mirrored(self) -> "Cells":
         """The same cells wound for a mirrored subject."""
-        return Cells(self.triangles[:, ::-1], self.lines)
+        return replace(self, triangles=self.triangles[:, ::-1])
+
+    def with_structures(self, structures: Array, names: Sequence[str] = ()) -> "Cells":
+        """The same cells, with each point in one of the (N,) `structures`, which count from 0.
+
+        >>> Cells().with_structures(np.array([0, 0, 1])).names
+        ('structure 1', 'structure 2')
+        """
+        numbered = (f"structure {number + 1}" for number in range(structures.max() + 1))
+        return replace(self, structures=structures, names=tuple(names or numbered))

@@ -18,7 +18,8 @@ class Subject:
     already in memory, and otherwise in `files`. `side` is "L", "R" or None, `landmarks` is (K, 3)
     in LPS mm, `image` is the subject's scan, and `covariates` are its table's other cells as text.
     `landmark_labels` has one for each landmark, or none. `described_by` are the tables and landmark
-    files that all this was read from.
+    files that all this was read from. `structure_names` has one for each of several structures, or
+    none.
     """
 
     name: str
@@ -30,6 +31,7 @@ class Subject:
     covariates: Mapping[str, str] = field(default_factory=dict)
     landmark_labels: tuple[str, ...] = ()
     described_by: tuple[Path, ...] = ()
+    structure_names: tuple[str, ...] = ()
 
 
 Cohort = tuple[Subject, ...]

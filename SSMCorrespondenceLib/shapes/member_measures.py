@@ -31,3 +31,13 @@ def structures_in(measures: Mapping[str, float]) -> dict[str, Mapping[str, float
         if structure:
             structures.setdefault(structure, {})[name] = value
     return {**structures} or {"": measures}
+
+
+def renamed_measures(measures: Mapping[str, float], names: Mapping[str, str]) -> dict[str, float]:
+    """The measures, with the new `names` of their structures.
+
+    >>> renamed_measures({"folds": 0, "distance_mm of a": 1}, {"a": "talus"})
+    {'folds': 0, 'distance_mm of talus': 1}
+    """
+    parts = ((*key.partition(_SEPARATOR), value) for key, value in measures.items())
+    return {name + of + names.get(own, own): value for name, of, own, value in parts}

@@ -45,3 +45,6 @@ class BuildRecord(TypedDict, total=False):
     topology: TopologyRecord
     outlines: dict[str, dict[str, Any]]
     appearance: dict[str, Any]
+    # Sentences on the region that is modelled, and on the one that is aligned on.
+    region: str
+    aligned_on: str

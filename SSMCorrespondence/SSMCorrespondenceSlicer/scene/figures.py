@@ -9,8 +9,8 @@ from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 
-from SSMCorrespondenceLib import evaluate
-from SSMCorrespondenceLib.frontend import keys_of
+from SSMCorrespondenceLib import evaluate, relative_poses
+from SSMCorrespondenceLib.frontend import is_joint, keys_of
 from SSMCorrespondenceLib.viewing import MOST_MODES, Curve
 
 from ..hints import Node
@@ -38,6 +38,13 @@ def addAll(results: Results) -> None:
         addTable(results, "convergence", _("Convergence"), columns)
         addSeries(results, "convergence", iteration, cost).SetMarkerStyle(_Series.MarkerStyleNone)
     _addSubjects(results)
+    if is_joint(model):
+        addTable(
+            results,
+            "poses",
+            _("Poses"),
+            {_("Subject"): model.names, **relative_poses(model).columns},
+        )
 
 
 def available(results: Folder) -> dict[str, str]:

@@ -25,6 +25,7 @@ _FORMATS = {
     "vtkMRMLLabelMapVolumeNode": (_VOLUME, ".nrrd"),
     "vtkMRMLScalarVolumeNode": (_VOLUME, ".nrrd"),
     "vtkMRMLModelNode": ("vtkMRMLModelStorageNode", ".vtp"),
+    "vtkMRMLMarkupsPlaneNode": ("vtkMRMLMarkupsPlaneJsonStorageNode", ".mrk.json"),
     "vtkMRMLMarkupsNode": ("vtkMRMLMarkupsJsonStorageNode", ".mrk.json"),
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonCore import VTK_ID_TYPE, vtkPoints
+from vtkmodules.vtkCommonCore import VTK_ID_TYPE, vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
@@ -43,6 +43,13 @@ def shapesMesh(
         mesh.SetLines(_cellArray(repeated(cells.lines)))
     if not mesh.GetNumberOfCells():
         mesh.SetVerts(_cellArray(repeated(np.arange(size)[:, None])))
+    if cells.names:
+        mesh.GetPointData().AddArray(_array("structure", np.tile(cells.structures + 1, count)))
+        names = vtkStringArray()
+        names.SetName("structure_names")
+        for name in cells.names:
+            names.InsertNextValue(name)
+        mesh.GetFieldData().AddArray(names)
     for name, values in (pointData or {}).items():
         mesh.GetPointData().AddArray(_array(name, values))
     return mesh

@@ -1,7 +1,7 @@
 """Where a model's subjects came from: nodes of the scene, or files."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import Contour, InputError, Surface, read_cohort
-from SSMCorrespondenceLib.frontend import read_structures
+from SSMCorrespondenceLib.frontend import formats, read_structures
 from SSMCorrespondenceLib.viewing import Cells
 
 from ..hints import Node
@@ -31,6 +31,35 @@ def link(results: Results, entries: Sequence[Entry], scans: Mapping[str, Node]) 
             results.dataNode.SetNodeReferenceID(f"{role}.{number}", node and node.GetID())
         paths[name] = {"scan": subject.image, "files": subject.files}
     results.dataNode.SetAttribute(_PATHS, json.dumps(paths, default=str))
+
+
+def remember(results: Results) -> Callable[[Results], None]:
+    """A function that gives the same links to a later model of the same subjects."""
+    roles = [f"{kind}.{n}" for n in range(len(results.model.names)) for kind in ("input", "scan")]
+    nodes = {role: results.dataNode.GetNodeReferenceID(role) for role in roles}
+    paths = results.dataNode.GetAttribute(_PATHS)
+
+    def restore(later: Results) -> None:
+        for role, identifier in nodes.items():
+            later.dataNode.SetNodeReferenceID(role, identifier)
+        later.dataNode.SetAttribute(_PATHS, paths)
+
+    return restore
+
+
+def shapes(results: Results) -> dict[str, list[Any]]:
+    """Each subject's node, or else its files, by name. It is empty if any are missing."""
+    found: dict[str, list[Any]] = {}
+    for number, member in enumerate(results.model.members):
+        paths = map(Path, _paths(results, number).get("files") or member.files)
+        own = [e for e in paths if formats.extension(e) in formats.VOLUMES + formats.MESHES]
+        if node := _input(results, number):
+            found[member.name] = [node]
+        elif own and all(map(Path.is_file, own)):
+            found[member.name] = own
+        else:
+            return {}
+    return found
 
 
 def coveringInputs(results: Folder) -> list[Node]:

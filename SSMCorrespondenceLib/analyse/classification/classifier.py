@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...errors import InputError, Problem
-from ...geometry.similarity import Similarity
 from ...io.storage.archive import read_archive, write_archive
 from ...io.storage.schema import (
     LARGEST,
@@ -23,12 +22,14 @@ from ...io.storage.schema import (
     one_of,
     text,
 )
+from ...model.file_parts import read_cells, read_grouping, store_cells, store_grouping
+from ...model.grouping import Grouping
 from ...model.handedness import is_reflection
 from ...model.procrustes import rms_distance
 from ...shapes import Array, Cells
 
 FILE_NAME = "classifier.ssmc"
-_KIND, _VERSION = "shape classifier", 1
+_KIND, _VERSION = "shape classifier", 2
 # In multiples of `reach_mm`, the distances beyond which a subject is marked unusual, and refused.
 _UNUSUAL, _REFUSED = 1.25, 3.0
 _FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
@@ -71,7 +72,8 @@ class Classifier:
     The score of each class is its `weights` (K, N, 3) times the shape's offset from `mean` (N, 3),
     plus its entry in `intercepts` (K,).
 
-    `reach_mm` is the greatest distance of a training subject from the mean.
+    `reach_mm` is the greatest distance of a training subject from the mean. `grouping` is the
+    model's.
     """
 
     target: str
@@ -83,6 +85,7 @@ class Classifier:
     weights: Array
     intercepts: Array
     cells: Cells
+    grouping: Grouping | None = None
 
     def __repr__(self) -> str:
         return f"<Classifier of {self.target}: {', '.join(self.classes)}>"
@@ -101,7 +104,8 @@ class Classifier:
             raise InputError(*problem)
         if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
             raise InputError(name, "Its points are not finite, or they all coincide.", _FIT_IT)
-        aligned = align_to_mean(self.mean, shape, self.alignment, is_reflection(shape, self.mean))
+        mirrored = is_reflection(shape, self.mean, self.grouping)
+        aligned = align_to_mean(self.mean, shape, self.alignment, mirrored, self.grouping)
         distance = float(rms_distance(aligned - self.mean))
         if distance > _REFUSED * self.reach_mm:
             cause = (
@@ -126,40 +130,47 @@ class Classifier:
             "mean": self.mean,
             "weights": self.weights,
             "intercepts": self.intercepts,
-            "triangles": self.cells.triangles,
-            "lines": self.cells.lines,
         }
-        write_archive(Path(path), _KIND, _VERSION, manifest, arrays, overwrite=overwrite)
+        store_cells(manifest, arrays, self.cells)
+        store_grouping(arrays, self.grouping)
+        # A reader of version 1 would ignore the grouping, and then align subjects wrongly.
+        version = _VERSION if self.grouping else 1
+        write_archive(Path(path), _KIND, version, manifest, arrays, overwrite=overwrite)
 
 
 def load_classifier(path: str | PathLike[str]) -> Classifier:
     """Open a saved classifier, or the one in a result folder of `classify`."""
     file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-    manifest, stored = read_archive(file, _KIND, _VERSION)
+    as_stored, stored = read_archive(file, _KIND, _VERSION)
     with checking(file, "classifier", "Restore it from a copy, or train it again."):
-        manifest = _MANIFEST(manifest, "")
+        manifest = _MANIFEST(as_stored, "")
         classes = tuple(manifest["classes"])
         ensure(
             len(set(classes)) == len(classes) > 1, "it does not name two or more distinct classes"
         )
         arrays = Arrays(stored, K=len(classes))
+        mean = arrays.shapes("mean")
         return Classifier(
             target=manifest["target"],
             classes=classes,
             method=manifest["method"],
             alignment=manifest["alignment"],
             reach_mm=manifest["reach_mm"],
-            mean=arrays.shapes("mean"),
+            mean=mean,
             weights=arrays.numbers("weights", "K", "N", 3),
             intercepts=arrays.numbers("intercepts", "K"),
-            cells=arrays.cells(),
+            cells=read_cells(as_stored, arrays),
+            grouping=read_grouping(arrays, mean),
         )
 
 
-def align_to_mean(mean: Array, points: Array, alignment: str, mirrored: bool) -> Array:
+def align_to_mean(
+    mean: Array, points: Array, alignment: str, mirrored: bool, grouping: Grouping | None = None
+) -> Array:
     """(N, 3) points aligned to the mean, alike for training and for new subjects."""
-    scaling = alignment == "similarity"
-    return Similarity.between(points, mean, scaling=scaling, mirrored=mirrored)(points)
+    grouping = grouping or Grouping.whole(len(mean))
+    size = float(grouping.size(mean)) if alignment == "similarity" else None
+    return grouping.pose(points, mean, size, mirrored)(points)
 
 
 def probabilities(method: str, scores: Array) -> Array:

@@ -130,7 +130,10 @@ def classify(
     labels, units, classes = study.variable.values, study.units, len(study.variable.groups)
     members = [model.members[index] for index in study.chosen]
     shapes = np.array(
-        [align_to_mean(model.mean, m.points, model.alignment, m.mirrored) for m in members]
+        [
+            align_to_mean(model.mean, m.points, model.alignment, m.mirrored, model.grouping)
+            for m in members
+        ]
     )
     offsets = shapes - model.mean
     # This basis spans every subject exactly. It only shortens the rows, and passes nothing from
@@ -172,6 +175,7 @@ def classify(
         (weights @ basis).reshape(classes, *model.mean.shape),
         intercepts,
         model.cells,
+        model.grouping,
     )
     null = np.array(
         [_balanced_accuracy(*pair, classes) for pair in zip(shuffled, predicted, strict=True)]

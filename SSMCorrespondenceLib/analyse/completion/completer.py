@@ -13,6 +13,7 @@ from ...errors import InputError, Problem
 from ...geometry.form import Form
 from ...geometry.similarity import MIRROR, Similarity, angle_between, kabsch
 from ...model import Member, ShapeModel
+from ...model.region import Region
 from ...shapes import Array
 from ..quality.outliers import FEWEST_SUBJECTS
 from .initial_pose import find_candidate_poses
@@ -51,6 +52,13 @@ class Completion:
     deviations: Array
     seen: Array
     seen_share: float
+
+    def within(self, region: Region, mean: Form) -> Completion:
+        """The same for a region of the whole, whose `mean` shape is given."""
+        member = replace(self.member, points=region.interpolate(self.member.points))
+        seen = region.interpolate(self.seen.astype(float)) > 0.5
+        share = float(np.average(seen, weights=mean.extents))
+        return Completion(member, region.interpolate(self.deviations), seen, share)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,9 +19,9 @@ from scipy.spatial.distance import pdist, squareform
 from ...errors import Problem
 from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
-from ...geometry.similarity import rms_radius
 from ...model import Member, ShapeModel
-from ...shapes import Array
+from ...model.grouping import Grouping
+from ...shapes import Array, Cells
 from .normative_model import NormativeModel, percentile_among
 
 UNUSUAL = 95.0
@@ -92,8 +92,7 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
     """Compare each subject that `fit` returned with the model's members, ignoring copies."""
     form = Form(model.mean, model.cells)
     across, outward = form.across(), outward_normals(model.mean, model.cells)
-    motions = np.einsum("pnc,ndc->ndp", form.motions(model.alignment == "similarity"), across)
-    poses = orth(motions.reshape(-1, motions.shape[2]), rcond=1e-3)
+    poses = _pose_basis(model, across)
 
     def normal_displacement(aligned: Array) -> Array:
         # Sliding points also shift the alignment, so whatever a change of pose can explain is
@@ -109,7 +108,7 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
     twin_limit = (
         _SAME_SUBJECT * np.median(np.sort(squareform(pdist(rows)))[:, 1]) if len(rows) > 2 else 0
     )
-    sizes = np.array([rms_radius(each.points) for each in model.members])
+    sizes = np.array([model.radius(each) for each in model.members])
     standings = []
     for member in fitted:
         aligned = model.align(member)
@@ -128,7 +127,7 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
                 float(normative.distances[-1]),
                 whole,
                 local,
-                percentile_among(float(rms_radius(member.points)), others),
+                percentile_among(model.radius(member), others),
                 _signed(field, across, outward),
                 unexpected,
                 np.copysign(normative.z[-1], unexpected),
@@ -137,6 +136,23 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
             )
         )
     return tuple(standings)
+
+
+def _pose_basis(model: ShapeModel, across: Array) -> Array:
+    """(N * D, P) orthonormal displacements along (N, D, 3) `across` that the alignment removes.
+
+    A group that is aligned on only a part of itself has none: the rest may truly have moved.
+    """
+    grouping = model.grouping or Grouping.whole(len(model.mean))
+    motions, growth = [np.zeros((1, *model.mean.shape))], np.zeros_like(model.mean)
+    for number, own in enumerate(grouping.anchor_numbers):
+        if len(own) == (grouping.groups == number).sum():
+            *rigid, growth[own] = Form(model.mean[own], Cells()).motions(scaling=True)
+            motions.append(np.zeros((len(rigid), *model.mean.shape)))
+            motions[-1][:, own] = rigid
+    motions += [growth[None]] * (model.alignment == "similarity")
+    normal = np.einsum("pnc,ndc->ndp", np.concatenate(motions), across)
+    return orth(normal.reshape(-1, normal.shape[2]), rcond=1e-3)
 
 
 def _signed(field: Array, across: Array, outward: Array) -> Array:

@@ -69,7 +69,9 @@ def _restrict(method: str, model: ShapeModel, names: Sequence[str]) -> ShapeMode
     """The model of only those members that have these names."""
     if len(names) < len(model.members):
         members = [each for each in model.members if each.name in set(names)]
-        model = ShapeModel.from_members(members, model.cells, model.alignment)
+        model = ShapeModel.from_members(
+            members, model.cells, model.alignment, grouping=model.grouping
+        )
     if not model.rank:
         cause = "It gives every subject the same shape, so there is no variation to measure."
         raise InputError(method, cause, "Check that the subjects differ.")

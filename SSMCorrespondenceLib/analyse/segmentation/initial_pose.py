@@ -29,7 +29,7 @@ def find_typical_poses(model: ShapeModel, flat: bool) -> Array:
     """(K, 3, 3) scaled rotations of the mean that cover the members' poses, without mirroring."""
     poses = [np.eye(3)]
     for member in model.members:
-        pose = model.pose(member.points, member.mirrored).inverse()
+        pose = model.whole_pose(member).inverse()
         poses.append(pose.rotation * pose.scale @ (MIRROR if member.mirrored else np.eye(3)))
     centred = model.mean - model.mean.mean(0)
     _, sizes, axes = np.linalg.svd(centred, full_matrices=False)

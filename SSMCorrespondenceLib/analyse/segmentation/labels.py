@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
@@ -17,15 +19,18 @@ def closed_structures(model: ShapeModel, flat: bool) -> list[tuple[int, str, Cel
 
     A structure keeps the value that it had in the training labels, if the build named one.
     """
-    edges, count = model.cells.edges, len(model.mean)
-    links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), (count, count))
-    pieces, piece = connected_components(links, directed=False)
-    sizes = model.record.get("topology", {}).get("pieces", ())
-    sizes = sizes if sum(sizes) == pieces else [1] * pieces
-    structure = np.repeat(np.arange(len(sizes)), sizes)[piece]
+    structure, known = model.cells.structures, model.cells.names
+    if not known:
+        edges, count = model.cells.edges, len(model.mean)
+        links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), (count, count))
+        pieces, piece = connected_components(links, directed=False)
+        sizes = model.record.get("topology", {}).get("pieces", ())
+        sizes = sizes if sum(sizes) == pieces else [1] * pieces
+        structure = np.repeat(np.arange(len(sizes)), sizes)[piece]
+    total = structure.max() + 1
     names = list(model.record.get("options", {}).get("labels", ()))
-    if len(names) != len(sizes):
-        names = [str(number + 1) for number in range(len(sizes))]
+    if len(names) != total:
+        names = [str(number + 1) for number in range(total)]
     numbered = all(name.isdecimal() and 0 < int(name) < 2**31 for name in names)
     found = []
     for number, name in enumerate(names):
@@ -38,7 +43,9 @@ def closed_structures(model: ShapeModel, flat: bool) -> list[tuple[int, str, Cel
         else:
             closed = len(triangles) and bool((twin_sides(triangles) >= 0).all())
         if closed:
-            found.append((int(name) if numbered else number + 1, name, Cells(triangles, lines)))
+            value = int(name) if numbered else number + 1
+            is_named = known and not re.fullmatch(r"(label|structure) \d+", known[number])
+            found.append((value, known[number] if is_named else name, Cells(triangles, lines)))
     return found
 
 

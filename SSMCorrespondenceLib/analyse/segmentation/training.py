@@ -65,7 +65,7 @@ def with_appearance(
     seed = model.record.get("options", {}).get("seed", 0)
     count = min(_EXAMPLES_EACH, -(-_EXAMPLES // len(model.members)))
     work = partial(_sample_scan, frames=frames, step=step, steps=steps, count=count, seed=seed)
-    rotations = (model.pose(each.points, each.mirrored).rotation.T for each in model.members)
+    rotations = (model.whole_pose(each).rotation.T for each in model.members)
     items = [(each, images[each.name], t) for each, t in zip(model.members, rotations, strict=True)]
     with running(workers) as workers:
         sampled = workers.map("Sampling scans", work, items)

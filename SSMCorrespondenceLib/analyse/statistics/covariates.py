@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from ...errors import InputError, Problem
+from ...io.cohorts.structure_columns import file_columns
 from ...io.cohorts.subject_tables import loose_key
 from ...io.names import listing
 from ...io.tables.reader import Table
 from ...model import Member, ShapeModel
 from ...wording import counted
+from ..joints.poses import relative_poses
+from ..joints.variance import is_joint
+
+_Matcher = Callable[[Sequence[Member], Table], list[list[int]]]
 
 
 def saved_covariates(model: ShapeModel) -> Table:
@@ -20,6 +26,17 @@ def saved_covariates(model: ShapeModel) -> Table:
     columns = tuple(dict.fromkeys(key for each in model.members for key in each.covariates))
     rows = tuple(tuple(each.covariates.get(key, "") for key in columns) for each in model.members)
     return Table(Path("The model's covariates"), columns, rows, ())
+
+
+def with_poses(table: Table, model: ShapeModel) -> Table:
+    """A table with a row for each member, and also the columns of a joint's poses that it lacks."""
+    poses = relative_poses(model).columns if is_joint(model) else {}
+    added = {name: values.tolist() for name, values in poses.items() if not table.find(name)}
+    rows = tuple(
+        (*row, *(f"{values[at]:.8f}" for values in added.values()))
+        for at, row in enumerate(table.rows)
+    )
+    return replace(table, columns=(*table.columns, *added), rows=rows)
 
 
 def column_name(table: Table, name: str) -> str:
@@ -30,7 +47,8 @@ def column_name(table: Table, name: str) -> str:
 
 def match_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], list[str]]:
     """The table with a row for each member in order, the members that had none, and remarks."""
-    matchers = {"subject": _by_subject, "file": _by_file}
+    file = next(iter(file_columns(table)), "file")
+    matchers: dict[str, _Matcher] = {"subject": _by_subject, file: partial(_by_file, column=file)}
     tried = {key: how(model.members, table) for key, how in matchers.items() if table.find(key)}
     if not tried:
         cause = 'It has no "subject" or "file" column, and rows are never matched by their order.'
@@ -77,9 +95,9 @@ def _by_subject(members: Sequence[Member], table: Table) -> list[list[int]]:
     return [exact[each.name] or loose[loose_key(each.name)] for each in members]
 
 
-def _by_file(members: Sequence[Member], table: Table) -> list[list[int]]:
+def _by_file(members: Sequence[Member], table: Table, column: str) -> list[list[int]]:
     """Match rows by file name, then by the nearest folders, since a study may have been moved."""
-    paths = [table.resolve(cell).resolve() if cell else Path() for cell in table.column("file")]
+    paths = [table.resolve(cell).resolve() if cell else Path() for cell in table.column(column)]
     named = defaultdict(list)
     for row, path in enumerate(paths):
         named[loose_key(path.name)].append(row)

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from ...geometry.measures import lengths, outward_normals
-from ...geometry.similarity import rms_radius
 from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
 from .design import Design, build_design
 from .permutation import TIE, check_permutations, f_ratios, tail_probabilities
+from .pose_effects import PoseEffect, analyse_poses
 from .study import Study, plan_study
 
 
@@ -36,6 +36,7 @@ class Effect:
         null_whole, null_peak: (permutations + 1,) the statistic of the whole shape, and the
             largest of any point; the first is the observed one.
         r2_map, p_uncorrected, p_fwe, p_fdr: (N,) at each point.
+        poses: the same test of a joint's relative poses, if there is one.
     """
 
     study: Study
@@ -56,6 +57,7 @@ class Effect:
     p_uncorrected: Array
     p_fwe: Array
     p_fdr: Array
+    poses: PoseEffect | None = None
 
     def __repr__(self) -> str:
         return f"<Effect of {self.study.variable.name}: p_global {self.p_global:.3g}>"
@@ -63,8 +65,13 @@ class Effect:
     @property
     def steps(self) -> Array:
         """(K, N, 3) the differences between groups, or the change per SD of a variable."""
+        return self.slopes * self.step_size
+
+    @property
+    def step_size(self) -> float:
+        """One for groups, and otherwise the SD of the variable."""
         variable = self.study.variable
-        return self.slopes * (1 if variable.groups else variable.values.std(ddof=1))
+        return 1.0 if variable.groups else float(variable.values.std(ddof=1))
 
     @property
     def effect_mm(self) -> Array:
@@ -124,7 +131,7 @@ def analyse_effect(
     has_normals = len(model.cells.triangles) or (len(model.cells.lines) and _is_flat(mean))
     normals = outward_normals(mean, model.cells) if has_normals else None
     local = offsets if normals is None else (offsets * normals).sum(2, keepdims=True)
-    sizes = np.array([rms_radius(model.members[index].points) for index in study.chosen])
+    sizes = np.array([model.radius(model.members[index]) for index in study.chosen])
     responses = [whole[:, None], np.log(sizes)[:, None, None], local]
 
     batches = f_ratios(design, responses, permutations, seed, progress)
@@ -162,6 +169,7 @@ def analyse_effect(
         p_uncorrected=p_uncorrected,
         p_fwe=tail_probabilities(null_peak, observed),
         p_fdr=false_discovery_control(p_uncorrected),
+        poses=analyse_poses(model, study, design, permutations, seed, progress),
     )
 
 

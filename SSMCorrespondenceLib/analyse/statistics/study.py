@@ -24,7 +24,7 @@ from ...model import ShapeModel
 from ...shapes import Array
 from ...wording import counted
 from .blocks import block_column
-from .covariates import column_name, match_rows, saved_covariates
+from .covariates import column_name, match_rows, saved_covariates, with_poses
 from .study_copies import StudyCopies
 
 FEWEST_IN_GROUP = 3
@@ -67,6 +67,8 @@ def plan_study(
 ) -> Study:
     """Look up `column` and the `adjust` columns for each member, in `table` or in the model.
 
+    The columns of a joint's poses.csv can be named too.
+
     `groups` keeps only those groups of `column`, with the first as the reference. `block` names the
     column that marks repeated measures. Without it, a column that clearly identifies patients is
     used, unless the rows are declared `independent`. `categorical` and `continuous` overrule how
@@ -81,18 +83,20 @@ def plan_study(
     notes: list[str] = []
     if table is not None:
         rows, absent, notes = match_rows(model, read_table(table))
-    elif not saved.columns:
+    given, rows = rows, with_poses(rows, model)
+    if not rows.columns:
         remedy = "Give --table, a CSV file with a subject or file column."
         raise InputError("model", "No covariates were saved with it.", remedy)
     used = [column_name(rows, name) for name in (column, *adjust)]
     if len(set(used)) < len(used):
         raise InputError(listing(used), "A column is given twice.", "Give each column once.")
-    forced = {column_name(rows, name): True for name in (*categorical, *used[: bool(groups)])}
+    forced = dict.fromkeys(rows.columns[len(given.columns) :], False)
+    forced |= {column_name(rows, name): True for name in (*categorical, *used[: bool(groups)])}
     forced |= {column_name(rows, name): False for name in continuous}
     cells = {name: rows.column(name) for name in used}
     blocking = None
     if block is not None or not independent:
-        blocking = block_column([rows, saved], block, used, notes)
+        blocking = block_column([given, saved], block, used, notes)
 
     left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
     needed = [*cells.items(), *([blocking] if blocking else [])]

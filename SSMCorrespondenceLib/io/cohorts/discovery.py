@@ -11,6 +11,7 @@ from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
 from ..tables.reader import peek
+from .structure_columns import file_columns
 
 _PEEK_BYTES = 1 << 15
 
@@ -45,7 +46,7 @@ def role(path: Path) -> Role:
         text, table = peek(path, first_bytes(path, _PEEK_BYTES))
     except InputError:
         return Role.UNREADABLE
-    if table.find("file"):
+    if file_columns(table):
         return Role.FILE_TABLE
     if sum(bool(table.find(name)) for name in ("x", "y", "point")) >= 2:
         return Role.LONG_TABLE if table.find("subject") else Role.OUTLINE

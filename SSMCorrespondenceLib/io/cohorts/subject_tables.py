@@ -1,6 +1,5 @@
 """Tables with a row per subject: its files, side, landmarks, scan and covariates."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,17 +11,18 @@ from ..names import listing, name_key
 from ..points.markups import read_landmarks
 from ..tables.numbers import is_missing
 from ..tables.reader import Table
+from .structure_columns import file_columns, structure_names
 
 _SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
 
 
 def table_subjects(table: Table) -> list[Subject]:
     """A subject for each row of a table with a `file` column. Names may still repeat."""
-    subjects, problems = [], []
+    subjects, problems, structures = [], [], structure_names(table)
     line_of: dict[object, int] = {}
     for row, line in zip(table.rows, table.lines, strict=True):
         cells = dict(zip(table.columns, row, strict=True))
-        names = [cells[column] for column in _file_columns(table)]
+        names = [cells[column] for column in file_columns(table)]
         files = tuple(table.resolve(name) for name in names if name)
         if not names[0]:
             cause = f"Line {line} names no file."
@@ -32,7 +32,8 @@ def table_subjects(table: Table) -> list[Subject]:
             problems.append(Problem(str(table.path), cause, "Remove or correct one of them."))
         else:
             name = cells.get(table.find("subject") or "") or stem(files[0])
-            subjects.append(_described(Subject(name, files), table, cells, line, problems))
+            subject = Subject(name, files, structure_names=structures if all(names) else ())
+            subjects.append(_described(subject, table, cells, line, problems))
     if problems:
         raise InputError.of(problems)
     return subjects
@@ -79,20 +80,12 @@ def loose_key(name: str) -> str:
     return name.lstrip("0") if name.isdecimal() else name_key(name)
 
 
-def _file_columns(table: Table) -> list[str]:
-    """`file`, then `file2`, `file3` and so on."""
-    matches = (re.fullmatch(r"file[ _]?(\d+)", column, re.I) for column in table.columns)
-    further = sorted((int(match[1]), match[0]) for match in matches if match)
-    first = table.find("file")
-    return [first, *(column for _, column in further)] if first else []
-
-
 def _described(
     subject: Subject, table: Table, cells: dict[str, str], line: int, problems: list[Problem]
 ) -> Subject:
     """The subject with the values in its row. Any faults in the row are added to `problems`."""
     special = {name: table.find(name) or "" for name in ("subject", "landmarks", "image")}
-    used = {*special.values(), *_file_columns(table)}
+    used = {*special.values(), *file_columns(table)}
     covariates = {column: cell for column, cell in cells.items() if column not in used}
     if column := table.find("side"):
         side = _SIDES.get(cells[column].lower())

@@ -52,11 +52,21 @@ def read_each_point_set(
             if parts and formats.extension(file) == ".tps":
                 parts[:0] = tps_landmarks(file)[taken[file]]
                 taken[file] += 1
-            found.append(_joined(parts or [_read(each) for each in subject.files]))
+            found.append(_joined(parts) if parts else _from_files(subject))
         except InputError as error:
             found.append(error)
         progress("Reading", done, len(subjects))
     return found
+
+
+def _from_files(subject: Subject) -> PointSet:
+    """Each of several files is a structure."""
+    whole = _joined(parts := [_read(each) for each in subject.files])
+    counts = [len(each.points) for each in parts]
+    if len(parts) < 2 or not all(counts):
+        return whole
+    structures = np.repeat(np.arange(len(parts)), counts)
+    return whole._replace(cells=whole.cells.with_structures(structures, subject.structure_names))
 
 
 def _read(path: Path) -> PointSet:

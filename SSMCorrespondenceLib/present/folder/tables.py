@@ -6,11 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...analyse.joints.variance import JointVariance
 from ...analyse.quality.evaluation import Evaluation
 from ...analyse.quality.verdicts import Verdict, cohort_notes
 from ...io.tables.writer import write_table
 from ...model import ShapeModel
 from ...shapes import Array
+from .joints import joint_values
 
 
 def write_scores(path: Path, names: Sequence[str], scores: Array) -> None:
@@ -46,6 +48,7 @@ def summary(
     evaluation: Evaluation,
     verdicts: Sequence[Verdict],
     seconds: Mapping[str, float],
+    variance: JointVariance | None = None,
 ) -> dict[str, Any]:
     """The model's size and record, its evaluation, and the time per stage."""
     return {
@@ -58,6 +61,7 @@ def summary(
         "mirrored": [member.name for member in model.members if member.mirrored],
         "seconds": {stage: round(time, 3) for stage, time in seconds.items()},
         **model.record,
+        **joint_values(model, variance),
         "variances_mm2": model.variances,
         "variance_shares": model.variance_shares,
         "evaluation": {

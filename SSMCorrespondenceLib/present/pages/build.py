@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...analyse.joints.variance import joint_variance
 from ...analyse.quality.evaluation import Evaluation, evaluate
 from ...analyse.quality.outliers import FEWEST_SUBJECTS, outlier_limit
 from ...analyse.quality.verdicts import Verdict, cohort_notes, judge
@@ -18,6 +19,7 @@ from ..report.page import Badge, Number, Page, Section, Table
 from .appearance_figures import appearance_figures, independent_view
 from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
 from .outline_figures import outline_figures
+from .parts import pose_alerts, region_section, structures_section
 
 _MEASURES = {
     "distance_mm": ("Distance, mm", "#.2g"),
@@ -39,13 +41,22 @@ def model_page(
     verdicts = verdicts or judge(model, evaluation)
     flagged = [verdict.name for verdict in verdicts if verdict.flagged]
     skipped = [each["subject"] for each in model.record.get("skipped", ())]
-    facts = {"Subjects": len(model.members), "Points each": len(model.mean), "Modes": model.rank}
+    facts: dict[str, object] = {
+        "Subjects": len(model.members),
+        "Points each": len(model.mean),
+        "Modes": model.rank,
+    }
     held = model.variance_shares.cumsum()
     if held.max(initial=0) >= 0.9:
         facts["Modes for 90% of variation"] = int(np.searchsorted(held, 0.9)) + 1
     facts["Subjects to check"] = len(flagged)
+    if joint := joint_variance(model):
+        label = "Relative pose, left out" if model.aligns_each else "Relative pose"
+        facts[label] = f"{joint.pose_share:.0%}"
     sections = [
         _shape(model),
+        region_section(model),
+        structures_section(model, joint),
         _independent(model),
         _appearance(model),
         _outlines(model),
@@ -65,6 +76,7 @@ def model_page(
             *_alert(flagged, "to check"),
             *_alert(skipped, "left out as unusable"),
             *cohort_notes(model),
+            *pose_alerts(model, joint),
         ],
     )
 

@@ -8,11 +8,12 @@ from ...analyse.statistics.effects import Effect
 from ..folder.analysis import group_sizes, left_out_tables, p_text
 from ..report.charts import Series, line_chart, with_layout
 from ..report.null_chart import null_chart
-from ..report.page import Figure, Page, Section, Table
+from ..report.page import Figure, Number, Page, Section, Table
 from ..report.shape_view import Colouring, Slider, line_path, shape_view
 from ..report.words import figure
 from .outline_figures import trace_path
-from .test_summary import ALPHA, effect_remarks, effect_summary, step_titles
+from .parts import POSE_AXES
+from .test_summary import ALPHA, effect_remarks, effect_summary, pose_sentences, step_titles
 
 _REARRANGED = {
     "subjects": "Subjects' residuals were permuted.",
@@ -29,7 +30,7 @@ def effect_page(effect: Effect) -> Page:
         "Significant points": f"{(effect.p_fwe <= ALPHA).sum():,} of {len(effect.mean):,}",
         "Largest change": f"{figure(np.abs(effect.effect_mm).max())} mm",
     }
-    sections = [_where(effect), _how(effect), _evidence(effect)]
+    sections = [_where(effect), _how(effect), *_poses(effect), _evidence(effect)]
     title = f"Shape and {effect.study.variable.name}"
     return Page(title, effect_summary(effect)[0], facts, sections, effect_remarks(effect))
 
@@ -99,6 +100,19 @@ def _how(effect: Effect) -> Section:
         "Larger values exaggerate the difference."
     )
     return Section("Group means", text, blocks)
+
+
+def _poses(effect: Effect) -> list[Section]:
+    if not (poses := effect.poses):
+        return []
+    steps = (poses.slopes * effect.step_size).T
+    rows = [
+        [variable.name, *(Number(change, "z.2f") for change in changes), Number(p_value, "#.2g")]
+        for variable, changes, p_value in zip(poses.variables, steps, poses.p_fwe, strict=True)
+    ]
+    caption = f"The p-values are corrected for all {len(rows)} rows. {POSE_AXES}"
+    table = Table(["Pose", *step_titles(effect), "p"], rows, caption=caption)
+    return [Section("Pose", " ".join(pose_sentences(effect)), [table])]
 
 
 def _overlay(effect: Effect) -> Figure:

@@ -40,7 +40,28 @@ def effect_summary(effect: Effect) -> list[str]:
         way = "" if effect.normals is None else " outwards" if peak > 0 else " inwards"
         sentences.append(f"The largest estimated change is {figure(abs(peak))} mm{way} ({title}).")
     sentences.append(f"Overall size, tested by itself: p = {p_text(effect.p_size)}.")
-    return [*sentences, *effect_remarks(effect)]
+    return [*sentences, *pose_sentences(effect), *effect_remarks(effect)]
+
+
+def pose_sentences(effect: Effect) -> list[str]:
+    """What the test found for the poses of a joint."""
+    if not (poses := effect.poses):
+        return []
+    sentences = [f"Pose against {poses.reference}, tested by itself: p = {p_text(poses.p_global)}."]
+    # Among equal p-values, the clearest change is the largest against its variable's spread.
+    spreads = np.array([each.values.std() or 1 for each in poses.variables])
+    ranked = np.lexsort((-np.abs(poses.slopes).max(0) / spreads, poses.p_fwe))
+    for motion in ("rotation", "shift"):
+        at = next(at for at in ranked if poses.variables[at].motion == motion)
+        if poses.p_fwe[at] <= ALPHA:
+            variable, step = poses.variables[at], int(np.abs(poses.slopes[:, at]).argmax())
+            change = f"{figure(poses.slopes[step, at] * effect.step_size)} {variable.unit}"
+            sentences.append(
+                f"The clearest {motion} is of {variable.structure}, by {change} "
+                f"{'about' if motion == 'rotation' else 'along'} {variable.axis} "
+                f"({step_titles(effect)[step]})."
+            )
+    return sentences
 
 
 def effect_remarks(effect: Effect) -> list[str]:

@@ -1,0 +1,1 @@
+"""Joints: how several structures lie against each other, apart from their shapes."""

@@ -1,0 +1,1 @@
+"""Regions: a part of the shape that is marked once, and found on every subject."""
