@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from support import outlines, released
 from support.archives import DROP, contents, edited, places, write
+from support.joints import write_plane
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.cli.main import main
@@ -44,6 +45,26 @@ def test_every_array_is_checked(name, tmp_path):
         for each in wrong:
             with pytest.raises(ssm.InputError, match=r"damaged|incomplete"):
                 load(write(tmp_path / name, manifest, arrays | {key: each}))
+
+
+def test_structures_anchors_and_a_region_are_checked(tmp_path):
+    part = ssm.remodel(ssm.load_model(released.FOLDER / "structures.ssm"), region="1")
+    plane = write_plane(tmp_path / "mean.mrk.json", part.mean.mean(0), [1, 0, 0])
+    ssm.remodel(part, align_on=plane).save(file := tmp_path / "a.ssm")
+    manifest, arrays = contents(file)
+    added = [key for key in arrays if re.match("region/|structures|groups|anchors", key)]
+    assert len(added) == 9
+    for key in added:
+        array = arrays[key]
+        wrong = [DROP, array[None], *([with_first(array, 200)] if array.size else [])]
+        for each in wrong[: 2 if key.endswith("points") else 3]:
+            with pytest.raises(ssm.InputError, match=r"damaged|incomplete"):
+                load(write(file, manifest, arrays | {key: each}))
+    with pytest.raises(ssm.InputError, match="do not fix the alignment"):
+        load(write(file, manifest, arrays | {"anchors": 0 * arrays["anchors"]}))
+    for place in (place for place in places(manifest) if place[0] in ("region", "structures")):
+        with pytest.raises(ssm.InputError, match="damaged"):
+            load(write(file, edited(manifest, place, [[]]), arrays))
 
 
 @pytest.mark.parametrize("name", FILES)

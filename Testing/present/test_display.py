@@ -1,4 +1,5 @@
 import numpy as np
+from support.models import sphere
 
 from SSMCorrespondenceLib.model import Member, ShapeModel
 from SSMCorrespondenceLib.present.viewing.display import (
@@ -57,3 +58,10 @@ def test_corresponding_points_have_colours_of_their_own():
 
 def test_a_swing_starts_at_the_mean_and_reaches_both_ends():
     np.testing.assert_allclose(swing(4), [0, 3, 0, -3], atol=1e-12)
+
+
+def test_an_open_patch_is_seen_from_its_outside():
+    directions, cells = sphere(100)
+    for side in (-1, 1):
+        cap = Cells(cells.triangles[(side * directions[cells.triangles, 1] > 0.3).all(1)])
+        assert Viewpoint.facing(directions, cap).towards_viewer.tolist() == [0, side, 0]

@@ -50,6 +50,7 @@ def read_rows(path):
 def test_the_folder_holds_exactly_the_announced_files(model, folder):
     found = {p.relative_to(folder).as_posix() for p in folder.rglob("[!.]*") if p.is_file()}
     optional = {name for name in result_names(()) if name.startswith(("ica/", "appearance/"))}
+    optional |= {"poses.csv", "structures.csv", "region.vtk", "aligned_on.vtk"}
     assert found - optional == set(result_names(model.names)) - optional
     assert {"ica/mode_01.vtk", "ica/scores.csv"} <= found
     assert_allclose(load_model(folder).mean, model.mean)

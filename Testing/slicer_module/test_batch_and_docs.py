@@ -10,6 +10,7 @@ import sys
 from contextlib import chdir
 
 import pytest
+from support.joints import joint_model, joints
 from support.slicer_host import ENTRY, ROOT
 
 MANUAL = (ROOT / "docs" / "slicer.md").read_text("utf-8")
@@ -93,6 +94,13 @@ def test_an_analysis_is_saved_with_its_model(host, logic, batch, study, stockSli
     host.loadScene(tmp_path / "test.mrb")
     assert logic.results.find("stage.map").GetDisplayNode().GetActiveScalarName() == "effect_mm"
     assert logic.showFinding("test", "Mean of patient").GetPolyData().GetNumberOfPoints() == 160
+
+
+def test_a_remodelled_model_is_the_one_that_is_saved(host, logic, batch, stockSlicer, tmp_path):
+    joint_model(*joints(4)).save(tmp_path / "joint.ssm")
+    words = "remodel joint.ssm --region talus --jobs 1 --out out --save-scene part.mrb"
+    assert batch(*words.split()) == 0
+    assert logic.model.cells.names == ("talus",)
 
 
 def test_the_logics_docstring_is_a_script(host):

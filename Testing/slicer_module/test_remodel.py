@@ -6,6 +6,8 @@ from support.joints import LOWER, joint_model, joints
 from support.slicer_host import specimens
 from support.slicer_host.specimens import CENTRE, TO_RAS, offEllipsoid, radii
 
+from SSMCorrespondenceLib.io.points.markups import read_curves
+
 
 def test_a_plane_node_gives_the_model_of_its_side(host, logic, tmp_path):
     logic.showModel(specimens.ellipsoids(3, files=specimens.writeLabels(tmp_path, 3)))
@@ -26,3 +28,14 @@ def test_a_joint_shows_its_structures_and_poses(host, logic):
     )
     angles = slicer.util.arrayFromTableColumn(logic.showTable("poses"), "talus_rotation_x_degrees")
     np.testing.assert_allclose(angles, [-10, 10, -10, 10], atol=0.3)
+
+
+def test_a_curve_node_is_exported_as_it_is_drawn(host, tmp_path):
+    from SSMCorrespondenceSlicer.cohortexport import exportMark
+
+    corners = CENTRE + np.array([[9, 0, 0], [0, 9, 0], [-9, 0, 0], [0, -9, 0]])
+    ((_, curve),) = read_curves(
+        exportMark(specimens.markups("ClosedCurve", "C", corners), tmp_path)
+    )
+    assert curve.closed and len(curve.vertices) > 20
+    np.testing.assert_allclose(np.linalg.norm(curve.vertices - CENTRE, axis=1), 9, atol=0.4)

@@ -81,7 +81,7 @@ def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
         scale = colouring.Scale(palette, low, high, title, "" if title == unit else unit)
         colouring.colour(owner, node, array, scale)
     if isNew:
-        views.show3D(Viewpoint.facing(points), points)
+        views.show3D(Viewpoint.facing(points, cells), points)
     if table := finding.find(f"table.{finding.spec.tableBeneath}"):
         views.showFigures(table)
     return node
@@ -102,7 +102,7 @@ def _showMarks(owner: Folder, path: Path, subject: str) -> None:
 def _showRow(finding: Finding, owner: Folder, row: Sequence[View]) -> Node:
     read = [_read(finding.files / each["file"]) for each in row]
     shapes = np.array([points for points, _cells, _arrays in read])
-    viewpoint = Viewpoint.facing(shapes[0])
+    viewpoint = Viewpoint.facing(shapes[0], read[0][1])
     shifts, places = viewpoint.arrange(shapes, in_a_row=len(row) <= 3)
     switchView(owner, "finding row")
     mesh = meshes.shapesMesh(placed := shapes + shifts[:, None], read[0][1])

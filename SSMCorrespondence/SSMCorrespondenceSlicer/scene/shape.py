@@ -73,13 +73,16 @@ def draw(results: Results, view: str) -> Node:
         node = _show(results, name, coefficients, np.zeros((1, 3)))
     if isNew:
         extremes = model.instance([[-REACH], [REACH]]) if model.rank else model.mean
-        views.show3D(Viewpoint.facing(model.mean), extremes)
+        views.show3D(Viewpoint.facing(model.mean, model.cells), extremes)
     return node
 
 
 def _sideBySide(results: Results, mode: int, isNew: bool) -> Node:
     model, coefficients = results.model, along_mode(mode - 1, [-REACH, 0, REACH])
-    viewpoint, shapes = Viewpoint.facing(model.mean), variationOf(results).at(coefficients)[0]
+    viewpoint, shapes = (
+        Viewpoint.facing(model.mean, model.cells),
+        variationOf(results).at(coefficients)[0],
+    )
     shifts, places = viewpoint.arrange(shapes, in_a_row=True)
     node = _show(results, _("Mode {mode}").format(mode=mode), coefficients, shifts)
     texts = [f"-{REACH:g} SD", _("Mean"), f"+{REACH:g} SD"]

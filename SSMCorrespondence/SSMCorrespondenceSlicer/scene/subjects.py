@@ -30,7 +30,7 @@ def showGrid(results: Results) -> Node:
     switchView(results, GRID)
     numbers = {name: number for number, name in enumerate(model.names)}
     shapes = model.aligned[[numbers[verdict.name] for verdict in judged]]
-    viewpoint = Viewpoint.facing(model.mean)
+    viewpoint = Viewpoint.facing(model.mean, model.cells)
     shifts, places = viewpoint.arrange(shapes)
     placed = shapes + shifts[:, None]
     colours = np.tile(correspondence_colours(model.mean), (len(shapes), 1))

@@ -21,7 +21,8 @@ def region_coverage(model: ShapeModel) -> dict[str, tuple[Form, Array]]:
         if region.projected:
             # The region's points are not the whole's, so some of those corners lie beyond it.
             part = Form(region.interpolate(whole.points), model.cells)
-            covered *= part.distances(whole.points) < whole.spacing / 4
+            gaps = np.where(covered, part.distances(whole.points), np.inf)
+            covered *= gaps <= max(whole.spacing / 4, gaps.min())
         found["region"] = whole, covered
     if model.grouping and not model.grouping.anchors.all():
         found["aligned_on"] = Form(model.mean, model.cells), model.grouping.anchors.astype(float)

@@ -9,6 +9,7 @@ from ...analyse.joints.variance import JointVariance
 from ...analyse.regions.coverage import region_coverage
 from ...io.names import listing
 from ...model import ShapeModel
+from ...shapes import Cells
 from ..report.page import Figure, Number, Section, Table
 from ..report.shape_view import Colouring, shape_view
 
@@ -44,9 +45,14 @@ def structures_section(model: ShapeModel, variance: JointVariance | None) -> Sec
         "Shape SD is how far a point typically lies from the mean, once its structure is aligned "
         "by itself."
     )
-    colouring = Colouring("Structure number", structures + 1, limits=(1, len(names)))
+    colourings = [
+        Colouring(name, (structures == at) * 1.0, signed=True, legend=False)
+        for at, name in enumerate(names)
+    ]
     blocks: list[Figure | Table] = [
-        shape_view("", model.mean, model.cells, (), [colouring], wide=False),
+        shape_view(
+            "", model.mean, model.cells, (), colourings, "The chosen one is red.", wide=False
+        ),
         Table(["Number", "Structure", "Points", "Shape SD, mm"], rows, "", caption, wide=False),
     ]
     text = " ".join(_pose_sentences(model, variance))
@@ -56,10 +62,19 @@ def structures_section(model: ShapeModel, variance: JointVariance | None) -> Sec
 def region_section(model: ShapeModel) -> Section:
     blocks: list[Figure | Table] = []
     for name, (form, covered) in region_coverage(model).items():
-        tint = Colouring("Marked", np.where(covered >= 0.5, 1, np.nan), signed=True)
-        title = "The part that is modelled" if name == "region" else "The part that is aligned on"
+        points, cells, title = form.points, form.cells, "The part that is aligned on"
+        if name == "region":
+            title = "The part that is modelled"
+            if cells.names and covered.any():
+                # Another bone could hide a joint's surface.
+                shown = np.isin(cells.structures, cells.structures[covered > 0])
+                joins = (e[shown[e].all(1)] for e in (cells.triangles, cells.lines))
+                cells = Cells(*((shown.cumsum() - 1)[each] for each in joins))
+                points, covered = points[shown], covered[shown]
+        tint = Colouring("Marked", covered, signed=True, legend=False)
+        front = Cells(cells.triangles[covered[cells.triangles].any(1)])
         caption = "It is red, on the mean. If this is the wrong side, use --other-side."
-        blocks.append(shape_view(title, form.points, form.cells, (), [tint], caption, wide=False))
+        blocks.append(shape_view(title, points, cells, (), [tint], caption, facing=front))
     return Section("Region", " ".join(_region_sentences(model)), blocks)
 
 
@@ -78,7 +93,7 @@ def _pose_sentences(model: ShapeModel, variance: JointVariance | None) -> list[s
         ]
     return [
         f"With the structures aligned together, {share} is their relative pose, which is in "
-        "poses.csv. For modes of shape alone, use `remodel` with --align-each."
+        "poses.csv. For modes of shape alone, run remodel with --align-each."
     ]
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...geometry.connectivity import boundary_vertices
 from ...geometry.measures import outward_normals
 from ...shapes import Array, Cells
 from ..viewing.display import REACH, Viewpoint
@@ -31,7 +32,8 @@ class Slider:
 class Colouring:
     """(N,) `values` on the shape; NaN is grey. `signed` runs from blue through white to red.
 
-    `steps` (K, N) are added to the values for each unit of the K sliders.
+    `steps` (K, N) are added to the values for each unit of the K sliders. Without a `legend`, no
+    colour bar is drawn.
     """
 
     name: str
@@ -40,6 +42,7 @@ class Colouring:
     signed: bool = False
     limits: tuple[float, float] | None = None
     steps: Array | None = None
+    legend: bool = True
 
 
 def shape_view(
@@ -51,11 +54,20 @@ def shape_view(
     caption: str = "",
     *,
     wide: bool = True,
+    facing: Cells | None = None,
 ) -> Figure:
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
+    The shape starts with the cells in `facing` turned to the viewer.
     """
+    viewpoint = Viewpoint.facing(points, facing or cells)
+    is_patch = len(cells.triangles) and (facing or boundary_vertices(cells.triangles).any())
+    if is_patch and not viewpoint.up[2]:
+        # In a view along z, Plotly leaves a patch in shadow, so the shape itself is turned.
+        turn = np.column_stack([viewpoint.right, -viewpoint.towards_viewer, viewpoint.up])
+        sliders = [e if e.step is None else replace(e, step=e.step @ turn) for e in sliders]
+        points, viewpoint = points @ turn, Viewpoint(viewpoint.right @ turn, viewpoint.up @ turn)
     normals = outward_normals(points, cells)
     reach = [max(abs(s.low), abs(s.high)) * s.step for s in sliders if s.step is not None]
     outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
@@ -63,7 +75,6 @@ def shape_view(
     if not reach:
         # Perspective would otherwise push the near end of a still shape out of view.
         extremes = points + 0.1 * (points - points.mean(0))
-    viewpoint = Viewpoint.facing(points)
     centre, size = viewpoint.bounds(extremes)
     spec = {
         # Single precision is plenty once the shape is centred.

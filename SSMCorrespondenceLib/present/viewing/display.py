@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...geometry.measures import outward_normals
+from ...geometry.measures import area_vectors, lengths, outward_normals
 from ...geometry.sampling import farthest_points
 from ...model import ShapeModel
-from ...shapes import Array
+from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
 
 REACH = 3.0
@@ -21,6 +21,9 @@ MOST_REGIONS = 10
 """Labels up to this value each get a colour of their own."""
 
 _LEAST_ENDS = {"SD": 4.0, "-log10": 3.0}
+# A surface has a front if the sum of its area vectors is this share of its area. For half a ball it
+# is a half.
+_ONE_SIDED = 0.3
 _ARROWS = 250
 _CELL_MARGINS = (1.15, 1.35)
 
@@ -33,10 +36,18 @@ class Viewpoint:
     up: Array
 
     @classmethod
-    def facing(cls, points: Array) -> Viewpoint:
-        """The anatomical view (left, front or below) in which (N, 3) points look largest."""
+    def facing(cls, points: Array, cells: Cells | None = None) -> Viewpoint:
+        """The anatomical view (left, front or below) in which (N, 3) points look largest.
+
+        If the `cells` are an open patch, it is the one of six views that best shows its outside.
+        """
         left, back, top = np.eye(3)
         views = cls(back, top), cls(left, top), cls(left, -back)
+        if cells and len(cells.triangles):
+            vectors = area_vectors(points, cells.triangles)
+            if lengths(front := vectors.sum(0)) > _ONE_SIDED * lengths(vectors).sum():
+                opposite = (cls(-each.right, each.up) for each in views)
+                return max((*views, *opposite), key=lambda each: each.towards_viewer @ front)
         spread = np.cov(points.T)
         areas = [np.linalg.det(spread[np.ix_(seen, seen)]) for seen in ((1, 2), (0, 2), (0, 1))]
         return views[np.argmax(areas)]

@@ -34,7 +34,7 @@ function tints(colouring, values) {
   );
 }
 
-function colourScale({ signed, limits: [cmin, cmax], unit }) {
+function colourScale({ signed, limits: [cmin, cmax], unit, legend = true }) {
   const colorbar = {
     title: { text: unit },
     thickness: 12,
@@ -44,7 +44,7 @@ function colourScale({ signed, limits: [cmin, cmax], unit }) {
     x: 0,
     xanchor: "left",
   };
-  return { colorscale: signed ? SIGNED : RISING, cmin, cmax, colorbar, showscale: true };
+  return { colorscale: signed ? SIGNED : RISING, cmin, cmax, colorbar, showscale: legend };
 }
 
 function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values) {
@@ -68,7 +68,7 @@ function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values)
       facenormalsepsilon: 0,
     },
     // In clip space, so the lamp stays just above and left of the eye.
-    lightposition: { x: -40, y: 110, z: 0 },
+    lightposition: { x: -12, y: 25, z: 0 },
   };
   if (!colouring) return [{ ...mesh, color: BONE }];
   const known = (_, at) => !isNaN(values[i[at]] + values[j[at]] + values[k[at]]);
