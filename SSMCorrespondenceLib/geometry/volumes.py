@@ -9,6 +9,48 @@ from ..shapes import Array
 # Values are kept this far from the level, where several vertices would fall on one grid point.
 _LEVEL_CLEARANCE = 1e-3
 
+Box = tuple[slice, ...]
+
+
+def bounding_box(values: Array, margin: int = 0) -> Box:
+    """Round all that is not 0 in an (I, J, K) array, with a `margin` as far as the array allows."""
+    return tuple(
+        slice(max(used[0] - margin, 0), min(used[-1] + 1 + margin, size))
+        for used, size in zip(_used_planes(values), values.shape, strict=True)
+    )
+
+
+def separate_boxes(values: Array, gap: int) -> list[Box]:
+    """Tight boxes round the parts of an (I, J, K) array that `gap` planes of zeros keep apart."""
+    boxes, pending = [], [tuple(slice(0, size) for size in values.shape)]
+    while pending:
+        box = pending.pop()
+        runs = [
+            np.split(used + side.start, np.flatnonzero(np.diff(used) > gap) + 1)
+            for used, side in zip(_used_planes(values[box]), box, strict=True)
+        ]
+        tight = tuple(slice(own[0][0], own[-1][-1] + 1) for own in runs)
+        axis = int(np.argmax([len(own) for own in runs]))
+        parts = [(*tight[:axis], slice(r[0], r[-1] + 1), *tight[axis + 1 :]) for r in runs[axis]]
+        (pending if len(parts) > 1 else boxes).extend(parts)
+    return boxes
+
+
+def _used_planes(values: Array) -> list[Array]:
+    """Along each axis, the indices of the planes that hold anything."""
+    shadow = values.any(0)
+    return [np.flatnonzero(each) for each in (values.any((1, 2)), shadow.any(1), shadow.any(0))]
+
+
+def dilated(inside: Array) -> Array:
+    """An (I, J, K) mask grown by one cell, diagonals included. ndimage takes ten times as long."""
+    for axis in range(3):
+        before, inside = np.moveaxis(inside, axis, 0), inside.copy()
+        grown = np.moveaxis(inside, axis, 0)
+        grown[1:] |= before[:-1]
+        grown[:-1] |= before[1:]
+    return inside
+
 
 def isosurface(field: Array, level: float) -> tuple[Array, Array]:
     """The outward surface round the part of an (I, J, K) field above a `level`, in indices."""

@@ -14,8 +14,7 @@ from ..geometry.remesh import even_edge, subdivide
 from ..shapes import Cells, Contour, Mask, Structure, Surface
 from .curve.tracing import looks_closed, trace_contour
 from .surface import tuning as surface_tuning
-from .surface.cleaning import clean_surface
-from .surface.labels import mask_surface
+from .surface.survey import whole_surfaces
 from .surface.topology import split_pieces
 
 # Long edges are split as if for an even mesh of this many vertices, so that a coarse mesh is
@@ -43,12 +42,7 @@ def raw_shape(structures: Sequence[Structure], like: Form) -> Form:
 
 
 def _surface(structures: Sequence[Mask | Surface]) -> Form:
-    wholes = [
-        mask_surface(each, surface_tuning.BOUNDARY_FACES)
-        if isinstance(each, Mask)
-        else clean_surface(each)[0]
-        for each in structures
-    ]
+    wholes = [each for each, _ in whole_surfaces(structures, surface_tuning.BOUNDARY_FACES)]
     if not all(len(each.triangles) for each in wholes):
         raise InputError("The shape", "Its surface has no area.", "Leave it out.")
     pieces = [piece for each in wholes for piece in split_pieces(each)[0]]

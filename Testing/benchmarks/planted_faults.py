@@ -18,7 +18,7 @@ from support.scans import save
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.io.volumes import read_volume
-from SSMCorrespondenceLib.preprocess.surface.labels import mask_surface
+from SSMCorrespondenceLib.preprocess.surface.labels import mask_surfaces
 
 PRONE = np.diag([-1.0, -1, 1])
 
@@ -127,7 +127,7 @@ def copies():
 
 
 def meshed(known):
-    return known.changed(structures=(mask_surface(read_structures(known.subject)[0], 12_000),))
+    return known.changed(structures=tuple(mask_surfaces(read_structures(known.subject), 12_000)))
 
 
 def with_body(known, share, gap):

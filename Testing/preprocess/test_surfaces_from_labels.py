@@ -4,7 +4,7 @@ from support.solids import ellipsoid, mask, together
 
 from SSMCorrespondenceLib.geometry.connectivity import genus
 from SSMCorrespondenceLib.geometry.measures import lengths, unit, vertex_normals
-from SSMCorrespondenceLib.preprocess.surface.labels import mask_surface
+from SSMCorrespondenceLib.preprocess.surface.labels import mask_surfaces
 from SSMCorrespondenceLib.preprocess.surface.repair import repair_topology
 from SSMCorrespondenceLib.preprocess.surface.shared_topology import Topology
 from SSMCorrespondenceLib.preprocess.surface.survey import survey, volume_of
@@ -14,6 +14,10 @@ from SSMCorrespondenceLib.shapes import Mask
 
 def ball(x, y, z, radius=16):
     return x**2 + y**2 + z**2 < radius**2
+
+
+def mask_surface(mask, detail=12_000):
+    return mask_surfaces([mask], detail)[0]
 
 
 BALL_VOLUME = 4 / 3 * np.pi * 16**3

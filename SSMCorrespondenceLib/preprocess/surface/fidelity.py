@@ -13,7 +13,7 @@ from ...geometry.measures import enclosed_volume, lengths, triangle_areas, verte
 from ...geometry.similarity import rms_radius
 from ...shapes import Array, Mask, Surface
 from . import tuning
-from .labels import pooled, pooling_factors
+from .pooling import pooled, pooling_factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,8 @@ class Original:
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
-        factors, axes = pooling_factors(mask, detail), mask.to_physical[:3, :3]
+        factors = pooling_factors([mask.voxels], mask.spacing, detail)
+        axes = mask.to_physical[:3, :3]
         pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
         sizes = np.bincount(pieces.ravel())
         sizes[0] = 0

@@ -1,106 +1,134 @@
-"""From a structure's voxels to its surface."""
+"""From a subject's labelled voxels to their surfaces."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 from scipy import ndimage
 
-from ...geometry.volumes import isosurface
+from ...geometry.connectivity import joined
+from ...geometry.volumes import Box, bounding_box, separate_boxes
 from ...shapes import Array, Mask, Surface
 from . import tuning
+from .partition import LabelField, partition_surfaces
+from .pooling import pooled, pooling_factors, reduce_blocks
+from .slices import interpolate_slices
+from .thin_parts import thin_parts
 
 
-def mask_surface(mask: Mask, detail: int) -> Surface:
-    """The closed, outward boundary of a 3D mask in LPS mm, cavities and stray pieces included.
+def mask_surfaces(masks: Sequence[Mask], detail: int) -> list[Surface]:
+    """The closed, outward boundary of each 3D mask in LPS mm, cavities and stray pieces included.
 
-    Voxels are pooled when the boundary has far more than `detail` voxel faces.
+    Each encloses the volume of its voxels. Masks that touch on one grid, without overlapping, have
+    the same vertices where they meet. Voxels are pooled when a boundary has far more than `detail`
+    voxel faces.
     """
-    spacing, factors = mask.spacing, pooling_factors(mask, detail)
-    filled = pooled(mask.voxels, factors)
-    occupied = filled > 0
-    # The grid's own index -> the mask's index is `index * stride + origin`.
-    stride, origin = factors.astype(float), (factors - 1) / 2
-    thickest = int((spacing * stride).argmax())
-    in_plane = np.delete(spacing * stride, thickest)
-    thickness = spacing[thickest] * stride[thickest]
-    if thickness >= tuning.THICK_SLICE_RATIO * in_plane.max():
-        between = round(thickness / in_plane.max())
-        filled = np.moveaxis(filled, thickest, 0)
-        settled = ndimage.gaussian_filter(
-            filled, (0, tuning.SLICE_BLUR, tuning.SLICE_BLUR), mode="constant"
-        )
-        slices = _restore_thin_parts(settled, filled > 0) > 0.5
-        filled = np.moveaxis(_interpolate_slices(slices, in_plane, thickness, between), 0, thickest)
-        occupied = filled > 0.5
-        origin[thickest] -= stride[thickest]
-        stride[thickest] /= between
-    filled, occupied = np.pad(filled, tuning.GRID_MARGIN), np.pad(occupied, tuning.GRID_MARGIN)
+    meshes: list[list[tuple[Array, Array]]] = [[] for _ in masks]
+    for members, labels, to_physical in _label_volumes(masks):
+        axes = to_physical[:3, :3]
+        spacing = np.linalg.norm(axes, axis=0)
+        for box in separate_boxes(labels, tuning.SEPARATING_GAP):
+            corner = [side.start for side in box]
+            for number, (indices, triangles) in _surfaces(labels[box], spacing, detail).items():
+                vertices = (indices + corner) @ axes.T + to_physical[:3, 3]
+                outward = triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1]
+                meshes[members[number - 1]].append((vertices, outward))
+    return [Surface(*joined(each)) for each in meshes]
+
+
+def _label_volumes(masks: Sequence[Mask]) -> Iterator[tuple[list[int], Array, Array]]:
+    """Which masks go together, a volume in which they are numbered from 1, and its matrix."""
+    groups: list[dict[int, Array]] = []
+    for number, mask in enumerate(masks):
+        for group in groups:
+            corner = _corner(mask, masks[next(iter(group))])
+            if corner is not None and not any(
+                _overlap(mask.voxels, masks[other].voxels, at - corner)
+                for other, at in group.items()
+            ):
+                group[number] = corner
+                break
+        else:
+            groups.append({number: np.zeros(3, int)})
+    for group in groups:
+        low = np.min(list(group.values()), 0)
+        high = np.max([at + masks[number].voxels.shape for number, at in group.items()], 0)
+        labels = np.zeros(high - low, np.min_scalar_type(len(group)))
+        for value, (number, at) in enumerate(group.items(), 1):
+            voxels = masks[number].voxels
+            labels[_box(at - low, at - low + voxels.shape)][voxels] = value
+        to_physical = masks[next(iter(group))].to_physical.copy()
+        to_physical[:, 3] = to_physical @ [*low, 1]
+        yield list(group), labels, to_physical
+
+
+def _corner(mask: Mask, other: Mask) -> Array | None:
+    """(3,) the index of a mask's first voxel in the grid of the `other`, if that is its own too."""
+    relative = np.linalg.solve(other.to_physical, mask.to_physical)[:3]
+    corner = np.rint(relative[:, 3])
+    drift = np.abs(relative - np.column_stack([np.eye(3), corner])) @ [*mask.voxels.shape, 1]
+    near = np.abs(corner).max() <= tuning.FURTHEST_NEIGHBOUR
+    return corner.astype(int) if near and drift.max() < tuning.GRID_TOLERANCE else None
+
+
+def _overlap(voxels: Array, other: Array, offset: Array) -> bool:
+    """Whether any voxel is also one of the `other` array, which starts at that (3,) index."""
+    low = np.maximum(offset, 0)
+    high = np.maximum(np.minimum(offset + other.shape, voxels.shape), low)
+    return bool((voxels[_box(low, high)] & other[_box(low - offset, high - offset)]).any())
+
+
+def _box(low: Array, high: Array) -> Box:
+    return tuple(map(slice, low, high))
+
+
+def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Array, Array]]:
+    """The surface of each number in (I, J, K) `labels`, with vertices as indices into that."""
+    numbers = [n for n in range(1, int(labels.max()) + 1) if (labels == n).any()]
+    crops = [(voxels := labels == n)[bounding_box(voxels)].copy() for n in numbers]
+    factors = pooling_factors(crops, spacing, detail)
+    cell = spacing * factors
+    across = int(cell.argmax())
+    ratio = cell[across] / np.delete(cell, across).max()
+    between = round(ratio) if ratio >= tuning.THICK_SLICE_RATIO else 1
+    # The thickest axis comes first from here on. A cyclic order keeps the surfaces outward.
+    order = np.roll(range(3), -across)
+    labels, factors, cell = labels.transpose(order), factors[order], cell[order]
+    margins = np.array([1 + (between <= 2 * tuning.GRID_MARGIN) * 2, *[tuning.GRID_MARGIN + 1] * 2])
+    padding = np.column_stack([margins, margins])
+    split = np.array([between, 1, 1])
+
+    @cache
+    def find_pieces(number: int) -> Array:
+        pieces = ndimage.label(labels == number, np.ones((3, 3, 3)))[0]
+        pieces = np.pad(reduce_blocks(pieces, factors, np.maximum, np.int32), padding)
+        return pieces.repeat(between, 0)[between // 2 :]
+
+    fractions = (np.pad(pooled(labels == n, factors), padding) for n in numbers)
+    if between > 1:
+        fractions = iter(interpolate_slices(_sections(fractions), len(numbers), cell, between))
     blur = np.where(factors > 1, tuning.POOLED_BLUR, tuning.VOXEL_BLUR)
-    field = _restore_thin_parts(ndimage.gaussian_filter(filled, blur, mode="constant"), occupied)
-    indices, triangles = isosurface(field, 0.5)
-    axes, offset = mask.to_physical[:3, :3], mask.to_physical[:3, 3]
-    vertices = ((indices - tuning.GRID_MARGIN) * stride + origin) @ axes.T + offset
-    return Surface(vertices, triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1])
+    fields = []
+    for number, crop, filled in zip(numbers, crops, fractions, strict=True):
+        occupied = filled > (0.5 if between > 1 else 0)
+        volume = np.count_nonzero(crop) * between / factors.prod()
+        fields.append(LabelField.of(filled, occupied, blur, partial(find_pieces, number), volume))
+    meshes = partition_surfaces(fields, filled.shape)
+    return {
+        number: (((cells / split - margins) * factors + (factors - 1) / 2)[:, order.argsort()], own)
+        for number, (cells, own) in zip(numbers, meshes, strict=True)
+    }
 
 
-def pooling_factors(mask: Mask, detail: int) -> Array:
-    """(3,) how many voxels to pool along each axis, to leave about `detail` boundary faces."""
-    fitting = np.sqrt(_boundary_area(mask) / detail)
-    return np.maximum(np.floor(fitting / mask.spacing + tuning.POOLING_ROUND_UP), 1).astype(int)
-
-
-def _boundary_area(mask: Mask) -> float:
-    """The rough area in mm². A smooth surface has two thirds of that of its voxel faces."""
-    faces = [np.count_nonzero(np.diff(mask.voxels, axis=axis)) for axis in range(3)]
-    ends = [np.count_nonzero(mask.voxels.take([0, -1], axis)) for axis in range(3)]
-    return float(np.add(faces, ends) @ (mask.spacing.prod() / mask.spacing) * 2 / 3)
-
-
-def pooled(voxels: Array, factors: Array) -> Array:
-    """The filled fraction of each block of `factors` voxels."""
-    padded = np.pad(
-        voxels, [(0, -size % step) for size, step in zip(voxels.shape, factors, strict=True)]
-    )
-    total = np.zeros(padded.shape // factors, np.float32)
-    for i, j, k in np.ndindex(*factors):
-        total += padded[i :: factors[0], j :: factors[1], k :: factors[2]]
-    return total / np.float32(factors.prod())
-
-
-def _restore_thin_parts(field: Array, occupied: Array) -> Array:
-    """Put back what blurring or pooling has erased further than one cell from what is left."""
-    lost = occupied & ~ndimage.maximum_filter(field > 0.5, 3)
-    if not lost.any():
-        return field
-    return np.where(
-        occupied & ndimage.maximum_filter(lost, 3), np.maximum(field, tuning.THIN_PART_LEVEL), field
-    )
-
-
-def _interpolate_slices(slices: Array, spacing: Array, thickness: float, between: int) -> Array:
-    """Split each of the thick (K, I, J) slices into `between` thin ones.
-
-    The signed in-plane distance to the boundary is interpolated, and returned as filled fractions.
-    The result starts one thick slice before the first.
-    """
-    reach = tuning.SLICE_DISTANCE_REACH * thickness
-    depths = np.full((len(slices) + 2, *slices.shape[1:]), -reach, np.float32)
-    for number, inside in enumerate(slices, 1):
-        if inside.any():
-            padded = np.pad(inside, 1)
-            inward, outward = (
-                ndimage.distance_transform_edt(x, spacing) for x in (padded, ~padded)
-            )
-            signed = np.where(padded, inward - spacing.min() / 2, spacing.min() / 2 - outward)
-            depths[number] = np.clip(signed[1:-1, 1:-1], -reach, reach)
-    deepest = depths.max((1, 2))
-    # An end is rounded off half a slice further on, however narrow it is.
-    beside = ndimage.maximum_filter1d(deepest, 3)
-    empty = (deepest < 0) & (beside > 0)
-    depths[empty] = -beside[empty, None, None]
-    share = (np.arange(between, dtype=np.float32) / between)[:, None, None]
-    thin = depths[:-1, None] * (1 - share) + depths[1:, None] * share
-    thin = thin.reshape(-1, *slices.shape[1:])
-    # Part-filled voxels keep where the boundary lies between grid points.
-    slopes = np.linalg.norm(np.gradient(thin), axis=0)
-    return np.clip(
-        0.5 + thin / np.maximum(slopes, tuning.MIN_DISTANCE_SLOPE * spacing.min()), 0, 1
-    ).astype(np.float32)
+def _sections(fractions: Iterator[Array]) -> Array:
+    """(K, I, J) the number of the label that fills each cell, from each label's filled fractions."""
+    blur = (0, tuning.SLICE_BLUR, tuning.SLICE_BLUR)
+    for number, filled in enumerate(fractions, 1):
+        settled = ndimage.gaussian_filter(filled, blur, mode="constant")
+        if number == 1:
+            owners, best, total = (np.zeros(filled.shape, kind) for kind in ("i2", "f4", "f4"))
+        total += settled
+        settled[thin_parts(settled > 0.5, filled > 0)] = 1
+        owners[settled > best] = number
+        np.maximum(best, settled, out=best)
+    return owners * (np.maximum(best, total) > 0.5)

@@ -16,7 +16,7 @@ from ...wording import counted
 from . import tuning
 from .cleaning import clean_surface
 from .fidelity import Original
-from .labels import mask_surface
+from .labels import mask_surfaces
 from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
 
 _CUT = "The label is cut by the image border, and was closed there."
@@ -105,19 +105,36 @@ def area_of(surface: Surface) -> float:
 
 def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
     """Make surfaces for a model with this many `points`, without specks, cavities or tiny holes."""
-    named = zip(structures, names or [""] * len(structures), strict=True)
-    return Survey(tuple(_survey_structure(n, *each, points) for n, each in enumerate(named)))
+    detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
+    surfaces = whole_surfaces(structures, detail)
+    named = enumerate(zip(structures, surfaces, names or [""] * len(structures), strict=True))
+    return Survey(
+        tuple(
+            _survey_structure(number, structure, *whole, name, points, detail)
+            for number, (structure, whole, name) in named
+        )
+    )
+
+
+def whole_surfaces(
+    structures: Sequence[Mask | Surface], detail: int
+) -> list[tuple[Surface, list[str]]]:
+    """Each structure's surface with all its pieces, and notes on how a mesh was cleaned."""
+    drawn = iter(mask_surfaces([each for each in structures if isinstance(each, Mask)], detail))
+    return [
+        (next(drawn), []) if isinstance(each, Mask) else clean_surface(each) for each in structures
+    ]
 
 
 def _survey_structure(
-    number: int, structure: Mask | Surface, name: str, points: int
+    number: int,
+    structure: Mask | Surface,
+    surface: Surface,
+    notes: list[str],
+    name: str,
+    points: int,
+    detail: int,
 ) -> SurveyedStructure:
-    notes: list[str]
-    detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
-    if isinstance(structure, Mask):
-        surface, notes = mask_surface(structure, detail), []
-    else:
-        surface, notes = clean_surface(structure)
     if not len(surface.triangles):
         raise InputError("surface", "It has no triangle with any area.", "Export it again.")
     outer, specks, cavities, small = split_pieces(surface)

@@ -21,8 +21,35 @@ THICK_SLICE_RATIO = 1.75
 BOUNDARY_FACES, BOUNDARY_FACES_PER_POINT = 12_000, 4
 # Added to a pooling factor before rounding down. It is under a half, which favours keeping detail.
 POOLING_ROUND_UP = 0.4
-# The filled fraction given to parts that the blur erased: safely above the surface's level of 0.5.
-THIN_PART_LEVEL = 0.7
+# A large label beside a small one shares its finer grid, up to this many times its own faces.
+MOST_EXTRA_DETAIL = 4
+# A label is pooled less if over this share of it would lie away from any block that is this full.
+MOST_THIN_SHARE, WELL_FILLED = 0.05, 0.75
+# Blocks are then narrowed by this factor at a time, but to no more than this many faces in all,
+# which take a few seconds.
+POOLING_STEP, MOST_BOUNDARY_FACES = 0.9, 400_000
+# Voxels. Parts with so many empty planes between them cannot affect each other, and are surfaced
+# apart, which spares the empty space.
+SEPARATING_GAP = 16
+# Voxels by which two grids may differ and still be one. Headers are stored in single precision.
+GRID_TOLERANCE = 0.01
+# Voxels. Masks that start further apart are not from one scan.
+FURTHEST_NEIGHBOUR = 2048
+# The lead in score, from 0 to 1, given to cells that the blur erased. It makes them about as thick
+# as a voxel.
+THIN_PART_MARGIN = 0.4
+# The least lead of any cell. It keeps vertices off the grid points, where several would coincide.
+LEAST_MARGIN = 0.004
+# Passes over the squares at which two labels cross. Mending one seldom makes another.
+UNCROSSING_ROUNDS = 4
+# A surface is redrawn until it is within this share of its voxels' volume, at most so many times.
+VOLUME_TOLERANCE, VOLUME_ROUNDS = 0.004, 6
+# Cells that a blurred boundary moves when the logarithm of its label's score rises by 1, and the
+# limit on that rise, which keeps the boundary within half a cell of where it was.
+SHIFT_PER_GAIN, MOST_GAIN = 0.45, 1.0
+# A cup that is open at its narrow end is closed there if the opening's radius is under this share
+# of the hollow's widest, and under this many slice thicknesses. Its bottom then lay between slices.
+TIP_SHARE, TIP_RADIUS = 0.7, 2
 # In slice thicknesses, the limit on in-plane distances, so that no slice dominates its neighbour.
 SLICE_DISTANCE_REACH = 2
 # Pixel widths per voxel. Where the distance field is flatter, its slope cannot locate the boundary.

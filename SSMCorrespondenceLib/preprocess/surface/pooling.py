@@ -1,0 +1,60 @@
+"""Coarser voxels for labels that have more detail than a model could show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+
+from ...shapes import Array
+from . import tuning
+
+
+def pooling_factors(labels: Sequence[Array], spacing: Array, detail: int) -> Array:
+    """(3,) how many voxels to pool along each axis, for (I, J, K) `labels` that share a grid.
+
+    Each label is left about `detail` boundary faces, or more if it is thin. The label that needs
+    the finest grid decides, as far as the limits on faces allow. `spacing` is (3,) in mm.
+    """
+
+    def factors(width: float) -> Array:
+        return np.maximum(np.floor(width / spacing + tuning.POOLING_ROUND_UP), 1).astype(int)
+
+    areas = np.array([_boundary_area(each, spacing) for each in labels])
+    width = np.sqrt(max(areas.min(), areas.max() / tuning.MOST_EXTRA_DETAIL) / detail)
+    finest = np.sqrt(areas.sum() / tuning.MOST_BOUNDARY_FACES)
+    while width > finest and any(_is_too_thin(each, factors(width)) for each in labels):
+        coarse = factors(width)
+        while width > finest and (factors(width) == coarse).all():
+            width = max(width * tuning.POOLING_STEP, finest)
+    return factors(width)
+
+
+def pooled(voxels: Array, factors: Array) -> Array:
+    """The filled fraction of each block of `factors` voxels."""
+    return reduce_blocks(voxels, factors, np.add, np.float32) / np.float32(factors.prod())
+
+
+def reduce_blocks(values: Array, factors: Array, combine: np.ufunc, dtype: type) -> Array:
+    """One value for each block of `factors` values, which are taken to be 0 beyond the array."""
+    total = np.zeros(-(-np.array(values.shape) // factors), dtype)
+    for i, j, k in np.ndindex(*factors):
+        part = values[i :: factors[0], j :: factors[1], k :: factors[2]]
+        corner = total[tuple(map(slice, part.shape))]
+        combine(corner, part, out=corner)
+    return total
+
+
+def _boundary_area(voxels: Array, spacing: Array) -> float:
+    """The rough area in mm². A smooth surface has two thirds of that of its voxel faces."""
+    faces = [np.count_nonzero(np.diff(voxels, axis=axis)) for axis in range(3)]
+    ends = [np.count_nonzero(voxels.take([0, -1], axis)) for axis in range(3)]
+    return float(np.add(faces, ends) @ (spacing.prod() / spacing) * 2 / 3)
+
+
+def _is_too_thin(voxels: Array, factors: Array) -> bool:
+    """Whether much of a label would be left in blocks with no well-filled block beside them."""
+    if (factors == 1).all():
+        return False
+    filled = pooled(voxels, factors)
+    near = ndimage.maximum_filter(filled > tuning.WELL_FILLED, np.where(factors > 1, 3, 1))
+    return bool(filled[~near].sum() > tuning.MOST_THIN_SHARE * filled.sum())
