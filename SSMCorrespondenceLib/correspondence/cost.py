@@ -195,4 +195,4 @@ def stack_landmarks(landmarks: Sequence[Array | None], least: int) -> Array | No
 
 
 def _residuals(template: Template[Any], mean: Array, options: Options) -> Residuals:
-    return Residuals.of(mean, template.shares, template.channels.appearance, options.appearance)
+    return Residuals.of(mean, template, options.appearance)

@@ -2,36 +2,42 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..shapes import Array
 from ..shapes.channels import POSITION
 from . import tuning
 from .objectives import Objective
+from .template import Template
 from .terms import Term
 
 
 class Residuals:
     """Shapes as rows whose inner products are mean squared differences in shape alone.
 
-    `shares` (N,) sum to one and say how much of the shape each point stands for. Small shifts,
-    rotations and scalings about the (N, 3) `mean` are projected out.
+    `shares` (N,) sum to one and say how much of the shape each point stands for. Small scalings
+    of the (N, 3) `mean`, and small shifts and rotations of each of its (N,) `bodies`, are projected
+    out.
     """
 
-    def __init__(self, mean: Array, shares: Array) -> None:
+    def __init__(self, mean: Array, shares: Array, bodies: Array) -> None:
         centred = mean - mean.mean(0)
         shifts = [np.broadcast_to(axis, mean.shape) for axis in np.eye(3)]
-        motions = np.array([*shifts, *(np.cross(axis, centred) for axis in np.eye(3)), centred])
+        rigid = np.array([*shifts, *(np.cross(axis, centred) for axis in np.eye(3))])
+        each_body = [rigid * (bodies == number)[:, None] for number in range(bodies.max() + 1)]
+        motions = np.concatenate([*each_body, centred[None]])
         self.roots = np.repeat(np.sqrt(shares), 3).astype(mean.dtype)
-        basis = np.linalg.qr((motions.reshape(7, -1) * self.roots).T)[0]
+        basis = np.linalg.qr((motions.reshape(len(motions), -1) * self.roots).T)[0]
         self._poses = basis.T.astype(mean.dtype, order="C")
 
     @staticmethod
-    def of(mean: Array, shares: Array, intensities: slice, appearance: float) -> Residuals:
-        """About (N, C) `mean` values, with the weight `appearance` on their `intensities`."""
+    def of(mean: Array, template: Template[Any], appearance: float) -> Residuals:
+        """About (N, C) `mean` values, with the weight `appearance` on their intensities."""
         if appearance:
-            return _WithAppearance(mean, shares, intensities, appearance)
-        return Residuals(mean[:, POSITION], shares)
+            return _WithAppearance(mean, template, appearance)
+        return Residuals(mean[:, POSITION], template.shares, template.bodies)
 
     def __call__(self, values: Array, centre: Array | None = None) -> Array:
         """(S, 3N) about the subjects' mean, or about another (N, 3) `centre`."""
@@ -47,8 +53,9 @@ class Residuals:
 class _WithAppearance(Residuals):
     """Rows that hold intensities after the coordinates (thesis 9.1), so that they share modes."""
 
-    def __init__(self, mean: Array, shares: Array, channels: slice, weight: float) -> None:
-        super().__init__(mean[:, POSITION], shares)
+    def __init__(self, mean: Array, template: Template[Any], weight: float) -> None:
+        shares, channels = template.shares, template.channels.appearance
+        super().__init__(mean[:, POSITION], shares, template.bodies)
         self._channels, self._usual = channels, mean[:, channels]
         roots = np.sqrt(weight * shares / self._usual.shape[1])
         self._scales = (tuning.INTENSITY_SCALE * roots[:, None]).astype(mean.dtype)

@@ -45,6 +45,10 @@ class Template(Protocol[P]):
         """(N,) how much of the shape each point stands for. They sum to one."""
 
     @property
+    def bodies(self) -> Array:
+        """(N,) the number of the rigid body that each point is on. Their poses are not shape."""
+
+    @property
     def stride(self) -> float:
         """The largest entry that a step may have."""
 

@@ -211,6 +211,13 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], triangles: Array) 
     arrays.numbers("rest", "T", 4, low=-1e12, high=1e12)
     arrays.numbers("firmness", low=1e-12, high=1e12)
     _check_landmark_count(arrays.numbers("anchors", "K", 3, **_SMALL), record)
+    if "skin/cells" in arrays:
+        skin = arrays.numbers("skin/vertices", "W", 3, **_SMALL)
+        cells = arrays.indices("skin/cells", "U", 3, below=len(skin))
+        ensure(len(np.unique(cells)) == len(skin) > 0, "its skin is not a surface")
+        arrays.indices("skin/parts", "W", below=len(structures))
+        arrays.indices("skin/point_cells", "V", below=len(cells))
+        arrays.numbers("skin/point_weights", "V", 3, low=-1, high=2)
     if count != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
         arrays.indices("spot_triangles", "N", below=len(own))
         weights = arrays.numbers("spot_weights", "N", 3, low=-1, high=2)

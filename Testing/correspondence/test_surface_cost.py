@@ -49,7 +49,7 @@ def terms(aligned, cells):
     template_mesh = TemplateMesh(mean[:, :3], cells)
     rest = template_mesh.strain.rest_shape(aligned)
     residuals, with_scans = (
-        Residuals.of(mean, template_mesh.shares, SURFACE.appearance, weight) for weight in (0, 2.0)
+        Residuals.of(mean, template_mesh, weight) for weight in (0, 2.0)
     )
     modes = frozen_modes(OBJECTIVES["blend"], residuals(aligned)[1:])
     return {

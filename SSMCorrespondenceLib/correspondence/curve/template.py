@@ -39,6 +39,10 @@ class CurveTemplate:
         count = len(self.parameterisation.start)
         return np.full(count, 1 / count)
 
+    @property
+    def bodies(self) -> Array:
+        return np.zeros(len(self.parameterisation.start), int)
+
     def on(self, mean: Array) -> CurveTemplate:
         return self
 

@@ -11,6 +11,7 @@ import numpy as np
 from ...geometry.similarity import Similarity
 from ...geometry.walker import BarycentricPoints
 from ...options import Options
+from ...preprocess.pose.articulation import articulated
 from ...preprocess.pose.new_surface import Exemplars, pose_new_subject
 from ...preprocess.pose.prior import PosePrior
 from ...preprocess.pose.sides import stated_pose
@@ -39,16 +40,12 @@ _PREFIX = "atlas/"
 
 @dataclass(frozen=True, eq=False)
 class FrozenSurfaces:
-    """The surfaces' `Frozen`. All subjects were brought to one `side`, if it is known.
-
-    Only an intricate cohort has a `consensus`.
-    """
+    """The surfaces' `Frozen`. All subjects were brought to one `side`, if it is known."""
 
     layout: Layout
     shared: Topology
     prior: PosePrior
     side: str | None
-    consensus: Skin | None = None
     exemplars: Exemplars | None = None
 
     @property
@@ -77,7 +74,7 @@ class FrozenSurfaces:
 
     @cached_property
     def skin(self) -> Skin:
-        return self.consensus or Skin.of(self.mean_mesh)
+        return self.layout.consensus or Skin.of(self.mean_mesh)
 
     def with_exemplars(self, members: Sequence[Member]) -> FrozenSurfaces:
         """Lets a new subject's pose be compared with the members' as well as with the mean."""
@@ -109,8 +106,8 @@ class FrozenSurfaces:
         arrays |= {"structures": layout.structures}
         if locations := layout.locations:
             arrays |= {"spot_triangles": locations.triangle, "spot_weights": locations.weights}
-        if self.consensus:
-            arrays |= self.consensus.arrays()
+        if self.layout.consensus:
+            arrays |= self.layout.consensus.arrays()
         return {_PREFIX + name: array for name, array in arrays.items()}
 
     @classmethod
@@ -121,6 +118,7 @@ class FrozenSurfaces:
         locations = None
         if "spot_weights" in arrays:
             locations = BarycentricPoints(arrays["spot_triangles"], arrays["spot_weights"])
+        intricate, anchors = "skin/cells" in arrays, arrays["anchors"]
         layout = Layout(
             Atlas.from_arrays(arrays, "anchors", (REST_SHAPE, STRAIN_WEIGHT)),
             arrays["cells"],
@@ -128,12 +126,11 @@ class FrozenSurfaces:
             arrays["structures"],
             cells.triangles,
             locations,
+            Skin.from_arrays(arrays, anchors if len(anchors) else None) if intricate else None,
         )
         stored = record["topology"]
-        intricate, anchors = "skin/cells" in arrays, layout.atlas.anchors
         topology = Topology(tuple(stored["pieces"]), stored["rims"], stored["handles"], intricate)
-        skin = Skin.from_arrays(arrays, anchors if len(anchors) else None) if intricate else None
-        return cls(layout, topology, PosePrior.of(record), record["side"], skin)
+        return cls(layout, topology, PosePrior.of(record), record["side"])
 
     def precompute(self) -> None:
         self.layout.working_template.kernels(len(tuning.KERNEL_COUNTS))
@@ -160,6 +157,7 @@ class NewSurface:
         mesh = subject.feature_mesh
         if not frozen.shared.intricate:
             mesh = mesh.with_pieces_as_parts(frozen.reference)
+        mesh = articulated(mesh, frozen.mean_mesh)
         self._subject, self._initial = subject, start_free(mesh, frozen.skin, options)
         self._layout, self._options = frozen.layout, options
         self.placement = place_points([self._initial])

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from ...options import SURFACE_POINTS, Options
+from ...preprocess.pose.articulation import articulated
 from ...preprocess.surface.openings import places_of, shared_openings
 from ...preprocess.surface.shared_topology import Topology
 from ...runtime.workers import Workers
@@ -59,12 +60,16 @@ class SurfaceCohort:
         if not topology.intricate:
             meshes = [each.with_pieces_as_parts(reference) for each in meshes]
         self._structures = reference.parts[np.unique(meshes[typical].parts, return_index=True)[1]]
+        if meshes[typical].parts.any():
+            meshes = workers.map(
+                "Straightening", partial(articulated, template=meshes[typical]), meshes
+            )
         self._start = start_cohort(
             meshes, meshes[typical], topology, options, self._working_points, workers
         )
         self.landmarks = [each.landmarks for each in meshes]
         self.placement = place_points(self._start.initials)
-        self.template = TemplateMesh(_mean(self.placement)[:, POSITION], self._start.cells)
+        self.template = TemplateMesh(_mean(self.placement), self._start.cells, topology.intricate)
         points = self.placement.values[..., POSITION]
         self.constraints = opening_constraints(meshes, points, self._start.cells)
 
@@ -79,7 +84,7 @@ class SurfaceCohort:
             # Points that are even on the sphere are not even on the shape, which is known only now.
             locations, cells = spread_evenly(_mean(placement), cells, self._working_points)
             placement = placement.carried(template.cells, locations)
-        return placement, TemplateMesh(_mean(placement)[:, POSITION], cells)
+        return placement, TemplateMesh(_mean(placement), cells)
 
     def finish(
         self, placement: SurfacePoints, template: TemplateMesh, atlas: Atlas, workers: Workers
@@ -87,6 +92,7 @@ class SurfaceCohort:
         start, misfits = self._start, _misfits(placement.values)
         parts = np.zeros(len(atlas.mean), int) if start.domain == "sphere" else start.parts
         layout = Layout.of(atlas, template.cells, parts, self._structures, self._points)
+        layout = replace(layout, consensus=start.consensus)
         tasks = [
             (subject.doubted(*[_MISFIT] * misfit), replace(initial, locations=own))
             for subject, misfit, initial, own in zip(
@@ -99,7 +105,7 @@ class SurfaceCohort:
         ]
         work = partial(resample, layout=layout, options=self._options)
         return (
-            FrozenSurfaces(layout, self._topology, self._prior, self._side, start.consensus),
+            FrozenSurfaces(layout, self._topology, self._prior, self._side),
             workers.map("Finishing", work, tasks),
             {"domain": start.domain, "reason": start.reason},
         )

@@ -12,6 +12,7 @@ from ...geometry.walker import BarycentricPoints
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..cost import Atlas
+from .skin import Skin
 from .template import TemplateMesh
 
 
@@ -26,6 +27,7 @@ class Layout:
         structures: (P,) the structure that each piece belongs to.
         cells: triangles of the model's points.
         locations: of the model's points on `working_cells`; None if they are the working points.
+        consensus: of an intricate cohort, which is warped onto each subject in place of the mean.
     """
 
     atlas: Atlas
@@ -34,6 +36,7 @@ class Layout:
     structures: Array
     cells: Array
     locations: BarycentricPoints | None
+    consensus: Skin | None = None
 
     @classmethod
     def of(cls, atlas: Atlas, cells: Array, parts: Array, structures: Array, points: int) -> Layout:
@@ -47,10 +50,15 @@ class Layout:
         return cls(atlas, cells, parts, structures, model_cells, locations)
 
     @cached_property
+    def point_parts(self) -> Array:
+        """(N,) the piece of each of the model's points."""
+        own = self.parts
+        return own[self.working_cells[self.locations.triangle, 0]] if self.locations else own
+
+    @cached_property
     def point_structures(self) -> Array:
         """(N,) the structure of each of the model's points."""
-        own = self.structures[self.parts]
-        return own[self.working_cells[self.locations.triangle, 0]] if self.locations else own
+        return self.structures[self.point_parts]
 
     @cached_property
     def mean(self) -> Array:
@@ -62,14 +70,14 @@ class Layout:
 
     @cached_property
     def working_template(self) -> TemplateMesh:
-        return TemplateMesh(self.atlas.mean[:, POSITION].copy(), self.working_cells)
+        return TemplateMesh(self.atlas.mean, self.working_cells, bool(self.consensus))
 
     @cached_property
     def template(self) -> TemplateMesh:
         """Of the model's points."""
         if self.locations is None:
             return self.working_template
-        return TemplateMesh(self.mean[:, POSITION], self.cells)
+        return TemplateMesh(self.mean, self.cells, bool(self.consensus))
 
 
 def spread_evenly(mean: Array, cells: Array, count: int) -> tuple[BarycentricPoints, Array]:

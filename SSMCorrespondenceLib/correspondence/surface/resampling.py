@@ -12,7 +12,7 @@ from ...geometry.measures import lengths, rms_log_stretch
 from ...options import BASELINES, Options
 from ...preprocess.surface.fidelity import measure_fidelity
 from ...shapes import Array, Cells
-from ...shapes.channels import DIRECTION, POSITION
+from ...shapes.channels import POSITION
 from ...shapes.member import Member
 from ...shapes.member_measures import measures_by_structure
 from ..domain import Resampled
@@ -39,8 +39,7 @@ def resample(
     lifted = guarded and _lift_folds(values, layout)
     notes = (*subject.notes, _BRIDGED) if lifted or initial.wrapped else subject.notes
     frame = initial.feature_mesh.frame
-    values[:, POSITION] = frame.inverse()(values[:, POSITION])
-    values[:, DIRECTION] = values[:, DIRECTION] @ frame.rotation.T * (-1 if frame.mirrored else 1)
+    values = initial.feature_mesh.in_own_frame(values, layout.point_parts)
     reach = layout.working_template.spacing / frame.scale
     points, folds = _on_exact_surface(values, subject, layout, reach)
     outward = layout.cells[:, ::-1] if frame.mirrored else layout.cells

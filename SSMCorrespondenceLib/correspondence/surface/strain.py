@@ -10,7 +10,7 @@ from scipy import sparse
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..terms import Term
-from .tuning import RESIZE_WEIGHT, SHEAR_WEIGHT
+from .tuning import LEAST_FACING, RESIZE_WEIGHT, SHEAR_WEIGHT
 
 Vector = Sequence[Array]
 """Three (T, S) arrays: apart, the components stay in cache and need no inner loop of three."""
@@ -21,9 +21,12 @@ class Strain:
 
     The cost is squared stretch over the ratio of signed areas. It is a barrier against a shrinking
     triangle, yet `softness` leaves it finite past zero, so that a fold is pushed back out.
+
+    A (N, C) `mean` may be given that has foramina or plates finer than its triangles. Those that
+    span one face no way in particular, so they have no cost and never count as folded.
     """
 
-    def __init__(self, cells: Array) -> None:
+    def __init__(self, cells: Array, mean: Array | None = None) -> None:
         rows, count = np.arange(len(cells)), cells.max() + 1
 
         def gathering(*signed: tuple[int, float]) -> sparse.csr_array:
@@ -36,6 +39,11 @@ class Strain:
         self._sides = sparse.vstack([gathering((1, 1), (0, -1)), gathering((2, 1), (0, -1))], "csr")
         self._centres = gathering((0, 1 / 3), (1, 1 / 3), (2, 1 / 3))
         self._sides_back, self._centres_back = self._sides.T.tocsr(), self._centres.T.tocsr()
+        self._counted = np.ones((len(cells), 1), np.float32)
+        if mean is not None:
+            *_, product, areas = self._measure(mean[None])
+            sizes = np.sqrt(_dot(product, product))
+            self._counted *= areas > LEAST_FACING * np.maximum(sizes, np.median(sizes))
 
     def _measure(self, values: Array) -> tuple[Vector, Vector, Vector, Vector, Array]:
         """Two sides, the surface's normal, the sides' product, and (T, S) doubled signed areas."""
@@ -49,7 +57,7 @@ class Strain:
 
     def folded(self, values: Array) -> Array:
         """(S, T) whether a triangle faces against its subject's surface at its corners."""
-        return self._measure(values)[-1].T <= 0
+        return ((self._measure(values)[-1] <= 0) & (self._counted > 0)).T
 
     def rest_shape(self, values: Array) -> Array:
         """(T, 4) the subjects' average squared sides, their inner product and signed area."""
@@ -76,6 +84,7 @@ class Strain:
             root = np.sqrt(ratio**2 + softness**2)
             # 1 / (ratio + root), in the form that keeps its precision on either side of zero.
             inverse = np.where(ratio > 0, 1 / (np.abs(ratio) + root), (root - ratio) / softness**2)
+            inverse *= self._counted
             energy = stretch * inverse
             # Past a mild strain the cost steepens, up to a slope that a fold cannot blow up.
             excess = np.maximum(energy / (shear + resize) - 1, 0)

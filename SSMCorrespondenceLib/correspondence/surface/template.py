@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ...geometry.closest import closest_points
-from ...geometry.connectivity import boundary_vertices
+from ...geometry.connectivity import boundary_vertices, piece_numbers
 from ...geometry.measures import vertex_areas
 from ...shapes import Array, Cells
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, SURFACE
@@ -28,21 +28,25 @@ REST_SHAPE, STRAIN_WEIGHT = "rest", "firmness"
 
 
 class TemplateMesh:
-    """The surfaces' `Template`: triangles `cells` (T, 3) on a cohort's (N, 3) `mean` positions."""
+    """The surfaces' `Template`: triangles `cells` (T, 3) on a cohort's (N, C) `mean` values.
+
+    An `intricate` mean has detail that is finer than the triangles; see `Strain`.
+    """
 
     channels = SURFACE
 
-    def __init__(self, mean: Array, cells: Array) -> None:
-        self.mean, self.cells = mean, cells
-        self.strain = Strain(cells)
-        areas = vertex_areas(mean, cells)
+    def __init__(self, mean: Array, cells: Array, intricate: bool = False) -> None:
+        self.mean, self.cells, self._intricate = mean[:, POSITION].copy(), cells, intricate
+        self.strain = Strain(cells, mean if intricate else None)
+        areas = vertex_areas(self.mean, cells)
         self.spacing = self.stride = float(np.sqrt(areas.mean()))
         self.shares = areas / areas.sum()
+        self.bodies = piece_numbers(cells)
         self.on_boundary = np.flatnonzero(boundary_vertices(cells))
         self._kernels: list[sparse.csr_array] = []
 
     def on(self, mean: Array) -> TemplateMesh:
-        return TemplateMesh(mean[:, POSITION], self.cells)
+        return TemplateMesh(mean, self.cells, self._intricate)
 
     def calibrate(self, aligned: Array, anatomy: float) -> Calibration:
         weight = 1 + tuning.RELIABLE_STRAIN_WEIGHT * reliability(aligned) ** 4

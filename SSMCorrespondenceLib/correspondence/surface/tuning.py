@@ -32,7 +32,7 @@ WARP_KERNELS = (12, 48, 192, 768, 3072)
 """Kernels in each level. A template takes those levels that leave it three vertices a kernel."""
 KERNEL_OVERLAP = 3.0
 """A kernel's radius over the widest gap to a centre. Less leaves ripples, and more only costs."""
-WARP_ROUNDS, SETTLING_ROUNDS = (2, 3, 3, 3, 3, 1), 2
+WARP_ROUNDS, SETTLING_ROUNDS = (2, 3, 3, 3, 3, 1), 3
 """Rounds of matching: for the affine map and each level, and then along the mesh."""
 WARP_STIFFNESS = 0.00036
 """A squared coefficient's cost beside the mean squared gap, over the root of its level's size."""
@@ -55,9 +55,9 @@ OPENING_PULL, LANDMARK_PULL = 3.0, 1.0
 
 MOST_VOTERS, VOTING_KERNELS = 15, 768
 """Subjects that vote, and the finest level of their warps. More change the majority little."""
-VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.9
+VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.75
 """The grid's step in spacings, its size at most, and the blur in steps that closes small holes."""
-SOLID_LEVEL = 0.22
+SOLID_LEVEL = 0.26
 """Share of a place that must be filled. It is low so that plates thinner than the blur survive."""
 SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
@@ -72,6 +72,8 @@ SALIENCE_POWER = 1.3
 """A point's weight is this power of its squared curvature, so that ridges and tips count most."""
 SHEAR_WEIGHT, RESIZE_WEIGHT = 0.3, 0.2
 """Of the strain. Resizing costs less, since parts truly differ in size between subjects."""
+LEAST_FACING = 0.3
+"""Share of its own or the usual area. A triangle that covers less of an intricate mean is exempt"""
 RELIABLE_STRAIN_WEIGHT = 35
 """Added to 1, times the reliability to the fourth. It carries sharp features to flat places."""
 BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 30.0, 0.4, 3
@@ -104,7 +106,7 @@ FITTING = Descent(
     (Level(0, 10, 0.3), Level(2, 20, 0.2), Level(3, 20, 0.2), *_COVERING, Level(3, 15, 0.05)), 3e-3
 )
 """Shorter, since the mean does not move."""
-ON_SKINS = Descent((Level(3, 15, 0.3), Level(3, 15, 0.05)), 1e-3)
+ON_SKINS = Descent((Level(1, 12, 1.0), Level(2, 12, 1.0), Level(3, 12, 0.3)), 1e-3)
 """For an intricate cohort, which the warp has already matched down to fine detail."""
 
 # Resampling and checks

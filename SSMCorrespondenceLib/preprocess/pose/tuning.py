@@ -46,6 +46,13 @@ CLOSE_RIVAL_RATIO = 2.5
 # A length. The landmarks of different subjects lie about this far apart in the right pose.
 LANDMARK_SCATTER = 0.1
 
+# --- The parts of a joint ---
+
+# A part is turned this far from the pose of the whole only if that divides its mismatch by e.
+JOINT_DEGREES = 90
+# Rounds of closest points with all samples. They let a shaft twist home from wherever it started.
+JOINT_ITERATIONS = 12
+
 # --- The pose prior ---
 
 # Standard deviation, between the subjects of real cohorts, of the log ratio of two poses'

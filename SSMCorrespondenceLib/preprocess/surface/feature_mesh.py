@@ -45,6 +45,7 @@ class FeatureMesh:
         frame: takes the subject's own LPS mm here.
         landmarks: (K, 3) given by the user, or None.
         manifold: points can slide on it. A surface that was not repaired can only be matched.
+        joints: for each part, a further move after the `frame`; none if the parts lie as given.
     """
 
     values: Array
@@ -54,6 +55,7 @@ class FeatureMesh:
     frame: Similarity
     landmarks: Array | None = None
     manifold: bool = True
+    joints: tuple[Similarity, ...] = ()
 
     @classmethod
     def of(
@@ -136,7 +138,22 @@ class FeatureMesh:
             near = KDTree(self.vertices).query(vertices)[1]
             values = np.hstack([values, self.values[near, values.shape[1] :]])
         samples = farthest_points(vertices, CLOUD_SIZE)
-        return FeatureMesh(values, triangles, parts, samples, self.frame, self.landmarks)
+        return replace(
+            self, values=values, triangles=triangles, parts=parts, samples=samples, manifold=True
+        )
+
+    def in_own_frame(self, values: Array, parts: Array) -> Array:
+        """(N, C) values on the (N,) `parts` here, with positions and normals in the subject's mm.
+
+        The normals of a mirrored subject are reversed, to agree with unmirrored triangles.
+        """
+        values = values.copy()
+        for part in np.unique(parts):
+            back = (self.frame.then(self.joints[part]) if self.joints else self.frame).inverse()
+            own, sign = parts == part, -1 if back.mirrored else 1
+            values[own, POSITION] = back(values[own, POSITION])
+            values[own, DIRECTION] = sign * values[own, DIRECTION] @ back.rotation
+        return values
 
     def moved(self, pose: Similarity) -> FeatureMesh:
         values = self.values.copy()
