@@ -42,7 +42,7 @@ def fit_subjects(
 
 def deciding_options(options: Options) -> dict[str, Any]:
     """For keys of the cache: all but the options that cannot move a subject's points."""
-    return asdict(options) | {"alignment": None, "skip_bad": None}
+    return asdict(options) | {"alignment": None, "align_each": None, "skip_bad": None}
 
 
 def _fit(

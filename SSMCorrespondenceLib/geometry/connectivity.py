@@ -21,12 +21,17 @@ def following(sides: Array) -> Array:
     return sides + np.where(sides % 3 == 2, -2, 1)
 
 
-def twin_sides(triangles: Array) -> Array:
-    """(3T,) the neighbouring triangle's side along the same edge, or -1 on a boundary."""
+def twin_sides(triangles: Array, *, lone_pairs: bool = False) -> Array:
+    """(3T,) the neighbouring triangle's side along the same edge, or -1 on a boundary.
+
+    With `lone_pairs`, it is also -1 where more than two triangles meet.
+    """
     starts, ends = side_ends(triangles)
     keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
     order = np.argsort(keys)
     paired = np.flatnonzero(np.diff(keys[order]) == 0)
+    if lone_pairs:
+        paired = paired[(np.diff(paired, prepend=-2) > 1) & (np.diff(paired, append=len(keys)) > 1)]
     twins = np.full(len(keys), -1)
     twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
     return twins
@@ -35,6 +40,18 @@ def twin_sides(triangles: Array) -> Array:
 def edge_sides(twins: Array) -> Array:
     """(E,) one side for every edge."""
     return np.flatnonzero(twins < np.arange(len(twins)))
+
+
+def counted_edges(triangles: Array) -> tuple[Array, Array, Array]:
+    """The (E,) two ends of each edge of any mesh, and how many triangles meet at it."""
+    starts, ends = side_ends(triangles)
+    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
+    order = np.argsort(keys)
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    counts = np.zeros(len(keys), np.intp)
+    counts[np.maximum.reduceat(order, firsts)] = np.diff(firsts, append=len(keys))
+    sides = np.flatnonzero(counts)
+    return starts[sides], ends[sides], counts[sides]
 
 
 def boundary_vertices(triangles: Array, twins: Array | None = None) -> Array:
@@ -49,7 +66,7 @@ def adjacency(triangles: Array) -> sparse.csr_array:
     starts, ends = side_ends(triangles)
     count = triangles.max() + 1
     directed = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
-    return directed.maximum(directed.T).tocsr()
+    return directed.maximum(directed.T).tocsr().sign()
 
 
 def edge_graph(vertices: Array, triangles: Array) -> sparse.csr_array:

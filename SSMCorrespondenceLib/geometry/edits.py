@@ -4,10 +4,11 @@ Vertices may have more than three coordinates. The others count in lengths and a
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ..shapes import Array
 from .connectivity import (
-    boundary_vertices,
+    counted_edges,
     edge_sides,
     following,
     side_ends,
@@ -79,22 +80,37 @@ def collapse_short_edges(
 
     No vertex moves, so the mesh stays on its surface. A `careful` pass overturns no triangle.
     """
-    twins = twin_sides(triangles)
-    on_boundary = boundary_vertices(triangles, twins)
-    sides = edge_sides(twins)
-    starts, ends = (end[sides] for end in side_ends(triangles))
-    boundary_edge = twins[sides] < 0
-    spans = lengths(vertices[ends] - vertices[starts])
+    limits = np.full(len(vertices), shortest)
+    merged = choose_collapses(vertices, triangles, limits, most, careful=careful)[triangles]
+    a, b, c = merged.T
+    return without_unused(vertices, merged[(a != b) & (b != c) & (c != a)])
+
+
+def choose_collapses(
+    vertices: Array, triangles: Array, shortest: Array, most: int, *, careful: bool
+) -> Array:
+    """(V,) the vertex that each goes to in `collapse_short_edges`, given (V,) `shortest` lengths.
+
+    A seam is an open boundary, or a line where three sheets meet. Seams keep their topology too.
+    """
+    starts, ends, sheets = counted_edges(triangles)
+    seam = sheets != 2
+    seams = np.bincount(np.concatenate([starts[seam], ends[seam]]), minlength=len(vertices))
+    spans = lengths(vertices[ends] - vertices[starts]) / ((shortest[starts] + shortest[ends]) / 2)
     degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
-    # The better-connected end survives, which evens out valences; a boundary vertex always does.
-    priority = degrees + _BOUNDARY_PRIORITY * on_boundary
+    # The better-connected end survives, which evens out valences; one on a seam always does.
+    priority = degrees + _BOUNDARY_PRIORITY * seams
     swap = priority[starts] < priority[ends]
     kept, lost = np.where(swap, ends, starts), np.where(swap, starts, ends)
-    pinches = on_boundary[lost] & ~boundary_edge
+    pinches = seams[lost] > 2 * seam
     # A lone triangle, or a tetrahedron.
-    smallest = degrees[kept] + degrees[lost] <= np.where(boundary_edge, 4, 6)
-    candidates = np.flatnonzero((spans < shortest) & ~pinches & ~smallest)
-    candidates = candidates[_scattered_order(spans[candidates] / shortest, candidates)]
+    smallest = degrees[kept] + degrees[lost] <= np.where(seam, 4, 6)
+    if (sheets > 2).any():
+        links = csr_array((np.ones(seam.sum()), (starts[seam], ends[seam])), (len(vertices),) * 2)
+        links = links + links.T
+        smallest[seam] |= (links @ links)[starts[seam], ends[seam]] > 0
+    candidates = np.flatnonzero((spans < 1) & ~pinches & ~smallest)
+    candidates = candidates[_scattered_order(spans[candidates], candidates)]
     tails, heads = np.concatenate([starts, ends]), np.concatenate([ends, starts])
     target = np.arange(len(vertices))
     for _ in range(_COLLAPSE_ROUNDS):
@@ -111,7 +127,7 @@ def collapse_short_edges(
         # The ends may share only the vertices of the edge's own triangles, or topology changes.
         keys = np.sort(owner[tails[around]] * len(vertices) + heads[around])
         shared = np.bincount(keys[1:][np.diff(keys) == 0] // len(vertices), minlength=len(chosen))
-        safe = shared == 2 - boundary_edge[chosen]
+        safe = shared == sheets[chosen]
         if careful:
             safe[owner[_find_overturning(vertices, triangles, lost[chosen], kept[chosen])]] = False
         safe &= np.cumsum(safe) <= most
@@ -122,9 +138,7 @@ def collapse_short_edges(
         candidates = candidates[~winning & ~blocked[kept[candidates]] & ~blocked[lost[candidates]]]
         if not len(candidates) or not most:
             break
-    merged = target[triangles]
-    a, b, c = merged.T
-    return without_unused(vertices, merged[(a != b) & (b != c) & (c != a)])
+    return target
 
 
 def _scattered_order(fractions: Array, numbers: Array) -> Array:
@@ -156,7 +170,7 @@ def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = _FLIP_ROUN
     triangles = triangles.copy()
     corners = triangles.ravel()
     for _ in range(rounds):
-        twins = twin_sides(triangles)
+        twins = twin_sides(triangles, lone_pairs=True)
         facing = cotangents(vertices, triangles).ravel()
         near = np.flatnonzero(
             (twins > np.arange(len(twins))) & (facing + facing[twins] < -_DELAUNAY_TOLERANCE)

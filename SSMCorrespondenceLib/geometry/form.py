@@ -105,7 +105,7 @@ class Form:
 
     @cached_property
     def _links(self) -> csr_array:
-        links = adjacency(self.corners).sign()
+        links = adjacency(self.corners)
         links.resize(len(self.points), len(self.points))
         return links
 

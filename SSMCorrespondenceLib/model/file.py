@@ -66,10 +66,9 @@ def write_model_file(
     store_cells(manifest, arrays, cells)
     store_grouping(arrays, grouping)
     store_region(manifest, arrays, region)
-    # A reader of version 1 would ignore either, and then align new subjects wrongly.
-    write_archive(
-        path, KIND, VERSION if grouping or region else 1, manifest, arrays, overwrite=overwrite
-    )
+    # A reader of version 1 would ignore any of these, and then treat the model wrongly.
+    newer = grouping or region or len(cells.sides)
+    write_archive(path, KIND, VERSION if newer else 1, manifest, arrays, overwrite=overwrite)
 
 
 def read_model_file(file: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ take, and raise `SchemaError`.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ def store_cells(
     arrays |= {prefix + "triangles": cells.triangles, prefix + "lines": cells.lines}
     if cells.names:
         manifest["structures"], arrays[prefix + "structures"] = cells.names, cells.structures
+    if len(cells.sides):
+        # Counted from 1, with 0 for the outside, as the `structure` array of meshes is.
+        arrays[prefix + "sides"] = cells.sides + 1
 
 
 def read_cells(manifest: Mapping[str, Any], arrays: Arrays) -> Cells:
@@ -35,6 +39,11 @@ def read_cells(manifest: Mapping[str, Any], arrays: Arrays) -> Cells:
     ensure(all(names) and len(set(names)) == len(names), "its structures lack distinct names")
     structures = arrays.indices("structures", "N", below=len(names))
     ensure(len(np.unique(structures)) == len(names), "one of its structures has no points")
+    if "sides" in arrays:
+        sides = arrays.indices("sides", len(cells.triangles), 2, below=len(names) + 1) - 1
+        sound = (sides[:, 0] >= 0) & (sides[:, 0] != sides[:, 1])
+        ensure(sound.all(), "some of its triangles bound no structure")
+        cells = replace(cells, sides=sides)
     return cells.with_structures(structures, names)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.similarity import rms_radius
+from ..geometry.welding import Welding
 from ..io.storage.schema import (
     Arrays,
     MissingError,
@@ -172,7 +173,7 @@ def check_attachments(arrays: Arrays, record: Mapping[str, Any], mean: Array, ce
     if "topology" in record or "outlines" in record:
         entries({"options": mapping, "side": or_null(text)})(record, "record")
     if "topology" in record:
-        _check_surface(arrays.under("atlas/", N=points), record, cells.triangles)
+        _check_surface(arrays.under("atlas/", N=points), record, cells)
     if "outlines" in record:
         _check_outlines(arrays.under("curve/", N=points), record, cells.lines)
     if "node_history" in arrays:
@@ -197,12 +198,12 @@ def _check_cost(arrays: Arrays, options: Options, channels: int) -> None:
     arrays.numbers("stiffness", len(modes) + 1, **_WEIGHTS)
 
 
-def _check_surface(arrays: Arrays, record: Mapping[str, Any], triangles: Array) -> None:
+def _check_surface(arrays: Arrays, record: Mapping[str, Any], cells: Cells) -> None:
     options = Options(**record["options"])
     _check_cost(arrays, options, _CHANNELS + bool(options.curvature_cost or options.appearance))
     count, pieces = arrays.sizes["V"], record["topology"]["pieces"]
     own = arrays.indices("cells", "T", 3, below=count)
-    for each, points in ((triangles, arrays.sizes["N"]), (own, count)):
+    for each, points in ((cells.triangles, arrays.sizes["N"]), (own, count)):
         sound = has_distinct_corners(each).all() and len(np.unique(each)) == points
         ensure(sound, "its triangles do not form a surface")
     ensure(pieces and min(pieces), "record.topology.pieces does not match its surface")
@@ -213,14 +214,19 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], triangles: Array) 
     _check_landmark_count(arrays.numbers("anchors", "K", 3, **_SMALL), record)
     if "skin/cells" in arrays:
         skin = arrays.numbers("skin/vertices", "W", 3, **_SMALL)
-        cells = arrays.indices("skin/cells", "U", 3, below=len(skin))
-        ensure(len(np.unique(cells)) == len(skin) > 0, "its skin is not a surface")
+        faces = arrays.indices("skin/cells", "U", 3, below=len(skin))
+        ensure(len(np.unique(faces)) == len(skin) > 0, "its skin is not a surface")
         arrays.indices("skin/parts", "W", below=len(structures))
-        arrays.indices("skin/point_cells", "V", below=len(cells))
+        arrays.indices("skin/point_cells", "V", below=len(faces))
         arrays.numbers("skin/point_weights", "V", 3, low=-1, high=2)
-    if count != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
-        arrays.indices("spot_triangles", "N", below=len(own))
-        weights = arrays.numbers("spot_weights", "N", 3, low=-1, high=2)
+    distinct, placed = count, arrays.sizes["N"]
+    if "ties" in arrays or len(cells.sides):
+        ties = np.unique(arrays.indices("ties", "V", below=count))
+        ensure(len(cells.sides) and ties[-1] + 1 == len(ties), "its structures are not welded")
+        distinct, placed = len(ties), len(Welding.of(cells.triangles, cells.sides).ties)
+    if distinct != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
+        arrays.indices("spot_triangles", placed, below=len(own))
+        weights = arrays.numbers("spot_weights", placed, 3, low=-1, high=2)
         ensure(np.allclose(weights.sum(1), 1, atol=0.01), "its points lie off their triangles")
 
 

@@ -46,8 +46,7 @@ def build(
         common = CohortKind.of(opened)
         refuse_inapplicable_options(options, common.kind, common.structures)
         find = correspond_given if options.method == "given" else correspond
-        # The alignment cannot move a point, so the cache serves either.
-        found = find(opened, replace(options, align_each=False), workers, rejections)
+        found = find(opened, options, workers, rejections)
         names = listed if len(listed) == common.structures else opened[0].structure_names(options)
         workers.progress("Modelling", 0, 1)
         model = ShapeModel.from_members(

@@ -15,15 +15,20 @@ class Cells:
     Triangles wind anticlockwise seen from outside, on the mean and on unmirrored subjects.
     A model of several structures has their `names`, and in `structures` (N,) each point's place
     among those. Otherwise both are empty.
+
+    Where structures touch, their common boundary is there once. `sides` (T, 2) then gives the
+    structure behind each triangle and the one in front of it, or -1 if none is. A point on such a
+    boundary counts among the first of its structures. Otherwise `sides` is empty.
     """
 
     triangles: Array = field(default_factory=lambda: np.empty((0, 3)))
     lines: Array = field(default_factory=lambda: np.empty((0, 2)))
     structures: Array = field(default_factory=lambda: np.empty(0))
     names: tuple[str, ...] = ()
+    sides: Array = field(default_factory=lambda: np.empty((0, 2)))
 
     def __post_init__(self) -> None:
-        freeze(self, triangles=np.intp, lines=np.intp, structures=np.intp)
+        freeze(self, triangles=np.intp, lines=np.intp, structures=np.intp, sides=np.intp)
         object.__setattr__(self, "names", tuple(self.names))
 
     @classmethod
@@ -41,6 +46,14 @@ class Cells:
         """(E, 2) neighbouring points, each pair once."""
         sides = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         return np.unique(np.sort(np.vstack([sides, self.lines]), axis=1), axis=0)
+
+    def surface_of(self, structure: int) -> Array:
+        """(U, 3) all the triangles round one structure, wound outward from it."""
+        if not len(self.sides):
+            own = self.structures[self.triangles[:, 0]] == structure if self.names else slice(None)
+            return self.triangles[own]
+        behind, before = (self.sides == structure).T
+        return np.vstack([self.triangles[behind], self.triangles[before, ::-1]])
 
     def mirrored(self) -> "Cells":
         """The same cells wound for a mirrored subject."""

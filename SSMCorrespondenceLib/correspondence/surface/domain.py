@@ -32,7 +32,7 @@ class SurfaceDomain:
         return survey(structures, options.points or SURFACE_POINTS, opened.structure_names(options))
 
     def agree(self, surveys: Sequence[Survey], options: Options) -> Topology:
-        return Topology.shared_by(surveys)
+        return Topology.shared_by(surveys, may_touch=not options.align_each)
 
     def check_options(self, shared: Topology, options: Options) -> None:
         sphere_obstacle(shared, options)
@@ -65,10 +65,10 @@ class SurfaceDomain:
         return SurfaceCohort(subjects, shared, options, workers)
 
     def schedules(self, shared: Topology, options: Options) -> Sequence[Schedule]:
-        return (tuning.ON_SKINS,) if shared.intricate else (tuning.COARSE, tuning.FINE)
+        return (tuning.ON_SKINS,) if shared.by_consensus else (tuning.COARSE, tuning.FINE)
 
     def fitting_schedule(self, shared: Topology) -> Schedule:
-        return tuning.ON_SKINS if shared.intricate else tuning.FITTING
+        return tuning.ON_SKINS if shared.by_consensus else tuning.FITTING
 
     def load(
         self,

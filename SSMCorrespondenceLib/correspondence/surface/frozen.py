@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.similarity import Similarity
 from ...geometry.walker import BarycentricPoints
+from ...geometry.welding import Welding
 from ...options import Options
 from ...preprocess.pose.articulation import articulated
 from ...preprocess.pose.new_surface import Exemplars, pose_new_subject
@@ -54,7 +55,7 @@ class FrozenSurfaces:
 
     @property
     def cells(self) -> Cells:
-        return Cells(self.layout.cells)
+        return self.layout.model_cells
 
     @property
     def atlas(self) -> Atlas:
@@ -65,7 +66,10 @@ class FrozenSurfaces:
         """The mean on the working points. Its parts are pieces."""
         layout, anchors = self.layout, self.atlas.anchors
         landmarks = anchors if len(anchors) else None
-        return FeatureMesh.template(self.atlas.mean, layout.working_cells, layout.parts, landmarks)
+        mean, welding = self.atlas.mean.copy(), layout.working_welding
+        if welding:
+            mean[:, POSITION] = welding.tied(mean[:, POSITION])
+        return FeatureMesh.template(mean, layout.working_cells, layout.parts, landmarks, welding)
 
     @cached_property
     def reference(self) -> FeatureMesh:
@@ -83,7 +87,9 @@ class FrozenSurfaces:
         # Too few points do not show what is particular to a member.
         if not some or len(mean) < CLOUD_SIZE // 2:
             return self
-        shapes = [Similarity.between(e.points, mean, mirrored=e.mirrored)(e.points) for e in some]
+        ties = layout.welding.ties if layout.welding else slice(None)
+        pairs = ((each.points[ties], each.mirrored) for each in some)
+        shapes = [Similarity.between(own, mean, mirrored=side)(own) for own, side in pairs]
         found = Exemplars.of(np.array(shapes), layout.cells, layout.point_structures)
         return replace(self, exemplars=found)
 
@@ -108,6 +114,8 @@ class FrozenSurfaces:
             arrays |= {"spot_triangles": locations.triangle, "spot_weights": locations.weights}
         if self.layout.consensus:
             arrays |= self.layout.consensus.arrays()
+        if layout.working_welding:
+            arrays["ties"] = layout.working_welding.ties
         return {_PREFIX + name: array for name, array in arrays.items()}
 
     @classmethod
@@ -119,17 +127,25 @@ class FrozenSurfaces:
         if "spot_weights" in arrays:
             locations = BarycentricPoints(arrays["spot_triangles"], arrays["spot_weights"])
         intricate, anchors = "skin/cells" in arrays, arrays["anchors"]
+        working = welding = None
+        if "ties" in arrays:
+            working = Welding(arrays["cells"], arrays["parts"], arrays["ties"])
+            welding = Welding.of(cells.triangles, cells.sides) if locations else working
         layout = Layout(
             Atlas.from_arrays(arrays, "anchors", (REST_SHAPE, STRAIN_WEIGHT)),
             arrays["cells"],
             arrays["parts"],
             arrays["structures"],
-            cells.triangles,
+            welding.cells if welding else cells.triangles,
             locations,
             Skin.from_arrays(arrays, anchors if len(anchors) else None) if intricate else None,
+            working,
+            welding,
         )
         stored = record["topology"]
-        topology = Topology(tuple(stored["pieces"]), stored["rims"], stored["handles"], intricate)
+        topology = Topology(
+            tuple(stored["pieces"]), stored["rims"], stored["handles"], intricate, bool(welding)
+        )
         return cls(layout, topology, PosePrior.of(record), record["side"])
 
     def precompute(self) -> None:
@@ -155,9 +171,10 @@ class NewSurface:
         )
         subject = subject.posed(pose, choice).with_openings(places_of(frozen.mean_mesh.openings))
         mesh = subject.feature_mesh
-        if not frozen.shared.intricate:
+        if not frozen.shared.by_consensus:
             mesh = mesh.with_pieces_as_parts(frozen.reference)
-        mesh = articulated(mesh, frozen.mean_mesh)
+        if not frozen.shared.touching:
+            mesh = articulated(mesh, frozen.mean_mesh)
         self._subject, self._initial = subject, start_free(mesh, frozen.skin, options)
         self._layout, self._options = frozen.layout, options
         self.placement = place_points([self._initial])

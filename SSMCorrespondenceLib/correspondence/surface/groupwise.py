@@ -22,11 +22,12 @@ from ..terms import Alignment
 from . import tuning
 from .boundary import opening_constraints
 from .frozen import FrozenSurfaces
-from .layout import Layout, spread_evenly
+from .layout import Layout
 from .posing import pose_cohort
 from .preparation import PreparedSurface
 from .resampling import resample
 from .sliding import SurfacePoints
+from .spreading import spread_points
 from .start import place_points, start_cohort
 from .template import TemplateMesh
 
@@ -57,10 +58,10 @@ class SurfaceCohort:
             typical = max([typical, *range(len(subjects))], key=lambda n: subjects[n].conforms)
         self._subjects, self._topology = subjects, topology
         meshes, reference = [each.feature_mesh for each in subjects], subjects[typical].feature_mesh
-        if not topology.intricate:
+        if not topology.by_consensus:
             meshes = [each.with_pieces_as_parts(reference) for each in meshes]
         self._structures = reference.parts[np.unique(meshes[typical].parts, return_index=True)[1]]
-        if meshes[typical].parts.any():
+        if meshes[typical].parts.any() and not topology.touching:
             meshes = workers.map(
                 "Straightening", partial(articulated, template=meshes[typical]), meshes
             )
@@ -69,7 +70,9 @@ class SurfaceCohort:
         )
         self.landmarks = [each.landmarks for each in meshes]
         self.placement = place_points(self._start.initials)
-        self.template = TemplateMesh(_mean(self.placement), self._start.cells, topology.intricate)
+        self.template = TemplateMesh(
+            _mean(self.placement), self._start.cells, topology.by_consensus, self._start.welding
+        )
         points = self.placement.values[..., POSITION]
         self.constraints = opening_constraints(meshes, points, self._start.cells)
 
@@ -82,7 +85,7 @@ class SurfaceCohort:
         cells = template.cells
         if self._start.domain == "sphere":
             # Points that are even on the sphere are not even on the shape, which is known only now.
-            locations, cells = spread_evenly(_mean(placement), cells, self._working_points)
+            locations, cells, _ = spread_points(_mean(placement), cells, self._working_points)
             placement = placement.carried(template.cells, locations)
         return placement, TemplateMesh(_mean(placement), cells)
 
@@ -91,8 +94,10 @@ class SurfaceCohort:
     ) -> tuple[FrozenSurfaces, list[Resampled], BuildRecord]:
         start, misfits = self._start, _misfits(placement.values)
         parts = np.zeros(len(atlas.mean), int) if start.domain == "sphere" else start.parts
-        layout = Layout.of(atlas, template.cells, parts, self._structures, self._points)
-        layout = replace(layout, consensus=start.consensus)
+        layout = Layout.of(atlas, template.cells, parts, self._structures)
+        layout = replace(
+            layout, consensus=start.consensus, working_welding=start.welding, welding=start.welding
+        ).with_points(self._points)
         tasks = [
             (subject.doubted(*[_MISFIT] * misfit), replace(initial, locations=own))
             for subject, misfit, initial, own in zip(
@@ -116,7 +121,7 @@ def _point_counts(topology: Topology, options: Options) -> tuple[int, int]:
     fewest, most = tuning.WORKING_POINTS
     if topology.intricate:
         return options.points or most, most
-    points = options.points or SURFACE_POINTS
+    points = options.points or (tuning.TOUCHING_POINTS if topology.touching else SURFACE_POINTS)
     return points, int(np.clip(points, fewest, most))
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from ...errors import InputError
-from ...geometry.measures import unit
-from ...geometry.remesh import resample_mesh
 from ...geometry.walker import BarycentricPoints
-from ...shapes import Array
-from ...shapes.channels import DIRECTION, POSITION
+from ...geometry.welding import Welding
+from ...shapes import Array, Cells
 from ..cost import Atlas
 from .skin import Skin
+from .spreading import spread_points
 from .template import TemplateMesh
 
 
@@ -28,6 +29,8 @@ class Layout:
         cells: triangles of the model's points.
         locations: of the model's points on `working_cells`; None if they are the working points.
         consensus: of an intricate cohort, which is warped onto each subject in place of the mean.
+        working_welding, welding: of each set of points, if the structures touch. A point of a
+            shared boundary is then there once for each of its structures.
     """
 
     atlas: Atlas
@@ -37,17 +40,35 @@ class Layout:
     cells: Array
     locations: BarycentricPoints | None
     consensus: Skin | None = None
+    working_welding: Welding | None = None
+    welding: Welding | None = None
 
     @classmethod
-    def of(cls, atlas: Atlas, cells: Array, parts: Array, structures: Array, points: int) -> Layout:
-        """With so many `points`, spread evenly over the mean."""
-        if points == len(atlas.mean):
-            return cls(atlas, cells, parts, structures, cells, None)
-        locations, model_cells = spread_evenly(atlas.mean, cells, points)
-        if len(locations.triangle) > points:
-            cause = f"{points} points cannot form a surface with this cohort's pieces and holes."
-            raise InputError("points", cause, f"Ask for at least {4 * len(locations.triangle)}.")
-        return cls(atlas, cells, parts, structures, model_cells, locations)
+    def of(cls, atlas: Atlas, cells: Array, parts: Array, structures: Array) -> Layout:
+        """Whose points are the working points."""
+        return cls(atlas, cells, parts, structures, cells, None)
+
+    def with_points(self, count: int) -> Layout:
+        """From a layout of the working points, one with so many distinct points on the mean."""
+        if count == len(self.distinct(self.parts)):
+            return self
+        spread = spread_points(self.atlas.mean, self.working_cells, count, self.working_welding)
+        layout = replace(self, **spread._asdict())
+        if (least := len(layout.distinct(layout.point_parts))) > count:
+            cause = f"{count} points cannot form a surface with this cohort's pieces and holes."
+            raise InputError("points", cause, f"Ask for at least {4 * least}.")
+        return layout
+
+    def distinct(self, values: Array) -> Array:
+        """(N, ...) values with one row for points that are welded together: that of the first."""
+        return values[np.unique(self.welding.ties, True)[1]] if self.welding else values
+
+    @cached_property
+    def model_cells(self) -> Cells:
+        if not self.welding:
+            return Cells(self.cells)
+        triangles, sides = self.welding.welded
+        return Cells(triangles, sides=sides).with_structures(self.distinct(self.point_structures))
 
     @cached_property
     def point_parts(self) -> Array:
@@ -68,19 +89,19 @@ class Layout:
             return mean
         return self.locations.interpolate(self.working_cells, mean).astype(mean.dtype)
 
+    @property
+    def _intricate(self) -> bool:
+        return bool(self.consensus or self.welding)
+
     @cached_property
     def working_template(self) -> TemplateMesh:
-        return TemplateMesh(self.atlas.mean, self.working_cells, bool(self.consensus))
+        return TemplateMesh(
+            self.atlas.mean, self.working_cells, self._intricate, self.working_welding
+        )
 
     @cached_property
     def template(self) -> TemplateMesh:
         """Of the model's points."""
         if self.locations is None:
             return self.working_template
-        return TemplateMesh(self.mean, self.cells, bool(self.consensus))
-
-
-def spread_evenly(mean: Array, cells: Array, count: int) -> tuple[BarycentricPoints, Array]:
-    """`count` points on the mesh of (V, C) `mean` values, and their own triangles."""
-    values = mean.astype(float)
-    return resample_mesh(values[:, POSITION].copy(), cells, unit(values[:, DIRECTION]), count)
+        return TemplateMesh(self.mean, self.cells, self._intricate, self.welding)

@@ -47,11 +47,19 @@ class Warp:
     joined. This is regression with a Gaussian process whose narrower kernels are the stiffer.
     """
 
-    def __init__(self, template: FeatureMesh, most_kernels: int = tuning.WARP_KERNELS[-1]) -> None:
+    def __init__(
+        self,
+        template: FeatureMesh,
+        most_kernels: int = tuning.WARP_KERNELS[-1],
+        in_one_space: bool = False,
+    ) -> None:
+        """Each part has kernels of its own, unless the parts are welded or `in_one_space`."""
         self.template = template
         vertices, cells = template.vertices, template.triangles
         self._size = float(np.sqrt(triangle_areas(vertices, cells).sum()))
-        self._levels = list(map(_compact, _bases(template, most_kernels)))
+        together = in_one_space or template.welding
+        places = vertices if together else with_parts_apart(vertices, template.parts)
+        self._levels = list(map(_compact, _bases(places, most_kernels)))
         self._openings = opening_vertices(cells) if template.manifold else []
         self._order = template.shuffled
 
@@ -78,10 +86,12 @@ class Warp:
 
         Unlike a warp of space, it can change the thickness of a thin plate.
         """
-        average = neighbour_average(self.template.triangles)
-        basis, pulls_at = _compact(average @ average), self._matcher(subject, openings, len(points))
-        ridge = _ridge(len(points))
-        rest, coefficients = points, np.zeros_like(points, np.float32)
+        welding = self.template.welding
+        ties = welding.ties if welding else np.arange(len(points))
+        average = neighbour_average(ties[self.template.triangles])
+        basis, kernels = _compact(average[ties] @ average), average.shape[0]
+        pulls_at, ridge = self._matcher(subject, openings, kernels), _ridge(kernels)
+        rest, coefficients = points, np.zeros((kernels, 3), np.float32)
         for _ in range(tuning.SETTLING_ROUNDS):
             coefficients = _solve(basis, pulls_at(points), rest, ridge, coefficients)
             points = rest + basis @ coefficients
@@ -92,7 +102,7 @@ class Warp:
     ) -> Callable[[Array], _Pulls]:
         """What finds the pulls on the displaced template, as finely as so many `kernels` need."""
         template, start = self.template, self.template.vertices
-        few = max(tuning.LEAST_MATCHES, tuning.MATCHES_PER_KERNEL * kernels)
+        few = max(tuning.LEAST_MATCHES, min(tuning.MATCHES_PER_KERNEL * kernels, len(start)))
         lift = self._size * tuning.MATCHING_NORMAL_SCALE * kernels**-0.25
         tree = _tree(_keys(subject.points, lift * subject.normals, subject.parts)[: 4 * few])
         pairs = match_openings(*map(places_of, ([start[e] for e in self._openings], openings)))
@@ -112,12 +122,11 @@ class Warp:
         return pulls_at
 
 
-def _bases(template: FeatureMesh, most: int) -> Iterator[sparse.csr_array]:
+def _bases(places: Array, most: int) -> Iterator[sparse.csr_array]:
     """(N, K) for each level: an affine map, then ever more of Wendland's compact kernels."""
-    vertices = template.vertices
+    vertices = places[:, :3]
     yield sparse.csr_array(np.column_stack([vertices, np.ones(len(vertices))]))
     counts = [each for each in tuning.WARP_KERNELS if each <= min(most, len(vertices) / 3)]
-    places = with_parts_apart(vertices, template.parts)
     centres, everyone = places[farthest_points(places, max(counts, default=1))], _tree(places)
     for count in counts:
         tree = _tree(centres[:count])

@@ -10,15 +10,16 @@ import numpy as np
 
 from ...errors import InputError
 from ...geometry.closest import locate_closest
-from ...geometry.remesh import resample_mesh
 from ...geometry.sampling import nearest
 from ...geometry.similarity import kabsch
 from ...geometry.walker import BarycentricPoints
+from ...geometry.welding import Welding
 from ...options import Options
 from ...preprocess.surface.feature_mesh import FeatureMesh, with_parts_apart
 from ...preprocess.surface.shared_topology import Topology
 from ...runtime.workers import Workers
 from ...shapes import Array
+from ...shapes.channels import POSITION
 from ...wording import counted
 from . import tuning
 from .consensus import consensus
@@ -26,6 +27,7 @@ from .registration import project_to_surface
 from .skin import Skin
 from .sliding import SurfacePoints
 from .sphere import fibonacci_sphere, sphere_map
+from .spreading import spread_points
 from .template import TemplateMesh
 from .untangle import relax, untangle
 
@@ -63,7 +65,8 @@ def place_points(initials: Sequence[InitialCorrespondence]) -> SurfacePoints:
 class CohortStart:
     """Each subject's start, the points' `cells` (T, 3) and `parts` (N,), the domain and why.
 
-    An intricate cohort also has the `consensus` that was warped onto each subject.
+    An intricate cohort also has the `consensus` that was warped onto each subject, and
+    one whose structures touch has the `welding` of its points.
     """
 
     initials: list[InitialCorrespondence]
@@ -72,6 +75,7 @@ class CohortStart:
     domain: str
     reason: str
     consensus: Skin | None = None
+    welding: Welding | None = None
 
 
 def start_cohort(
@@ -105,21 +109,23 @@ def start_cohort(
             return CohortStart(initials, cells, np.zeros(len(directions), int), "sphere", reason)
     if options.domain == "sphere" and options.method != "closest":
         raise _no_sphere(obstacle)
-    if topology.intricate:
-        reference = consensus(feature_meshes, reference, workers)
-    locations, cells = resample_mesh(
-        reference.vertices, reference.triangles, reference.normals, points
+    if topology.by_consensus:
+        reference = consensus(feature_meshes, reference, topology.touching, workers)
+    locations, cells, welding = spread_points(
+        reference.values, reference.triangles, points, reference.welding
     )
     parts = reference.parts[reference.triangles[locations.triangle, 0]]
     skin = Skin(reference, locations)
     if not topology.intricate:
         values = locations.interpolate(reference.triangles, reference.values)
-        skin = Skin.of(FeatureMesh.template(values, cells, parts, reference.landmarks))
+        if welding:
+            values[:, POSITION] = welding.tied(values[:, POSITION])
+        skin = Skin.of(FeatureMesh.template(values, cells, parts, reference.landmarks, welding))
     _ = skin.warp  # Once here, and not in every worker.
     work = partial(start_free, skin=skin, options=options)
     initials = workers.map("Registering", work, feature_meshes)
     shared = replace(skin) if topology.intricate else None
-    return CohortStart(initials, cells, parts, "free", obstacle, shared)
+    return CohortStart(initials, cells, parts, "free", obstacle, shared, welding)
 
 
 def sphere_obstacle(topology: Topology, options: Options) -> str:
@@ -132,6 +138,11 @@ def sphere_obstacle(topology: Topology, options: Options) -> str:
     obstacle = f"The subjects share {' and '.join(found)}, which a sphere lacks." if found else ""
     if topology.intricate:
         obstacle = "The subjects have many handles, and differ in them, so none was repaired."
+    if topology.touching:
+        obstacle = (
+            "The structures touch, so they share the points of their common boundaries. "
+            "If they move against each other, as in a joint, use --align-each."
+        )
     if obstacle and options.domain == "sphere":
         raise _no_sphere(obstacle)
     return obstacle

@@ -11,6 +11,7 @@ from scipy import sparse
 from ...geometry.closest import closest_points
 from ...geometry.connectivity import boundary_vertices, piece_numbers
 from ...geometry.measures import vertex_areas
+from ...geometry.welding import Welding
 from ...shapes import Array, Cells
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, SURFACE
 from ..optimiser import Cost
@@ -30,23 +31,27 @@ REST_SHAPE, STRAIN_WEIGHT = "rest", "firmness"
 class TemplateMesh:
     """The surfaces' `Template`: triangles `cells` (T, 3) on a cohort's (N, C) `mean` values.
 
-    An `intricate` mean has detail that is finer than the triangles; see `Strain`.
+    An `intricate` mean has detail that is finer than the triangles; see `Strain`. Points that a
+    `welding` ties take the same steps, and those on its junctions take none.
     """
 
     channels = SURFACE
 
-    def __init__(self, mean: Array, cells: Array, intricate: bool = False) -> None:
+    def __init__(
+        self, mean: Array, cells: Array, intricate: bool = False, welding: Welding | None = None
+    ) -> None:
         self.mean, self.cells, self._intricate = mean[:, POSITION].copy(), cells, intricate
         self.strain = Strain(cells, mean if intricate else None)
         areas = vertex_areas(self.mean, cells)
         self.spacing = self.stride = float(np.sqrt(areas.mean()))
         self.shares = areas / areas.sum()
-        self.bodies = piece_numbers(cells)
+        self.welding = welding
+        self.bodies = piece_numbers(cells) * (welding is None)
         self.on_boundary = np.flatnonzero(boundary_vertices(cells))
         self._kernels: list[sparse.csr_array] = []
 
     def on(self, mean: Array) -> TemplateMesh:
-        return TemplateMesh(mean, self.cells, self._intricate)
+        return TemplateMesh(mean, self.cells, self._intricate, self.welding)
 
     def calibrate(self, aligned: Array, anatomy: float) -> Calibration:
         weight = 1 + tuning.RELIABLE_STRAIN_WEIGHT * reliability(aligned) ** 4
@@ -142,7 +147,15 @@ class TemplateMesh:
     ) -> Callable[[Array], Array]:
         """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single points."""
         pointwise = level.fineness == len(tuning.KERNEL_COUNTS)
-        return kernel_smoother(self.kernels(level.fineness + 1), pointwise=pointwise)
+        smooth = kernel_smoother(self.kernels(level.fineness + 1), pointwise=pointwise)
+        if not (welding := self.welding):
+            return smooth
+        free = ~welding.on_junction[:, None]
+
+        def tied(steps: Array) -> Array:
+            return free * np.array([welding.tied(each) for each in steps])
+
+        return lambda steps: tied(smooth(tied(steps)))
 
     def level_starter(
         self, placement: SurfacePoints

@@ -11,6 +11,12 @@ from ..template import Level
 
 WORKING_POINTS = (1024, 4096)
 """Points that are optimised. Fewer cannot follow thin parts, and more only add time."""
+TOUCHING_POINTS = 3072
+"""The default for structures that touch, whose walls and horns are thin beside their area."""
+SMALL_PIECE_POWER = 0.15
+"""A piece's spacing goes with this power of its area, so that a small one is still described."""
+CURVATURE_REACH, LEAST_RELATIVE_SPACING = 1.5, 0.55
+"""Edge lengths: a tighter radius of curvature draws welded points closer, down to that share."""
 SPHERE_POINTS = 400
 """Points of the coarse stage on spheres, which only has to bring the subjects near each other."""
 MOST_STRETCH = 3.0
@@ -59,6 +65,12 @@ VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.75
 """The grid's step in spacings, its size at most, and the blur in steps that closes small holes."""
 SOLID_LEVEL = 0.26
 """Share of a place that must be filled. It is low so that plates thinner than the blur survive."""
+DIVIDING_STEP, LEAST_STEPS_ACROSS, DIVIDING_BLUR = 0.7, 12, 0.8
+"""For touching structures: the step in spacings, the least in the root of an area, and the blur."""
+LEAST_PATCH, PATCH_ROUNDS = 40, 4
+"""Square grid steps. A smaller window or contact is a near tie, and is closed in so many tries."""
+LEAST_ISLAND = 0.1
+"""Share of a structure's largest piece, below which another is a speck of the vote."""
 SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
 CONSENSUS_EDGE = 0.4
@@ -119,6 +131,12 @@ OUTLINE_REACH = 1.5
 """Spacings from which a boundary point finally steps onto the subject's own boundary."""
 RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 20, 40
 """Limits on the work for one fold. A subject that keeps a fold is flagged."""
+LIFTING_PATIENCE = 4
+"""Rounds of lifting after which one more ring of points is smoothed."""
+LEAST_GAP = 0.2
+"""Spacings that are left between the two faces of a part that a subject lacks."""
+SEPARATING_REACH = 1.5
+"""Spacings. A point further from a sheet has not crossed it, but lies round a corner."""
 NORMAL_AGREEMENT = 0.1
 """Radians. Normals this close to the usual ones agree, however uniform the cohort."""
 MISFIT_RATIO, MISFIT_DEVIATIONS = 3, 4

@@ -20,6 +20,7 @@ from ...geometry.connectivity import (
 from ...geometry.measures import lengths, unit, vertex_areas, vertex_normals
 from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity
+from ...geometry.welding import Welding
 from ...shapes import Array, Surface
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
 from ..pose.rigid_search import Cloud
@@ -46,6 +47,7 @@ class FeatureMesh:
         landmarks: (K, 3) given by the user, or None.
         manifold: points can slide on it. A surface that was not repaired can only be matched.
         joints: for each part, a further move after the `frame`; none if the parts lie as given.
+        welding: of a template whose parts touch.
     """
 
     values: Array
@@ -56,6 +58,7 @@ class FeatureMesh:
     landmarks: Array | None = None
     manifold: bool = True
     joints: tuple[Similarity, ...] = ()
+    welding: Welding | None = None
 
     @classmethod
     def of(
@@ -70,17 +73,24 @@ class FeatureMesh:
         vertices = frame(surface.vertices)
         parts = np.asarray(structures)[piece_numbers(triangles)]
         marks = None if landmarks is None else frame(landmarks)
-        samples = farthest_points(vertices, CLOUD_SIZE)
+        samples = farthest_points(with_parts_apart(vertices, parts), CLOUD_SIZE)
         return cls(vertex_features(vertices, triangles), triangles, parts, samples, frame, marks)
 
     @classmethod
     def template(
-        cls, values: Array, triangles: Array, parts: Array, landmarks: Array | None
+        cls,
+        values: Array,
+        triangles: Array,
+        parts: Array,
+        landmarks: Array | None,
+        welding: Welding | None = None,
     ) -> FeatureMesh:
         """A mesh of points that stands for the cohort, and so has no frame of its own."""
-        samples = farthest_points(values[:, POSITION], CLOUD_SIZE)
+        samples = farthest_points(with_parts_apart(values[:, POSITION], parts), CLOUD_SIZE)
         frame = Similarity(np.eye(3), 1.0, np.zeros(3))
-        return cls(values.astype(float), triangles, parts, samples, frame, landmarks)
+        return cls(
+            values.astype(float), triangles, parts, samples, frame, landmarks, welding=welding
+        )
 
     @property
     def vertices(self) -> Array:

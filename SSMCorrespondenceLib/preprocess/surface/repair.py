@@ -44,7 +44,7 @@ def repair_topology(survey: Survey, topology: Topology) -> Repaired:
     notes: list[str] = []
     warnings: list[str] = []
     for number, (own, count) in enumerate(zip(survey.structures, topology.pieces, strict=True)):
-        if topology.intricate:
+        if topology.by_consensus:
             # A bone that is fused to the rest in most subjects may be loose in this one.
             count, adopted = len(own.pieces), [each for each in own.small if _within(each, own)]
         else:
@@ -58,12 +58,17 @@ def repair_topology(survey: Survey, topology: Topology) -> Repaired:
             about(own.name, each) for each in (*own.warnings, *_describe_left_out(own, count))
         ]
         pieces += kept
-    if topology.intricate or any(piece.intricate for piece in pieces):
+    if topology.by_consensus or any(piece.intricate for piece in pieces):
         area = sum(piece.area for piece in pieces)
-        meshes = [clustered(piece.exact, tuning.INTRICATE_VERTICES, area) for piece in pieces]
-        if not topology.intricate:
+        meshes = [
+            clustered(each.exact, tuning.INTRICATE_VERTICES, area)
+            if each.intricate or topology.intricate
+            else each.working
+            for each in pieces
+        ]
+        if not topology.by_consensus:
             warnings.append(_RIDDLED.format(sum(piece.handles for piece in pieces)))
-        return Repaired(pieces, meshes, topology.intricate, tuple(notes), tuple(warnings), False)
+        return Repaired(pieces, meshes, topology.by_consensus, tuple(notes), tuple(warnings), False)
     extra_loops = sum(len(piece.boundary_loops) for piece in pieces) - topology.boundary_loops
     extra_handles = sum(piece.handles for piece in pieces) - topology.handles
     # Where some openings are anatomy, only a subject's pose can tell which; see `openings`.

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...shapes import Array
 from . import tuning
+from .contact import structures_touch
 from .survey import Survey, SurveyedStructure, area_of
 
 
@@ -16,17 +17,23 @@ from .survey import Survey, SurveyedStructure, area_of
 class Topology:
     """The numbers of `pieces` in each structure, and of `boundary_loops` and `handles` in all.
 
-    An `intricate` cohort has no topology that repair could reach. Its subjects are left as they
-    are, and each structure counts as one piece, however many it has.
+    An `intricate` cohort has no topology that repair could reach, and nor has one whose structures
+    are `touching`. Each structure then counts as one piece, however many it has.
     """
 
     pieces: tuple[int, ...]
     boundary_loops: int
     handles: int
     intricate: bool = False
+    touching: bool = False
+
+    @property
+    def by_consensus(self) -> bool:
+        """The subjects are left as they are, and vote on the topology of their template."""
+        return self.intricate or self.touching
 
     @classmethod
-    def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
+    def shared_by(cls, surveys: Sequence[Survey], may_touch: bool = True) -> Topology:
         if not surveys:
             return cls((), 0, 0)
         by_structure = zip(*(each.structures for each in surveys), strict=True)
@@ -44,6 +51,8 @@ class Topology:
         )
         handles = [sum(piece.handles for piece in own) for own in kept]
         shared = _count_shared(handles)
+        if may_touch and not boundary_loops and structures_touch(surveys):
+            return cls((1,) * len(pieces), 0, shared, touching=True)
         repairable = _count_shared(not any(piece.intricate for piece in own) for own in kept)
         # Cutting the thinnest handles leaves equal numbers, but not always the same ones.
         if not repairable or (shared > 1 and len(set(handles)) > 1):

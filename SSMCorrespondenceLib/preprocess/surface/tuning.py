@@ -139,6 +139,16 @@ MAX_LOOP_SOURCES = 48
 # Rounds of neighbour averaging that draw the two coinciding caps of a cut apart.
 CUT_SMOOTHING_ROUNDS = 6
 
+# --- Structures that touch ---
+
+# A share of the root of two structures' area. Surfaces that are closer than this are in contact.
+CONTACT_GAP = 0.004
+# Shares of the smaller structure's surface. Less contact is a chance touch, as in a joint. With
+# more of it inside the other, the structures overlap, and no one boundary lies between them.
+LEAST_CONTACT, MOST_OVERLAP = 0.05, 0.15
+# Subjects, and places on each structure, that are enough to measure those shares.
+SUBJECTS_TRIED_FOR_CONTACT, CONTACT_PROBES = 7, 400
+
 # --- Fidelity of the final mesh ---
 
 # The most vertices, and the most voxels, from which distances are measured. It bounds the time

@@ -1,0 +1,78 @@
+"""The last moves of points on structures that touch: onto the subject, and clear of each other.
+
+Where a subject lacks a horn or a wall that the template has, both its faces land on one surface.
+They are left a thin gap apart, so that no structure passes through another or turns inside out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ...geometry.closest import locate_closest
+from ...geometry.connectivity import neighbour_average
+from ...geometry.crossings import crossing_triangles
+from ...geometry.measures import area_vectors, lengths, unit, vertex_normals
+from ...geometry.welding import Welding
+from ...shapes import Array
+from . import tuning
+
+
+def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, int]:
+    """Distinct (N, 3) points with their faults smoothed away, and how many triangles keep one.
+
+    The `welding`'s triangles must be wound outward on them, and they lie about `spacing` apart.
+    """
+    (triangles, sides), points = welding.welded, points.copy()
+    average = neighbour_average(triangles)
+    sheets = [_sheet(triangles, sides, pair) for pair in np.unique(sides, axis=0)]
+    moved = np.ones(len(points), bool)
+    for done in range(tuning.MOST_LIFTING_ROUNDS + 1):
+        for sheet in sheets:
+            _keep_clear(points, moved, *sheet, spacing)
+        faulty = crossing_triangles(points, triangles, moved[triangles].any(1) if done else None)
+        faulty[welding.welded_numbers[_folded(points[welding.ties], welding.cells)]] = True
+        if not faulty.any() or done == tuning.MOST_LIFTING_ROUNDS:
+            break
+        moved = np.isin(np.arange(len(points)), triangles[faulty])
+        # A fault that lasts needs more room.
+        for _ in range(done // tuning.LIFTING_PATIENCE):
+            moved = average @ moved > 0
+        for _ in range(2):
+            points[moved] = average[moved] @ points
+    return points, int(faulty.sum())
+
+
+def _folded(vertices: Array, cells: Array) -> Array:
+    """(U,) whether a triangle faces against its structure's surface at its corners."""
+    around = vertex_normals(vertices, cells)[cells].sum(1)
+    return np.einsum("td,td->t", area_vectors(vertices, cells), around) <= 0
+
+
+def _sheet(triangles: Array, sides: Array, pair: Array) -> tuple[Array, Array]:
+    """The triangles between a `pair` of sides, and (N,) where each other point belongs.
+
+    That is -1 behind the sheet, 1 in front of it, and 0 for a point that borders on neither side.
+    """
+    own, belongs = triangles[(sides == pair).all(1)], np.zeros(triangles.max() + 1)
+    for side, sign in zip(pair, (-1, 1), strict=True):
+        belongs[triangles[(sides == side).any(1)]] = sign
+    belongs[own] = 0
+    return own, belongs
+
+
+def _keep_clear(points: Array, asked: Array, sheet: Array, belongs: Array, spacing: float) -> None:
+    """Move the (N,) `asked` points that are near a `sheet` towards the side where they belong."""
+    reach, numbers = tuning.SEPARATING_REACH * spacing, np.flatnonzero(asked & (belongs != 0))
+    gaps = KDTree(points[np.unique(sheet)]).query(points[numbers], distance_upper_bound=reach)[0]
+    if not len(numbers := numbers[gaps < reach]):
+        return
+    feet = locate_closest(points, sheet, points[numbers])
+    offsets = points[numbers] - feet.interpolate(sheet, points)
+    normals = belongs[numbers, None] * unit(area_vectors(points, sheet[feet.triangle]))
+    heights, least = np.einsum("kd,kd->k", offsets, normals), tuning.LEAST_GAP * spacing
+    # Beyond the sheet's edge, its normal says nothing of the side.
+    above = lengths(offsets) < np.maximum(1.2 * np.abs(heights), least / 2)
+    points[numbers] += normals * (above * np.maximum(least - heights, 0))[:, None]
