@@ -34,7 +34,7 @@ NORMAL_WEIGHT = 1.2
 MATCH_SCALE, MOST_MATCH = 0.6, 2.5
 
 # A landmark this near its source's full surface is meant to lie on it. Nine in ten of the
-# published ones on skulls, femurs and hips lie within 0.13.
+# published ones on skulls, femurs and hips lie within a third of this.
 ON_SURFACE = 0.4
 # The same for the model's mesh, which cuts corners.
 ON_MESH = 0.7
