@@ -18,8 +18,8 @@ from ...io.cohorts.structures import read_structures
 from ...options import Options
 from ...preprocess.surface import tuning as surface_tuning
 from ...preprocess.surface.cleaning import clean_surface
-from ...preprocess.surface.labels import mask_surface
-from ...shapes import Array, Contour, Mask, Subject, Surface
+from ...preprocess.surface.labels import mask_surfaces
+from ...shapes import Array, Mask, Subject, Surface
 from . import tuning
 
 # The triangles tried for a closest point: those of so many nearest samples, which finds the large
@@ -66,11 +66,8 @@ class FullSurface:
             surface_tuning.BOUNDARY_FACES,
             surface_tuning.BOUNDARY_FACES_PER_POINT * len(form.points),
         )
-        surfaces = [
-            mask_surface(each, detail) if isinstance(each, Mask) else _wound_like(each, form)
-            for each in structures
-            if not isinstance(each, Contour)
-        ]
+        surfaces = mask_surfaces([each for each in structures if isinstance(each, Mask)], detail)
+        surfaces += [_wound_like(each, form) for each in structures if isinstance(each, Surface)]
         vertices, triangles = joined([(each.vertices, each.triangles) for each in surfaces])
         # A model of a small region would otherwise spend its samples on the rest of the bone.
         triangles = triangles[

@@ -10,10 +10,9 @@ from pathlib import Path
 from statistics import mode
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ...errors import InputError, Problem
+from ...geometry.connectivity import components
 from ...geometry.form import Form
 from ...geometry.measures import lengths, unit
 from ...geometry.similarity import Similarity, rms_radius
@@ -103,10 +102,7 @@ class Source:
         form = self.form
         distances = lengths(self.anchors[:, None] - form.points)
         # Another bone may lie as near, but moves on its own.
-        links = coo_array(
-            (np.ones(len(edges := form.cells.edges)), edges.T), (len(form.points),) * 2
-        )
-        pieces = connected_components(links, directed=False)[1]
+        pieces = components(len(form.points), *form.cells.edges.T)
         distances[pieces != pieces[distances.argmin(1), None]] = np.inf
         near = distances.argsort(1)[:, : tuning.AFFINE_POINTS]
         reach = tuning.AFFINE_REACH * form.spacing
