@@ -25,11 +25,19 @@ def twin_sides(triangles: Array) -> Array:
     """(3T,) the neighbouring triangle's side along the same edge, or -1 on a boundary."""
     starts, ends = side_ends(triangles)
     keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
-    order = np.argsort(keys)
+    order = _sorting_order(keys)
     paired = np.flatnonzero(np.diff(keys[order]) == 0)
     twins = np.full(len(keys), -1)
     twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
     return twins
+
+
+def _sorting_order(keys: Array) -> Array:
+    """`np.argsort` of whole numbers from 0. Sorting them with their places attached is faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & ((1 << bits) - 1)
 
 
 def edge_sides(twins: Array) -> Array:

@@ -18,7 +18,10 @@ def unit(vectors: Array) -> Array:
 def area_vectors(vertices: Array, triangles: Array) -> Array:
     """(..., T, 3) outward normals as long as each triangle's area, from (..., V, 3+) vertices."""
     first, second, third = (vertices.take(corner, axis=-2)[..., :3] for corner in triangles.T)
-    return np.cross(second - first, third - first) / 2
+    a, b = second - first, third - first
+    # Twice as fast as `np.cross`, and remeshing spends much of its time here.
+    parts = [a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return np.stack(parts, -1) / 2
 
 
 def triangle_areas(vertices: Array, triangles: Array) -> Array:
@@ -28,7 +31,7 @@ def triangle_areas(vertices: Array, triangles: Array) -> Array:
 
 def enclosed_volume(vertices: Array, triangles: Array) -> float:
     """mm³ inside a closed mesh; negative if it is wound inside out."""
-    corners = vertices[triangles[:, 0]] - vertices.mean(0)
+    corners = vertices.take(triangles[:, 0], 0) - vertices.mean(0)
     return float(np.einsum("ij,ij->", corners, area_vectors(vertices, triangles)) / 3)
 
 

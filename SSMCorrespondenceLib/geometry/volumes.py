@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..shapes import Array
@@ -22,7 +24,8 @@ def bounding_box(values: Array, margin: int = 0) -> Box:
 
 def separate_boxes(values: Array, gap: int) -> list[Box]:
     """Tight boxes round the parts of an (I, J, K) array that `gap` planes of zeros keep apart."""
-    boxes, pending = [], [tuple(slice(0, size) for size in values.shape)]
+    boxes: list[Box] = []
+    pending = [tuple(slice(0, size) for size in values.shape)]
     while pending:
         box = pending.pop()
         runs = [
@@ -38,18 +41,18 @@ def separate_boxes(values: Array, gap: int) -> list[Box]:
 
 def _used_planes(values: Array) -> list[Array]:
     """Along each axis, the indices of the planes that hold anything."""
-    shadow = values.any(0)
+    shadow = np.asarray(values.any(0))
     return [np.flatnonzero(each) for each in (values.any((1, 2)), shadow.any(1), shadow.any(0))]
 
 
-def dilated(inside: Array) -> Array:
-    """An (I, J, K) mask grown by one cell, diagonals included. ndimage takes ten times as long."""
-    for axis in range(3):
-        before, inside = np.moveaxis(inside, axis, 0), inside.copy()
-        grown = np.moveaxis(inside, axis, 0)
-        grown[1:] |= before[:-1]
-        grown[:-1] |= before[1:]
-    return inside
+def dilated(values: Array, reach: Sequence[int] = (1, 1, 1)) -> Array:
+    """The greatest of (I, J, K) values within `reach` cells along each axis. ndimage is slower."""
+    for axis in np.repeat(range(3), reach).tolist():
+        before, values = values.swapaxes(0, axis), values.copy()
+        grown = values.swapaxes(0, axis)
+        np.maximum(grown[1:], before[:-1], out=grown[1:])
+        np.maximum(grown[:-1], before[1:], out=grown[:-1])
+    return values
 
 
 def isosurface(field: Array, level: float) -> tuple[Array, Array]:

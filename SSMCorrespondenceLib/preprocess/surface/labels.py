@@ -1,6 +1,6 @@
 """From a subject's labelled voxels to their surfaces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -104,9 +104,9 @@ def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Arr
         pieces = np.pad(reduce_blocks(pieces, factors, np.maximum, np.int32), padding)
         return pieces.repeat(between, 0)[between // 2 :]
 
-    fractions = (np.pad(pooled(labels == n, factors), padding) for n in numbers)
+    fractions: Iterable[Array] = (np.pad(pooled(labels == n, factors), padding) for n in numbers)
     if between > 1:
-        fractions = iter(interpolate_slices(_sections(fractions), len(numbers), cell, between))
+        fractions = interpolate_slices(_sections(fractions), len(numbers), cell, between)
     blur = np.where(factors > 1, tuning.POOLED_BLUR, tuning.VOXEL_BLUR)
     fields = []
     for number, crop, filled in zip(numbers, crops, fractions, strict=True):
@@ -120,8 +120,8 @@ def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Arr
     }
 
 
-def _sections(fractions: Iterator[Array]) -> Array:
-    """(K, I, J) the number of the label that fills each cell, from each label's filled fractions."""
+def _sections(fractions: Iterable[Array]) -> Array:
+    """(K, I, J) the number of the label in each cell, from each label's filled fractions."""
     blur = (0, tuning.SLICE_BLUR, tuning.SLICE_BLUR)
     for number, filled in enumerate(fractions, 1):
         settled = ndimage.gaussian_filter(filled, blur, mode="constant")

@@ -14,7 +14,7 @@ from itertools import combinations
 import numpy as np
 from scipy import ndimage
 
-from ...geometry.measures import enclosed_volume, triangle_areas
+from ...geometry.measures import enclosed_volume
 from ...geometry.volumes import Box, bounding_box, isosurface
 from ...shapes import Array
 from . import tuning
@@ -58,25 +58,41 @@ class LabelField:
 def partition_surfaces(
     fields: Sequence[LabelField], shape: tuple[int, ...]
 ) -> list[tuple[Array, Array]]:
-    """Each label's outward (V, 3) vertices, as indices into a grid of that `shape`, and triangles."""
+    """Each label's (V, 3) vertices, as indices in a grid of that `shape`, and outward triangles."""
     background = np.ones(shape, np.float32)
     for field in fields:
         background[field.box] -= field.blurred
     wanted = np.array([field.volume for field in fields])
     gains, pinned = np.zeros(len(fields)), np.zeros(shape, np.int16)
-    for attempt in range(tuning.VOLUME_ROUNDS):
+    response = None
+    for attempt in range(1, tuning.VOLUME_ROUNDS + 1):
         owners, margins = _compete(fields, np.exp(gains), background)
-        _keep_thin_parts(fields, owners, margins, pinned, gains)
+        np.copyto(owners, pinned, where=pinned > 0)
+        _keep_thin_parts(fields, owners, pinned, first=attempt == 1)
+        if len(fields) > 1:
+            _uncross(owners, margins, pinned)
+        cells = np.flatnonzero(pinned)
+        margins.flat[cells] = tuning.THIN_PART_MARGIN * np.exp(2 * gains[pinned.flat[cells] - 1])
         meshes = [_surface(field.box, owners, margins, n) for n, field in enumerate(fields, 1)]
         missing = wanted - [enclosed_volume(*each) for each in meshes]
-        if (np.abs(missing) <= tuning.VOLUME_TOLERANCE * wanted).all():
+        stuck = gains * np.sign(missing) >= tuning.MOST_GAIN
+        if (stuck | (np.abs(missing) <= tuning.VOLUME_TOLERANCE * wanted)).all():
             break
-        areas = np.array([triangle_areas(*each).sum() for each in meshes])
-        step = missing / np.maximum(areas * tuning.SHIFT_PER_GAIN, 1)
-        before, gains = gains, np.clip(gains + step, -tuning.MOST_GAIN, tuning.MOST_GAIN)
-        if (gains == before).all():
-            break
+        if response is None:
+            response = _volume_response(owners, len(fields))
+        gains += np.linalg.solve(response, missing * ~stuck)
+        gains = gains.clip(-tuning.MOST_GAIN, tuning.MOST_GAIN)
     return meshes
+
+
+def _volume_response(owners: Array, count: int) -> Array:
+    """(count, count) about how many cells each label wins when each label's gain rises by 1."""
+    flat, faces = owners.ravel(), np.zeros((count + 1, count + 1))
+    for stride in np.array(owners.strides) // owners.itemsize:
+        cells = np.flatnonzero(flat[:-stride] != flat[stride:])
+        np.add.at(faces, (flat[cells], flat[cells + stride]), 1)
+    faces += faces.T
+    return (np.diag(faces.sum(1) + 1) - faces)[1:, 1:] * tuning.SHIFT_PER_GAIN
 
 
 def _compete(fields: Sequence[LabelField], scales: Array, background: Array) -> tuple[Array, Array]:
@@ -92,21 +108,16 @@ def _compete(fields: Sequence[LabelField], scales: Array, background: Array) -> 
 
 
 def _keep_thin_parts(
-    fields: Sequence[LabelField], owners: Array, margins: Array, pinned: Array, gains: Array
+    fields: Sequence[LabelField], owners: Array, pinned: Array, first: bool
 ) -> None:
     """Hand cells back to the labels that need them. `pinned` remembers those between rounds."""
-    np.copyto(owners, pinned, where=pinned > 0)
     for number, field in enumerate(fields, 1):
         own, pins = owners[field.box], pinned[field.box]
-        if not gains.any():
+        if first:
             thin = thin_parts(own == number, field.occupied) & (pins == 0)
             own[thin] = pins[thin] = number
         joining = bridges(own == number, field.find_pieces) & (pins == 0)
         own[joining] = pins[joining] = number
-    if len(fields) > 1:
-        _uncross(owners, margins, pinned)
-    cells = np.flatnonzero(pinned)
-    margins.flat[cells] = tuning.THIN_PART_MARGIN * np.exp(2 * gains[pinned.flat[cells] - 1])
 
 
 def _uncross(owners: Array, margins: Array, pinned: Array) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 
+from ...geometry.volumes import dilated
 from ...shapes import Array
 from . import tuning
 
@@ -52,9 +52,15 @@ def _boundary_area(voxels: Array, spacing: Array) -> float:
 
 
 def _is_too_thin(voxels: Array, factors: Array) -> bool:
-    """Whether much of a label would be left in blocks with no well-filled block beside them."""
+    """Whether much of a label, noise aside, would be left with no full block beside it."""
     if (factors == 1).all():
         return False
     filled = pooled(voxels, factors)
-    near = ndimage.maximum_filter(filled > tuning.WELL_FILLED, np.where(factors > 1, 3, 1))
-    return bool(filled[~near].sum() > tuning.MOST_THIN_SHARE * filled.sum())
+    far = ~dilated(filled > tuning.WELL_FILLED, (factors > 1).tolist())
+    most = tuning.MOST_THIN_SHARE * filled.sum()
+    if filled[far].sum() <= most:
+        return False
+    counts = np.pad(voxels, 1).view(np.uint8)
+    for _ in range(3):
+        counts = np.moveaxis(counts[:-2] + counts[1:-1] + counts[2:], 0, -1)
+    return bool(pooled(voxels & (counts > tuning.SHEET_NEIGHBOURS), factors)[far].sum() > most)

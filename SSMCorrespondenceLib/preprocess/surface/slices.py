@@ -5,30 +5,25 @@ hardly overlap, so a label is taken as the gap between two solids: what it wraps
 with itself. Arrays are (K, I, J), with K across the slices.
 """
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial import ConvexHull
 
+from ...geometry.volumes import dilated
 from ...shapes import Array
 from . import tuning
-
-_IN_PLANE = np.pad(ndimage.generate_binary_structure(2, 1)[None], [(1, 1), (0, 0), (0, 0)])
+from .hollows import Hollow, convex_hull
 
 
 class _Layer(NamedTuple):
-    """The `sections` of a label, or with `label` 0 of the hollow in the next layer's label.
-
-    A label's sections include its hollow. `sealed` is where its wall is whole between a slice and
-    the next.
-    """
+    """The `sections` of a label with its `hollow` filled. Label 0 is the next layer's hollow."""
 
     label: int
     sections: Array
-    sealed: Array | None = None
+    hollow: Hollow | None = None
 
 
 def interpolate_slices(owners: Array, count: int, spacing: Array, between: int) -> list[Array]:
@@ -38,51 +33,21 @@ def interpolate_slices(owners: Array, count: int, spacing: Array, between: int) 
     runs from the first slice up to the last, which it leaves out.
     """
     layers = list(_layers(owners, count, spacing))
-    present = np.array([each.sections.any((1, 2)) for each in layers])
-    reach = tuning.SLICE_DISTANCE_REACH * spacing[0]
-    shares = (np.arange(between, dtype=np.float32) / between)[:, None, None]
-    shape = (len(owners) - 1, between, *owners.shape[1:])
-
-    @cache
-    def depth(members: tuple[int, ...], at: int) -> Array:
-        return _signed_distance(np.any([layers[n].sections[at] for n in members], 0), spacing[1:])
-
-    def end(number: int, at: int, step: int) -> Array:
-        """The section after a layer's last, `step` slices from `at`, if it went on narrowing."""
-        last = depth((number,), at)
-        before = depth((number,), at - step).max() if present[number, at - step] else 0
-        return last - np.clip(before - last.max(), 0, last.max())
-
-    fractions = [np.zeros((shape[0] * between, *shape[2:]), np.float32) for _ in range(count)]
-    taken = np.zeros_like(fractions[0])
+    taken = np.zeros(((len(owners) - 1) * between, *owners.shape[1:]), np.float32)
+    fractions = [np.zeros(taken.shape, np.float32) for _ in range(count)]
     for number, layer in enumerate(layers):
-        used = np.flatnonzero(present[number, :-1] | present[number, 1:])
-        if not len(used):
+        intervals = dict(_solid(layers[: number + 1], spacing, between))
+        if not intervals:
             continue
-        depths = np.full((used[-1] + 1 - used[0], *shape[1:]), -reach, np.float32)
-        within = np.ones((*depths.shape[:2], 1, 1), np.float32)
-        for at in used:
-            if present[number, at : at + 2].all():
-                members = tuple(np.flatnonzero(present[: number + 1, at : at + 2].all(1)))
-                pair = depth(members, at), depth(members, at + 1)
-            elif present[number, at]:
-                pair = depth((number,), at), end(number, at, 1)
-                within[at - used[0]] = np.clip(0.5 + (0.5 - shares) * between, 0, 1)
-            else:
-                pair = end(number, at + 1, -1), depth((number,), at + 1)
-                within[at - used[0]] = np.clip(0.5 + (shares - 0.5) * between, 0, 1)
-            first, second = np.clip(pair, -reach, reach).astype(np.float32)
-            depths[at - used[0]] = first + shares * (second - first)
-        solid = _fractions(depths, spacing[1:].min()) * within
-        solid = solid.reshape(-1, *shape[2:])
-        span = slice(used[0] * between, (used[-1] + 1) * between)
+        used = range(min(intervals), max(intervals) + 1)
+        span = slice(used.start * between, used.stop * between)
+        solid = np.concatenate([intervals.get(at, np.zeros_like(taken[:between])) for at in used])
         own = np.maximum(solid - taken[span], 0)
-        if layer.sealed is not None and layer.sealed.any():
-            skin = solid - ndimage.minimum_filter(solid, 3, mode="constant")
-            skin *= layer.sealed[used[0] : used[-1] + 1].repeat(between, 0)
-            gain = np.maximum(skin - own, 0)
-            for inner in fractions:
-                inner[span] *= 1 - gain / np.maximum(taken[span], gain + np.float32(1e-6))
+        if layer.hollow:
+            gain = np.maximum(_least_wall(layer.hollow, solid, used) - own, 0)
+            left = 1 - gain / np.maximum(taken[span], gain + np.float32(1e-6))
+            for inner in (each.label for each in layers[:number] if each.label):
+                fractions[inner - 1][span] *= left
             own += gain
         np.maximum(taken[span], solid, out=taken[span])
         if layer.label:
@@ -91,102 +56,78 @@ def interpolate_slices(owners: Array, count: int, spacing: Array, between: int) 
 
 
 def _layers(owners: Array, count: int, spacing: Array) -> Iterator[_Layer]:
-    """From the inside out: the labels that border least on the background come first."""
-    pairs = np.hstack(
-        [
-            np.stack([a[a != b], b[a != b]])
-            for a, b in ((owners[:, 1:], owners[:, :-1]), (owners[..., 1:], owners[..., :-1]))
-        ]
-    )
-    borders = np.bincount(pairs.ravel(), minlength=count + 1)
-    exposed = np.bincount(pairs[::-1][pairs == 0], minlength=count + 1)
-    for label in 1 + np.argsort((exposed / np.maximum(borders, 1))[1:], kind="stable"):
+    """From the inside out, by how much of each label lies within the convex hulls of the others."""
+    wrapped = np.zeros(count + 1)
+    for label in range(1, count + 1) if count > 1 else ():
+        hulls = np.array([convex_hull(section) for section in owners == label])
+        wrapped += np.bincount(owners[hulls & (owners != label)], minlength=count + 1)
+    sizes = np.bincount(owners.ravel(), minlength=count + 1)
+    for label in 1 + np.lexsort([-sizes[1:], -(wrapped / np.maximum(sizes, 1))[1:]]):
         sections = owners == label
-        spaces = ndimage.label(~sections, _IN_PLANE)[0]
-        holes = (spaces != spaces[:, :1, :1]) & ~sections
-        if not holes.any():
-            yield _Layer(label, sections)
-            continue
-        bays = _bays(sections, holes)
-        yield _Layer(0, holes | bays)
-        yield _Layer(label, sections | holes | bays, _sealed(sections, holes, bays, spacing))
+        if hollow := Hollow.of(sections, spacing):
+            yield _Layer(0, hollow.sections)
+            sections = sections | hollow.sections
+        yield _Layer(label, sections, hollow)
 
 
-def _bays(sections: Array, holes: Array) -> Array:
-    """Where a hole goes on in slices in which the ring round it is open, like the letter C."""
-    bays = np.zeros_like(holes)
-    numbers = np.arange(len(sections))
-    for order in (numbers, numbers[::-1]):
-        for before, at in zip(order, order[1:], strict=False):
-            hollow = holes[before] | bays[before]
-            if not sections[at].any() or not (hollow & ~sections[at] & ~holes[at]).any():
-                continue
-            spaces = ndimage.label(_convex_hull(sections[at]) & ~sections[at] & ~holes[at])[0]
-            sizes = np.bincount(spaces.ravel())
-            goes_on = np.bincount(spaces[hollow], minlength=len(sizes)) > sizes / 2
-            bays[at] |= goes_on[spaces] & (spaces > 0)
-    return bays
+def _solid(layers: Sequence[_Layer], spacing: Array, between: int) -> Iterator[tuple[int, Array]]:
+    """The last layer, with those inside it, in each interval between slices that it reaches.
 
-
-def _convex_hull(section: Array) -> Array:
-    """(I, J) the pixels whose centres lie within the convex hull of a section's."""
-    rows = np.flatnonzero(section.any(1))
-    ends = section[rows].argmax(1), section.shape[1] - 1 - section[rows, ::-1].argmax(1)
-    # The small steps give even a single row of pixels an area.
-    corners = [
-        np.column_stack([rows + step, end + side])
-        for end, side in zip(ends, (-0.01, 0.01), strict=True)
-        for step in (-0.01, 0.01)
-    ]
-    sides = ConvexHull(np.vstack(corners)).equations[:, :, None, None]
-    i, j = np.ogrid[: section.shape[0], : section.shape[1]]
-    return (sides[:, 0] * i + sides[:, 1] * j + sides[:, 2] < 0).all(0)
-
-
-def _sealed(sections: Array, holes: Array, bays: Array, spacing: Array) -> Array:
-    """(K - 1, I, J) the holes that have no way out between a slice and the next."""
-    sealed = np.zeros_like(holes[1:])
-    numbers = ndimage.label(holes, _IN_PLANE)[0]
-    for number, box in enumerate(ndimage.find_objects(numbers), 1):
-        at, window = box[0].start, box[1:]
-        hole = numbers[at][window] == number
-        for other in (at - 1, at + 1):
-            covered = (sections[other][window] | holes[other][window])[hole].sum()
-            extent = np.count_nonzero(sections[other] | holes[other])
-            if bays[other][window][hole].sum() > covered / 2:
-                continue
-            if covered > min(hole.sum(), extent) / 2:
-                sealed[min(at, other)][window] |= hole
-    if (tip := _open_tip(sections, holes, bays, spacing)) is not None:
-        sealed[tip - (not sections[tip - 1].any())] |= holes[tip]
-    return ndimage.maximum_filter(sealed, (1, 3, 3))
-
-
-def _open_tip(sections: Array, holes: Array, bays: Array, spacing: Array) -> int | None:
-    """The last slice of a cup whose bottom fell between two slices, as a heart's apex often does.
-
-    Its hollow narrows to about the thickness of a slice, and is wider at the other end.
+    Yields the interval's number and (between, I, J) filled fractions. A layer ends half a slice
+    beyond its last section, as its voxels do. Layers that end in an interval take no part in it.
     """
-    used = np.flatnonzero(sections.any((1, 2)))
-    radii = np.sqrt((holes | bays).sum((1, 2)) * spacing[1:].prod() / np.pi)
-    hollow = np.flatnonzero(radii)
-    tip, mouth = sorted((hollow[0], hollow[-1]), key=lambda at: radii[at])
-    narrow = min(tuning.TIP_SHARE * radii.max(), tuning.TIP_RADIUS * spacing[0])
-    is_tip = tip in used[[0, -1]] and radii[tip] < min(narrow, radii[mouth])
-    return int(tip) if is_tip else None
+    present = np.array([each.sections.any((1, 2)) for each in layers])
+    own, hollow = (len(layers) - 1,), layers[-1].hollow
+    shares = (np.arange(between, dtype=np.float32) / between)[:, None, None]
+
+    @lru_cache(4)
+    def depth(members: tuple[int, ...], at: int) -> Array:
+        return _signed_distance(np.any([layers[n].sections[at] for n in members], 0), spacing[1:])
+
+    for at in np.flatnonzero(present[-1, :-1] | present[-1, 1:]).tolist():
+        if present[-1, at : at + 2].all():
+            members = tuple(np.flatnonzero(present[:, at : at + 2].all(1)))
+            yield at, _blend(depth(members, at), depth(members, at + 1), shares, spacing)
+            continue
+        last, before, beyond = (
+            (at, at - 1, shares) if present[-1, at] else (at + 1, at + 2, 1 - shares)
+        )
+        section = depth(own, last)
+        deeper = depth(own, before).max() if present[-1, before] else 0
+        narrowed = section - np.clip(deeper - section.max(), 0, section.max())
+        length = 0.5 + (tuning.TIP_THICKNESS / 2 if hollow and hollow.tip == at else 0)
+        within = np.clip(0.5 + (length - beyond) * between, 0, 1)
+        yield at, _blend(section, narrowed, beyond, spacing) * within
+
+
+def _least_wall(hollow: Hollow, solid: Array, used: range) -> Array:
+    """What must be wall for a hollow to stay shut in, of a `solid` that spans these intervals."""
+    between = len(solid) // len(used)
+    sealed = hollow.sealed[used.start : used.stop].repeat(between, 0)
+    wall = (solid + dilated(-solid, tuning.LEAST_WALL)) * sealed
+    if hollow.tip is not None:
+        slices = used.start + np.arange(len(solid), dtype=np.float32)[:, None, None] / between
+        beyond = (slices - hollow.tip - 0.5) * (-1 if hollow.tip == used.start else 1)
+        bottom = np.clip(0.5 + (beyond + tuning.TIP_THICKNESS / 2) * between, 0, 1)
+        wall = np.maximum(wall, solid * bottom)
+    return wall
 
 
 def _signed_distance(inside: Array, spacing: Array) -> Array:
     """(I, J) mm from the boundary of a section, positive inside it."""
-    inward, outward = (ndimage.distance_transform_edt(x, spacing) for x in (inside, ~inside))
-    return np.where(inside, inward - spacing.min() / 2, spacing.min() / 2 - outward)
+    from_edge = ndimage.distance_transform_edt(~inside | ndimage.binary_erosion(inside), spacing)
+    return (np.where(inside, from_edge, -from_edge) + spacing.min() / 2).astype(np.float32)
 
 
-def _fractions(depths: Array, pixel: float) -> Array:
-    """Part-filled voxels, which keep where the boundary lies between grid points.
+def _blend(first: Array, second: Array, shares: Array, spacing: Array) -> Array:
+    """Filled fractions at (N, 1, 1) `shares` of the way between two (I, J) signed distances.
 
-    `depths` are (K, thin slices, I, J) in mm.
+    Part-filled voxels keep where the boundary lies between grid points.
     """
-    squares = sum(np.gradient(depths, axis=axis) ** 2 for axis in (1, 2, 3))
-    slopes = np.maximum(np.sqrt(squares), np.float32(tuning.MIN_DISTANCE_SLOPE * pixel))
-    return np.clip(0.5 + depths / slopes, 0, 1)
+    reach = float(tuning.SLICE_DISTANCE_REACH * spacing[0])
+    first, second = first.clip(-reach, reach), second.clip(-reach, reach)
+    depths = first + shares * (second - first)
+    down, along = np.gradient(depths, axis=(1, 2))
+    slopes = np.sqrt(down**2 + along**2 + ((second - first) / len(shares)) ** 2)
+    least = float(tuning.MIN_DISTANCE_SLOPE * spacing[1:].min())
+    return np.clip(0.5 + depths / np.maximum(slopes, least), 0, 1)

@@ -24,10 +24,12 @@ POOLING_ROUND_UP = 0.4
 # A large label beside a small one shares its finer grid, up to this many times its own faces.
 MOST_EXTRA_DETAIL = 4
 # A label is pooled less if over this share of it would lie away from any block that is this full.
-MOST_THIN_SHARE, WELL_FILLED = 0.05, 0.75
+MOST_THIN_SHARE, WELL_FILLED = 0.04, 0.95
 # Blocks are then narrowed by this factor at a time, but to no more than this many faces in all,
 # which take a few seconds.
-POOLING_STEP, MOST_BOUNDARY_FACES = 0.9, 400_000
+POOLING_STEP, MOST_BOUNDARY_FACES = 0.9, 100_000
+# A voxel with fewer of its 26 neighbours in the label is noise. One in a sheet has at least these.
+SHEET_NEIGHBOURS = 6
 # Voxels. Parts with so many empty planes between them cannot affect each other, and are surfaced
 # apart, which spares the empty space.
 SEPARATING_GAP = 16
@@ -43,13 +45,19 @@ LEAST_MARGIN = 0.004
 # Passes over the squares at which two labels cross. Mending one seldom makes another.
 UNCROSSING_ROUNDS = 4
 # A surface is redrawn until it is within this share of its voxels' volume, at most so many times.
-VOLUME_TOLERANCE, VOLUME_ROUNDS = 0.004, 6
+VOLUME_TOLERANCE, VOLUME_ROUNDS = 0.005, 6
 # Cells that a blurred boundary moves when the logarithm of its label's score rises by 1, and the
 # limit on that rise, which keeps the boundary within half a cell of where it was.
-SHIFT_PER_GAIN, MOST_GAIN = 0.45, 1.0
+SHIFT_PER_GAIN, MOST_GAIN = 0.33, 1.0
 # A cup that is open at its narrow end is closed there if the opening's radius is under this share
 # of the hollow's widest, and under this many slice thicknesses. Its bottom then lay between slices.
-TIP_SHARE, TIP_RADIUS = 0.7, 2
+TIP_SHARE, TIP_RADIUS = 0.8, 2
+# In slices, the thickness given to that bottom. It is centred on the end of the voxels.
+TIP_THICKNESS = 0.4
+# A hole is shut in if the next slice covers this share of it, or has this share of itself over it.
+SEALING_SHARE = 0.25
+# Thin voxels, across and within slices: the least thickness of the wall round such a hole.
+LEAST_WALL = (2, 1, 1)
 # In slice thicknesses, the limit on in-plane distances, so that no slice dominates its neighbour.
 SLICE_DISTANCE_REACH = 2
 # Pixel widths per voxel. Where the distance field is flatter, its slope cannot locate the boundary.
