@@ -77,12 +77,18 @@ def _solid(layers: Sequence[_Layer], spacing: Array, between: int) -> Iterator[t
     beyond its last section, as its voxels do. Layers that end in an interval take no part in it.
     """
     present = np.array([each.sections.any((1, 2)) for each in layers])
-    own, hollow = (len(layers) - 1,), layers[-1].hollow
+    own, hollow = len(layers) - 1, layers[-1].hollow
     shares = (np.arange(between, dtype=np.float32) / between)[:, None, None]
 
     @lru_cache(4)
     def depth(members: tuple[int, ...], at: int) -> Array:
         return _signed_distance(np.any([layers[n].sections[at] for n in members], 0), spacing[1:])
+
+    def taper(number: int, last: int, before: int) -> float:
+        """mm by which a layer narrows in one slice, towards its `last`."""
+        deepest = depth((number,), last).max()
+        deeper = depth((number,), before).max() if present[number, before] else 0
+        return float(np.clip(deeper - deepest, 0, deepest))
 
     for at in np.flatnonzero(present[-1, :-1] | present[-1, 1:]).tolist():
         if present[-1, at : at + 2].all():
@@ -92,12 +98,13 @@ def _solid(layers: Sequence[_Layer], spacing: Array, between: int) -> Iterator[t
         last, before, beyond = (
             (at, at - 1, shares) if present[-1, at] else (at + 1, at + 2, 1 - shares)
         )
-        section = depth(own, last)
-        deeper = depth(own, before).max() if present[-1, before] else 0
-        narrowed = section - np.clip(deeper - section.max(), 0, section.max())
-        length = 0.5 + (tuning.TIP_THICKNESS / 2 if hollow and hollow.tip == at else 0)
+        section, shrink, length = depth((own,), last), taper(own, last, before), 0.5
+        if hollow and hollow.tip == at:
+            # The bottom of a cup must still cover its hollow.
+            shrink = min(shrink, taper(own - 1, last, before))
+            length += tuning.TIP_THICKNESS / 2
         within = np.clip(0.5 + (length - beyond) * between, 0, 1)
-        yield at, _blend(section, narrowed, beyond, spacing) * within
+        yield at, _blend(section, section - shrink, beyond, spacing) * within
 
 
 def _least_wall(hollow: Hollow, solid: Array, used: range) -> Array:

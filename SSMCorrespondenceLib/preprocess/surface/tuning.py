@@ -51,7 +51,7 @@ VOLUME_TOLERANCE, VOLUME_ROUNDS = 0.005, 6
 SHIFT_PER_GAIN, MOST_GAIN = 0.33, 1.0
 # A cup that is open at its narrow end is closed there if the opening's radius is under this share
 # of the hollow's widest, and under this many slice thicknesses. Its bottom then lay between slices.
-TIP_SHARE, TIP_RADIUS = 0.8, 2
+TIP_SHARE, TIP_RADIUS = 0.8, 3
 # In slices, the thickness given to that bottom. It is centred on the end of the voxels.
 TIP_THICKNESS = 0.4
 # A hole is shut in if the next slice covers this share of it, or has this share of itself over it.
