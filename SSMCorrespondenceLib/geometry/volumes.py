@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,39 +10,57 @@ from ..shapes import Array
 
 # Values are kept this far from the level, where several vertices would fall on one grid point.
 _LEVEL_CLEARANCE = 1e-3
+# Voxels along the side of a block. Parts are separate if no blocks of theirs touch, which leaves too
+# wide a gap for blurring or pooling to bridge.
+_BLOCK = 8
 
 Box = tuple[slice, ...]
 
 
 def bounding_box(values: Array, margin: int = 0) -> Box:
     """Round all that is not 0 in an (I, J, K) array, with a `margin` as far as the array allows."""
+    shadow = np.asarray(values.any(0))
+    planes = map(np.flatnonzero, (values.any((1, 2)), shadow.any(1), shadow.any(0)))
     return tuple(
         slice(max(used[0] - margin, 0), min(used[-1] + 1 + margin, size))
-        for used, size in zip(_used_planes(values), values.shape, strict=True)
+        for used, size in zip(planes, values.shape, strict=True)
     )
 
 
-def separate_boxes(values: Array, gap: int) -> list[Box]:
-    """Tight boxes round the parts of an (I, J, K) array that `gap` planes of zeros keep apart."""
-    boxes: list[Box] = []
-    pending = [tuple(slice(0, size) for size in values.shape)]
-    while pending:
-        box = pending.pop()
-        runs = [
-            np.split(used + side.start, np.flatnonzero(np.diff(used) > gap) + 1)
-            for used, side in zip(_used_planes(values[box]), box, strict=True)
-        ]
-        tight = tuple(slice(own[0][0], own[-1][-1] + 1) for own in runs)
-        axis = int(np.argmax([len(own) for own in runs]))
-        parts = [(*tight[:axis], slice(r[0], r[-1] + 1), *tight[axis + 1 :]) for r in runs[axis]]
-        (pending if len(parts) > 1 else boxes).extend(parts)
-    return boxes
+def separate_parts(values: Array) -> Iterator[tuple[Array, Array]]:
+    """The parts of an (I, J, K) array that wide gaps of zeros keep apart, without the empty space.
+
+    Yields the (3,) index at which each part starts, and its values, cropped to its box.
+    """
+    from scipy import ndimage
+
+    starts = [np.arange(0, size, _BLOCK) for size in values.shape]
+    used = np.array([values[at : at + _BLOCK].any(0) for at in starts[0]])
+    for axis in (1, 2):
+        used = np.logical_or.reduceat(used, starts[axis], axis)
+    numbers, count = ndimage.label(used, np.ones((3, 3, 3)))
+    for number, blocks in enumerate(ndimage.find_objects(numbers), 1):
+        wide = tuple(slice(side.start * _BLOCK, side.stop * _BLOCK) for side in blocks)
+        part = values[wide]
+        if count > 1:
+            own = (numbers[blocks] == number).repeat(_BLOCK, 2).repeat(_BLOCK, 1).repeat(_BLOCK, 0)
+            part = part * own[tuple(map(slice, part.shape))]
+        tight = bounding_box(part)
+        yield np.array([a.start + b.start for a, b in zip(wide, tight, strict=True)]), part[tight]
 
 
-def _used_planes(values: Array) -> list[Array]:
-    """Along each axis, the indices of the planes that hold anything."""
-    shadow = np.asarray(values.any(0))
-    return [np.flatnonzero(each) for each in (values.any((1, 2)), shadow.any(1), shadow.any(0))]
+def pasted(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """One array that numbers several (I, J, K) masks from 1, given the (3,) index of each's start.
+
+    Returns the index at which that array starts, and the array.
+    """
+    low = np.min([corner for corner, _ in parts], 0)
+    high = np.max([corner + part.shape for corner, part in parts], 0)
+    numbers = np.zeros(high - low, np.min_scalar_type(len(parts)))
+    for number, (corner, part) in enumerate(parts, 1):
+        box = tuple(map(slice, corner - low, corner - low + part.shape))
+        np.copyto(numbers[box], number, where=part)
+    return low, numbers
 
 
 def dilated(values: Array, reach: Sequence[int] = (1, 1, 1)) -> Array:

@@ -40,6 +40,7 @@ class Mask:
     A 2D image has K = 1. `cut` says that the structure touches the border of its image.
     `label` is its value or segment name, where labels were kept apart without being named.
     `cut_area` is the area in mm² of its largest face on that border.
+    `specks` counts stray pieces far from the rest, which were left out to keep the box small.
     """
 
     voxels: Array
@@ -47,6 +48,7 @@ class Mask:
     cut: bool = False
     label: str = ""
     cut_area: float = 0.0
+    specks: int = 0
 
     def __post_init__(self) -> None:
         freeze(self, voxels=bool, to_physical=float)

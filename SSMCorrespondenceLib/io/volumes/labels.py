@@ -17,6 +17,7 @@ from ..names import listing, natural_order
 from . import Volume, matrix_in_lps, read_layers
 from .label_boxes import Box, find_label_boxes, whole_numbers
 from .pictures import background_value
+from .specks import without_remote_specks
 
 
 class _Label(NamedTuple):
@@ -116,7 +117,11 @@ def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, s
         values = [label.value for label in labels if label.layer == layer]
         block = layers[layer].voxels[tuple(map(slice, low, high))]
         for k in range(block.shape[2]):
-            inside[:, :, k] |= np.isin(whole_numbers(block[:, :, k].T), values).T
+            # Slices that are never written to take no memory.
+            if block[:, :, k].any() or 0 in values:
+                inside[:, :, k] |= np.isin(whole_numbers(block[:, :, k].T), values).T
+    corner, inside, specks = without_remote_specks(inside)
+    low, high = low + corner, low + corner + inside.shape
     to_physical = layers[0].to_physical.copy()
     to_physical[:, 3] = to_physical @ [*low, 1]
     size = np.array(layers[0].voxels.shape)
@@ -128,7 +133,8 @@ def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, s
         np.count_nonzero(inside.take(-end, axis)) * spacing.prod() / spacing[axis]
         for axis, end in np.argwhere(sides)
     ]
-    return Mask(inside, to_physical, bool(sides.any()), cut_area=float(max(areas, default=0)))
+    cut_area = float(max(areas, default=0))
+    return Mask(inside, to_physical, bool(sides.any()), cut_area=cut_area, specks=specks)
 
 
 def _sides_on_scan_border(inside: Array, to_physical: Array, header: Mapping[str, str]) -> Array:

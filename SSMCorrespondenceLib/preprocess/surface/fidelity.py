@@ -11,6 +11,7 @@ from ...geometry.closest import closest_points, locate_closest
 from ...geometry.connectivity import without_unused
 from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
 from ...geometry.similarity import rms_radius
+from ...geometry.volumes import separate_parts
 from ...shapes import Array, Mask, Surface
 from . import tuning
 from .pooling import pooled, pooling_factors
@@ -34,16 +35,22 @@ class Original:
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
-        factors = pooling_factors([mask.voxels], mask.spacing, detail)
-        axes = mask.to_physical[:3, :3]
-        pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
-        sizes = np.bincount(pieces.ravel())
-        sizes[0] = 0
-        solid = (sizes > tuning.FIDELITY_SPECK_SHARE * sizes.max())[pieces]
-        cells = _subsample(np.argwhere(solid & ~ndimage.binary_erosion(solid)))
+        axes, parts = mask.to_physical[:3, :3], list(separate_parts(mask.voxels))
+        largest = max((part for _, part in parts), key=np.count_nonzero)
+        factors = pooling_factors([largest], mask.spacing, detail)
+        numbered = [
+            ndimage.label(pooled(part, factors) > 0, np.ones((3, 3, 3)))[0] for _, part in parts
+        ]
+        sizes = [np.bincount(pieces[pieces > 0]) for pieces in numbered]
+        least = tuning.FIDELITY_SPECK_SHARE * max(each.max() for each in sizes)
+        indices = []
+        for (corner, _), pieces, own in zip(parts, numbered, sizes, strict=True):
+            solid = (own > least)[pieces]
+            cells = np.argwhere(solid & ~ndimage.binary_erosion(solid))
+            indices.append(cells * factors + (factors - 1) / 2 + corner)
         return cls(
             float(np.count_nonzero(mask.voxels) * abs(np.linalg.det(axes))),
-            (cells * factors + (factors - 1) / 2) @ axes.T + mask.to_physical[:3, 3],
+            _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
         )

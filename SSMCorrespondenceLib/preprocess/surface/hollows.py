@@ -42,7 +42,10 @@ class Hollow:
             return None
         bays = _bays(label, holes)
         tip = _open_tip(label, holes | bays, spacing)
-        return cls(holes | bays, _sealed(label | holes, holes, bays), tip)
+        sealed = _sealed(label | holes, holes, bays)
+        if tip is not None:
+            sealed[tip] = holes[tip] | holes[tip + 1]
+        return cls(holes | bays, dilated(sealed, (0, 1, 1)), tip)
 
 
 def convex_hull(section: Array) -> Array:
@@ -91,7 +94,7 @@ def _sealed(solid: Array, holes: Array, bays: Array) -> Array:
             covered, opened = (each[other][window][hole].sum() for each in (solid, bays))
             if covered > max(min(hole.sum(), extents[other]) * tuning.SEALING_SHARE, 2 * opened):
                 sealed[min(at, other)][window] |= hole
-    return dilated(sealed, (0, 1, 1))
+    return sealed
 
 
 def _open_tip(label: Array, hollow: Array, spacing: Array) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.connectivity import joined
-from ...geometry.volumes import Box, bounding_box, separate_boxes
+from ...geometry.volumes import bounding_box, pasted, separate_parts
 from ...shapes import Array, Mask, Surface
 from . import tuning
 from .partition import LabelField, partition_surfaces
@@ -27,9 +27,8 @@ def mask_surfaces(masks: Sequence[Mask], detail: int) -> list[Surface]:
     for members, labels, to_physical in _label_volumes(masks):
         axes = to_physical[:3, :3]
         spacing = np.linalg.norm(axes, axis=0)
-        for box in separate_boxes(labels, tuning.SEPARATING_GAP):
-            corner = [side.start for side in box]
-            for number, (indices, triangles) in _surfaces(labels[box], spacing, detail).items():
+        for corner, part in separate_parts(labels):
+            for number, (indices, triangles) in _surfaces(part, spacing, detail).items():
                 vertices = (indices + corner) @ axes.T + to_physical[:3, 3]
                 outward = triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1]
                 meshes[members[number - 1]].append((vertices, outward))
@@ -51,12 +50,7 @@ def _label_volumes(masks: Sequence[Mask]) -> Iterator[tuple[list[int], Array, Ar
         else:
             groups.append({number: np.zeros(3, int)})
     for group in groups:
-        low = np.min(list(group.values()), 0)
-        high = np.max([at + masks[number].voxels.shape for number, at in group.items()], 0)
-        labels = np.zeros(high - low, np.min_scalar_type(len(group)))
-        for value, (number, at) in enumerate(group.items(), 1):
-            voxels = masks[number].voxels
-            labels[_box(at - low, at - low + voxels.shape)][voxels] = value
+        low, labels = pasted([(at, masks[number].voxels) for number, at in group.items()])
         to_physical = masks[next(iter(group))].to_physical.copy()
         to_physical[:, 3] = to_physical @ [*low, 1]
         yield list(group), labels, to_physical
@@ -75,11 +69,8 @@ def _overlap(voxels: Array, other: Array, offset: Array) -> bool:
     """Whether any voxel is also one of the `other` array, which starts at that (3,) index."""
     low = np.maximum(offset, 0)
     high = np.maximum(np.minimum(offset + other.shape, voxels.shape), low)
-    return bool((voxels[_box(low, high)] & other[_box(low - offset, high - offset)]).any())
-
-
-def _box(low: Array, high: Array) -> Box:
-    return tuple(map(slice, low, high))
+    own, others = (tuple(map(slice, low - start, high - start)) for start in (0, offset))
+    return bool((voxels[own] & other[others]).any())
 
 
 def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Array, Array]]:

@@ -102,7 +102,7 @@ def _solid(layers: Sequence[_Layer], spacing: Array, between: int) -> Iterator[t
         if hollow and hollow.tip == at:
             # The bottom of a cup must still cover its hollow.
             shrink = min(shrink, taper(own - 1, last, before))
-            length += tuning.TIP_THICKNESS / 2
+            length += _bottom_thickness(between) / 2
         within = np.clip(0.5 + (length - beyond) * between, 0, 1)
         yield at, _blend(section, section - shrink, beyond, spacing) * within
 
@@ -111,13 +111,22 @@ def _least_wall(hollow: Hollow, solid: Array, used: range) -> Array:
     """What must be wall for a hollow to stay shut in, of a `solid` that spans these intervals."""
     between = len(solid) // len(used)
     sealed = hollow.sealed[used.start : used.stop].repeat(between, 0)
-    wall = (solid + dilated(-solid, tuning.LEAST_WALL)) * sealed
+    # Where a hollow opens, the solid is taken to go on, so that no wall is drawn across the mouth.
+    mouths = dilated(hollow.sections[:-1] | hollow.sections[1:], (0, 1, 1)) & ~hollow.sealed
+    going_on = np.maximum(solid, mouths[used.start : used.stop].repeat(between, 0))
+    inner = -dilated(-going_on, np.minimum(tuning.LEAST_WALL, between // 2).tolist())
+    wall = (solid - inner) * sealed
     if hollow.tip is not None:
         slices = used.start + np.arange(len(solid), dtype=np.float32)[:, None, None] / between
         beyond = (slices - hollow.tip - 0.5) * (-1 if hollow.tip == used.start else 1)
-        bottom = np.clip(0.5 + (beyond + tuning.TIP_THICKNESS / 2) * between, 0, 1)
+        bottom = np.clip(0.5 + (beyond + _bottom_thickness(between) / 2) * between, 0, 1)
         wall = np.maximum(wall, solid * bottom)
     return wall
+
+
+def _bottom_thickness(between: int) -> float:
+    """In slices, of the bottom that closes a cup. It is centred on the end of the voxels."""
+    return float(np.clip(tuning.TIP_CELLS / between, *tuning.TIP_THICKNESS))
 
 
 def _signed_distance(inside: Array, spacing: Array) -> Array:

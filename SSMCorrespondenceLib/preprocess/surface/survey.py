@@ -145,7 +145,7 @@ def _survey_structure(
         name,
         pieces,
         tuple(small),
-        len(specks),
+        len(specks) + (structure.specks if isinstance(structure, Mask) else 0),
         Original.of_mask(structure, detail)
         if isinstance(structure, Mask)
         else Original(volume, np.empty((0, 3))),

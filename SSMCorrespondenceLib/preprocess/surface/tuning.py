@@ -30,9 +30,6 @@ MOST_THIN_SHARE, WELL_FILLED = 0.04, 0.95
 POOLING_STEP, MOST_BOUNDARY_FACES = 0.9, 100_000
 # A voxel with fewer of its 26 neighbours in the label is noise. One in a sheet has at least these.
 SHEET_NEIGHBOURS = 6
-# Voxels. Parts with so many empty planes between them cannot affect each other, and are surfaced
-# apart, which spares the empty space.
-SEPARATING_GAP = 16
 # Voxels by which two grids may differ and still be one. Headers are stored in single precision.
 GRID_TOLERANCE = 0.01
 # Voxels. Masks that start further apart are not from one scan.
@@ -52,8 +49,8 @@ SHIFT_PER_GAIN, MOST_GAIN = 0.33, 1.0
 # A cup that is open at its narrow end is closed there if the opening's radius is under this share
 # of the hollow's widest, and under this many slice thicknesses. Its bottom then lay between slices.
 TIP_SHARE, TIP_RADIUS = 0.8, 3
-# In slices, the thickness given to that bottom. It is centred on the end of the voxels.
-TIP_THICKNESS = 0.4
+# That bottom is this many thin voxels thick, to survive the blur, within these limits in slices.
+TIP_CELLS, TIP_THICKNESS = 2.4, (0.4, 0.8)
 # A hole is shut in if the next slice covers this share of it, or has this share of itself over it.
 SEALING_SHARE = 0.25
 # Thin voxels, across and within slices: the least thickness of the wall round such a hole.
