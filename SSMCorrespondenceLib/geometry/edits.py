@@ -84,7 +84,7 @@ def collapse_short_edges(
     sides = edge_sides(twins)
     starts, ends = (end[sides] for end in side_ends(triangles))
     boundary_edge = twins[sides] < 0
-    spans = lengths(vertices[ends] - vertices[starts])
+    spans = lengths(vertices.take(ends, 0) - vertices.take(starts, 0))
     degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
     # The better-connected end survives, which evens out valences; a boundary vertex always does.
     priority = degrees + _BOUNDARY_PRIORITY * on_boundary
@@ -124,7 +124,7 @@ def collapse_short_edges(
             break
     merged = target[triangles]
     a, b, c = merged.T
-    return without_unused(vertices, merged[(a != b) & (b != c) & (c != a)])
+    return without_unused(vertices, merged.compress((a != b) & (b != c) & (c != a), 0))
 
 
 def _scattered_order(fractions: Array, numbers: Array) -> Array:
@@ -140,8 +140,8 @@ def _find_overturning(vertices: Array, triangles: Array, lost: Array, kept: Arra
     """Those of the `lost` vertices whose move to `kept` would turn a triangle over."""
     target = np.arange(len(vertices))
     target[lost] = kept
-    corners = np.flatnonzero(target[triangles.ravel()] != triangles.ravel())
-    before = triangles[corners // 3]
+    corners = np.flatnonzero((target != np.arange(len(target))).take(triangles))
+    before = triangles.take(corners // 3, 0)
     after = target[before]
     a, b, c = after.T
     normals = unit(area_vectors(vertices, before)), unit(area_vectors(vertices, after))

@@ -10,8 +10,8 @@ from ..shapes import Array
 
 # Values are kept this far from the level, where several vertices would fall on one grid point.
 _LEVEL_CLEARANCE = 1e-3
-# Voxels along the side of a block. Parts are separate if no blocks of theirs touch, which leaves too
-# wide a gap for blurring or pooling to bridge.
+# Voxels along the side of a block. Parts are separate if no blocks of theirs touch, which leaves
+# too wide a gap for blurring or pooling to bridge.
 _BLOCK = 8
 
 Box = tuple[slice, ...]

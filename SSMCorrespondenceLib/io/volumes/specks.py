@@ -23,7 +23,7 @@ def without_remote_specks(inside: Array) -> tuple[Array, Array, int]:
 
     # Volumes are stored with i running fastest.
     parts = [(corner[::-1], part.T) for corner, part in separate_parts(inside.T)]
-    sizes = [np.count_nonzero(part) for _, part in parts]
+    sizes = [int(np.count_nonzero(part)) for _, part in parts]
     least = min(max(_SPECK_VOXELS, _SPECK_SHARE * max(sizes)), max(sizes) - 1)
     specks = [part for (_, part), size in zip(parts, sizes, strict=True) if size <= least]
     if not specks:

@@ -76,9 +76,11 @@ def _bays(label: Array, holes: Array) -> Array:
             hollow = holes[before] | bays[before]
             if (hollow & free[at]).any():
                 spaces = ndimage.label(convex_hull(label[at]) & free[at])[0]
-                sizes = np.bincount(spaces.ravel())
-                goes_on = np.bincount(spaces[hollow], minlength=len(sizes)) > sizes / 2
-                bays[at] |= goes_on[spaces] & (spaces > 0)
+                sizes, over = np.bincount(spaces.ravel()), spaces[hollow]
+                numbers = ndimage.label(hollow)[0][hollow]
+                covered = np.bincount(over, 1 / np.bincount(numbers)[numbers], len(sizes))
+                mostly_over = np.bincount(over, minlength=len(sizes)) > sizes / 2
+                bays[at] |= (mostly_over & (covered > tuning.BAY_SHARE))[spaces] & (spaces > 0)
     return bays
 
 

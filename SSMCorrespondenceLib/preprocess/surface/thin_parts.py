@@ -40,8 +40,6 @@ def bridges(kept: Array, find_pieces: Callable[[], Array]) -> Array:
     parts, count = ndimage.label(kept, _EDGES)
     if count < 2:
         return added
-    from scipy.cluster.hierarchy import DisjointSet
-
     pieces = find_pieces().ravel()
     cells = np.flatnonzero(dilated(~kept).ravel() & (pieces > 0))
     part, piece = parts.ravel()[cells], pieces[cells]
@@ -58,20 +56,26 @@ def bridges(kept: Array, find_pieces: Callable[[], Array]) -> Array:
     # Where cells that are nearest to two parts meet, a path joins those parts.
     nearest = np.where(source >= 0, part[np.maximum(source, 0)], 0)
     meeting = np.flatnonzero(nearest[first] != nearest[second])
-    joined = DisjointSet(range(count + 1))
+    group = np.arange(count + 1)
     for edge in meeting[np.argsort((distance[first] + length + distance[second])[meeting])]:
-        if joined.merge(nearest[first[edge]], nearest[second[edge]]):
-            path = [first[edge], second[edge]]
-            for _ in range(2):
-                while previous[path[-1]] >= 0:
-                    path.append(previous[path[-1]])
-                path.reverse()
+        one, other = group[nearest[first[edge]]], group[nearest[second[edge]]]
+        if one != other:
+            group[group == one] = other
+            path = [*reversed(_path(previous, first[edge])), *_path(previous, second[edge])]
             places = np.column_stack(np.unravel_index(cells[path], kept.shape))
             steps = np.diff(places, axis=0)
             # Cells that meet only at a corner need one between them.
             corners = (places[:-1] + steps * [1, 0, 0])[steps.all(1)]
             added[tuple(np.vstack([places, corners]).T)] = True
     return added & ~kept
+
+
+def _path(previous: Array, end: int) -> list[int]:
+    """The nodes of a shortest path, from its `end` back to its source."""
+    path = [end]
+    while previous[path[-1]] >= 0:
+        path.append(previous[path[-1]])
+    return path
 
 
 def _neighbours(cells: Array, pieces: Array, part: Array, steps: Array) -> tuple[Array, ...]:

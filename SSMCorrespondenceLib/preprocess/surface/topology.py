@@ -13,7 +13,7 @@ from ...geometry.connectivity import (
     piece_numbers,
     without_unused,
 )
-from ...geometry.measures import area_vectors, lengths, vertex_normals
+from ...geometry.measures import area_vectors, lengths, unit, vertex_normals
 from ...shapes import Array, Surface
 from . import tuning
 from .handles import cut_along, shortest_handle_loop
@@ -73,13 +73,11 @@ def _behind(surface: Surface, points: Array) -> Array:
 
 def _encloses(surface: Surface, point: Array) -> bool:
     """Whether the (3,) point is inside, by the solid angle that the surface covers from there."""
-    a, b, c = (surface.vertices[corner] - point for corner in surface.triangles.T)
-    la, lb, lc = lengths(a), lengths(b), lengths(c)
-    below = la * lb * lc + (a * b).sum(1) * lc + (b * c).sum(1) * la + (c * a).sum(1) * lb
-    return bool(
-        abs(np.arctan2((a * np.cross(b, c)).sum(1), below).sum())
-        > tuning.ENCLOSING_HALF_ANGLE * np.pi
-    )
+    directions = unit(surface.vertices - point)
+    a, b, c = (directions.take(corner, 0) for corner in surface.triangles.T)
+    above = 2 * np.einsum("ij,ij->i", a, area_vectors(directions, surface.triangles))
+    below = 1 + np.einsum("ij,ij->i", a, b + c) + np.einsum("ij,ij->i", b, c)
+    return bool(abs(np.arctan2(above, below).sum()) > tuning.ENCLOSING_HALF_ANGLE * np.pi)
 
 
 def boundary_loop_lengths(surface: Surface) -> Array:

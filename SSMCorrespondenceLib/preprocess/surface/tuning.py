@@ -51,6 +51,9 @@ SHIFT_PER_GAIN, MOST_GAIN = 0.33, 1.0
 TIP_SHARE, TIP_RADIUS = 0.8, 3
 # That bottom is this many thin voxels thick, to survive the blur, within these limits in slices.
 TIP_CELLS, TIP_THICKNESS = 2.4, (0.4, 0.8)
+# A concavity continues a hole in the next slice only if it lies over this share of it. Smaller ones
+# are dents in the outline.
+BAY_SHARE = 0.15
 # A hole is shut in if the next slice covers this share of it, or has this share of itself over it.
 SEALING_SHARE = 0.25
 # Thin voxels, across and within slices: the least thickness of the wall round such a hole.
