@@ -12,15 +12,16 @@ from . import tuning
 def pooling_factors(labels: Sequence[Array], spacing: Array, detail: int) -> Array:
     """(3,) how many voxels to pool along each axis, for (I, J, K) `labels` that share a grid.
 
-    Each label is left about `detail` boundary faces, or more if it is thin. The label that needs
-    the finest grid decides, as far as the limits on faces allow. `spacing` is (3,) in mm.
+    The largest is left about `detail` boundary faces, or more if any is thin or far smaller, as
+    far as the limits on faces allow. `spacing` is (3,) in mm.
     """
 
     def factors(width: float) -> Array:
         return np.maximum(np.floor(width / spacing + tuning.POOLING_ROUND_UP), 1).astype(int)
 
     areas = np.array([_boundary_area(each, spacing) for each in labels])
-    width = np.sqrt(max(areas.min(), areas.max() / tuning.MOST_EXTRA_DETAIL) / detail)
+    ratio = tuning.DETAIL_RATIO
+    width = np.sqrt(np.clip(areas.min() * ratio, areas.max() / ratio, areas.max()) / detail)
     finest = np.sqrt(areas.sum() / tuning.MOST_BOUNDARY_FACES)
     while width > finest and any(_is_too_thin(each, factors(width)) for each in labels):
         coarse = factors(width)

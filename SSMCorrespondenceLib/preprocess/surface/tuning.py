@@ -21,8 +21,9 @@ THICK_SLICE_RATIO = 1.75
 BOUNDARY_FACES, BOUNDARY_FACES_PER_POINT = 12_000, 4
 # Added to a pooling factor before rounding down. It is under a half, which favours keeping detail.
 POOLING_ROUND_UP = 0.4
-# A large label beside a small one shares its finer grid, up to this many times its own faces.
-MOST_EXTRA_DETAIL = 4
+# Labels that touch share a grid. It gives the smallest at least those faces divided by this, unless
+# the largest would then have over this many times as many.
+DETAIL_RATIO = 4
 # A label is pooled less if over this share of it would lie away from any block that is this full.
 MOST_THIN_SHARE, WELL_FILLED = 0.04, 0.95
 # Blocks are then narrowed by this factor at a time, but to no more than this many faces in all,
