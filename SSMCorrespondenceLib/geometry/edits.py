@@ -83,7 +83,7 @@ def collapse_short_edges(
     limits = np.full(len(vertices), shortest)
     merged = choose_collapses(vertices, triangles, limits, most, careful=careful)[triangles]
     a, b, c = merged.T
-    return without_unused(vertices, merged[(a != b) & (b != c) & (c != a)])
+    return without_unused(vertices, merged.compress((a != b) & (b != c) & (c != a), 0))
 
 
 def choose_collapses(
@@ -96,7 +96,8 @@ def choose_collapses(
     starts, ends, sheets = counted_edges(triangles)
     seam = sheets != 2
     seams = np.bincount(np.concatenate([starts[seam], ends[seam]]), minlength=len(vertices))
-    spans = lengths(vertices[ends] - vertices[starts]) / ((shortest[starts] + shortest[ends]) / 2)
+    spans = lengths(vertices.take(ends, 0) - vertices.take(starts, 0))
+    spans /= (shortest[starts] + shortest[ends]) / 2
     degrees = np.bincount(np.concatenate([starts, ends]), minlength=len(vertices))
     # The better-connected end survives, which evens out valences; one on a seam always does.
     priority = degrees + _BOUNDARY_PRIORITY * seams
@@ -154,8 +155,8 @@ def _find_overturning(vertices: Array, triangles: Array, lost: Array, kept: Arra
     """Those of the `lost` vertices whose move to `kept` would turn a triangle over."""
     target = np.arange(len(vertices))
     target[lost] = kept
-    corners = np.flatnonzero(target[triangles.ravel()] != triangles.ravel())
-    before = triangles[corners // 3]
+    corners = np.flatnonzero((target != np.arange(len(target))).take(triangles))
+    before = triangles.take(corners // 3, 0)
     after = target[before]
     a, b, c = after.T
     normals = unit(area_vectors(vertices, before)), unit(area_vectors(vertices, after))
