@@ -6,14 +6,17 @@ within blocks, or to the blocks' means.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ...errors import InputError
+from ...io.tables.variables import Variable
 from ...shapes import Array
 from ..choices import check_choice
+from . import tuning
 from .study import Study
 
 _FEWEST_DEGREES = 2
@@ -33,6 +36,9 @@ class Design:
         nuisance: (R, Q) orthonormal.
         effect: (R, K) the effect's columns, with the nuisance columns regressed out.
         degrees: the residual degrees of freedom.
+        step: the change in the effect's columns for which results are given. It is one for groups,
+            and one SD of a number: of what is left of it, if that is little.
+        share_left: the share of the effect's variance in this stratum that the nuisance leaves.
     """
 
     stratum: str
@@ -41,11 +47,37 @@ class Design:
     nuisance: Array
     effect: Array
     degrees: int
+    step: float = 1.0
+    share_left: float = 1.0
+
+    @classmethod
+    def of_pairs(cls, count: int) -> Design:
+        """The paired test of `count` rows against the `count` rows that precede them."""
+        effect = np.repeat([-0.5, 0.5], count)[:, None]
+        blocks, none = np.tile(np.arange(count), 2), np.empty((2 * count, 0))
+        return cls("within", blocks, np.ones(2 * count), none, effect, count - 1)
 
     def residuals(self, values: Array) -> Array:
         """(R, C) the subjects' (S, C) values, with the nuisance columns regressed out."""
         rows = _reduced(values, self.stratum, self.blocks) * self.weights[:, None]
         return _without(rows, self.nuisance)
+
+    def slopes(self, values: Array) -> Array:
+        """(K, ...) the regression of the subjects' (S, ...) `values` on the effect's columns."""
+        flat = np.linalg.pinv(self.effect) @ self.residuals(values.reshape(len(values), -1))
+        return flat.reshape(-1, *values.shape[1:])
+
+    def sums_of_squares(self, values: Array, wider: Sequence[Variable]) -> tuple[float, float, int]:
+        """Those of the effect and of the residual, and the residual's degrees of freedom.
+
+        The residual of the (S, C) `values` is what the `wider` terms leave too.
+        """
+        rows, own = self.residuals(values), self.basis[:, : self.effect.shape[1]]
+        more = _basis(_without(self.residuals(_standardised(wider, len(values))), own))
+        # A block's mean stands for all of its subjects.
+        scale = len(values) / len(rows)
+        term, residual = own.T @ rows, _without(rows, np.hstack([own, more]))
+        return scale * (term**2).sum(), scale * (residual**2).sum(), self.degrees - more.shape[1]
 
     @property
     def basis(self) -> Array:
@@ -91,26 +123,49 @@ def permute_within(strata: Array, count: int, random: np.random.Generator) -> Ar
     return mixed[:, np.argsort(np.argsort(strata, kind="stable"))]
 
 
+def build_designs(study: Study, shapes: Array, compare: str, notes: list[str]) -> list[Design]:
+    """A design for each way of comparing that the study allows, the main one first.
+
+    Sentences on those that are strained, or that cannot be made, are added to `notes`.
+    """
+    first = _stratum(study, compare)
+    other = {"within": "between", "between": "within"}.get(first) if compare == "auto" else None
+    designs, failures = [], {}
+    for stratum in (first, *([other] if other and _is_informative(study, other) else ())):
+        try:
+            designs.append(build_design(study, shapes, stratum))
+        except InputError as error:
+            failures[stratum] = error
+    if not designs:
+        raise failures[first]
+    name = study.variable.name
+    for stratum, failure in failures.items():
+        notes.append(f'"{name}" was not tested {stratum} blocks. {failure.problems[0].cause}')
+    for design in (each for each in designs if each.share_left < tuning.STRAINED_SHARE):
+        notes.append(
+            f'"{name}" is nearly confounded with {_confounder(study, design)}: only '
+            f"{design.share_left:.1%} of its variance is its own. Its effect is therefore "
+            f"{design.share_left**-0.5:.0f} times as uncertain, and a real one may be missed."
+        )
+    return designs
+
+
 def build_design(study: Study, shapes: Array, compare: str = "auto") -> Design:
     """The design for (S, C) `shapes`, which serve only to weigh blocks of unequal size."""
-    effect, blocks = study.variable.columns, study.units
-    effect = effect - effect.mean(0)
-    others = [each.columns - each.columns.mean(0) for each in study.adjust]
-    scaled = [each / each.std(0) for each in others]
-    nuisance = np.hstack([np.ones((len(blocks), 1)), *scaled])
-    stratum = _stratum(study, effect, compare)
-
-    reduced = _reduced(nuisance, stratum, blocks)
+    variable, blocks = study.variable, study.units
+    effect = variable.columns - variable.columns.mean(0)
+    nuisance = _standardised(study.adjust, len(blocks))
+    stratum = compare if compare == "subjects" else _stratum(study, compare)
     weights = (
         _block_weights(shapes, blocks, nuisance) if stratum == "between" else np.ones(len(blocks))
     )
-    basis = _basis(reduced * weights[:, None])
+    basis = _basis(_reduced(nuisance, stratum, blocks) * weights[:, None])
     remaining = _without(_reduced(effect, stratum, blocks) * weights[:, None], basis)
     degrees = len(weights) - basis.shape[1] - effect.shape[1]
     degrees -= (stratum == "within") * (blocks.max() + 1)
 
-    name = f'Column "{study.variable.name}"'
-    separable = _basis(remaining / effect.std(0)).shape[1] == effect.shape[1]
+    name, spreads = f'Column "{variable.name}"', np.where(effect.any(0), effect.std(0), 1)
+    separable = _basis(remaining / spreads).shape[1] == effect.shape[1]
     if degrees < _FEWEST_DEGREES and (separable or stratum != "within"):
         cause = "There are too few independent subjects for this many groups and covariates."
         raise InputError(name, cause, "Add subjects, or adjust for fewer columns.")
@@ -120,10 +175,52 @@ def build_design(study: Study, shapes: Array, compare: str = "auto") -> Design:
         remedy = "Drop a column that determines it"
         remedy += ", or pick two groups with --group, or use --compare." if study.blocks else "."
         raise InputError(name, cause, remedy)
-    return Design(stratum, blocks, weights, basis, remaining, int(degrees))
+
+    is_number, step = variable.values.ndim == 1 and not variable.groups, 1.0
+    if not variable.groups:
+        # A slope that was seen over a small range must not be stretched to the whole one.
+        seen = float(np.mean(remaining**2) / np.mean(effect**2))
+        step = seen**0.5 if seen < tuning.STRAINED_SHARE else 1.0
+        step *= float(effect.std(ddof=1)) if is_number else 1.0
+    design = Design(stratum, blocks, weights, basis, remaining, int(degrees), step)
+    share = _share_left(design, variable, study.adjust)
+    if share < (tuning.FEWEST_LEFT_OF_NUMBER if is_number else tuning.FEWEST_LEFT_OF_GROUPS):
+        cause = (
+            f"It is almost determined by {_confounder(study, design)}, which leaves "
+            f"{100 * share:.2g}% of its variance, so their effects cannot be told apart."
+        )
+        remedy = "Leave one of them out, or add subjects in whom they do not go together."
+        raise InputError(name, cause, remedy)
+    return replace(design, share_left=share)
 
 
-def _stratum(study: Study, effect: Array, compare: str) -> str:
+def _share_left(design: Design, variable: Variable, adjust: Sequence[Variable]) -> float:
+    """The least share of variance that the `adjust` columns leave of any contrast of `variable`."""
+
+    def rows(variables: Sequence[Variable]) -> Array:
+        columns = _standardised(variables, len(design.blocks))
+        return _reduced(columns, design.stratum, design.blocks) * design.weights[:, None]
+
+    own = _basis(_without(rows([variable]), _basis(rows([]))))
+    return float(np.linalg.svd(_without(own, _basis(rows(adjust))), compute_uv=False).min() ** 2)
+
+
+def _confounder(study: Study, design: Design) -> str:
+    """The covariate that nearly determines the variable, or all if no one does."""
+    shares = {each.name: _share_left(design, study.variable, [each]) for each in study.adjust}
+    worst = min(shares, key=shares.__getitem__)
+    names = [worst] if shares[worst] < tuning.STRAINED_SHARE else shares
+    return " and ".join(f'"{name}"' for name in names)
+
+
+def _standardised(variables: Sequence[Variable], count: int) -> Array:
+    """(S, Q) a column of ones, and the variables' columns in standard deviations."""
+    columns = [each.columns - each.columns.mean(0) for each in variables]
+    scaled = (each / np.maximum(each.std(0), np.finfo(float).tiny) for each in columns)
+    return np.hstack([np.ones((count, 1)), *scaled])
+
+
+def _stratum(study: Study, compare: str) -> str:
     check_choice("compare", compare, ("auto", "within", "between"))
     if not study.blocks:
         if compare == "within":
@@ -131,9 +228,23 @@ def _stratum(study: Study, effect: Array, compare: str) -> str:
         return "subjects"
     if compare != "auto":
         return compare
-    # A design with half of its pairs complete has half of its variation within them.
-    share = (_reduced(effect, "within", study.units) ** 2).sum() / (effect**2).sum()
-    return "within" if share >= 1 / 3 else "between"
+    within, between = (_variation(study, each).sum() for each in ("within", "between"))
+    return "within" if within >= tuning.WITHIN_SHARE * (within + between) else "between"
+
+
+def _is_informative(study: Study, stratum: str) -> bool:
+    """Whether the variable varies in this stratum, and in more than an odd block or two."""
+    squares = _variation(study, stratum)
+    if squares.sum() <= _ROUNDING * study.variable.columns.var(0).sum():
+        return False
+    return bool(squares.sum() ** 2 >= tuning.FEWEST_INFORMATIVE_BLOCKS * (squares**2).sum())
+
+
+def _variation(study: Study, stratum: str) -> Array:
+    """(B,) each block's part in the variable's sum of squares in a stratum."""
+    columns, blocks = study.variable.columns, study.units
+    squares = (_reduced(columns - columns.mean(0), stratum, blocks) ** 2).sum(1)
+    return np.bincount(blocks, squares) if stratum == "within" else squares * np.bincount(blocks)
 
 
 def _reduced(values: Array, stratum: str, blocks: Array) -> Array:

@@ -1,95 +1,176 @@
-"""Does shape depend on a variable, where, and by how many millimetres?"""
+"""Does shape, or a map on it, depend on a variable, where, and by how much?"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from os import PathLike
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
-from ...geometry.measures import lengths, outward_normals
+from ...errors import InputError
+from ...io.tables.variables import Variable
 from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
-from .design import Design, build_design
-from .permutation import TIE, check_permutations, f_ratios, tail_probabilities
+from .amounts import Amount
+from .design import Design, build_design, build_designs
+from .permutation import check_permutations, tail_probabilities
+from .point_tests import Permutations, PointTest, combined_p, explained, permute
 from .pose_effects import PoseEffect, analyse_poses
-from .study import Study, plan_study
+from .response import Response, plan_response
+from .study import Study, study_table
+from .terms import Formula, Interaction
+
+
+@dataclass(frozen=True)
+class SumsOfSquares:
+    """A term's row of a Procrustes ANOVA. The `residual` is what all the terms together leave."""
+
+    term: float
+    residual: float
+    total: float
+    residual_degrees: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Effect:
-    """The result of `analyse_effect`. Shapes are in the model's frame, in LPS mm.
+    """The result of `analyse_effect` for one term. Shapes are in the model's frame, in LPS mm.
 
     Attributes:
-        mean: (N, 3) of the subjects in the study.
-        slopes: (K, N, 3) adjusted change from the first group to each other one, or per unit.
-        normals: (N, 3) along which points were tested; None if all directions were.
-        p_global: for any effect on shape. It combines `p_procrustes` and the least `p_fwe`.
-        p_procrustes: for the whole shape, over all coordinates.
-        p_size: for the subjects' size before alignment.
-        p_floor: the smallest `p_procrustes` that these permutations could have given.
+        response: what was tested.
+        slopes: (K, N, 3) adjusted change of shape from the first group to each other one, or per
+            unit. It is None if a map was tested.
+        p_global: for any effect. It combines `p_procrustes` and the least family-wise p-value.
         partial_r2: the effect's share of the variation that the covariates leave.
         null_whole, null_peak: (permutations + 1,) the statistic of the whole shape, and the
             largest of any point; the first is the observed one.
-        r2_map, p_uncorrected, p_fwe, p_fdr: (N,) at each point.
+        maps: the tests at each point: "main", and for shape also "size_free" and "area".
+        amounts: the change in one number for each subject, such as "volume" or "size".
         poses: the same test of a joint's relative poses, if there is one.
+        others: the other terms of a formula, and the same term compared in the other way.
+        notes: sentences on what was chosen for the user, or could not be tested.
     """
 
     study: Study
     design: Design
-    cells: Cells
+    response: Response
     seed: int
-    mean: Array
-    slopes: Array
-    normals: Array | None
+    slopes: Array | None
     p_global: float
-    p_procrustes: float
-    p_size: float
-    p_floor: float
     partial_r2: float
+    squares: SumsOfSquares
     null_whole: Array
     null_peak: Array
-    r2_map: Array
-    p_uncorrected: Array
-    p_fwe: Array
-    p_fdr: Array
-    poses: PoseEffect | None = None
+    maps: dict[str, PointTest]
+    amounts: dict[str, Amount]
+    poses: PoseEffect | None
+    notes: tuple[str, ...]
+    others: tuple[Effect, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Effect of {self.study.variable.name}: p_global {self.p_global:.3g}>"
 
     @property
-    def steps(self) -> Array:
-        """(K, N, 3) the differences between groups, or the change per SD of a variable."""
-        return self.slopes * self.step_size
+    def terms(self) -> tuple[Effect, ...]:
+        """This effect and the `others`, in the order of the formula."""
+        name = self.study.variable.name
+        before = [each for each in self.others if each.study.variable.name != name]
+        return (*before, self, *(each for each in self.others if each not in before))
 
     @property
-    def step_size(self) -> float:
-        """One for groups, and otherwise the SD of the variable."""
-        variable = self.study.variable
-        return 1.0 if variable.groups else float(variable.values.std(ddof=1))
+    def cells(self) -> Cells:
+        return self.response.model.cells
+
+    @property
+    def mean(self) -> Array:
+        """(N, 3) of the subjects in the study."""
+        return self.response.mean
+
+    @property
+    def normals(self) -> Array | None:
+        """(N, 3) along which points were tested; None if all directions were."""
+        return self.response.normals
+
+    @property
+    def p_procrustes(self) -> float:
+        """For the whole shape or map, over all its values."""
+        return float(tail_probabilities(self.null_whole, self.null_whole[0]))
+
+    @property
+    def p_floor(self) -> float:
+        """The smallest `p_procrustes` that these permutations could have given."""
+        return float(tail_probabilities(self.null_whole, self.null_whole.max()))
+
+    @property
+    def p_size(self) -> float | None:
+        """For the subjects' centroid size before alignment; None if a map was tested."""
+        return self.amounts["size"].p_value if "size" in self.amounts else None
 
     @property
     def effect_mm(self) -> Array:
-        """(K, N) `steps` along the outward normals, or their lengths where there are none."""
-        return lengths(self.steps) if self.normals is None else (self.steps * self.normals).sum(2)
+        """(K, N) the main map's effects: `steps` along the outward normals, or their lengths."""
+        return self.maps["main"].effects
+
+    @property
+    def p_uncorrected(self) -> Array:
+        return self.maps["main"].p_uncorrected
+
+    @property
+    def p_fwe(self) -> Array:
+        return self.maps["main"].p_fwe
+
+    @property
+    def p_fdr(self) -> Array:
+        return self.maps["main"].p_fdr
+
+    @property
+    def r2_map(self) -> Array:
+        return self.maps["main"].r2
+
+    @property
+    def step_size(self) -> float:
+        """One for groups, and otherwise the SD of the variable, as far as the study can see it."""
+        return self.design.step
+
+    @property
+    def steps(self) -> Array | None:
+        """(K, N, 3) the differences between groups, or the change per `step_size`."""
+        return None if self.slopes is None else self.slopes * self.step_size
+
+    @property
+    def has_shapes(self) -> bool:
+        """Whether the variable's values stand for shapes, as `group_means` or `shape_at`."""
+        is_plain = not (self.study.visits or isinstance(self.study.variable, Interaction))
+        return is_plain and self.slopes is not None
 
     @property
     def group_means(self) -> dict[str, Array]:
         """Each group's (N, 3) mean, at the whole study's values of the other covariates."""
-        variable = self.study.variable
-        if not variable.groups:
+        if self.slopes is None or not self.has_shapes:
             return {}
-        offsets = np.eye(len(variable.groups))[:, 1:] - variable.columns.mean(0)
-        means = self.mean + np.tensordot(offsets, self.slopes, 1)
-        return dict(zip(variable.groups, means, strict=True))
+        return self._by_group(self.mean, self.slopes)
+
+    @property
+    def group_maps(self) -> dict[str, Array]:
+        """Likewise each group's (N,) mean of the main map, such as its mean change."""
+        main = self.response.main
+        means = self._by_group(main.values.mean(0), self.design.slopes(main.values))
+        return {group: main.shown(values) for group, values in means.items()}
+
+    @property
+    def value_range(self) -> tuple[float, float, float]:
+        """The lowest, mean and highest value of a continuous variable that the test speaks for."""
+        values = self.study.variable.values
+        offsets = (values - values.mean()) * self.step_size / values.std(ddof=1)
+        return values.mean() + offsets.min(), values.mean(), values.mean() + offsets.max()
 
     def shape_at(self, value: float) -> Array:
         """The (N, 3) shape that is expected at a value of a continuous variable."""
+        if self.slopes is None or not self.has_shapes:
+            cause = "It is of a map, a change or an interaction, so it gives no shape."
+            raise InputError("The effect", cause, "Use its maps.")
         return self.mean + (value - self.study.variable.values.mean()) * self.slopes[0]
 
     @property
@@ -97,16 +178,35 @@ class Effect:
         return len(self.null_whole) - 1
 
     @property
+    def degrees(self) -> tuple[int, int]:
+        """The degrees of freedom of `f`."""
+        return self.design.effect.shape[1], self.squares.residual_degrees
+
+    @property
     def f(self) -> float:
         """Goodall's F, the classical ratio over all coordinates."""
-        left = max(1 - self.partial_r2, np.finfo(float).eps)
-        return float(self.partial_r2 / left * self.design.degrees / len(self.slopes))
+        squares, (own, left) = self.squares, self.degrees
+        residual = max(squares.residual, np.finfo(float).eps * squares.total, np.finfo(float).tiny)
+        return squares.term / own / (residual / max(left, 1))
+
+    @property
+    def z(self) -> float:
+        """The effect size: the log of the whole shape's statistic, in SD of its permutations."""
+        logs = np.log(np.maximum(self.null_whole, np.finfo(float).tiny))
+        return float((logs[0] - logs.mean()) / (logs.std() or 1))
+
+    def _by_group(self, mean: Array, slopes: Array) -> dict[str, Array]:
+        variable = self.study.variable
+        if not variable.groups:
+            return {}
+        offsets = np.eye(len(variable.groups))[:, 1:] - variable.columns.mean(0)
+        return dict(zip(variable.groups, mean + np.tensordot(offsets, slopes, 1), strict=True))
 
 
 def analyse_effect(
     model: ShapeModel,
     effect: str,
-    table: str | PathLike[str] | None = None,
+    table: Any = None,
     *,
     permutations: int = 5000,
     seed: int = 0,
@@ -114,79 +214,115 @@ def analyse_effect(
     progress: Progress = silent,
     **choices: Any,
 ) -> Effect:
-    """Test the column `effect` by permutation. `choices` are those of `plan_study`, as `adjust`.
+    """Test the column `effect`, or each term of a formula such as "sex*age", by permutation.
 
-    With repeated measures, `compare` is "within" or "between" blocks; "auto" goes by where the
-    effect varies.
+    The result is that of the last term, and its `terms` has them all. `choices` are those of
+    `plan_study`, as `adjust` and `change`, and of `plan_response`, as `map` and `size`.
+
+    With repeated measures, `compare` is "within" or "between" blocks; "auto" takes each way in
+    which the term varies.
     """
     check_permutations(permutations, seed, fewest=19)
-    study = plan_study(model, effect, table, **choices)
-    shapes = model.aligned[study.chosen]
-    mean = shapes.mean(0)
-    offsets = shapes - mean
-    whole = _compact_rows(offsets)
-    design = build_design(study, whole, compare)
+    formula = Formula.parse(effect, study_table(model, table).find)
+    if choices.get("together"):
+        remedy = "Use --change, or test the column of visits within each patient."
+        raise InputError("together", "Only a classifier takes several visits together.", remedy)
+    if choices.get("size", "auto") == "auto" and any(map(is_size, formula.columns)):
+        choices["size"] = "remove"
+    response = plan_response(model, formula.columns, table, progress=progress, **choices)
+    tested = response.main.values
+    if response.choice is None:
+        tested = response.offsets(response.tests_size)
+    whole, run = _compact_rows(tested), Permutations(permutations, seed, progress)
+    effects, notes = [], list(response.notes)
+    for study, wider in formula.studies(response.study):
+        designs = build_designs(study, whole, compare, notes)
+        own = [_test(study, design, wider, response, whole, run) for design in designs]
+        effects += own
+    notes += [note for each in effects for note in each.notes]
+    others = tuple(each for each in effects if each is not own[0])
+    return replace(own[0], others=others, notes=tuple(dict.fromkeys(notes)))
 
-    # Sliding along a surface is no change of shape. Landmarks and space curves have no one normal.
-    has_normals = len(model.cells.triangles) or (len(model.cells.lines) and _is_flat(mean))
-    normals = outward_normals(mean, model.cells) if has_normals else None
-    local = offsets if normals is None else (offsets * normals).sum(2, keepdims=True)
-    sizes = np.array([model.radius(model.members[index]) for index in study.chosen])
-    responses = [whole[:, None], np.log(sizes)[:, None, None], local]
 
-    batches = f_ratios(design, responses, permutations, seed, progress)
-    overall, size, (observed,) = next(batches)
-    summaries, exceeded = (
-        [np.array([[overall.item(), size.item(), observed.max()]])],
-        np.ones(len(mean)),
-    )
-    for overall, size, maps in batches:
-        summaries.append(np.column_stack([overall, size, maps.max(1)]))
-        exceeded += (maps >= observed * TIE).sum(0)
-    null_whole, null_size, null_peak = np.vstack(summaries).T
-    # A broad change shows in the overall F, and a small patch in the peak F. The smaller of the two
-    # p-values is itself compared with the permutations, which corrects for making two tests.
-    p_overall = tail_probabilities(null_whole, null_whole)
-    better = np.minimum(p_overall, tail_probabilities(null_peak, null_peak))
-    p_uncorrected = exceeded / (permutations + 1)
-    slopes = np.linalg.pinv(design.effect) @ design.residuals(offsets.reshape(len(shapes), -1))
+def is_size(column: str) -> bool:
+    """Whether a column or term is the subjects' own centroid size, whose effect is allometry."""
+    return column.casefold().removeprefix("log(").startswith("centroid_size")
+
+
+def _test(
+    study: Study,
+    design: Design,
+    wider: Sequence[Variable],
+    response: Response,
+    whole: Array,
+    run: Permutations,
+) -> Effect:
+    """One term in one stratum. `wider` are the terms that contain it."""
+    quantities, keeps_size = response.quantities, response.request.keeps_size
+    numbers = [each.values[:, None] for each in quantities.values()]
+    maps, (null_whole, *nulls) = permute(design, response.maps, [whole, *numbers], run)
+    notes: list[str] = []
+    if len(study.variable.groups) > 2:
+        maps = _with_pairs(maps, study, design.stratum, response, whole, run, notes)
+    null_peak = maps["main" if response.tests_size == keeps_size else "size_free"].null_peak
+    amounts = {
+        name: Amount.of(quantity, design, float(tail_probabilities(null, null[0])))
+        for (name, quantity), null in zip(quantities.items(), nulls, strict=True)
+    }
+    is_shape = response.choice is None
+    term, residual, degrees = design.sums_of_squares(whole, wider)
     return Effect(
         study,
         design,
-        model.cells,
-        seed,
-        mean,
-        slopes.reshape(-1, *mean.shape),
-        normals,
-        p_global=float(np.mean(better <= better[0])),
-        p_procrustes=float(p_overall[0]),
-        p_size=float(tail_probabilities(null_size, null_size[0])),
-        p_floor=float(p_overall.min()),
-        partial_r2=float(_explained(design, whole[:, None])[0]),
+        response,
+        run.seed,
+        slopes=design.slopes(response.offsets(keeps_size)) if is_shape else None,
+        p_global=combined_p(null_whole, null_peak),
+        partial_r2=float(explained(design, whole[:, None])[0]),
+        squares=SumsOfSquares(term, residual, float((whole**2).sum()), degrees),
         null_whole=null_whole,
         null_peak=null_peak,
-        r2_map=_explained(design, local),
-        p_uncorrected=p_uncorrected,
-        p_fwe=tail_probabilities(null_peak, observed),
-        p_fdr=false_discovery_control(p_uncorrected),
-        poses=analyse_poses(model, study, design, permutations, seed, progress),
+        maps=maps,
+        amounts=amounts,
+        poses=analyse_poses(response.model, study, design, run) if is_shape else None,
+        notes=tuple(notes),
     )
 
 
-def _explained(design: Design, response: Array) -> Array:
-    """(T,) partial R² of an (S, T, D) response, pooled over D."""
-    rows = design.residuals(response.reshape(len(response), -1))
-    fits = design.basis[:, : design.effect.shape[1]].T @ rows
-    part, total = ((each**2).sum(0).reshape(response.shape[1:]).sum(1) for each in (fits, rows))
-    return part / np.maximum(total, np.finfo(float).tiny)
+def _with_pairs(
+    maps: dict[str, PointTest],
+    study: Study,
+    stratum: str,
+    response: Response,
+    whole: Array,
+    run: Permutations,
+    notes: list[str],
+) -> dict[str, PointTest]:
+    """The `maps`, with each group tested against the first on the subjects of those two alone."""
+    groups = study.variable.groups
+    p_values = np.ones((len(maps), 2, len(groups) - 1, len(response.mean)))
+    for step, group in enumerate(groups[1:]):
+        rows = np.isin(study.variable.values, (0, step + 1))
+        pair = study.of_rows(rows)
+        try:
+            design = build_design(pair, whole[rows], stratum if pair.blocks else "subjects")
+        except InputError as error:
+            cause = error.problems[0].cause
+            notes.append(f"{group} could not be tested against {groups[0]} alone. {cause}")
+            continue
+        own = {name: replace(e, values=e.values[rows]) for name, e in response.maps.items()}
+        tests = permute(design, own, [], run)[0].values()
+        p_values[:, :, step] = [(each.p_fwe, each.p_fdr) for each in tests]
+    return {
+        name: replace(test, step_fwe=fwe, step_fdr=fdr)
+        for (name, test), (fwe, fdr) in zip(maps.items(), p_values, strict=True)
+    }
 
 
-def _compact_rows(shapes: Array) -> Array:
-    """(S, M) principal coordinates of the (S, N, 3) shapes, which keep their distances; M < S."""
-    mean, modes, _ = principal_components(shapes)
-    return np.tensordot(shapes - mean, modes, ((1, 2), (1, 2)))
-
-
-def _is_flat(points: Array) -> bool:
-    spreads = np.linalg.svd(points - points.mean(0), compute_uv=False)
-    return bool(spreads[2] <= 1e-4 * spreads[0])
+def _compact_rows(values: Array) -> Array:
+    """(S, M) principal coordinates of the (S, N, D) values, which keep their distances; M < S."""
+    mean, modes, _ = principal_components(values)
+    if not len(modes):
+        cause = "It is the same in every subject."
+        raise InputError("What is tested", cause, "Check the inputs.")
+    return np.tensordot(values - mean, modes, ((1, 2), (1, 2)))

@@ -1,4 +1,4 @@
-"""The poses of a joint in a study: does each depend on the study's variable?."""
+"""The poses of a joint in a study: does each depend on the study's variable?"""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model import ShapeModel
-from ...progress import Progress
 from ...shapes import Array
 from ..joints.poses import PoseVariable, relative_poses
 from ..joints.variance import is_joint
 from .design import Design
 from .permutation import TIE, f_ratios, tail_probabilities
+from .point_tests import Permutations
 from .study import Study
 
 
@@ -40,12 +40,7 @@ class PoseEffect:
 
 
 def analyse_poses(
-    model: ShapeModel,
-    study: Study,
-    design: Design,
-    permutations: int,
-    seed: int,
-    progress: Progress,
+    model: ShapeModel, study: Study, design: Design, run: Permutations
 ) -> PoseEffect | None:
     """Test each component of rotation and shift, under the same design as the shape.
 
@@ -54,17 +49,17 @@ def analyse_poses(
     if not is_joint(model):
         return None
     poses = relative_poses(model)
-    if any(each.name in poses.columns for each in (study.variable, *study.adjust)):
+    if any(name in poses.columns for name in study.named):
         return None
     variables = tuple(each for each in poses.variables if each.axis)
-    values = np.column_stack([each.values[study.chosen] for each in variables])
+    values = study.rows(np.column_stack([each.values[study.chosen] for each in variables]))
     ratios = np.vstack(
-        [e[0] for e in f_ratios(design, [values[..., None]], permutations, seed, progress)]
+        [e[0] for e in f_ratios(design, [values[..., None]], run.count, run.seed, run.progress)]
     )
     return PoseEffect(
         poses.reference,
         variables,
-        np.linalg.pinv(design.effect) @ design.residuals(values),
+        design.slopes(values),
         (ratios >= ratios[0] * TIE).mean(0),
         tail_probabilities(ratios.max(1), ratios[0]),
     )

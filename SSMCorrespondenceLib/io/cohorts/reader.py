@@ -60,12 +60,17 @@ def read_cohort(
     for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
         subjects = _with_covariates(subjects, path, entries)
     if images is not None:
-        scans = _matching_files(subjects, Path(images), "scan", formats.VOLUMES + formats.PICTURES)
-        subjects = [replace(each, image=scan) for each, scan in zip(subjects, scans, strict=True)]
+        subjects = with_scans(subjects, Path(images))
     if landmarks is not None:
         subjects = _with_landmarks(subjects, Path(landmarks))
     _check_landmark_counts(subjects)
     return tuple(subjects)
+
+
+def with_scans(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
+    """The subjects, each with the scan in `folder` that is named after it."""
+    scans = _matching_files(subjects, folder, "scan", formats.VOLUMES + formats.PICTURES)
+    return [replace(each, image=scan) for each, scan in zip(subjects, scans, strict=True)]
 
 
 def cohort_files(cohort: Iterable[Subject]) -> list[str]:

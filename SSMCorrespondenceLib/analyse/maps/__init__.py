@@ -1,0 +1,1 @@
+"""Values at the corresponding points of each subject, such as area, intensity or asymmetry."""

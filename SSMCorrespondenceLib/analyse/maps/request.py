@@ -1,0 +1,97 @@
+"""What a map is computed from: some members of a model, and their files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError
+from ...geometry.form import Form
+from ...geometry.measures import outward_normals
+from ...io.cohorts.reader import with_scans
+from ...io.cohorts.structures import read_structures
+from ...io.names import listing, name_key
+from ...model import Member, ShapeModel
+from ...options import Options
+from ...progress import Progress, silent
+from ...shapes import Array, Cells, Structure, Subject
+from ..regions.subjects import member_subjects
+from .alignment import aligned_shapes
+
+
+@dataclass(frozen=True, eq=False)
+class MapRequest:
+    """The S `members` of a `model` whose maps are wanted.
+
+    Attributes:
+        keeps_size: whether lengths are the subjects' own, or are scaled to one size.
+        cohort: the subjects' files, if those that the model names are not meant.
+        images: a folder of scans, likewise.
+        argument: what follows the colon in a name such as "array:thickness".
+    """
+
+    model: ShapeModel
+    members: Sequence[Member]
+    keeps_size: bool = True
+    cohort: Sequence[Subject] | None = None
+    images: str | PathLike[str] | None = None
+    progress: Progress = silent
+    argument: str = ""
+
+    @cached_property
+    def shapes(self) -> Array:
+        """(S, N, 3) the members in the model's frame."""
+        return aligned_shapes(self.model, self.members, self.keeps_size)
+
+    def forms(self, stage: str) -> Iterator[Form]:
+        """Each member where it was given, facing outwards, with the progress of this `stage`."""
+        cells = self.model.cells
+        for done, member in enumerate(self.members):
+            self.progress(stage, done, len(self.members))
+            yield Form(member.points, cells.mirrored() if member.mirrored else cells)
+        self.progress(stage, len(self.members), len(self.members))
+
+    def subjects(self) -> list[Subject] | None:
+        """Each member's files, or None if they are not where the model says."""
+        return member_subjects(replace(self.model, members=tuple(self.members)), self.cohort, False)
+
+    def structures(self, subject: Subject) -> tuple[Structure, ...]:
+        """One of the `subjects`, read as it was for the model."""
+        options = Options(**self.model.record.get("options", {}))
+        return read_structures(subject, options.labels, options.separate)
+
+    def scans(self) -> list[Path]:
+        """Each member's scan: from `images`, the `cohort`, or those the model was built with."""
+        names = [each.name for each in self.members]
+        subjects = self.cohort or ()
+        if self.images is not None:
+            files = (tuple(map(Path, each.files or [each.name])) for each in self.members)
+            subjects = with_scans(list(map(Subject, names, files)), Path(self.images))
+        built = self.model.record.get("appearance", {}).get("scans", {})
+        known = {name_key(name): Path(file) for name, file in built.items()}
+        known |= {name_key(each.name): each.image for each in subjects if each.image}
+        if missing := [name for name in names if name_key(name) not in known]:
+            remedy = "Give --images, a folder of scans that are named after the subjects."
+            raise InputError(listing(missing), "No scan is known.", remedy)
+        return [known[name_key(name)] for name in names]
+
+
+def measuring_normals(mean: Array, cells: Cells) -> Array | None:
+    """(N, 3) the one direction in which each point of the mean leaves the shape.
+
+    Sliding along a surface is no change of shape. Landmarks and space curves have no one normal,
+    and give None.
+    """
+    spreads = np.linalg.svd(mean - mean.mean(0), compute_uv=False)
+    is_plane_curve = len(cells.lines) and spreads[2] <= 1e-4 * spreads[0]
+    return outward_normals(mean, cells) if len(cells.triangles) or is_plane_curve else None
+
+
+def along(offsets: Array, normals: Array | None) -> Array:
+    """(..., N, 1) the (..., N, 3) `offsets` along `measuring_normals`; unchanged without those."""
+    return offsets if normals is None else (offsets * normals).sum(-1, keepdims=True)

@@ -1,0 +1,29 @@
+"""Tuned constants of the per-subject maps."""
+
+# Sizes are arbitrary if the SD of their logarithms exceeds this. It is 0.05 to 0.15 for one organ
+# of adults and about 0.3 from infancy to adulthood, and 0.4 makes a five-fold range usual.
+ARBITRARY_LOG_SIZE_SD = 0.4
+
+# A point is kept if this share of the subjects have a value there. The others take the value of
+# their own nearest point, which says nothing of their group.
+FEWEST_WITH_VALUE = 0.9
+# A subject that lacks more than this share of the points that are kept has no usable map.
+MOST_FILLED = 0.5
+# A mesh or scan is another subject's if the usual point lies further from it than this many point
+# spacings, or if more than this share of the points lie outside it.
+MOST_GAP_SPACINGS, MOST_OUTSIDE = 0.5, 0.5
+
+# Rounds of closest-point matching that fit the mean's mirror image to it: rigid, then smooth.
+MIRROR_RIGID_ROUNDS = 15
+# How often each smooth round blurs its step over two rings of points, from stiff to supple.
+MIRROR_BLURS = (16, 16, 8, 8, 4, 4, 2, 2, 1, 1)
+# The most points that take part in the rigid rounds, which is plenty to fix six parameters.
+MIRROR_SAMPLES = 500
+# Opposite normals count as twice this many point spacings, so a thin plate's faces stay apart.
+MIRROR_NORMAL_SPACINGS = 1.0
+# A shape may have several planes of symmetry. The patient's left-right plane is taken unless
+# another fits better by this factor.
+MIDLINE_PREFERENCE = 1.5
+# A mean is not symmetric if its mirror image lies further from it than this share of the square
+# root of its area, or of its length for an outline.
+MOST_MIRROR_GAP = 0.012

@@ -1,0 +1,82 @@
+"""One row for each patient, from several shapes: the change between them, or all together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...errors import InputError
+from ...io.names import listing
+from ...io.tables.variables import Variable
+from ...shapes import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """How S shapes become R rows of V parts. Each part is a weighted sum of a patient's shapes.
+
+    Attributes:
+        title: what a row is, such as "ES minus ED".
+        is_change: whether the weights of each row add up to zero.
+        patients: (S,) the row of each shape.
+        weights: (V, S).
+        firsts: (R,) each patient's first shape.
+    """
+
+    title: str
+    is_change: bool
+    patients: Array
+    weights: Array
+    firsts: Array
+
+    def __call__(self, values: Array) -> Array:
+        """(R, V × N, ...) rows from the shapes' (S, N, ...) `values`."""
+        rows = np.zeros((len(self.firsts), len(self.weights), *values.shape[1:]))
+        for patient, weights, own in zip(self.patients, self.weights.T, values, strict=True):
+            rows[patient] += np.multiply.outer(weights, own)
+        return rows.reshape(len(rows), -1, *values.shape[2:])
+
+    @classmethod
+    def of(cls, visit: Variable, patients: Array, together: bool) -> Visits:
+        """From each shape's `visit` and patient. Shapes from one visit are averaged."""
+        order = np.lexsort((visit.values, patients))
+        firsts = order[np.searchsorted(patients[order], np.arange(patients.max() + 1))]
+
+        def totals(values: Array) -> Array:
+            return np.bincount(patients, values)[patients]
+
+        if not visit.groups:
+            times = visit.values - totals(visit.values) / totals(np.ones(len(patients)))
+            slopes = times / totals(times**2)
+            return cls(f"per unit of {visit.name}", True, patients, slopes[None], firsts)
+        at_visit = np.eye(len(visit.groups))[visit.values].T
+        means = np.array([each / totals(each) for each in at_visit])
+        if together:
+            return cls(" and ".join(visit.groups), False, patients, means, firsts)
+        if len(visit.groups) > 2:
+            cause = f"It has {len(visit.groups)} values: {listing(visit.groups)}."
+            remedy = "Choose two with --visit, or use --continuous for a rate of change."
+            raise InputError(f'Column "{visit.name}"', cause, remedy)
+        return cls("{1} minus {0}".format(*visit.groups), True, patients, np.diff(means, axis=0), firsts)
+
+    def at_first(self, variable: Variable, notes: list[str]) -> Variable:
+        """The `variable` with one value for each patient. A note says if that was a choice."""
+        values = variable.values[self.firsts]
+        if (values[self.patients] != variable.values).any():
+            if variable.groups:
+                cause = "It differs between the shapes of one patient, which are analysed as one."
+                remedy = "Give each patient one value, or test the column shape by shape."
+                raise InputError(f'Column "{variable.name}"', cause, remedy)
+            notes.append(f'Each patient has the "{variable.name}" of their first shape.')
+        return Variable(variable.name, values, variable.groups)
+
+
+def incomplete(visits: Sequence[str], patients: Sequence[str], needs_all: bool) -> list[bool]:
+    """Which shapes are of a patient who lacks a visit. A rate of change needs only two."""
+    seen: dict[str, set[str]] = {}
+    for visit, patient in zip(visits, patients, strict=True):
+        seen.setdefault(patient, set()).add(visit)
+    needed = max(2, len(set(visits)) * needs_all)
+    return [len(seen[patient]) < needed for patient in patients]
