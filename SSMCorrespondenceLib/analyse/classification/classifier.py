@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,9 +28,11 @@ from ...model.grouping import Grouping
 from ...model.handedness import is_reflection
 from ...model.procrustes import rms_distance
 from ...shapes import Array, Cells
+from ..maps.alignment import align_to_mean
 
 FILE_NAME = "classifier.ssmc"
-_KIND, _VERSION = "shape classifier", 2
+REGRESSION = "regression"
+_KIND, _VERSION = "shape classifier", 3
 # In multiples of `reach_mm`, the distances beyond which a subject is marked unusual, and refused.
 _UNUSUAL, _REFUSED = 1.25, 3.0
 _FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
@@ -37,20 +40,29 @@ _MANIFEST = entries(
     {
         "target": text,
         "classes": list_of(text),
-        "method": one_of("logistic", "lda", "svm"),
+        "method": one_of("logistic", "lda", "svm", REGRESSION),
         "alignment": one_of("similarity", "rigid"),
         "reach_mm": number(0),
     }
 )
+_VISITS = entries({"block": text, "column": text, "names": list_of(text)})
+
+
+class VisitColumns(NamedTuple):
+    """The table's columns that name the patient and the visit, and the V visits that are needed."""
+
+    block: str
+    column: str
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """The class of one subject.
+    """The class of one subject, or its number. With several visits, the shape is the most unusual.
 
     Attributes:
-        label: the class with the highest of the `scores`.
-        scores: (K,) the classes' decision values.
+        label: the class with the highest of the `scores`; or the number, as text.
+        scores: (K,) the classes' decision values; or the number alone.
         probabilities: (K,) if the classes were equally common; NaN for an SVM, which gives none.
         aligned: (N, 3) the subject in the model's frame, in LPS mm.
         distance_mm: root-mean-square, from the mean shape.
@@ -73,7 +85,8 @@ class Classifier:
     plus its entry in `intercepts` (K,).
 
     `reach_mm` is the greatest distance of a training subject from the mean. `grouping` is the
-    model's.
+    model's. A classifier with `visits` takes V shapes of one patient, and has (K, V × N, 3) weights.
+    One that predicts a number has no `classes`, and its one score is that number.
     """
 
     target: str
@@ -86,9 +99,10 @@ class Classifier:
     intercepts: Array
     cells: Cells
     grouping: Grouping | None = None
+    visits: VisitColumns | None = None
 
     def __repr__(self) -> str:
-        return f"<Classifier of {self.target}: {', '.join(self.classes)}>"
+        return f"<Classifier of {self.target}: {', '.join(self.classes) or 'a number'}>"
 
     def count_problem(self, points: Array, name: str) -> Problem | None:
         """What to report if a subject's (N, 3) points are not as many as the model's."""
@@ -98,8 +112,27 @@ class Classifier:
         return Problem(name, cause, _FIT_IT)
 
     def predict(self, points: ArrayLike, name: str = "points") -> Prediction:
-        """Classify (N, 3) points that correspond to the model's, in any pose and of either side."""
-        shape = np.asarray(points, float)
+        """Classify (N, 3) points that correspond to the model's, in any pose and of either side.
+
+        A classifier with `visits` takes (V, N, 3) points, in the order of their names.
+        """
+        shapes = np.asarray(points, float)
+        if self.visits and (shapes.ndim != 3 or len(shapes) != len(self.visits.names)):
+            remedy = f"Give one for each of {', '.join(self.visits.names)}, in this order."
+            raise InputError(name, "The classifier takes several shapes of a patient.", remedy)
+        aligned = np.array([self._align(e, name) for e in (shapes if self.visits else [shapes])])
+        distances = rms_distance(aligned - self.mean)
+        scores = np.tensordot(self.weights, np.vstack(aligned - self.mean)) + self.intercepts
+        return Prediction(
+            self.classes[scores.argmax()] if self.classes else f"{scores[0]:.6g}",
+            scores,
+            probabilities(self.method, scores),
+            aligned[distances.argmax()],
+            float(distances.max()),
+            bool(distances.max() > _UNUSUAL * self.reach_mm),
+        )
+
+    def _align(self, shape: Array, name: str) -> Array:
         if problem := self.count_problem(shape, name):
             raise InputError(*problem)
         if not (np.abs(shape) < LARGEST).all() or np.ptp(shape, axis=0).max() < 1 / LARGEST:
@@ -113,13 +146,10 @@ class Classifier:
                 f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
             )
             raise InputError(name, cause, _FIT_IT)
-        scores = np.tensordot(self.weights, aligned - self.mean) + self.intercepts
-        label, unusual = self.classes[scores.argmax()], distance > _UNUSUAL * self.reach_mm
-        class_probabilities = probabilities(self.method, scores)
-        return Prediction(label, scores, class_probabilities, aligned, distance, unusual)
+        return aligned
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        manifest = {
+        manifest: dict[str, Any] = {
             "target": self.target,
             "classes": self.classes,
             "method": self.method,
@@ -133,8 +163,10 @@ class Classifier:
         }
         store_cells(manifest, arrays, self.cells)
         store_grouping(arrays, self.grouping)
-        # A reader of version 1 would ignore the grouping, and then align subjects wrongly.
-        version = _VERSION if self.grouping else 1
+        if self.visits:
+            manifest["visits"] = self.visits._asdict()
+        # The file has the lowest version whose reader knows all that it holds.
+        version = _VERSION if self.visits or not self.classes else 2 if self.grouping else 1
         write_archive(Path(path), _KIND, version, manifest, arrays, overwrite=overwrite)
 
 
@@ -146,10 +178,16 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
         manifest = _MANIFEST(as_stored, "")
         classes = tuple(manifest["classes"])
         ensure(
-            len(set(classes)) == len(classes) > 1, "it does not name two or more distinct classes"
+            not classes if manifest["method"] == REGRESSION else len(set(classes)) == len(classes) > 1,
+            "it does not name two or more distinct classes",
         )
-        arrays = Arrays(stored, K=len(classes))
-        mean = arrays.shapes("mean")
+        arrays = Arrays(stored, K=len(classes) or 1)
+        mean, visits = arrays.shapes("mean"), None
+        if "visits" in as_stored:
+            given = _VISITS(as_stored["visits"], "visits")
+            visits = VisitColumns(given["block"], given["column"], tuple(given["names"]))
+            ensure(len(visits.names) > 1, "it does not name two or more visits")
+        points = len(mean) * (len(visits.names) if visits else 1)
         return Classifier(
             target=manifest["target"],
             classes=classes,
@@ -157,23 +195,15 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
             alignment=manifest["alignment"],
             reach_mm=manifest["reach_mm"],
             mean=mean,
-            weights=arrays.numbers("weights", "K", "N", 3),
+            weights=arrays.numbers("weights", "K", points, 3),
             intercepts=arrays.numbers("intercepts", "K"),
             cells=read_cells(as_stored, arrays),
             grouping=read_grouping(arrays, mean),
+            visits=visits,
         )
 
 
-def align_to_mean(
-    mean: Array, points: Array, alignment: str, mirrored: bool, grouping: Grouping | None = None
-) -> Array:
-    """(N, 3) points aligned to the mean, alike for training and for new subjects."""
-    grouping = grouping or Grouping.whole(len(mean))
-    size = float(grouping.size(mean)) if alignment == "similarity" else None
-    return grouping.pose(points, mean, size, mirrored)(points)
-
-
 def probabilities(method: str, scores: Array) -> Array:
-    """(..., K) class probabilities from (..., K) decision values. An SVM gives NaN."""
+    """(..., K) class probabilities from (..., K) decision values. An SVM and a regression give NaN."""
     odds = np.exp(scores - scores.max(-1, keepdims=True))
-    return odds / odds.sum(-1, keepdims=True) * (np.nan if method == "svm" else 1)
+    return odds / odds.sum(-1, keepdims=True) * (np.nan if method in ("svm", REGRESSION) else 1)

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
+from ...io.tables.memory import TableLike
 from ...model import ShapeModel
-from ...model.procrustes import rms_distance
 from ...progress import Progress, silent
 from ...shapes import Array
 from ..choices import check_choice
 from ..statistics.folds import assign_folds
-from ..statistics.permutation import check_permutations, tail_probabilities
-from ..statistics.study import Study, plan_study
-from .classifier import Classifier, align_to_mean
+from ..statistics.permutation import check_permutations
+from ..statistics.response import Response, plan_response
+from .features import Features
 from .linear_classifiers import METHODS
+from .regression import CrossValidation, Regression, regress
 from .training import TrainingPCA, memberships, permute_labels
 
 MOST_CLASSES = 20
@@ -26,27 +26,10 @@ _BATCH = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Classification:
-    """The result of `classify`. Every figure comes from subjects that were held out.
+class Classification(CrossValidation):
+    """The result of `classify`. `scores` (S, K) are each subject's decision values when held out."""
 
-    Attributes:
-        classifier: trained on all subjects, with `modes` modes.
-        folds: (S,) the fold in which each subject was held out.
-        scores: (S, K) its decision values there.
-        fold_modes: the number of modes that each fold chose.
-        null: (permutations,) balanced accuracy under shuffled labels.
-        patterns: (K, N, 3) mm that the shape changes for each SD of a class's score.
-    """
-
-    study: Study
-    classifier: Classifier
-    modes: int
-    seed: int
-    folds: Array
     scores: Array
-    fold_modes: tuple[int, ...]
-    null: Array
-    patterns: Array
 
     def __repr__(self) -> str:
         return f"<Classification: balanced accuracy {self.balanced_accuracy:.3f}>"
@@ -54,7 +37,7 @@ class Classification:
     @property
     def confusion(self) -> Array:
         """(K, K) subjects by true class (rows) and predicted class (columns)."""
-        classes = len(self.classifier.classes)
+        classes = len(self.study.variable.groups)
         pairs = self.study.variable.values * classes + self.scores.argmax(1)
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
@@ -85,12 +68,8 @@ class Classification:
         }
 
     @property
-    def p_value(self) -> float | None:
-        """How often shuffled labels do as well; None without permutations."""
-        if not len(self.null):
-            return None
-        observed = np.array(self.balanced_accuracy)
-        return float(tail_probabilities(np.append(self.null, observed), observed))
+    def merit(self) -> float:
+        return self.balanced_accuracy
 
     def margins(self, place: int) -> Array:
         """(S,) how far the score of class number `place` exceeds the rest.
@@ -110,7 +89,7 @@ class Classification:
 def classify(
     model: ShapeModel,
     target: str,
-    table: str | PathLike[str] | None = None,
+    table: TableLike | None = None,
     *,
     method: str = "lda",
     folds: int | str | None = None,
@@ -118,31 +97,28 @@ def classify(
     seed: int = 0,
     progress: Progress = silent,
     **choices: Any,
-) -> Classification:
-    """Predict the column `target` from shape. `choices` are those of `plan_study`, as `block`.
+) -> Classification | Regression:
+    """Predict the column `target` from shape: its class or, if it is continuous, its value.
 
-    `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up to 100
+    `choices` are those of `plan_study`, as `block` and `together`, and of `plan_response`, as `map`.
+
+    For classes, `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up to 100
     subjects or blocks are left out one at a time, and more in 10 folds.
     """
     check_choice("method", method, METHODS)
     check_permutations(permutations, seed, fewest=0)
-    study = _planned(model, target, table, choices)
+    features = Features.of(_planned(model, target, table, progress, choices))
+    study, rows = features.response.study, features.rows
     labels, units, classes = study.variable.values, study.units, len(study.variable.groups)
-    members = [model.members[index] for index in study.chosen]
-    shapes = np.array(
-        [
-            align_to_mean(model.mean, m.points, model.alignment, m.mirrored, model.grouping)
-            for m in members
-        ]
-    )
-    offsets = shapes - model.mean
-    # This basis spans every subject exactly. It only shortens the rows, and passes nothing from
-    # held-out subjects to a fold's training.
-    basis, rows = (each.T for each in np.linalg.qr(offsets.reshape(len(shapes), -1).T))
-
     random = np.random.default_rng(seed)
     fold_of = assign_folds(units, folds, random)
-    shuffled = permute_labels(labels, units, permutations, random).astype(np.int8)
+    shuffled = permute_labels(labels, units, permutations, random)
+    if not classes:
+        if method != "lda":
+            cause = f'"{study.variable.name}" holds numbers on a scale, and {method} is for classes.'
+            raise InputError("method", cause, "Leave it out, or use --categorical for codes.")
+        return regress(features, fold_of, shuffled, seed, progress)
+    shuffled = shuffled.astype(np.int8)
     scores, predicted, fold_modes = np.empty((len(rows), classes)), np.empty_like(shuffled), []
     fold_count = int(fold_of.max()) + 1
     for fold in range(fold_count):
@@ -165,59 +141,48 @@ def classify(
     progress("Cross-validating", fold_count, fold_count)
 
     weights, intercepts, modes = TrainingPCA.of(rows, units).fit(method, labels, classes)
-    classifier = Classifier(
-        study.variable.name,
-        study.variable.groups,
-        method,
-        model.alignment,
-        float(rms_distance(offsets).max()),
-        model.mean,
-        (weights @ basis).reshape(classes, *model.mean.shape),
-        intercepts,
-        model.cells,
-        model.grouping,
-    )
     null = np.array(
         [_balanced_accuracy(*pair, classes) for pair in zip(shuffled, predicted, strict=True)]
     )
-    patterns = _patterns(offsets, rows @ weights.T)
+    fitted = rows @ weights.T
     return Classification(
-        study, classifier, modes, seed, fold_of, scores, tuple(fold_modes), null, patterns
+        features.response,
+        features.classifier(method, weights, intercepts),
+        method,
+        modes,
+        seed,
+        fold_of,
+        tuple(fold_modes),
+        null,
+        features.patterns(fitted - fitted.mean(1, keepdims=True)),
+        scores,
     )
 
 
 def _planned(
-    model: ShapeModel, target: str, table: str | PathLike[str] | None, choices: dict[str, Any]
-) -> Study:
+    model: ShapeModel,
+    target: str,
+    table: TableLike | None,
+    progress: Progress,
+    choices: dict[str, Any],
+) -> Response:
     if choices.get("adjust"):
         raise InputError(
             "adjust",
             "A classifier uses shape alone, and cannot adjust for covariates.",
             "Use `test` to adjust for them.",
         )
-    study = plan_study(model, target, table, **choices)
-    column, count = f'Column "{study.variable.name}"', len(study.variable.groups)
-    if not count:
-        remedy = "Use `test` for a continuous variable, or --categorical if the numbers are codes."
-        raise InputError(column, "It holds numbers on a scale, not classes.", remedy)
-    if count > MOST_CLASSES:
-        cause = f"It has {count} classes, and the limit is {MOST_CLASSES}."
-        raise InputError(column, cause, "Merge some, or choose some with --group.")
-    return study
+    is_plain = all(choices.get(each) is None for each in ("map", "change", "together"))
+    if is_plain and choices.get("size", "auto") == "auto":
+        choices["size"] = "keep" if model.alignment == "rigid" else "remove"
+    response = plan_response(model, [target], table, progress=progress, **choices)
+    variable = response.study.variable
+    if len(variable.groups) > MOST_CLASSES:
+        cause = f"It has {len(variable.groups)} classes, and the limit is {MOST_CLASSES}."
+        raise InputError(f'Column "{variable.name}"', cause, "Merge some, or choose some with --group.")
+    return response
 
 
 def _balanced_accuracy(labels: Array, predicted: Array, classes: int) -> float:
     members = memberships(labels[None], classes)[0]
     return float(np.mean(members @ (labels == predicted) / members.sum(1)))
-
-
-def _patterns(offsets: Array, scores: Array) -> Array:
-    """(K, N, 3) the regression of shape on each class's standardised score.
-
-    The classifier's weights also serve to cancel noise, so they would not show how the classes
-    differ.
-    """
-    relative = scores - scores.mean(1, keepdims=True)
-    relative -= relative.mean(0)
-    standard = relative / np.maximum(relative.std(0), np.finfo(float).tiny)
-    return np.tensordot(standard.T, offsets, 1) / len(offsets)

@@ -6,14 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from ...errors import InputError, Problem
 from ...io.cohorts.discovery import folder_inputs
 from ...io.exchange.points import PointSet, find_disagreements, read_each_point_set
 from ...io.exchange.sources import find_sources
 from ...io.files import as_paths
+from ...io.tables.memory import TableLike, as_table
+from ...io.tables.variables import group_key, missing_cells
+from ...model import Member
 from ...progress import Progress, silent
 from ...shapes import Array, Subject
-from .classifier import Classifier, Prediction
+from .classifier import Classifier, Prediction, VisitColumns
 
 
 class Predictions(dict[str, Prediction]):
@@ -28,15 +33,22 @@ def predict(
     classifier: Classifier,
     inputs: str | PathLike[str] | Iterable[str | PathLike[str]],
     progress: Progress = silent,
+    *,
+    table: TableLike | None = None,
 ) -> Predictions:
     """Classify the subjects in a `points/` folder of `fit` or `build`, or any importable files.
 
     A subject that cannot be predicted is `skipped`. If none can, an `InputError` names them all.
+    A classifier of several visits needs a `table` of each shape's patient and visit, and its
+    predictions are by patient.
     """
     problems: list[Problem] = []
     subjects = _find(as_paths(inputs), problems)
     predictions = {}
-    for name, points in _read(subjects, classifier, problems, progress).items():
+    shapes = _read(subjects, classifier, problems, progress)
+    if classifier.visits and shapes:
+        shapes = _by_patient(shapes, classifier.visits, table, problems)
+    for name, points in shapes.items():
         try:
             predictions[name] = classifier.predict(points, name)
         except InputError as error:
@@ -77,6 +89,41 @@ def _read(
     problems += (disagreements := find_disagreements(list(usable), list(usable.values())))
     odd = {each.subject for each in disagreements}
     return {each.name: found.points for each, found in usable.items() if each.name not in odd}
+
+
+def _by_patient(
+    shapes: Mapping[str, Array],
+    visits: VisitColumns,
+    table: TableLike | None,
+    problems: list[Problem],
+) -> dict[str, Array]:
+    """Each patient's (V, N, 3) points. Those who lack a visit are added to `problems`."""
+    # Imported here because it needs scipy, which other predictions do not.
+    from ..statistics.covariates import match_rows
+
+    columns = f'"{visits.block}" and "{visits.column}"'
+    if table is None:
+        remedy = f"Give --table, with the columns subject, {columns}."
+        raise InputError("The classifier", "It takes several shapes of each patient.", remedy)
+    members = [Member(name, points) for name, points in shapes.items()]
+    rows = match_rows(members, as_table(table, list(shapes)))[0]
+    patients, cells = rows.column(visits.block), rows.column(visits.column)
+    found: dict[str, tuple[str, dict[str, list[Array]]]] = {}
+    for each, patient, gap, cell in zip(members, patients, missing_cells(patients), cells, strict=True):
+        if gap:
+            problems.append(Problem(each.name, "It has no patient.", f"Fill in {columns}."))
+            continue
+        own = found.setdefault(group_key(patient), (patient, {}))[1]
+        own.setdefault(group_key(cell), []).append(each.points)
+    complete = {}
+    for patient, own in found.values():
+        stack = [own.get(group_key(name), []) for name in visits.names]
+        if odd := [name for name, e in zip(visits.names, stack, strict=True) if len(e) != 1]:
+            cause = f"It does not have exactly one shape at {' or '.join(odd)}."
+            problems.append(Problem(patient, cause, f"Check its files, and {columns}."))
+        else:
+            complete[patient] = np.concatenate(stack)
+    return complete
 
 
 def _named(problem: Problem, subject: Subject) -> Problem:

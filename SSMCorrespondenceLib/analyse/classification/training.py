@@ -49,10 +49,19 @@ class TrainingPCA:
         sizes = np.maximum(members.sum(2), 1)
         sums = (members.reshape(-1, count) @ self.scores).reshape(*sizes.shape, width)
         explained = (sums**2 / sizes[..., None]).sum(1).cumsum(1) / (count - 1)
-        choices = np.unique(np.minimum(MODE_COUNTS, width))
-        errors = members.shape[1] - 1 - explained[:, choices - 1]
+        return self._best_counts(members.shape[1] - 1 - explained)
+
+    def regress(self, targets: Array) -> tuple[Array, Array]:
+        """Least squares for (B, S) numbers: (B, M) slopes on the scores, and (B,) modes used."""
+        slopes = targets @ self.scores / (len(self.scores) - 1)
+        counts = self._best_counts(targets.var(1, ddof=1)[:, None] - (slopes**2).cumsum(1))
+        return slopes * (np.arange(slopes.shape[1]) < counts[:, None]), counts
+
+    def _best_counts(self, errors: Array) -> Array:
+        """(B,) from the (B, M) squared errors that are left by the first 1 to M modes."""
+        choices = np.unique(np.minimum(MODE_COUNTS, errors.shape[1]))
         freedom = np.maximum(1 - (choices + 1) / self.units, 1e-3)
-        return choices[(errors / freedom**2).argmin(1)]
+        return choices[(errors[:, choices - 1] / freedom**2).argmin(1)]
 
     def fit(self, method: str, labels: Array, classes: int) -> tuple[Array, Array, int]:
         """Fit the (S,) `labels`: (K, C) weights on rows, (K,) intercepts and the modes used."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...io.names import listing
+from ...io.tables.numbers import is_number
 from ...io.tables.variables import Variable
 from ...shapes import Array
 
@@ -18,18 +19,28 @@ class Visits:
     """How S shapes become R rows of V parts. Each part is a weighted sum of a patient's shapes.
 
     Attributes:
-        title: what a row is, such as "ES minus ED".
+        block: the column that names the patients.
+        variable: each shape's visit.
         is_change: whether the weights of each row add up to zero.
         patients: (S,) the row of each shape.
         weights: (V, S).
         firsts: (R,) each patient's first shape.
     """
 
-    title: str
+    block: str
+    variable: Variable
     is_change: bool
     patients: Array
     weights: Array
     firsts: Array
+
+    @property
+    def title(self) -> str:
+        """What a row is, such as "ES minus ED"."""
+        if not (groups := self.variable.groups):
+            return f"per unit of {self.variable.name}"
+        names = groups if not all(map(is_number, groups)) else [f"{self.variable.name} {e}" for e in groups]
+        return " minus ".join(names[::-1]) if self.is_change else " and ".join(names)
 
     def __call__(self, values: Array) -> Array:
         """(R, V × N, ...) rows from the shapes' (S, N, ...) `values`."""
@@ -39,8 +50,9 @@ class Visits:
         return rows.reshape(len(rows), -1, *values.shape[2:])
 
     @classmethod
-    def of(cls, visit: Variable, patients: Array, together: bool) -> Visits:
+    def of(cls, visit: Variable, blocks: Variable, together: bool) -> Visits:
         """From each shape's `visit` and patient. Shapes from one visit are averaged."""
+        patients = blocks.values
         order = np.lexsort((visit.values, patients))
         firsts = order[np.searchsorted(patients[order], np.arange(patients.max() + 1))]
 
@@ -50,16 +62,16 @@ class Visits:
         if not visit.groups:
             times = visit.values - totals(visit.values) / totals(np.ones(len(patients)))
             slopes = times / totals(times**2)
-            return cls(f"per unit of {visit.name}", True, patients, slopes[None], firsts)
+            return cls(blocks.name, visit, True, patients, slopes[None], firsts)
         at_visit = np.eye(len(visit.groups))[visit.values].T
         means = np.array([each / totals(each) for each in at_visit])
         if together:
-            return cls(" and ".join(visit.groups), False, patients, means, firsts)
+            return cls(blocks.name, visit, False, patients, means, firsts)
         if len(visit.groups) > 2:
             cause = f"It has {len(visit.groups)} values: {listing(visit.groups)}."
             remedy = "Choose two with --visit, or use --continuous for a rate of change."
             raise InputError(f'Column "{visit.name}"', cause, remedy)
-        return cls("{1} minus {0}".format(*visit.groups), True, patients, np.diff(means, axis=0), firsts)
+        return cls(blocks.name, visit, True, patients, np.diff(means, axis=0), firsts)
 
     def at_first(self, variable: Variable, notes: list[str]) -> Variable:
         """The `variable` with one value for each patient. A note says if that was a choice."""
