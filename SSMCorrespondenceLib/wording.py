@@ -15,4 +15,13 @@ def about(structure: str, sentence: str) -> str:
     >>> about("label 2", "Removed 1 speck."), about("", "Removed 1 speck.")
     ('Label 2: Removed 1 speck.', 'Removed 1 speck.')
     """
-    return f"{structure[0].upper()}{structure[1:]}: {sentence}" if structure else sentence
+    return f"{capitalised(structure)}: {sentence}" if structure else sentence
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter. Unlike `str.capitalize`, it leaves the rest as it is.
+
+    >>> capitalised("change (ES minus ED)")
+    'Change (ES minus ED)'
+    """
+    return text[:1].upper() + text[1:]

@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
 from ..analyse.classification.classifier import FILE_NAME, Classifier, Prediction, probabilities
 from ..analyse.classification.cross_validation import Classification
 from ..analyse.classification.prediction import Predictions
+from ..analyse.classification.regression import CrossValidation, Regression
 from ..errors import Problem
 from ..geometry.measures import outward_normals
 from ..io.names import listing, safe_name
 from ..io.storage.paths import Paths, portable_problems
 from ..io.tables.writer import write_table
+from ..model import ShapeModel
 from ..shapes import Array
 from ..wording import counted
 from .folder.analysis import Mesh, finish_analysis, study_values
@@ -25,6 +28,11 @@ from .pages.classify import (
     SHOWN_DEVIATIONS,
     classification_page,
     classification_summary,
+    has_shapes,
+    pattern_maps,
+    pattern_titles,
+    regression_page,
+    regression_summary,
     validation,
 )
 from .report.page import Page, Section, Table
@@ -34,7 +42,7 @@ _MOST_SHOWN, _MOST_EXPLAINED = 50, 20
 
 
 def write_classification(
-    result: Classification,
+    result: Classification | Regression,
     folder: str | PathLike[str],
     overwrite: bool = False,
     report: bool = True,
@@ -42,18 +50,30 @@ def write_classification(
     inputs: Paths = (),
 ) -> list[str]:
     """Write what docs/classification.md lists, whole or not at all. Returns the summary."""
-    classifier, study = result.classifier, result.study
-    classes = classifier.classes
+    study, response = result.study, result.response
+    classes, true = study.variable.groups, study.variable.values
+    figures: dict[str, object]
+    columns: dict[str, Any] = {"subject": study.names}
+    if isinstance(result, Regression):
+        names = ("r2", "mean_absolute_error", "rms_error", "error_of_guessing")
+        figures = {name: getattr(result, name) for name in names}
+        columns |= {"true": true, "predicted": result.predicted, "fold": result.folds + 1}
+        summary, page = regression_summary(result), partial(regression_page, result)
+    else:
+        names = ("accuracy", "balanced_accuracy", "confusion", "by_class")
+        figures = {name: getattr(result, name) for name in names} | result.headline
+        labels = np.array(classes)
+        columns |= {"true": labels[true], "predicted": labels[result.scores.argmax(1)]}
+        columns |= {"fold": result.folds + 1} | _class_columns(result.method, classes, result.scores)
+        summary, page = classification_summary(result), partial(classification_page, result)
     values = {
-        "target": classifier.target,
+        "target": study.variable.name,
         "classes": classes,
-        "accuracy": result.accuracy,
-        "balanced_accuracy": result.balanced_accuracy,
-        **result.headline,
+        **figures,
         "p_value": result.p_value,
-        "confusion": result.confusion,
-        "by_class": result.by_class,
-        "method": classifier.method,
+        "from": response.title,
+        "size": "kept" if response.request.keeps_size else "removed",
+        "method": result.method,
         "validation": validation(result),
         "modes": result.modes,
         "fold_modes": result.fold_modes,
@@ -61,26 +81,30 @@ def write_classification(
         "seed": result.seed,
         **study_values(study),
     }
-    meshes = [
-        _displaced(classifier, f"{number}_{name}", f"Towards {name}, {SHOWN_DEVIATIONS} SD", step)
-        for number, (name, step) in enumerate(
-            zip(classes, SHOWN_DEVIATIONS * result.patterns, strict=True), 1
-        )
-    ]
-    header, figures = _class_columns(classifier, result.scores)
-    columns = (study.names, study.variable.values, result.scores.argmax(1), result.folds, figures)
-    rows = [
-        [name, classes[true], classes[guess], fold + 1, *own]
-        for name, true, guess, fold, own in zip(*columns, strict=True)
-    ]
-    page = partial(classification_page, result) if report else None
-    summary = classification_summary(result)
     with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
-        classifier.save(draft / FILE_NAME)
-        write_table(
-            draft / "predictions.csv", ["subject", "true", "predicted", "fold", *header], rows
-        )
-        return finish_analysis(draft, values, summary, meshes, classifier.cells, page)
+        if result.classifier:
+            result.classifier.save(draft / FILE_NAME)
+        write_table(draft / "predictions.csv", list(columns), zip(*columns.values(), strict=True))
+        meshes, cells = _pattern_meshes(result), response.model.cells
+        return finish_analysis(draft, values, summary, meshes, cells, page if report else None)
+
+
+def _pattern_meshes(result: CrossValidation) -> list[Mesh]:
+    variable, response = result.study.variable, result.response
+    if has_shapes(result):
+        steps = SHOWN_DEVIATIONS * result.patterns
+        named = zip(variable.groups or [variable.name], pattern_titles(result), steps, strict=True)
+        return [
+            _displaced(response.model, f"{at}_{name}", f"{title}, {SHOWN_DEVIATIONS} SD", step)
+            for at, (name, title, step) in enumerate(named, 1)
+        ]
+    maps = pattern_maps(result)
+    arrays = {f"pattern_{number}": each for number, each in enumerate(maps.values(), 1)}
+    views = [
+        (f"{title}, {SHOWN_DEVIATIONS} SD", name, response.unit)
+        for title, name in zip(maps, arrays, strict=True)
+    ]
+    return [Mesh("maps.vtk", response.model.mean, views, arrays)]
 
 
 def write_predictions(
@@ -93,8 +117,9 @@ def write_predictions(
     """Write the `predictions` by subject name, whole or not at all. Returns the summary."""
     tally = Counter(each.label for each in predictions.values())
     counts = ", ".join(f"{name}: {tally[name]:,}" for name in classifier.classes)
+    counts = counts and f" ({counts})"
     summary = [
-        f"Predicted {classifier.target} for {counted(len(predictions), 'subject')} ({counts})."
+        f"Predicted {classifier.target} for {counted(len(predictions), 'subject')}{counts}."
     ]
     if unusual := [name for name, each in predictions.items() if each.unusual]:
         summary.append(f"Unlike any training subject, so less reliable: {listing(unusual)}.")
@@ -105,14 +130,16 @@ def write_predictions(
         summary += map(str, skipped[:_MOST_EXPLAINED])
     if len(skipped) > _MOST_EXPLAINED:
         summary.append("The other causes are in skipped.csv.")
-    columns, figures = _class_columns(
-        classifier, np.array([p.scores for p in predictions.values()])
-    )
-    header = ["subject", "predicted", *columns, "distance_mm", "unusual"]
-    rows = [
-        [name, each.label, *own, each.distance_mm, each.unusual]
-        for (name, each), own in zip(predictions.items(), figures, strict=True)
-    ]
+    scores = np.array([each.scores for each in predictions.values()])
+    labels = [each.label for each in predictions.values()] if classifier.classes else scores[:, 0]
+    columns = {
+        "subject": list(predictions),
+        "predicted": labels,
+        **_class_columns(classifier.method, classifier.classes, scores),
+        "distance_mm": [each.distance_mm for each in predictions.values()],
+        "unusual": [each.unusual for each in predictions.values()],
+    }
+    header, rows = list(columns), list(zip(*columns.values(), strict=True))
     meshes = [
         _displaced(classifier, name, f"{name}: {each.label}", each.aligned - classifier.mean)
         for name, each in predictions.items()
@@ -120,7 +147,7 @@ def write_predictions(
     values = {
         "target": classifier.target,
         "classes": classifier.classes,
-        "predictions": {name: each.label for name, each in predictions.items()},
+        "predictions": dict(zip(predictions, labels, strict=True)),
         "unusual": unusual,
         "skipped": [each._asdict() for each in skipped],
     }
@@ -134,18 +161,18 @@ def write_predictions(
         )
 
 
-def _class_columns(classifier: Classifier, scores: Array) -> tuple[list[str], list[list[float]]]:
+def _class_columns(method: str, classes: Sequence[str], scores: Array) -> dict[str, Array]:
     """Probabilities for (S, K) scores or, as an SVM has none, the scores themselves."""
-    kind = "score" if classifier.method == "svm" else "probability"
-    figures = scores if kind == "score" else probabilities(classifier.method, scores)
-    return [f"{kind}_{name}" for name in classifier.classes], figures.tolist()
+    kind = "score" if method == "svm" else "probability"
+    figures = scores if kind == "score" else probabilities(method, scores)
+    return {f"{kind}_{name}": figures[:, at] for at, name in enumerate(classes)}
 
 
-def _displaced(classifier: Classifier, name: str, title: str, step: Array) -> Mesh:
-    outward = (step * outward_normals(classifier.mean, classifier.cells)).sum(1)
+def _displaced(source: Classifier | ShapeModel, name: str, title: str, step: Array) -> Mesh:
+    outward = (step * outward_normals(source.mean, source.cells)).sum(1)
     arrays = {"signed_displacement": outward, "displacement": step}
     views = [(title, "signed_displacement", "mm")]
-    return Mesh(f"shapes/{safe_name(name)}.vtk", classifier.mean + step, views, arrays)
+    return Mesh(f"shapes/{safe_name(name)}.vtk", source.mean + step, views, arrays)
 
 
 def _prediction_page(
@@ -159,10 +186,8 @@ def _prediction_page(
     if len(meshes) > _MOST_SHOWN:
         caption += f" The menu has the first {_MOST_SHOWN} subjects."
     view = shape_view("", classifier.mean, classifier.cells, (), colourings, caption)
-    text = (
-        "The classes were weighted equally, whatever their prevalence. The distance is the "
-        "root-mean-square distance of a subject's points from the mean shape."
-    )
+    text = "The classes were weighted equally, whatever their prevalence. " * bool(classifier.classes)
+    text += "The distance is the root-mean-square distance of a subject's points from the mean shape."
     sections = [
         Section("Predictions", text, [table]),
         Section("Difference from the mean", "", [view]),

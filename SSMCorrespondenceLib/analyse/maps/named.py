@@ -69,7 +69,10 @@ class Sampled:
     def shown(self, values: Array) -> Array:
         """(..., N) in the map's unit, from (..., N, D) values or differences between them."""
         plain = values[..., 0] if values.shape[-1] == 1 else np.linalg.norm(values, axis=-1)
-        return np.where(self.known, 100 * np.expm1(plain) if self.kind.is_ratio else plain, np.nan)
+        return np.where(self.known, self.in_unit(plain), np.nan)
+
+    def in_unit(self, values: Array) -> Array:
+        return 100 * np.expm1(values) if self.kind.is_ratio else values
 
 
 def sample_map(choice: MapChoice, request: MapRequest) -> Sampled:

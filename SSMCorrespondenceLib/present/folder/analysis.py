@@ -12,6 +12,7 @@ from ...errors import MissingPackageError
 from ...io.meshes.writer import write_mesh
 from ...io.tables.writer import write_json
 from ...shapes import Array, Cells
+from ...wording import counted
 from ..report.page import Page, Table, write_page
 
 
@@ -64,6 +65,7 @@ def study_values(study: Study) -> dict[str, Any]:
         "groups": group_sizes(study),
         "block": study.blocks and study.blocks.name,
         "blocks": study.blocks and len(study.blocks.groups),
+        "visits": study.visits and study.visits.title,
         "left_out": study.left_out,
     }
 
@@ -71,6 +73,21 @@ def study_values(study: Study) -> dict[str, Any]:
 def group_sizes(study: Study) -> dict[str, int]:
     variable = study.variable
     return {name: int((variable.values == at).sum()) for at, name in enumerate(variable.groups)}
+
+
+def row_count(study: Study) -> str:
+    """How many were analysed, such as "60 subjects"."""
+    count = len(study.names)
+    return f'{count:,} blocks of "{study.visits.block}"' if study.visits else counted(count, "subject")
+
+
+def unit_suffix(unit: str) -> str:
+    """The end of the name of a column in this unit.
+
+    >>> unit_suffix("%"), unit_suffix("mm"), unit_suffix("")
+    ('_percent', '_mm', '')
+    """
+    return f"_{unit}".replace("%", "percent") if unit else ""
 
 
 def left_out_tables(study: Study) -> list[Table]:

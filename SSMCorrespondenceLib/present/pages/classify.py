@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from ...analyse.classification.cross_validation import Classification
 from ...analyse.classification.linear_classifiers import METHODS
-from ...wording import counted
-from ..folder.analysis import group_sizes, left_out_tables, p_text
+from ...analyse.classification.regression import CrossValidation, Regression
+from ...analyse.maps.request import along
+from ...shapes import Array
+from ...wording import capitalised, counted
+from ..folder.analysis import group_sizes, left_out_tables, p_text, row_count
 from ..report.charts import Series, heatmap, line_chart, scatter_chart, with_layout
 from ..report.null_chart import null_chart
 from ..report.page import Badge, Figure, Number, Page, Section, Table
 from ..report.shape_view import Slider, shape_view
+from ..report.words import figure
+from .point_maps import ALPHA, colourings_of
 
 SHOWN_DEVIATIONS = 2
 
 
-def validation(result: Classification) -> str:
+def validation(result: CrossValidation) -> str:
     count, blocks = int(result.folds.max()) + 1, result.study.blocks
     if count == result.study.units.max() + 1:
         return f"leaving out one {blocks.name if blocks else 'subject'} at a time"
@@ -24,24 +31,113 @@ def validation(result: Classification) -> str:
 
 
 def classification_summary(result: Classification) -> list[str]:
-    classifier, headline = result.classifier, result.headline
-    classes = classifier.classes
+    headline, classes = result.headline, result.study.variable.groups
     about = f"For {classes[1]}" if len(classes) == 2 else "Averaged over the classes"
     sentences = [
-        f"Shape predicts {classifier.target} with a balanced accuracy of "
+        f"{_predicts(result)} with a balanced accuracy of "
         f"{result.balanced_accuracy:.1%}, where chance is {1 / len(classes):.1%}.",
-        f"{result.confusion.trace():,} of {counted(len(result.scores), 'subject')} were classified "
-        f"correctly by {METHODS[classifier.method]}, judged by {validation(result)}.",
+        f"{result.confusion.trace():,} of {row_count(result.study)} were classified "
+        f"correctly by {METHODS[result.method]}, judged by {validation(result)}.",
         f"{about}: sensitivity {headline['sensitivity']:.1%}, specificity "
         f"{headline['specificity']:.1%}, ROC area {headline['roc_area']:.3f}.",
     ]
+    return _completed(result, sentences)
+
+
+def regression_summary(result: Regression) -> list[str]:
+    sentences = [
+        f"{_predicts(result)} with a mean error of {figure(result.mean_absolute_error)}, where "
+        f"guessing the mean gives {figure(result.error_of_guessing)}.",
+        f"R² is {result.r2:.3f} in {row_count(result.study)}, by principal component regression, "
+        f"judged by {validation(result)}.",
+    ]
+    return _completed(result, sentences)
+
+
+def _predicts(result: CrossValidation) -> str:
+    response = result.response
+    size = f", with size {'kept' if response.request.keeps_size else 'removed'},"
+    size *= response.follows_size
+    return f"{capitalised(response.title)}{size} predicts {result.study.variable.name}"
+
+
+def _completed(result: CrossValidation, sentences: list[str]) -> list[str]:
+    """With the comparison against chance in second place, and the remarks at the end."""
     if (p_value := result.p_value) is not None:
-        verdict = "This is" if p_value <= 0.05 else "This is not shown to be"
+        verdict = "This is" if p_value <= ALPHA else "This is not shown to be"
         shuffles = counted(len(result.null), "shuffle")
         sentences.insert(
             1, f"{verdict} better than chance: p = {p_text(p_value)}, from {shuffles}."
         )
-    return [*sentences, *result.study.notes]
+    if not result.classifier:
+        sentences.append("No classifier is saved, as `predict` takes only shapes at named visits.")
+    return [*sentences, *result.response.notes]
+
+
+def pattern_maps(result: CrossValidation) -> dict[str, Array]:
+    """By title, the (N,) map at `SHOWN_DEVIATIONS` towards each class, at each visit."""
+    response, visits = result.response, result.study.visits
+    names = visits.variable.groups if visits and not visits.is_change else ()
+    parts = [f", at {name}" for name in names] or [""]
+    patterns = SHOWN_DEVIATIONS * result.patterns
+    patterns = patterns.reshape(len(patterns), len(parts), len(response.mean), -1)
+    if response.choice is None:
+        patterns = along(patterns, response.normals)
+    return {
+        f"{title}{part}": response.shown(values)
+        for title, own in zip(pattern_titles(result), patterns, strict=True)
+        for part, values in zip(parts, own, strict=True)
+    }
+
+
+def pattern_titles(result: CrossValidation) -> list[str]:
+    variable = result.study.variable
+    return [f"Towards {each}" for each in variable.groups or [f"higher {variable.name}"]]
+
+
+def has_shapes(result: CrossValidation) -> bool:
+    """Whether the `patterns` are displacements of the mean shape."""
+    return result.response.choice is None and not result.study.visits
+
+
+def regression_page(result: Regression) -> Page:
+    study, name = result.study, result.study.variable.name
+    facts = {
+        "Subjects": len(study.names),
+        "Held-out R²": f"{result.r2:.3f}",
+        "Mean error": figure(result.mean_absolute_error),
+    }
+    true, ends = study.variable.values, np.percentile(study.variable.values, [0, 100])
+    series = [Series("Subjects", true, result.predicted, labels=study.names), Series("No error", ends, ends)]
+    chart = scatter_chart("Held-out predictions", series, f"True {name}", f"Predicted {name}")
+    chart.spec["data"][1] |= {"mode": "lines", "line": {"dash": "dash"}}
+    blocks = [chart]
+    if len(result.null):
+        blocks.append(null_chart("Against chance", result.null, result.r2, "R²"))
+    rows = [
+        [study.names[at], true[at], result.predicted[at], result.errors[at]]
+        for at in np.argsort(-np.abs(result.errors), kind="stable")
+    ]
+    table = Table(["Subject", "True", "Predicted", "Error"], rows, "Worst first")
+    text = f"Every figure is for subjects that were held out, by {validation(result)}."
+    sections = [
+        Section("Performance", text, blocks),
+        _direction(result),
+        Section("Subjects", "", [table, *left_out_tables(study)]),
+    ]
+    return _page(result, f"Predicting {name}", regression_summary(result), facts, sections)
+
+
+def _page(
+    result: CrossValidation,
+    title: str,
+    summary: Sequence[str],
+    facts: Mapping[str, object],
+    sections: Sequence[Section],
+) -> Page:
+    if result.p_value is not None:
+        facts = {**facts, "Permutation p": p_text(result.p_value)}
+    return Page(title, " ".join(summary[:2]), facts, sections, result.response.notes)
 
 
 def classification_page(result: Classification) -> Page:
@@ -51,17 +147,13 @@ def classification_page(result: Classification) -> Page:
         "Accuracy": f"{result.accuracy:.1%}",
         "ROC area": f"{result.headline['roc_area']:.3f}",
     }
-    if result.p_value is not None:
-        facts["Permutation p"] = p_text(result.p_value)
     sections = [_performance(result), _direction(result), _subjects(result)]
-    subtitle = " ".join(classification_summary(result)[:2])
-    return Page(
-        f"Classifying {result.classifier.target}", subtitle, facts, sections, result.study.notes
-    )
+    title = f"Classifying {result.study.variable.name}"
+    return _page(result, title, classification_summary(result), facts, sections)
 
 
 def _performance(result: Classification) -> Section:
-    classes = result.classifier.classes
+    classes = result.study.variable.groups
     shown = [1] if len(classes) == 2 else range(len(classes))
     curves = [Series(classes[place], *result.roc(place)) for place in shown]
     chance = Series("Chance", [0.0, 1.0], [0.0, 1.0], dashed=True)
@@ -86,27 +178,33 @@ def _performance(result: Classification) -> Section:
     text = (
         f"Every figure is for subjects that were held out, by {validation(result)}. Each fold "
         f"found its own modes, and used a median of {np.median(result.fold_modes):.0f} of them "
-        f"for {METHODS[result.classifier.method]}. The saved classifier uses all subjects, and "
+        f"for {METHODS[result.method]}. Trained on all subjects, it uses "
         f"{counted(result.modes, 'mode')}."
     )
     return Section("Performance", text, blocks)
 
 
-def _direction(result: Classification) -> Section:
-    classifier = result.classifier
-    pairs = list(zip(classifier.classes, result.patterns, strict=True))
-    sliders = [
-        Slider(f"Towards {name}", pattern, start=SHOWN_DEVIATIONS * (place == 0))
-        for place, (name, pattern) in enumerate(pairs[1:] if len(pairs) == 2 else pairs)
-    ]
-    text = "How shape changes with the classifier's score, in standard deviations of that score."
-    caption = "Red lies outside the mean, and blue inside."
-    view = shape_view("", classifier.mean, classifier.cells, sliders, caption=caption)
+def _direction(result: CrossValidation) -> Section:
+    response, model = result.response, result.response.model
+    if has_shapes(result):
+        pairs = list(zip(pattern_titles(result), result.patterns, strict=True))
+        sliders = [
+            Slider(title, pattern, start=SHOWN_DEVIATIONS * (place == 0))
+            for place, (title, pattern) in enumerate(pairs[1:] if len(pairs) == 2 else pairs)
+        ]
+        caption = "Red lies outside the mean, and blue inside."
+        view = shape_view("", model.mean, model.cells, sliders, caption=caption)
+    else:
+        maps = pattern_maps(result)
+        colourings = colourings_of(list(maps), np.array([*maps.values()]), response.unit, True)
+        caption = f"At {SHOWN_DEVIATIONS} SD. Red is outwards or more, and blue inwards or less."
+        view = shape_view("", model.mean, model.cells, (), colourings, caption)
+    text = f"How {response.title} varies with the classifier's score, in SD of that score."
     return Section("Discriminating direction", text, [view])
 
 
 def _subjects(result: Classification) -> Section:
-    study, classes = result.study, result.classifier.classes
+    study, classes = result.study, result.study.variable.groups
     labels, predicted, names = study.variable.values, result.scores.argmax(1), np.array(study.names)
     two = len(classes) == 2
     x, y = result.margins(1), np.arange(1, len(names) + 1) if two else result.margins(2)

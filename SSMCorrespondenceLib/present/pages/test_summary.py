@@ -2,44 +2,127 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 
-from ...analyse.statistics.effects import Effect
-from ...wording import counted
-from ..folder.analysis import group_sizes, p_text
-from ..report.words import figure
-
-ALPHA = 0.05
+from ...analyse.statistics.amounts import Amount
+from ...analyse.statistics.effects import Effect, is_size
+from ...analyse.statistics.terms import Interaction
+from ...io.tables.variables import Variable
+from ...wording import capitalised, counted
+from ..folder.analysis import group_sizes, p_text, row_count
+from ..report.words import figure, with_unit
+from .point_maps import ALPHA, significant_points
 
 
 def step_titles(effect: Effect) -> list[str]:
     """What each of `Effect.steps` is."""
-    variable = effect.study.variable
-    if variable.groups:
-        return [
-            f"{variable.name}: {each} minus {variable.groups[0]}" for each in variable.groups[1:]
-        ]
-    return [f"{variable.name}: per increase of {figure(variable.values.std(ddof=1))} (1 SD)"]
+    variable, step = effect.study.variable, effect.step_size
+    if not isinstance(variable, Interaction):
+        return _steps(variable, step)
+    # The step of an interaction is a share of the SD of its first number.
+    first = next((each for each in variable.parts if not each.groups), None)
+    parts = [_steps(e, e.values.std(ddof=1) * (step if e is first else 1)) for e in variable.parts]
+    return [" × ".join(f"({each})" for each in titles) for titles in product(*parts)]
+
+
+def _steps(variable: Variable, step: float) -> list[str]:
+    name, groups = variable.name, variable.groups
+    if groups:
+        return [f"{name}: {each} minus {groups[0]}" for each in groups[1:]]
+    is_whole = np.isclose(step, variable.values.std(ddof=1))
+    size = "1 SD" if is_whole else "1 SD of the variation that can be tested"
+    return [f"{name}: per increase of {figure(step)} ({size})"]
+
+
+def term_title(effect: Effect) -> str:
+    """The term's name and, with repeated measures, how it was compared."""
+    name, blocks = effect.study.variable.name, effect.study.blocks
+    return f'{name} {effect.design.stratum} "{blocks.name}" blocks' if blocks else name
+
+
+def headline(effect: Effect) -> list[str]:
+    """For each term, a sentence on size or on the map's average, and one on shape."""
+    sentences = []
+    for term in effect.terms:
+        title = term_title(term) if effect.others else term.study.variable.name
+        sentences += [_amount_sentence(term, name, title) for name in shown_amounts(term)[:1]]
+        sentences.append(_global_sentence(term, title))
+    return sentences
+
+
+def shown_amounts(effect: Effect) -> list[str]:
+    """The amounts worth a reader's attention. Size is no finding if it is the variable."""
+    return [] if is_size(effect.study.variable.name) else list(effect.amounts)
+
+
+def amount_title(effect: Effect, name: str) -> str:
+    response = effect.response
+    if name == "mean":
+        return f"the mean of {response.title}"
+    title = "centroid size" if name == "size" else name
+    if not (visits := effect.study.visits) or name == "asymmetry index":
+        return title
+    return f"the {'difference' if response.is_between_sides else 'change'} in {title} ({visits.title})"
+
+
+def amount_text(amount: Amount, step: int) -> tuple[str, str]:
+    """The change for one step of the variable, and its interval."""
+    change, low, high = (
+        with_unit(each, amount.unit, signed=True)
+        for each in (amount.changes[step], *amount.intervals[step])
+    )
+    return change, f"{low} to {high}"
+
+
+def _amount_sentence(effect: Effect, name: str, term: str) -> str:
+    amount = effect.amounts[name]
+    changes = [
+        "{}, 95% interval {} ({})".format(*amount_text(amount, step), title)
+        for step, title in enumerate(step_titles(effect))
+    ]
+    return (
+        f"{capitalised(amount_title(effect, name))} {_verb(amount.p_value)} with {term}: "
+        f"{'; '.join(changes)}; p = {p_text(amount.p_value)}."
+    )
+
+
+def _global_sentence(effect: Effect, term: str) -> str:
+    study, response = effect.study, effect.response
+    adjusted = " and ".join(each.name for each in study.adjust)
+    sizes = ", ".join(f"{group}: {size:,}" for group, size in group_sizes(study).items())
+    kind = f", with size {'kept' if response.tests_size else 'removed'},"
+    return (
+        f"{capitalised(response.title)}{kind * response.main.kind.follows_size} "
+        f"{_verb(effect.p_global)} with {term}{f', adjusted for {adjusted}' if adjusted else ''}: "
+        f"p = {p_text(effect.p_global)}, from {counted(effect.permutations, 'permutation')} of "
+        f"{row_count(study)}{f' ({sizes})' if sizes else ''}."
+    )
+
+
+def _verb(p_value: float) -> str:
+    return "is associated" if p_value <= ALPHA else "is not shown to be associated"
 
 
 def effect_summary(effect: Effect) -> list[str]:
-    study, name = effect.study, effect.study.variable.name
-    verb = "is associated" if effect.p_global <= ALPHA else "is not shown to be associated"
-    adjusted = " and ".join(each.name for each in study.adjust)
-    sizes = ", ".join(f"{group}: {size:,}" for group, size in group_sizes(study).items())
-    sentences = [
-        f"Shape {verb} with {name}{f', adjusted for {adjusted}' if adjusted else ''}: "
-        f"p = {p_text(effect.p_global)}, from {effect.permutations:,} permutations of "
-        f"{counted(len(study.names), 'subject')}{f' ({sizes})' if sizes else ''}.",
-        f"At the 5% level, {(effect.p_fwe <= ALPHA).sum():,} of {len(effect.mean):,} points are "
-        f"significant after family-wise correction, and {(effect.p_fdr <= ALPHA).sum():,} by "
-        "false discovery rate.",
-    ]
-    for title, values in zip(step_titles(effect), effect.effect_mm, strict=True):
-        peak = values[np.abs(values).argmax()]
-        way = "" if effect.normals is None else " outwards" if peak > 0 else " inwards"
-        sentences.append(f"The largest estimated change is {figure(abs(peak))} mm{way} ({title}).")
-    sentences.append(f"Overall size, tested by itself: p = {p_text(effect.p_size)}.")
+    sentences, (main, *others) = headline(effect), effect.maps.values()
+    if effect.others:
+        sentences.append(f"The rest is for {term_title(effect)}; terms.csv has every term.")
+    name = effect.study.variable.name
+    sentences += [_amount_sentence(effect, each, name) for each in shown_amounts(effect)[1:]]
+    sentences.append(significant_points(main))
+    titles = step_titles(effect)
+    for title, values, p_values in zip(titles, main.effects, main.step_fwe, strict=True):
+        peak = values[np.nanargmax(np.abs(values))]
+        is_move = effect.slopes is not None and main.is_signed
+        size = with_unit(abs(peak) if is_move else peak, main.unit, main.is_signed and not is_move)
+        way = (" outwards" if peak > 0 else " inwards") * is_move
+        sentences.append(f"The largest estimated change is {size}{way} ({title}).")
+        if len(effect.study.variable.groups) > 2:
+            count = counted(int((p_values <= ALPHA).sum()), "significant point")
+            sentences[-1] += f" This pair by itself has {count}."
+    sentences += map(significant_points, others)
     return [*sentences, *pose_sentences(effect), *effect_remarks(effect)]
 
 
@@ -66,8 +149,8 @@ def pose_sentences(effect: Effect) -> list[str]:
 
 def effect_remarks(effect: Effect) -> list[str]:
     """What the reader must know to trust the result."""
-    remarks, blocks = list(effect.study.notes), effect.study.blocks
-    if blocks:
+    remarks, blocks = list(effect.notes), effect.study.blocks
+    if blocks and len({each.design.stratum for each in effect.terms}) == 1:
         each = f'{len(blocks.groups):,} blocks of "{blocks.name}"'
         remarks.append(
             f"Subjects were compared only with others of their own block, in {each}."

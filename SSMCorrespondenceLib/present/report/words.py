@@ -14,3 +14,13 @@ def figure(value: float) -> str:
     if abs(value) < 1e-4:
         return f"{value:.1e}" if value else "0"
     return f"{value:,.{max(0, 2 - math.floor(math.log10(abs(value))))}f}"
+
+
+def with_unit(value: float, unit: str, signed: bool = False) -> str:
+    """A `figure` and its unit. A percentage has one decimal.
+
+    >>> with_unit(-9.66, "%"), with_unit(0.4, "mm", signed=True), with_unit(12, "")
+    ('-9.7%', '+0.400 mm', '12.0')
+    """
+    text = f"{value:z,.1f}%" if unit == "%" else f"{figure(value)} {unit}".strip()
+    return "+" * bool(signed and value > 0) + text

@@ -1,0 +1,52 @@
+"""The table of a test's terms, laid out as a Procrustes ANOVA."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...analyse.statistics.effects import Effect
+from ..report.page import Number, Section, Table
+from ..report.shape_view import shape_view
+from .point_maps import colourings_of, masked_colourings
+from .test_summary import step_titles, term_title
+
+TERM_COLUMNS = ("term", "compared", "df", "ss", "ms", "r2", "f", "z", "p_procrustes", "p_global")
+
+
+def term_rows(effect: Effect) -> list[list[Any]]:
+    """A row for each term, and after each stratum's terms one for its residuals."""
+    rows: list[list[Any]] = []
+    total = effect.squares.total
+
+    def start(name: str, stratum: str, degrees: int, squares: float) -> list[Any]:
+        return [name, stratum, degrees, squares, squares / max(degrees, 1), squares / total]
+
+    for stratum in sorted({each.design.stratum for each in effect.terms}):
+        for each in (each for each in effect.terms if each.design.stratum == stratum):
+            row = start(each.study.variable.name, stratum, each.degrees[0], each.squares.term)
+            rows.append([*row, each.f, each.z, each.p_procrustes, each.p_global])
+        rows.append(start("Residuals", stratum, each.degrees[1], each.squares.residual) + [None] * 4)
+    return rows
+
+
+def terms_section(effect: Effect) -> Section:
+    """The table, and the maps of the other terms. It is for an effect that has `others`."""
+    header = ["Term", "Compared", "Df", "SS", "MS", "R²", "F", "Z", "p, whole", "p, global"]
+    rows = [
+        [*row[:-2], *(each and Number(each, "#.2g") for each in row[-2:])]
+        for row in term_rows(effect)
+    ]
+    colourings = []
+    for each in effect.others:
+        test, titles = each.maps["main"], [f"{term_title(each)}. {e}" for e in step_titles(each)]
+        colourings += colourings_of(titles, test.effects, test.unit, test.is_signed)
+        titles = [f"{title}, where significant" for title in titles]
+        colourings += masked_colourings(titles, test, test.step_fwe)
+    text = (
+        "Each term is adjusted for the others, except for those that contain it (type II sums of "
+        "squares). The p-values are not corrected for the number of terms. The other sections are "
+        f"for {term_title(effect)}."
+    )
+    caption = f"The map of {test.title}. Grey is not significant after family-wise correction."
+    view = shape_view("The other terms", effect.mean, effect.cells, (), colourings, caption)
+    return Section("Terms", text, [Table(header, rows), view])
