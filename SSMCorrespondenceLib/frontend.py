@@ -19,6 +19,7 @@ from .io.cohorts.structures import read_structures
 from .io.cohorts.subject_tables import join_covariates
 from .io.files import read_text
 from .io.names import safe_name, unique_names
+from .io.points.landmark_files import SubjectNames
 from .io.points.markups import Landmarks
 from .io.points.markups_writer import write_markups
 from .io.storage.atomic import atomic_file
@@ -51,6 +52,7 @@ __all__ = [
     "Progress",
     "ProgressEvent",
     "Role",
+    "SubjectNames",
     "atomic_file",
     "cohort_files",
     "counted",

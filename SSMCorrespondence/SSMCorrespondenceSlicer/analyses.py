@@ -8,7 +8,14 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import InputError, Options, ShapeModel, appearance_of, load_model
+from SSMCorrespondenceLib import (
+    InputError,
+    Options,
+    ShapeModel,
+    appearance_of,
+    load_model,
+    suggest_subjects,
+)
 from SSMCorrespondenceLib.frontend import (
     located_model,
     model_inputs,
@@ -55,8 +62,10 @@ class Analyses(Logic):
     def startCarry(self, marks: Any, source: str | None = None, **flags: Any) -> Job:
         """Carry a point list, segmentation, label map or painted model, or a file of one.
 
-        `source` is the subject that the marks were made on, or "mean". They are carried to the
-        model's subjects, and also to the last fitted and completed ones unless you give `to=[]`.
+        `source` is the subject that the marks were made on, or "mean". For landmarks from several
+        subjects, give a folder, or a list of files and point lists, named after those subjects.
+        They are carried to the model's subjects, and also to the last fitted and completed ones
+        unless you give `to=[]`.
         """
         taken, fitted = set(self.model.names), []
         for each in Finding.ofNewSubjects():
@@ -65,8 +74,21 @@ class Analyses(Logic):
             fitted += [each.files] * (not names <= taken)
             taken |= names
         flags.setdefault("to", fitted)
-        nodes = [] if isPath(marks) else [marks]
-        return self._analyse("carry", fileArgument(marks), source=source, covering=nodes, **flags)
+        given = list(marks) if isinstance(marks, list | tuple) else [marks]
+        nodes = [each for each in given if not isPath(each)]
+        stems = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
+        argv: list[object] = [absolute(each) for each in given if isPath(each)]
+        argv += map(fileArgument, nodes, stems)
+        if all(node.IsA("vtkMRMLMarkupsNode") for node in nodes):
+            # The child is given a copy of the model, which does not say where the inputs are.
+            owners = [self.results, *Finding.ofNewSubjects()]
+            argv += [f"--shapes={each}" for each in sources.inputFolders(self.model, owners)]
+            argv += ["--shapes", partial(sources.exportInputs, owners)]
+        return self._analyse("carry", *argv, source=source, covering=nodes, **flags)
+
+    def suggestSubjects(self, count: int = 5) -> tuple[str, ...]:
+        """The names of the subjects that are best marked, for `carry`."""
+        return suggest_subjects(self.model, count)
 
     def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
         """Test a column of the model's covariates, or of a CSV file or table node."""
@@ -209,6 +231,8 @@ class Analyses(Logic):
             nodes = [each.input.node for each in given.entries if each.input] if given else covering
             for number, node in enumerate(nodes):
                 finding.dataNode.SetNodeReferenceID(f"input.{number}", node.GetID())
+            if given and spec.givesSubjects:
+                sources.linkFiles(finding, given.entries)
             return finding
 
         # The panel's Report button offers the packages, so the command need not ask for them.

@@ -85,6 +85,7 @@ COMMANDS = {
     "complete": Command(
         _("Completed shapes"), inSubjectSpace=True, givesSubjects=True, tableBeneath="subjects"
     ),
+    "suggest": Command(output=Output.NOTHING),
     "carry": Command(_("Carried marks"), inSubjectSpace=True),
     "test": Command(_("Group test")),
     "classify": Command(_("Classifier")),

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analyse.transfer.carrying import MEAN, Carried
+from ..analyse.transfer.carrying import Carried
+from ..analyse.transfer.sources import described
 from ..geometry.form import Form
 from ..geometry.measures import lengths
 from ..geometry.similarity import rms_radius
+from ..io.names import listing
 from ..io.points.markups_writer import write_markups
 from ..io.storage.paths import Paths
 from ..io.tables.writer import write_table
@@ -23,6 +25,7 @@ from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import MOST_DRAWN, cells_of
+from .pages.carry import confidence_sections, leave_one_out_errors, placed_as, spreads
 from .report.page import Page, Section, Table
 from .report.shape_view import Colouring, shape_view
 from .report.words import figure
@@ -48,16 +51,21 @@ def write_carried(
         for file, e in shapes
     ]
     page = partial(_page, carried) if report else None
-    with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, carried.marks]) as draft:
+    read = [*inputs, *carried.sources.values(), *carried.shapes]
+    with staged_folder(folder, overwrite=overwrite, inputs=read) as draft:
         values = {
             "source": carried.source,
+            "sources": {name: file.name for name, file in carried.sources.items()},
+            "leave_one_out_mm": leave_one_out_errors(carried),
+            "warnings": carried.warnings,
             "subjects": len(carried.subjects),
             "arrays": list(carried.arrays),
             "markups": _write_landmarks(draft, carried),
         }
         if (regions := _regions(carried)).rows:
             write_table(draft / "regions.csv", regions.header, regions.rows)
-        return finish_analysis(draft, values, _summary(carried), meshes, carried.mean.cells, page)
+        summary = [*_summary(carried), *carried.warnings]
+        return finish_analysis(draft, values, summary, meshes, carried.mean.cells, page)
 
 
 def _write_landmarks(draft: Path, carried: Carried) -> list[dict[str, str]]:
@@ -67,13 +75,17 @@ def _write_landmarks(draft: Path, carried: Carried) -> list[dict[str, str]]:
     files = {"mean.mrk.json": ("Mean", carried.on_mean)}
     files |= {f"landmarks/{name}.mrk.json": (name, own) for name, own in carried.landmarks.items()}
     for file, (_, landmarks) in files.items():
-        write_markups(draft / file, landmarks)
+        write_markups(draft / file, landmarks, descriptions=carried.descriptions)
+    labels = carried.on_mean.labels
     rows = (
-        [name, label, *point]
-        for name, own in carried.landmarks.items()
-        for label, point in zip(own.labels, own.points, strict=True)
+        [name, label, *point, *rest]
+        for name, own in carried.placements.items()
+        for label, point, *rest in zip(
+            labels, own.points, placed_as(own), own.spread, own.errors, strict=True
+        )
     )
-    write_table(draft / "landmarks.csv", ["subject", "label", "x", "y", "z"], rows)
+    header = ["subject", "label", "x", "y", "z", "placed", "spread_mm", "leave_one_out_mm"]
+    write_table(draft / "landmarks.csv", header, rows)
     return [{"file": file, "title": title} for file, (title, _) in files.items()]
 
 
@@ -108,32 +120,53 @@ def _regions(carried: Carried) -> Table:
 
 
 def _summary(carried: Carried) -> list[str]:
-    source = "the mean" if carried.source == MEAN else carried.source
+    source = listing(list(map(described, carried.sources)))
     route = f"from {source} to {counted(len(carried.subjects), 'subject')}"
     if carried.on_mean is None:
         return [f"Carried {', '.join(carried.arrays)} {route}."]
-    return [
-        f"Carried {counted(len(carried.gaps), 'landmark')} {route}.",
-        f"They lie {figure(carried.gaps.mean())} mm from {source} on average, "
-        f"and {figure(carried.gaps.max())} mm at most.",
-    ]
+    sentences = [f"Carried {counted(len(carried.gaps), 'landmark')} {route}."]
+    if len(carried.sources) == 1:
+        sentences.append(
+            f"They lie {figure(carried.gaps.mean())} mm from {source} on average, "
+            f"and {figure(carried.gaps.max())} mm at most."
+        )
+    if errors := leave_one_out_errors(carried):
+        worst = max(errors, key=errors.__getitem__)
+        sentences.append(
+            "Carried to each marked subject from the others, they miss its own by "
+            f"{figure(float(np.mean(list(errors.values()))))} mm (RMSE), and most on {worst}, by "
+            f"{figure(errors[worst])} mm."
+        )
+    if ranked := spreads(carried):
+        worst = next(iter(ranked))
+        sentences.append(
+            f"The spread between the sources is typically "
+            f"{figure(float(np.median(list(ranked.values()))))} mm, and largest on {worst}, at "
+            f"{figure(ranked[worst])} mm."
+        )
+    return sentences
 
 
 def _page(carried: Carried) -> Page:
     arrays, marks = _shown(carried), carried.on_mean
     if marks:
         colourings = [Colouring("Landmarks", np.where(arrays["landmark"], 1.0, 0))]
-        rows = list(zip(range(1, len(marks.labels) + 1), marks.labels, carried.gaps, strict=True))
-        table = Table(["Number", "Label", "From the source's shape, mm"], rows, "Landmarks")
+        figures = confidence_sections(carried, marks.labels)
     else:
         colourings = [Colouring(name, values) for name, values in arrays.items()]
         table = _regions(carried)
-    first = sorted(carried.subjects, key=lambda each: each.name != carried.source)
+        figures = [Section("Figures", "", [table])] * bool(table.rows)
+    # The first source is followed by the subjects that most need a look.
+    order = {name: at for at, name in enumerate([next(iter(carried.sources)), *spreads(carried)])}
+    first = sorted(carried.subjects, key=lambda each: order.get(each.name, len(order)))
     views = [
         shape_view(e.name, e.points, cells_of(e, carried.mean.cells), (), colourings, wide=False)
         for e in [Member("Mean", carried.mean.points), *first[: MOST_DRAWN - 1]]
     ]
-    sections = [Section("On the mean and the first subjects", "", views)]
-    sections += [Section("Figures", "", [table])] * bool(table.rows)
+    shown = ", a source and the least sure" if len(order) > 1 else " and the first"
+    sections = [Section(f"On the mean{shown} subjects", "", views), *figures]
+    facts: dict[str, object] = {"Subjects": len(carried.subjects)}
+    if errors := leave_one_out_errors(carried):
+        facts |= {"Marked": len(errors), "Leave-one-out error, mm": np.mean(list(errors.values()))}
     title = "Carried landmarks" if marks else "Carried regions"
-    return Page(title, " ".join(_summary(carried)), {"Subjects": len(carried.subjects)}, sections)
+    return Page(title, " ".join(_summary(carried)), facts, sections, carried.warnings)

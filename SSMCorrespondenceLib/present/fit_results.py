@@ -11,6 +11,7 @@ import numpy as np
 from ..analyse.normative.assessment import UNUSUAL, Assessment, SubjectAssessment
 from ..analyse.quality.outliers import FEWEST_SUBJECTS
 from ..io.names import listing
+from ..io.storage.fitted import stored_files
 from ..io.storage.paths import Paths
 from ..shapes import Array
 from ..wording import counted
@@ -58,6 +59,7 @@ def write_assessment(
     meshes = [_map_mesh(each) for each in _ranked(assessment)]
     page = partial(_page, assessment) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *assessment.inputs]) as draft:
+        values["files"] = stored_files(members, draft.parent)
         write_members(draft, members, model.cells)
         scores = np.array([each.scores for each in standings])
         write_scores(draft / "scores.csv", [each.name for each in members], scores)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import slicer
 from support.slicer_host import specimens
 from support.slicer_host.clicks import pick, press
 from support.slicer_host.specimens import CENTRE, labelNode, markups, pointsOf, radii, voxels
@@ -42,6 +43,17 @@ def test_point_lists_decide_which_end_is_which(host, panel, logic):
     first, _, last = (each.points for each in logic.model.members)
     nearest = np.linalg.norm(first[:, None] - tips[0], axis=2).argmin(0)
     assert np.linalg.norm(last[nearest] - tips[2], axis=1).max() < 4
+
+    # The point lists are then carried, to surfaces that exist only as nodes.
+    carry = panel["Carry"]
+    carry.ui.suggestButton.click()
+    assert "case 1" in carry.frameUi.messageLabel.text
+    slicer.mrmlScene.RemoveNode(slicer.util.getNode("case 1_marks"))
+    pick(host, carry.marks.box, "Point lists named")
+    assert press(host, carry, "carryButton") == ""
+    found = logic.finding("carry")
+    assert list(found.values["sources"]) == ["case 0", "case 2"] and not found.values["warnings"]
+    assert (found.files / "landmarks.csv").read_text("utf-8").count("full surface") == 3
 
 
 @pytest.mark.parametrize(

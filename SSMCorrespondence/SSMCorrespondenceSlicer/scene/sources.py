@@ -9,7 +9,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import Contour, InputError, Surface, read_cohort
+from SSMCorrespondenceLib import Contour, InputError, ShapeModel, Surface, read_cohort
 from SSMCorrespondenceLib.frontend import formats, read_structures
 from SSMCorrespondenceLib.viewing import Cells
 
@@ -88,6 +88,31 @@ def showSources(results: Results, number: int) -> list[Node]:
             display.SetOpacity(0.35 if node.GetMesh().GetMaxCellSize() > 2 else 1)
             display.SetVisibility2D(True)
     return found
+
+
+def linkFiles(finding: Folder, entries: Sequence[Entry]) -> None:
+    """Record the files of new subjects, for `inputFolders`."""
+    paths = {entry.name: {"files": entry.subject.files} for entry in entries}
+    finding.dataNode.SetAttribute(_PATHS, json.dumps(paths, default=str))
+
+
+def inputFolders(model: ShapeModel, owners: Sequence[Folder]) -> list[Path]:
+    """The folders that hold the subjects' own files, as far as they are known and still there."""
+    paths = [Path(file) for each in model.members for file in each.files]
+    for owner in owners:
+        linked = json.loads(owner.dataNode.GetAttribute(_PATHS) or "{}").values()
+        paths += [Path(file) for each in linked for file in each.get("files", ())]
+    return sorted({path.parent for path in paths if path.is_absolute() and path.is_file()})
+
+
+def exportInputs(owners: Sequence[Folder], parent: Path) -> Path:
+    """Write the subjects that came from nodes again, as they were before, in a new folder."""
+    (folder := parent / "inputs of the model").mkdir()
+    nodes = (node for owner in owners for node in owner.referenced("input."))
+    for number, node in enumerate(each for each in nodes if not each.IsA("vtkMRMLMarkupsNode")):
+        (folder / str(number)).mkdir()
+        files.exportNode(node, folder / str(number) / "shape")
+    return folder
 
 
 def scan(results: Results, number: int) -> Node | None:

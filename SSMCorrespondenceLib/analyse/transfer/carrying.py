@@ -1,133 +1,150 @@
-"""Transferring landmarks and labelled regions from one shape to the others by correspondence."""
+"""Transferring landmarks and labelled regions from marked shapes to all the others."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from os import PathLike
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError, Problem
 from ...geometry.form import Form
-from ...geometry.measures import lengths, outward_normals
-from ...geometry.similarity import Similarity, rms_radius
+from ...geometry.measures import outward_normals
+from ...geometry.similarity import rms_radius
 from ...io import formats
+from ...io.files import PathLike, as_paths
 from ...io.meshes.annotations import ANNOTATED_MESHES, read_annotated_mesh, read_annotated_volume
 from ...io.names import listing, name_key
-from ...io.points.markups import Landmarks, read_landmarks
+from ...io.points.landmark_files import SubjectNames, find_landmark_files
+from ...io.points.markups import Landmarks, PointList, read_point_list
 from ...io.storage.fitted import read_fitted
 from ...model import Member, ShapeModel
-from ...shapes import Array, Cells
+from ...options import Options
+from ...runtime.workers import Workers, running
+from ...shapes import Array
+from . import tuning
 from .label_transfer import transfer_mesh_values, transfer_volume_labels
-
-MEAN = "mean"
-# Annotations cannot have been made on the source if their median distance from it exceeds these
-# fractions of its radius.
-_MOST_LANDMARK_GAP, _MOST_MESH_GAP = 0.25, 0.03
-# The same limit for any single landmark. It is generous, since the centre of a ball lies a whole
-# radius from its surface.
-_MOST_SINGLE_GAP = 1.5
-_SAME_SHAPE = 0.005
-_NAME_THE_SOURCE = (
-    "Name the subject that it was made on with --from, and check its coordinate system."
+from .landmark_transfer import Placement, transfer_landmarks
+from .sources import (
+    MEAN,
+    NAME_THE_SOURCE,
+    Source,
+    check_not_a_subject,
+    described,
+    form_of,
+    match_sources,
 )
+from .surface_files import find_surface_files
+
+_REGIONS = (*formats.VOLUMES, *formats.PICTURES, *ANNOTATED_MESHES)
 
 
 @dataclass(frozen=True, eq=False)
 class Carried:
-    """Annotations on the `mean` and on each of the `subjects`, carried from the `source`.
+    """Annotations on the `mean` and on each of the `subjects`, carried from the `sources`.
 
     Attributes:
+        sources: the file of each marked subject, or of the mean, by its name.
+        marks: the file or folder that was given first.
         landmarks: by subject, in its own LPS mm; empty if regions were carried.
+        placements: by subject, how sure each landmark is, and how it was placed.
         on_mean: the landmarks on the mean.
-        gaps: (K,) mm from each landmark to the source's corresponding mesh.
+        descriptions: of the landmarks. SlicerMorph marks semi-landmarks there.
+        gaps: (K,) mm from each landmark to its source's corresponding mesh; the sources' median.
         arrays: (N,) transferred values by name. They hold for every subject's points.
         region_names: the names of segments, by their array and value.
+        warnings: what the user should look at, as sentences.
+        shapes: the subjects' own files that were read.
     """
 
     mean: Form
-    source: str
+    sources: Mapping[str, Path]
     subjects: tuple[Member, ...]
     marks: Path
     landmarks: Mapping[str, Landmarks] = field(default_factory=dict)
+    placements: Mapping[str, Placement] = field(default_factory=dict)
     on_mean: Landmarks | None = None
+    descriptions: tuple[str, ...] = ()
     gaps: Array = field(default_factory=lambda: np.empty(0))
     arrays: Mapping[str, Array] = field(default_factory=dict)
     region_names: Mapping[tuple[str, int], str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    shapes: tuple[Path, ...] = ()
+
+    @property
+    def source(self) -> str:
+        """The name of the source, or those of several with commas between them."""
+        return ", ".join(self.sources)
 
 
 def carry(
     model: ShapeModel,
-    marks: str | PathLike[str] | Landmarks,
+    marks: PathLike | Iterable[PathLike] | Landmarks,
     source: str | None = None,
-    fitted: Iterable[Member | str | PathLike[str]] = (),
+    fitted: Iterable[Member | PathLike] = (),
     arrays: Sequence[str] = (),
+    *,
+    shapes: PathLike | Iterable[PathLike] = (),
+    workers: Workers | None = None,
 ) -> Carried:
     """Take landmarks, a mesh's point `arrays` or a label volume to the members and to `fitted`.
 
-    `source` names the subject that they were made on. Without it, that is the subject after whom
-    the file is named, or else the mean. `fitted` holds members, or result folders of `fit`.
+    Args:
+        marks: one file, or a folder or list of landmark files that are named after their subjects.
+            From several subjects, every other one gets their median.
+        source: the subject that a single file was made on. Without it, that is the subject after
+            whom the file is named, or else the mean.
+        fitted: members, or result folders of `fit`.
+        shapes: files or folders that hold the subjects' own meshes or labels, if they have moved.
     """
     subjects, mean = _subjects(model, fitted), Member(MEAN, model.mean)
-    path = Path("landmarks" if isinstance(marks, Landmarks) else marks)
-    origin = _source(subjects, source, formats.stem(path)) or mean
-    form = Form(origin.points, model.cells.mirrored() if origin.mirrored else model.cells)
-    common = Form(model.mean, model.cells), origin.name, subjects, path
-    ending, radius = formats.extension(path), float(rms_radius(origin.points))
-    where = "the mean" if origin is mean else origin.name
-    if ending in formats.VOLUMES + formats.PICTURES:
-        # Any subject's labels would overlap the mean, so a wrong source could not be detected
-        # later.
-        if origin is mean and source is None and name_key(formats.stem(path)) != MEAN:
-            cause = "It is not named after a subject of the model, or a fitted one."
-            raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
-        volume, normals = read_annotated_volume(path), outward_normals(form.points, form.cells)
-        labels = {
-            k: transfer_volume_labels(v, form.points, normals) for k, v in volume.layers.items()
-        }
-        if not any(each.any() for each in labels.values()):
-            raise InputError(path, f"None of its labels touches {where}.", _NAME_THE_SOURCE)
-        return Carried(*common, arrays=labels, region_names=volume.names)
-    if ending in ANNOTATED_MESHES:
-        values, gaps = transfer_mesh_values(read_annotated_mesh(path, arrays), form.points)
-        _check_near(path, where, gaps, max(_MOST_MESH_GAP * radius, form.spacing / 2))
-        return Carried(*common, arrays=values)
-    if not isinstance(marks, Landmarks) and ending not in formats.LANDMARKS:
-        remedy = "Give landmarks (.mrk.json, .fcsv), a mesh (.vtk, .vtp) or a label volume."
-        raise InputError(path, "Its format holds neither landmarks nor labelled regions.", remedy)
-    given = marks if isinstance(marks, Landmarks) else read_landmarks(path)
-    gaps = form.distances(given.points)
-    _check_near(path, where, gaps, _MOST_LANDMARK_GAP * radius)
-    _check_each_near(path, where, given.labels, gaps, _MOST_SINGLE_GAP * radius)
-    if origin is mean and source is None:
-        _check_not_a_subject(path, given.points, gaps, subjects, model.cells)
-    weights = _interpolation_weights(form, given.points, gaps)
-    on_mean, *moved = (
-        Landmarks(_transfer_landmarks(given.points, weights, origin, each), given.labels)
-        for each in (mean, *subjects)
-    )
+    paths = [Path("landmarks")] if isinstance(marks, Landmarks) else as_paths(marks)
+    warnings: list[str] = []
+    if isinstance(marks, Landmarks) or (len(paths) == 1 and not paths[0].is_dir()):
+        origin = _source(subjects, source, formats.stem(paths[0])) or mean
+        assumed = origin is mean and source is None and name_key(formats.stem(paths[0])) != MEAN
+        if formats.extension(paths[0]) in _REGIONS:
+            return _carry_regions(model, paths[0], origin, assumed, subjects, arrays)
+        only = Source(origin, model.cells, paths[0], _point_list(marks, paths[0]))
+        sources = match_sources([_loosely_named(only, subjects) if assumed else only])
+        if sources[0].member is mean and source is None:
+            check_not_a_subject(sources[0], subjects)
+    else:
+        found, warnings = _several_sources(model, paths, source, subjects, mean)
+        sources = match_sources(found)
+    recorded = model.record.get("options", {})
+    options = Options(**{key: recorded[key] for key in ("labels", "separate") if key in recorded})
+    with running(workers) as workers:
+        # An outline has no finer surface to offer.
+        solid = subjects if len(model.cells.triangles) else ()
+        files = find_surface_files(solid, as_paths(shapes), paths, workers)
+        surfaces = {each.name: own for each, own in zip(solid, files, strict=True)}
+        transfer = transfer_landmarks(sources, mean, subjects, surfaces, options, workers)
+    _, labels, descriptions = sources[0].listed
     return Carried(
-        *common, dict(zip((e.name for e in subjects), moved, strict=True)), on_mean, gaps
+        Form(model.mean, model.cells),
+        {each.member.name: each.file for each in sources},
+        subjects,
+        paths[0],
+        {name: Landmarks(each.points, labels) for name, each in transfer.placements.items()},
+        transfer.placements,
+        Landmarks(transfer.on_mean, labels),
+        descriptions,
+        np.nanmedian([each.gaps for each in sources], axis=0),
+        warnings=(*warnings, *transfer.warnings),
+        shapes=tuple(file for each in files for file in each.files),
     )
 
 
-def _subjects(
-    model: ShapeModel, fitted: Iterable[Member | str | PathLike[str]]
-) -> tuple[Member, ...]:
+def _subjects(model: ShapeModel, fitted: Iterable[Member | PathLike]) -> tuple[Member, ...]:
     subjects = {name_key(each.name): each for each in model.members}
     for each in fitted:
-        members = (
-            [each]
-            if isinstance(each, Member)
-            else [Member(*one) for one in read_fitted(Path(each), model.mean)]
-        )
-        for member in members:
+        for member in [each] if isinstance(each, Member) else read_fitted(Path(each), model.mean):
             namesake = subjects.setdefault(name_key(member.name), member)
             # A member that was fitted again is still one subject.
             gaps = Form(namesake.points, model.cells).distances(member.points)
-            if gaps.mean() > _SAME_SHAPE * rms_radius(member.points):
+            if gaps.mean() > tuning.SAME_SHAPE * rms_radius(member.points):
                 cause = "Two of the model's and the fitted subjects have this name."
                 raise InputError(member.name, cause, "Fit it under another name.")
     return tuple(subjects.values())
@@ -143,55 +160,76 @@ def _source(subjects: Sequence[Member], name: str | None, stem: str) -> Member |
     return found
 
 
-def _check_near(path: Path, where: str, gaps: Array, limit: float) -> None:
-    if (gap := np.median(gaps)) > limit:
-        raise InputError(path, f"It lies about {gap:.3g} mm from {where}.", _NAME_THE_SOURCE)
+def _point_list(marks: object, path: Path) -> PointList:
+    if isinstance(marks, Landmarks):
+        labels = marks.labels or tuple(str(n + 1) for n in range(len(marks.points)))
+        return PointList(np.asarray(marks.points, float), tuple(labels), ("",) * len(labels))
+    if path.exists() and formats.extension(path) not in formats.LANDMARKS:
+        remedy = "Give landmarks (.mrk.json, .fcsv), a mesh (.vtk, .vtp) or a label volume."
+        raise InputError(path, "Its format holds neither landmarks nor labelled regions.", remedy)
+    return read_point_list(path)
 
 
-def _check_each_near(
-    path: Path, where: str, labels: Sequence[str], gaps: Array, limit: float
-) -> None:
-    remedy = "Correct it, or remove it if it is not a landmark."
-    problems = []
-    for at in np.flatnonzero(gaps > limit).tolist():
-        name = f'"{labels[at]}"' if labels and labels[at] else at + 1
-        cause = f"Landmark {name} lies {gaps[at]:.3g} mm from {where}."
-        problems.append(Problem(str(path), cause, remedy))
+def _loosely_named(on_mean: Source, subjects: Sequence[Member]) -> Source:
+    """The subject whose name is part of the file's, if the landmarks lie nearer it than the mean.
+
+    The name alone is not enough: `tips_2` may well be on the mean, though there is a subject `2`.
+    """
+    names = SubjectNames([each.name for each in subjects]).match(formats.stem(on_mean.file))[1]
+    named = [replace(on_mean, member=each) for each in subjects if each.name in names]
+    return min([on_mean, *named], key=lambda each: np.nansum(each.gaps))
+
+
+def _several_sources(
+    model: ShapeModel,
+    paths: Sequence[Path],
+    source: str | None,
+    subjects: Sequence[Member],
+    mean: Member,
+) -> tuple[list[Source], list[str]]:
+    """The marked subjects among these files and folders, and sentences on files passed over."""
+    if source is not None:
+        cause = "It names the subject of a single file, but a folder or several files were given."
+        raise InputError("--from", cause, "Leave it out, and name each file after its subject.")
+    members = {each.name: each for each in subjects}
+    if any(name_key(formats.stem(file)) == MEAN for file in paths):
+        members.setdefault(MEAN, mean)
+    files, warnings = find_landmark_files(paths, list(members))
+    sources: list[Source] = []
+    problems: list[Problem] = []
+    for name, file in files.items():
+        try:
+            sources.append(Source(members[name], model.cells, file, read_point_list(file)))
+        except InputError as error:
+            problems += error.problems
     if problems:
         raise InputError.of(problems)
+    return sources, warnings
 
 
-def _check_not_a_subject(
-    path: Path, marks: Array, gaps: Array, subjects: Sequence[Member], cells: Cells
-) -> None:
-    """Refuse landmarks that lie much closer to one subject than to the mean.
-
-    The mean lies among its subjects, so being near it does not show that they were placed on it.
-    """
-    for each in subjects if len(marks) > 2 else ():
-        form = Form(each.points, cells)
-        if gaps.mean() > 0.1 * form.spacing + 4 * form.distances(marks).mean():
-            cause = f"Its landmarks lie on {each.name} rather than on the mean."
-            raise InputError(path, cause, f"Say --from {each.name}, or --from {MEAN}.")
-
-
-def _interpolation_weights(form: Form, marks: Array, gaps: Array) -> Array:
-    """(K, N) weights of the points that each landmark moves with.
-
-    A landmark on the surface moves with its triangle. One further off, such as the centre of a
-    joint, has no single closest point, so it moves with a distance-weighted average of the points.
-    """
-    locations, under = form.locations(marks), np.zeros((len(marks), len(form.points)))
-    np.add.at(
-        under, (np.arange(len(marks))[:, None], form.corners[locations.triangle]), locations.weights
-    )
-    reach = lengths(marks[:, None] - form.points) + 1e-9 * form.spacing
-    around = form.extents * (reach.min(1, keepdims=True) / reach) ** 6
-    off_surface = (gaps**2 / (gaps**2 + form.spacing**2))[:, None]
-    return (1 - off_surface) * under + off_surface * around / around.sum(1, keepdims=True)
-
-
-def _transfer_landmarks(marks: Array, weights: Array, source: Member, target: Member) -> Array:
-    opposite = source.mirrored != target.mirrored
-    pose = Similarity.between(source.points, target.points, mirrored=opposite)
-    return pose(marks) + weights @ (target.points - pose(source.points))
+def _carry_regions(
+    model: ShapeModel,
+    path: Path,
+    origin: Member,
+    assumed: bool,
+    subjects: tuple[Member, ...],
+    arrays: Sequence[str],
+) -> Carried:
+    """`assumed` says that the `origin` is the mean only because no subject was named."""
+    form, where = form_of(origin, model.cells), described(origin.name)
+    carried = Carried(Form(model.mean, model.cells), {origin.name: path}, subjects, path)
+    if formats.extension(path) in ANNOTATED_MESHES:
+        values, gaps = transfer_mesh_values(read_annotated_mesh(path, arrays), form.points)
+        limit = max(tuning.MOST_MESH_GAP * float(rms_radius(form.points)), form.spacing / 2)
+        if (gap := np.median(gaps)) > limit:
+            raise InputError(path, f"It lies about {gap:.3g} mm from {where}.", NAME_THE_SOURCE)
+        return replace(carried, arrays=values)
+    # Any subject's labels would overlap the mean, so a wrong source could not be detected later.
+    if assumed:
+        cause = "It is not named after a subject of the model, or a fitted one."
+        raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
+    volume, normals = read_annotated_volume(path), outward_normals(form.points, form.cells)
+    labels = {k: transfer_volume_labels(v, form.points, normals) for k, v in volume.layers.items()}
+    if not any(each.any() for each in labels.values()):
+        raise InputError(path, f"None of its labels touches {where}.", NAME_THE_SOURCE)
+    return replace(carried, arrays=labels, region_names=volume.names)

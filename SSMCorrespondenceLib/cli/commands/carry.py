@@ -1,26 +1,30 @@
-"""Carry landmarks or painted regions from the mean, or one subject, to all others.
+"""Carry landmarks or painted regions from the mean, or marked subjects, to all others.
 
 The marks are transferred through the corresponding points to every subject of
 the model, including mirrored ones. Add --to for subjects that were fitted later.
+
+Give a folder of landmark files named after several subjects, and each of the
+others gets their median. `suggest` says which subjects are best marked.
 """
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..analysis_folder import check_output_folder, print_summary
-from ..arguments import add_model, add_output
+from ..arguments import add_model, add_output, add_workers, workers_from
 from ..console import Console
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
     about = (
-        "Landmarks (.mrk.json, .fcsv), a mesh with point arrays (.vtk, .vtp), or a label volume."
+        "Landmarks (.mrk.json, .fcsv), a mesh with point arrays (.vtk, .vtp), or a label volume. "
+        "Or several landmark files that are named after their subjects, or a folder of them."
     )
-    parser.add_argument("marks", type=Path, metavar="MARKS", help=about)
+    parser.add_argument("marks", nargs="+", type=Path, metavar="MARKS", help=about)
     about = (
-        "The subject that the marks were made on, or the word mean. Default: the subject that the "
-        "file is named after, or else the mean."
+        "The subject that a single file was made on, or the word mean. Default: the subject that "
+        "the file is named after, or else the mean."
     )
     parser.add_argument("--from", dest="source", metavar="SUBJECT", help=about)
     about = (
@@ -30,7 +34,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--to", action="append", default=[], type=Path, metavar="DIR", help=about)
     about = "A point array of the mesh to carry. Repeat the flag for each array. Default: all."
     parser.add_argument("--array", action="append", default=[], metavar="NAME", help=about)
+    about = (
+        "A folder that holds the subjects' own meshes or label volumes, if they are no longer "
+        "found. Landmarks are placed on these. Repeat the flag for each folder or file."
+    )
+    parser.add_argument(
+        "--shapes", action="append", default=[], type=Path, metavar="PATH", help=about
+    )
     add_output(parser)
+    add_workers(parser)
 
 
 def run(arguments: Namespace, console: Console) -> None:
@@ -39,9 +51,9 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.carry_results import write_carried
 
     out, marks = arguments.out, arguments.marks
-    check_output_folder(out, [arguments.model, marks, *arguments.to], arguments.overwrite)
-    found = carry(
-        load_model(arguments.model), marks, arguments.source, arguments.to, arguments.array
-    )
+    check_output_folder(out, [arguments.model, *marks, *arguments.to], arguments.overwrite)
+    model, choices = load_model(arguments.model), (arguments.source, arguments.to, arguments.array)
+    workers = workers_from(arguments, console.progress, cache=False)
+    found = carry(model, marks, *choices, shapes=arguments.shapes, workers=workers)
     summary = write_carried(found, out, arguments.overwrite, arguments.report)
     print_summary(console, summary, out, arguments.report)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from .point_lists import read_points
 
 _MILLIMETRES = {"mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3}
 _CURVES = ("Curve", "ClosedCurve")
-_FCSV_LABEL, _FCSV_STATUS, _FCSV_PLACED = 11, 14, "2"
+_FCSV_LABEL, _FCSV_DESCRIPTION, _FCSV_STATUS, _FCSV_PLACED = 11, 12, 14, "2"
 
 
 class Landmarks(NamedTuple):
@@ -29,40 +30,61 @@ class Landmarks(NamedTuple):
     labels: tuple[str, ...]
 
 
+class PointList(NamedTuple):
+    """`points` (K, 3) in LPS mm, NaN where not placed, with a label and a description for each."""
+
+    points: Array
+    labels: tuple[str, ...]
+    descriptions: tuple[str, ...]
+
+    @property
+    def placed(self) -> Array:
+        """(K,) whether each landmark has a position."""
+        return ~np.isnan(self.points[:, 0])
+
+
 class _Markup(NamedTuple):
     kind: str
     name: str
-    points: Array
-    labels: tuple[str, ...]
-    unplaced: tuple[str, ...]
+    listed: PointList
 
 
 def read_landmarks(path: str | os.PathLike[str]) -> Landmarks:
     """Read a .mrk.json, an .fcsv or `x y z` lines. Points without a label get their number."""
-    path = Path(path)
+    points, labels, _ = listed = read_point_list(Path(path))
+    # Landmarks may be matched by their order, so leaving one out would shift all that follow.
+    if unplaced := list(compress(labels, ~listed.placed)):
+        cause = f"These landmarks have not been placed: {', '.join(unplaced)}."
+        raise InputError(path, cause, "Place them, or remove them for every subject.")
+    return Landmarks(points, labels)
+
+
+def read_point_list(path: Path) -> PointList:
+    """As `read_landmarks`, but landmarks that have not been placed keep their rows."""
     if extension(path) in MARKUPS:
         markups = _read_json(path)
         markups = [markup for markup in markups if markup.kind == "Fiducial"] or markups
+        lists = [markup.listed for markup in markups]
     elif extension(path) == ".fcsv":
-        markups = [_read_fcsv(path)]
+        lists = [_read_fcsv(path)]
     else:
-        markups = [_Markup("Fiducial", "", *read_points(path), ())]
-    # Landmarks may be matched by their order, so leaving one out would shift all that follow.
-    if unplaced := [label for markup in markups for label in markup.unplaced]:
-        cause = f"These landmarks have not been placed: {', '.join(unplaced)}."
-        raise InputError(path, cause, "Place them, or remove them for every subject.")
-    if not (labels := [label for markup in markups for label in markup.labels]):
+        points, names = read_points(path)
+        lists = [PointList(points, names, ("",) * len(names))]
+    if not (labels := [label for each in lists for label in each.labels]):
         raise InputError(path, "It holds no landmarks.", "Place them and save the file again.")
-    points = frozen(np.vstack([markup.points for markup in markups]))
-    return Landmarks(points, tuple(label or str(n) for n, label in enumerate(labels, 1)))
+    return PointList(
+        frozen(np.vstack([each.points for each in lists])),
+        tuple(label or str(n) for n, label in enumerate(labels, 1)),
+        tuple(text for each in lists for text in each.descriptions),
+    )
 
 
 def read_curves(path: Path) -> list[tuple[str, Contour]]:
     """The name, if any, and control points of each curve in a .mrk.json; there may be none."""
     return [
-        (markup.name, Contour(markup.points, closed=markup.kind == "ClosedCurve"))
-        for markup in _read_json(path)
-        if markup.kind in _CURVES
+        (name, Contour(listed.points[listed.placed], closed=kind == "ClosedCurve"))
+        for kind, name, listed in _read_json(path)
+        if kind in _CURVES
     ]
 
 
@@ -87,13 +109,12 @@ def _read_json(path: Path) -> list[_Markup]:
 
 
 def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
-    positions, labels, unplaced = [], [], []
-    for number, point in enumerate(markup.get("controlPoints", ()), 1):
-        if point.get("position") and point.get("positionStatus", "defined") == "defined":
-            positions.append(point["position"])
-            labels.append(str(point.get("label", "")))
-        else:
-            unplaced.append(str(point.get("label") or number))
+    listed = markup.get("controlPoints", ())
+    placed = [
+        bool(each.get("position")) and each.get("positionStatus", "defined") == "defined"
+        for each in listed
+    ]
+    positions = [each["position"] for each in compress(listed, placed)]
     points = np.array(positions, dtype=float).reshape(len(positions), 3)
     if not np.isfinite(points).all():
         raise not_finite(path)
@@ -102,11 +123,20 @@ def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
     if unit not in _MILLIMETRES:
         raise InputError(path, f'Its unit of length is "{unit}".', "Save it in millimetres.")
     points = _in_lps(points * _MILLIMETRES[unit], markup.get("coordinateSystem", "LPS"), path)
-    name = str(markup.get("name", ""))
-    return _Markup(markup["type"], name, points, tuple(labels), tuple(unplaced))
+    labels = tuple(str(each.get("label", "")) for each in listed)
+    descriptions = tuple(str(each.get("description") or "") for each in listed)
+    found = PointList(_with_unplaced(points, placed), labels, descriptions)
+    return _Markup(markup["type"], str(markup.get("name", "")), found)
 
 
-def _read_fcsv(path: Path) -> _Markup:
+def _with_unplaced(points: Array, placed: list[bool]) -> Array:
+    """(K, 3) the `points` in the rows that are `placed`, and NaN in the others."""
+    rows = np.full((len(placed), 3), np.nan)
+    rows[np.flatnonzero(placed)] = points
+    return rows
+
+
+def _read_fcsv(path: Path) -> PointList:
     """As in Slicer, the columns are fixed, and a file without a version is Slicer 3's, in RAS."""
     text = read_text(path)
     settings = re.findall(r'^[ "]*#([^=\n]*)=[^\S\n]*([\w.]*)', text, re.M)
@@ -115,18 +145,17 @@ def _read_fcsv(path: Path) -> _Markup:
     body = re.sub(r'^[ "]*#.*', "", text, flags=re.M)
     first = body.strip().partition("\n")[0]
     separator = next((mark for mark in "\t;" if first.count(mark) >= 3), ",")
-    rows, lines, labels, unplaced = [], [], [], []
+    rows, lines, labels, descriptions, placed = [], [], [], [], []
     for line, cells in split_rows(body, separator, path):
         if len(cells) < 4:
             raise damaged(path, f"line {line} has no x, y and z")
         cells += [""] * _FCSV_STATUS
-        label = cells[_FCSV_LABEL if versioned else 0]
-        if versioned and cells[_FCSV_STATUS] not in ("", _FCSV_PLACED):
-            unplaced.append(label or f"line {line}")
-        else:
+        labels.append(cells[_FCSV_LABEL if versioned else 0])
+        descriptions.append(cells[_FCSV_DESCRIPTION] if versioned else "")
+        placed.append(not versioned or cells[_FCSV_STATUS] in ("", _FCSV_PLACED))
+        if placed[-1]:
             rows.append(cells[1:4])
             lines.append(line)
-            labels.append(label)
     system = header.get("coordinatesystem", "LPS" if versioned else "RAS")
     points = _in_lps(parse_coordinates(rows, path, lines), system, path)
-    return _Markup("Fiducial", "", points, tuple(labels), tuple(unplaced))
+    return PointList(_with_unplaced(points, placed), tuple(labels), tuple(descriptions))

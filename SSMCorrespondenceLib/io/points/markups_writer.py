@@ -1,6 +1,7 @@
 """Labelled points as a Slicer markups file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from .markups import Landmarks
@@ -12,13 +13,22 @@ _SCHEMA = (
 )
 
 
-def write_markups(path: Path, landmarks: Landmarks, *, show_labels: bool = True) -> None:
+def write_markups(
+    path: Path, landmarks: Landmarks, *, show_labels: bool = True, descriptions: Sequence[str] = ()
+) -> None:
     """Write a `.mrk.json` in LPS mm, making its folder if need be."""
-    places = zip(landmarks.labels, landmarks.points.round(9).tolist(), strict=True)
-    # SlicerMorph's GPA needs every point's description.
+    texts = descriptions or [""] * len(landmarks.labels)
+    places = zip(landmarks.labels, texts, landmarks.points.round(9).tolist(), strict=True)
+    # SlicerMorph's GPA needs every point's description and status, though Slicer has defaults.
     points = [
-        {"id": str(number), "label": label, "description": "", "position": position}
-        for number, (label, position) in enumerate(places, 1)
+        {
+            "id": str(number),
+            "label": label,
+            "description": text,
+            "position": position,
+            "positionStatus": "defined",
+        }
+        for number, (label, text, position) in enumerate(places, 1)
     ]
     markup = {"type": "Fiducial", "coordinateSystem": "LPS", "coordinateUnits": "mm"}
     content = {"controlPoints": points, "display": {"pointLabelsVisibility": show_labels}}

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array
+from ...shapes.member import Member
 from ..files import read_text
 from ..names import safe_name
 from ..points.point_lists import read_points
+from .paths import located_names, portable_names
 
 
 def fingerprint(mean: Array) -> str:
@@ -18,14 +21,17 @@ def fingerprint(mean: Array) -> str:
     return hashlib.sha256(np.asarray(mean, "<f8").tobytes()).hexdigest()[:16]
 
 
-def read_fitted(folder: Path, mean: Array) -> list[tuple[str, Array, bool]]:
-    """Each subject's name, (N, 3) points and whether it is mirrored, for the model of `mean`."""
+def read_fitted(folder: Path, mean: Array) -> list[Member]:
+    """The subjects, with their input files where the result names them, for this (N, 3) `mean`."""
     folder = folder.parent if folder.name == "points" else folder
     try:
         result = json.loads(read_text(folder / "result.json"))
         model = result["model"]
         sides = {safe_name(each["subject"]): bool(each["mirrored"]) for each in result["fitted"]}
-    except (ValueError, LookupError, TypeError) as error:
+        files = {
+            safe_name(name): _located(own, folder) for name, own in result.get("files", {}).items()
+        }
+    except (AttributeError, ValueError, LookupError, TypeError) as error:
         cause = "It is not a result of `fit` or `complete`."
         raise InputError(folder, cause, "Give the folder that one of them wrote.") from error
     if model != fingerprint(mean):
@@ -37,5 +43,15 @@ def read_fitted(folder: Path, mean: Array) -> list[tuple[str, Array, bool]]:
         if points.shape != mean.shape:
             cause = f"It has {len(points):,} points, but the model has {len(mean):,}."
             raise InputError(file, cause, "Fit the subject again.")
-        subjects.append((name, points, mirrored))
+        subjects.append(Member(name, points, mirrored, files.get(name, {})))
     return subjects
+
+
+def stored_files(members: Sequence[Member], folder: Path) -> dict[str, dict[str, str]]:
+    """For `files` in the result.json of `folder`: each subject's SHA-256 by input file."""
+    names = portable_names((file for each in members for file in each.files), folder)
+    return {e.name: {names[file]: digest for file, digest in e.files.items()} for e in members}
+
+
+def _located(files: dict[str, str], folder: Path) -> dict[str, str]:
+    return {path: str(files[name]) for name, path in located_names(files, folder).items()}

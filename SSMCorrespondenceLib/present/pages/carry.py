@@ -1,0 +1,124 @@
+"""How sure carried landmarks are: the tables and charts of their report."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...analyse.transfer.carrying import Carried
+from ...analyse.transfer.landmark_transfer import Placement
+from ...shapes import Array
+from ..report.charts import heatmap
+from ..report.page import Figure, Section, Table
+
+# Rows of the map of spreads. More could not be told apart.
+_MOST_MAPPED = 60
+
+
+def rms(values: Array) -> float:
+    """The root mean square of those `values` that are not NaN, or NaN if all are.
+
+    >>> rms(np.array([1, np.nan, 7]))
+    5.0
+    """
+    known = values[~np.isnan(values)]
+    return float(np.sqrt(np.mean(known**2))) if known.size else np.nan
+
+
+def leave_one_out_errors(carried: Carried) -> dict[str, float]:
+    """For each marked subject, the RMSE in mm of the landmarks carried to it from the others."""
+    errors = {name: rms(each.errors) for name, each in carried.placements.items()}
+    return {name: error for name, error in errors.items() if not np.isnan(error)}
+
+
+def spreads(carried: Carried) -> dict[str, float]:
+    """The RMS spread in mm of each subject that was not marked, the largest first."""
+    own = {n: rms(e.spread) for n, e in carried.placements.items() if not e.marked.any()}
+    known = [name for name in own if not np.isnan(own[name])]
+    return {name: own[name] for name in sorted(known, key=lambda name: -own[name])}
+
+
+def placed_as(placement: Placement) -> list[str]:
+    """How each landmark got its place, in a word or two."""
+    return [
+        "marked" if marked else "full surface" if on_surface else "model"
+        for marked, on_surface in zip(placement.marked, placement.on_surface, strict=True)
+    ]
+
+
+def confidence_sections(carried: Carried, labels: tuple[str, ...]) -> list[Section]:
+    """With one source there is nothing to compare, and only the landmarks are listed."""
+    columns: dict[str, list[object]] = {
+        "Number": list(range(1, len(labels) + 1)),
+        "Label": list(labels),
+        "From the source's shape, mm": list(carried.gaps),
+    }
+    if len(carried.sources) < 2:
+        return [Section("Figures", "", [_table(columns, "Landmarks")])]
+    placements = carried.placements.values()
+    columns["Spread, mm"] = list(map(rms, np.array([each.spread for each in placements]).T))
+    columns["Leave-one-out error, mm"] = list(map(rms, np.array([e.errors for e in placements]).T))
+    about = (
+        "Each source gives its own estimate of a landmark. The spread is the root-mean-square "
+        "distance of those estimates from the result. Look first at the landmarks with the "
+        "largest. An error that all the sources share does not show in it."
+    )
+    checked = (
+        "Each marked subject's landmarks were also carried to it from the other sources alone. "
+        "The distance from your own is the error to expect on the other subjects. It includes "
+        "your own error in marking."
+    )
+    return [
+        Section("Spread between the sources", about, _spread_blocks(carried, labels)),
+        Section("Marked subjects", checked, [_sources_table(carried, labels)]),
+        Section("Each landmark", "Over all subjects.", [_table(columns, "Landmarks")]),
+    ]
+
+
+def _table(columns: dict[str, list[object]], title: str) -> Table:
+    return Table(list(columns), list(zip(*columns.values(), strict=True)), title)
+
+
+def _worst(values: Array, labels: tuple[str, ...]) -> tuple[str, float]:
+    at = int(np.nanargmax(values))
+    return labels[at], float(values[at])
+
+
+def _spread_blocks(carried: Carried, labels: tuple[str, ...]) -> list[Figure | Table]:
+    if not (ranked := spreads(carried)):
+        return []
+    own = {name: carried.placements[name] for name in ranked}
+    rows = [
+        [name, ranked[name], *_worst(each.spread, labels), _surface(each)]
+        for name, each in own.items()
+    ]
+    header = ["Subject", "Spread, mm", "Least sure landmark", "Its spread, mm", "Placed on"]
+    names = list(own)[:_MOST_MAPPED]
+    # Labels may repeat, and a chart would merge their columns.
+    columns = labels if len(set(labels)) == len(labels) else range(1, len(labels) + 1)
+    chart = heatmap(
+        "Spread of each landmark, mm",
+        [own[name].spread for name in names],
+        list(map(str, columns)),
+        names,
+        "Landmark",
+        "",
+        "The least sure subjects come first. landmarks.csv has every value.",
+    )
+    return [replace(chart, wide=True), Table(header, rows, "Subjects")]
+
+
+def _surface(placement: Placement) -> str:
+    if placement.problem:
+        return f"the model's mesh ({placement.problem})"
+    return "its full surface" if placement.on_surface.any() else "the model's shape"
+
+
+def _sources_table(carried: Carried, labels: tuple[str, ...]) -> Table:
+    rows = [
+        [name, carried.sources[name].name, error, *_worst(carried.placements[name].errors, labels)]
+        for name, error in leave_one_out_errors(carried).items()
+    ]
+    header = ["Subject", "File", "Leave-one-out error, mm", "Worst landmark", "Its error, mm"]
+    return Table(header, rows, "Sources")
