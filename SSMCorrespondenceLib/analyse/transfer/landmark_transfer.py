@@ -71,12 +71,16 @@ class Transfer(NamedTuple):
 
 
 class _Target(NamedTuple):
-    """(S, K, 3) `estimates`, NaN where not to be used, and their (S, K, 3, 3) linear `maps`."""
+    """A subject with each source's (S, K, 3) `estimates`, which are NaN where not to be used.
+
+    `motions` has each source's `affine_to`, if there is a surface to use it on. `own` (K, 3) are
+    the subject's own landmarks, NaN where it has none.
+    """
 
     form: Form
     surface: SurfaceFiles
     estimates: Array
-    maps: Array
+    motions: Sequence[tuple[Array, Array]]
     own: Array
 
 
@@ -111,8 +115,8 @@ def transfer_landmarks(
         estimates[~trusted | itself[:, None]] = np.nan
         own = sources[int(itself.argmax())].listed.points if itself.any() else np.nan * estimates[0]
         files = files_of(member)
-        maps = np.array([each.maps_to(member) for each in sources if files.files])
-        return _Target(form_of(member, cells), files, estimates, maps, own)
+        motions = [each.affine_to(member) for each in sources if files.files]
+        return _Target(form_of(member, cells), files, estimates, motions, own)
 
     work = partial(_place, patches=patches, facing=facing, on_surface=on_surface, options=options)
     placements: dict[str, Placement] = {}
@@ -159,11 +163,19 @@ def _place(
         problem = UNREADABLE
     if surface and any(patches):
         registration = PatchRegistration(surface)
-        each = zip(estimates, patches, target.maps, strict=True)
-        estimates = np.array([registration.refine(e, p, m) if p else e for e, p, m in each])
+        estimates = np.array(
+            [
+                registration.refine(rough, starts, own, maps) if own else rough
+                for rough, own, (starts, maps) in zip(
+                    estimates, patches, target.motions, strict=True
+                )
+            ]
+        )
     points, snapped = geometric_median(estimates), np.zeros(len(on_surface), bool)
     if surface and len(wanted := np.flatnonzero(on_surface & ~np.isnan(points[:, 0]))):
-        normals = mapped_normals(facing[:, :, None], target.maps)[:, :, 0]
+        normals = mapped_normals(facing[:, :, None], np.array([m for _, m in target.motions]))[
+            :, :, 0
+        ]
         expected = (normals * ~np.isnan(estimates)).sum(0)[wanted]
         feet = surface.closest(points[wanted], unit(expected))[0]
         near = lengths(feet - points[wanted]) <= tuning.MOST_SNAP * surface.radius

@@ -59,13 +59,13 @@ class PatchRegistration:
         self._surface, self._scale = surface, tuning.NORMAL_WEIGHT * surface.radius
         self._tree = quick_tree(np.hstack([surface.samples, self._scale * surface.normals]))
 
-    def refine(self, starts: Array, patches: Patches, maps: Array) -> Array:
-        """(K, 3) better places than `starts`, in the target's LPS mm.
+    def refine(self, estimates: Array, starts: Array, patches: Patches, maps: Array) -> Array:
+        """(K, 3) better places than the `estimates`, in the target's LPS mm.
 
-        `maps` (K, 3, 3) rotate and stretch each patch into the target's frame. Landmarks that are
-        NaN, or far from the source's surface, stay as they are.
+        Each patch is first stretched by its (3, 3) linear map, and put at its place in (K, 3)
+        `starts`. Estimates that are NaN, or far from the source's surface, stay as they are.
         """
-        used = ~np.isnan(starts[:, 0]) & (patches.gaps <= tuning.MOST_PATCH_GAP)
+        used = ~np.isnan(estimates[:, 0]) & (patches.gaps <= tuning.MOST_PATCH_GAP)
         surface, radius = self._surface, self._surface.radius
         points = starts[used, None] + patches.offsets[used] @ maps[used]
         normals = mapped_normals(patches.normals[used], maps[used])
@@ -85,6 +85,6 @@ class PatchRegistration:
             weighted = (across * weights[..., None]).mT / tuning.PATCH_SAMPLES
             stiffness = weighted @ across + tuning.STIFFNESS * np.eye(3)
             shifts = np.linalg.solve(stiffness, weighted @ heights).mT
-        refined = starts.copy()
-        refined[used] += shifts[:, 0]
+        refined = estimates.copy()
+        refined[used] = starts[used] + shifts[:, 0]
         return refined

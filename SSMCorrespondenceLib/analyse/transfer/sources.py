@@ -10,6 +10,8 @@ from pathlib import Path
 from statistics import mode
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from ...errors import InputError, Problem
 from ...geometry.form import Form
@@ -74,25 +76,42 @@ class Source:
         pose = self._pose(target)
         return pose(self.listed.points) + self._weights @ (target.points - pose(self.member.points))
 
-    def maps_to(self, target: Member) -> Array:
-        """(K, 3, 3) the linear maps that take the surroundings of each landmark to the target."""
-        pose = self._pose(target)
-        own, other = (each.points[self._neighbours] for each in (self.member, target))
-        own = own - own.mean(1, keepdims=True)
+    def affine_to(self, target: Member) -> tuple[Array, Array]:
+        """The affine motion of the points around each landmark, from here to the target.
+
+        Returns (K, 3) where it takes the landmarks, and its (K, 3, 3) linear parts.
+        """
+        pose, (near, weights) = self._pose(target), self._neighbours
+        own, other = self.member.points[near], target.points[near]
+        centre, other_centre = weights[:, None] @ own, weights[:, None] @ other
+        weighted = ((own - centre) * weights[..., None]).mT
         # Points on a flat part say nothing of its thickness, which then follows the whole shape.
-        ridge = own.shape[1] * self.form.spacing**2 / 2
-        usual = ridge * pose.scale * pose.rotation
-        return np.linalg.solve(own.mT @ own + ridge * np.eye(3), own.mT @ other + usual)
+        ridge = self.form.spacing**2 / 2
+        maps = np.linalg.solve(
+            weighted @ (own - centre) + ridge * np.eye(3),
+            weighted @ (other - other_centre) + ridge * pose.scale * pose.rotation,
+        )
+        return (other_centre + (self.anchors[:, None] - centre) @ maps)[:, 0], maps
 
     def _pose(self, target: Member) -> Similarity:
         opposite = self.member.mirrored != target.mirrored
         return Similarity.between(self.member.points, target.points, mirrored=opposite)
 
     @cached_property
-    def _neighbours(self) -> Array:
-        return lengths(self.anchors[:, None] - self.form.points).argsort(1)[
-            :, : tuning.AFFINE_POINTS
-        ]
+    def _neighbours(self) -> tuple[Array, Array]:
+        """(K, M) the points near each landmark, and their weights, which add up to 1."""
+        form = self.form
+        distances = lengths(self.anchors[:, None] - form.points)
+        # Another bone may lie as near, but moves on its own.
+        links = coo_array(
+            (np.ones(len(edges := form.cells.edges)), edges.T), (len(form.points),) * 2
+        )
+        pieces = connected_components(links, directed=False)[1]
+        distances[pieces != pieces[distances.argmin(1), None]] = np.inf
+        near = distances.argsort(1)[:, : tuning.AFFINE_POINTS]
+        reach = tuning.AFFINE_REACH * form.spacing
+        weights = 1 / (np.take_along_axis(distances, near, 1) ** 2 + reach**2)
+        return near, weights / weights.sum(1, keepdims=True)
 
     @cached_property
     def _weights(self) -> Array:

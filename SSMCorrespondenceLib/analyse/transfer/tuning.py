@@ -18,14 +18,15 @@ LEAST_PATCH_RADIUS = 0.5
 # Samples of a full surface for each squared patch radius, and the most on any surface.
 SAMPLE_DENSITY, MOST_SAMPLES = 15, 200_000
 # A patch has this many samples, drawn from so many around its landmark.
-PATCH_SAMPLES, PATCH_POOL = 48, 512
-# The model's points whose motion gives a patch its first stretch and rotation.
-AFFINE_POINTS = 48
+PATCH_SAMPLES, PATCH_POOL = 96, 512
+# The model's points whose motion gives a patch its first place, stretch and rotation. Their weight
+# halves at so many spacings. So many points average out the noise that a single triangle has.
+AFFINE_POINTS, AFFINE_REACH = 48, 2.0
 # Iterations of a patch's registration. More do not lower the error.
-ITERATIONS = 5
+ITERATIONS = 4
 # The pull towards the model's own estimate, against the matches' total weight of 1. It decides only
 # where the surface is too flat to say where the landmark lies.
-STIFFNESS = 0.006
+STIFFNESS = 0.003
 # Patch radii that a unit of difference between normals counts as. It keeps a thin plate's two faces
 # apart.
 NORMAL_WEIGHT = 1.2
