@@ -25,6 +25,8 @@ from . import tuning
 # The triangles tried for a closest point: those of so many nearest samples, which finds the large
 # ones, and those with so many nearest centres, which finds the small ones.
 _NEAR_SAMPLES, _NEAR_CENTRES = 64, 256
+# Patch radii around the model's points within which the surface is kept.
+_MARGIN = 8
 # Every so many of the model's points vote on a surface's winding.
 _VOTE_STEP = 4
 
@@ -70,8 +72,12 @@ class FullSurface:
             if not isinstance(each, Contour)
         ]
         vertices, triangles = joined([(each.vertices, each.triangles) for each in surfaces])
+        # A model of a small region would otherwise spend its samples on the rest of the bone.
+        triangles = triangles[
+            _near_box(vertices, triangles, form.points, _MARGIN * patch_radius(form))
+        ]
         if not len(triangles := triangles[triangle_areas(vertices, triangles) > 0]):
-            raise InputError(files[0], "Its surface has no area.", "Export it again.")
+            raise InputError(files[0], "It has no surface at the model's points.", "Build again.")
         return cls(vertices, triangles, patch_radius(form))
 
     @cached_property
@@ -113,6 +119,12 @@ def quick_tree(points: Array) -> KDTree:
 def _centres(vertices: Array, triangles: Array) -> Array:
     first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)
     return (first + second + third) / 3
+
+
+def _near_box(vertices: Array, triangles: Array, points: Array, margin: float) -> Array:
+    """(T,) false for triangles that lie wholly beyond one side of the box around `points`."""
+    beyond = np.hstack([vertices < points.min(0) - margin, vertices > points.max(0) + margin])
+    return np.bitwise_and.reduce(np.packbits(beyond, axis=1)[triangles, 0], axis=1) == 0
 
 
 def _wound_like(surface: Surface, form: Form) -> Surface:

@@ -33,9 +33,10 @@ def read_planes(path: Path) -> list[Plane]:
 def _plane(markup: dict[str, Any], path: Path) -> Plane:
     def in_lps(*positions: Any) -> Array:
         points = [{"position": list(each)} for each in positions]
-        return _json_markup(markup | {"controlPoints": points}, path).points
+        return _json_markup(markup | {"controlPoints": points}, path).listed.points
 
-    points = _json_markup(markup, path).points
+    listed = _json_markup(markup, path).listed
+    points = listed.points[listed.placed]
     needed = 1 if markup.get("planeType") == "pointNormal" else 3
     # Slicer saves a centre and a normal even for a plane that was never placed.
     if "controlPoints" in markup and len(points) < needed:
