@@ -59,6 +59,7 @@ _HOMES = {
     "relative_poses": "analyse.joints.poses",
     "remodel": "pipeline.remodel",
     "segment": "pipeline.segment",
+    "subject_sizes": "analyse.measures.sizes",
     "suggest_subjects": "analyse.transfer.suggestion",
     "validate": "pipeline.validate",
     "write_assessment": "present.fit_results",

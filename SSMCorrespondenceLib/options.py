@@ -5,8 +5,9 @@ How the work is run (jobs, cache, scheduler) is not here, since it never changes
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import Field, dataclass, field, fields, replace
+from difflib import get_close_matches
 from typing import Any
 
 from .errors import InputError
@@ -133,19 +134,68 @@ class Options:
     seed: int = _option(0, "Seed of every random choice.", limits=(0, 2**32 - 1))
 
     def __post_init__(self) -> None:
-        labels: Any = self.labels
-        several = (labels,) if isinstance(labels, int | str) else labels
-        object.__setattr__(self, "labels", tuple(map(str, several)))
         for option in fields(self):
-            value, details = getattr(self, option.name), option.metadata
-            if "choices" in details and value not in details["choices"]:
-                remedy = f"Use one of: {', '.join(details['choices'])}."
-                raise InputError(option.name, f"{value!r} is not a known choice.", remedy)
-            if "limits" in details and value is not None:
-                low, high = details["limits"]
-                kind = details.get("kind", type(option.default))
-                if not low <= value <= high or (kind is int and value != math.floor(value)):
-                    number = "whole number" if kind is int else "number"
-                    remedy = f"Give a {number} from {low:,} to {high:,}."
-                    raise InputError(option.name, f"{value} is out of range.", remedy)
-                object.__setattr__(self, option.name, kind(value))
+            object.__setattr__(self, option.name, _checked(option, getattr(self, option.name)))
+
+    def changed(self, changes: Mapping[str, Any]) -> Options:
+        """These options with the `changes`, whose names are the user's and may be misspelt."""
+        names = [option.name for option in fields(self)]
+        for name in (name for name in changes if name not in names):
+            close = get_close_matches(name, names, n=1)
+            remedy = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names)}."
+            raise InputError(name, "There is no such option.", remedy)
+        return replace(self, **changes)
+
+
+def as_names(values: object) -> tuple[str, ...]:
+    """One or several names of labels, columns or groups as text. Whole numbers have no decimals.
+
+    >>> as_names("age"), as_names([1, 2.0]), as_names(None)
+    (('age',), ('1', '2'), ())
+    """
+    values = _plain(values)
+    if values is None:
+        return ()
+    several = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    return tuple(
+        str(each).removesuffix(".0" * isinstance(each, float)) for each in map(_plain, several)
+    )
+
+
+def checked_number(name: str, value: object, kind: type, low: float, high: float) -> Any:
+    """The value as an int or a float, if it is one within the limits."""
+    value = _plain(value)
+    remedy = f"Give a {'whole number' if kind is int else 'number'} from {low:,} to {high:,}."
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InputError(name, f"{value!r} is not a number.", remedy)
+    if not low <= value <= high or kind(value) != value:
+        raise InputError(name, f"{value} is out of range.", remedy)
+    return kind(value)
+
+
+def _plain(value: Any) -> Any:
+    """A numpy scalar or array as Python's own values. This module must load without numpy."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _checked(option: Field[Any], value: Any) -> Any:
+    name, details, value = option.name, option.metadata, _plain(value)
+    kind = details.get("kind", type(option.default))
+    if kind is tuple:
+        several = isinstance(value, Iterable) and not isinstance(value, str | Mapping)
+        labels = list(map(_plain, value)) if several else [value] * (value is not None)
+        for each in (each for each in labels if type(each) not in (str, int, float)):
+            remedy = "Give a label value or a segment's name, or a list of them."
+            raise InputError(name, f"{each!r} is not a label.", remedy)
+        return as_names(labels)
+    if "limits" in details:
+        is_unset = value is None and option.default is None
+        return None if is_unset else checked_number(name, value, kind, *details["limits"])
+    if "choices" in details and value not in details["choices"]:
+        remedy = f"Use one of: {', '.join(details['choices'])}."
+        raise InputError(name, f"{value!r} is not a known choice.", remedy)
+    if kind is bool and value not in (True, False):
+        raise InputError(name, f"{value!r} is neither True nor False.", "Give one of those.")
+    if kind is str and not isinstance(value, str | int | None):
+        raise InputError(name, f"{value!r} is not a name.", "Give it as text.")
+    return kind("" if value is None else value)

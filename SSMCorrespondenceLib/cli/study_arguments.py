@@ -13,8 +13,8 @@ def add_study_arguments(parser: ArgumentParser, permutations: int) -> None:
     """Flags that choose the subjects and say how they are permuted, for `study_keywords`."""
     group = parser.add_argument_group("subjects")
     about = (
-        "A CSV table of variables, with a column named subject or file. Default: the covariates "
-        "that were saved with the model."
+        "A CSV table of variables, with a column named subject or file. They are added to the "
+        "covariates that were saved with the model, and to its measures, such as volume_mm3."
     )
     group.add_argument("--table", type=Path, metavar="CSV", help=about)
     about = (

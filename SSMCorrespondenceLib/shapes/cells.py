@@ -46,6 +46,21 @@ class Cells:
         """The same cells wound for a mirrored subject."""
         return replace(self, triangles=self.triangles[:, ::-1])
 
+    def by_structure(self, count: int) -> dict[str, tuple[Array, "Cells"]]:
+        """Each structure's own mesh or curve, in a shape of `count` points.
+
+        By the structure's name, which is empty if it has none: the (K,) numbers of its points, and
+        its cells, whose corners count among those K.
+        """
+        if not self.names:
+            return {"": (np.arange(count), self)}
+        found = {}
+        for number, name in enumerate(self.names):
+            own = self.structures == number
+            numbers, joins = np.flatnonzero(own), (self.triangles, self.lines)
+            found[name] = numbers, Cells(*(numbers.searchsorted(e[own[e[:, 0]]]) for e in joins))
+        return found
+
     def with_structures(self, structures: Array, names: Sequence[str] = ()) -> "Cells":
         """The same cells, with each point in one of the (N,) `structures`, which count from 0.
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 _SEPARATOR = " of "
+# These say how large a structure is and not how well it fits, so none is the worst.
+_SIZES = ("volume_mm3", "area_mm2")
 
 
 def measures_by_structure(structures: Mapping[str, Mapping[str, float]]) -> dict[str, float]:
@@ -17,7 +19,8 @@ def measures_by_structure(structures: Mapping[str, Mapping[str, float]]) -> dict
     named = {}
     for structure, measures in structures.items():
         for name, value in measures.items():
-            worst[name] = max(worst.get(name, 0), value, key=abs)
+            if not (structure and name in _SIZES):
+                worst[name] = max(worst.get(name, 0), value, key=abs)
             if structure:
                 named[name + _SEPARATOR + structure] = value
     return worst | named

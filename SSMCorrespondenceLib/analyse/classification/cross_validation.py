@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
+from ...io.tables.memory import TableLike
 from ...model import ShapeModel
 from ...model.procrustes import rms_distance
 from ...progress import Progress, silent
@@ -110,7 +110,7 @@ class Classification:
 def classify(
     model: ShapeModel,
     target: str,
-    table: str | PathLike[str] | None = None,
+    table: TableLike | None = None,
     *,
     method: str = "lda",
     folds: int | str | None = None,
@@ -187,7 +187,7 @@ def classify(
 
 
 def _planned(
-    model: ShapeModel, target: str, table: str | PathLike[str] | None, choices: dict[str, Any]
+    model: ShapeModel, target: str, table: TableLike | None, choices: dict[str, Any]
 ) -> Study:
     if choices.get("adjust"):
         raise InputError(

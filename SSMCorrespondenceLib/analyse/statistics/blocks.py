@@ -14,31 +14,27 @@ _IDENTIFIER = re.compile(rf"({_WHO})([\W_]*(id|no|nr|number|code|name))?|id|pid|
 
 
 def block_column(
-    tables: Sequence[Table], block: str | None, used: Sequence[str], notes: list[str]
+    table: Table, block: str | None, used: Sequence[str], notes: list[str]
 ) -> tuple[str, tuple[str, ...]] | None:
     """The name and cells of the `block` column, or else of one that clearly names patients."""
     if block is not None:
-        table = next((table for table in tables if table.find(block)), tables[0])
         if (name := column_name(table, block)) in used:
             raise InputError(name, "It is both the block and a variable.", "Give it only once.")
         return name, table.column(name)
     suspects = []
-    for table in tables:
-        for name in (name for name in table.columns if name not in used):
-            cells = table.column(name)
-            filled = [
-                cell for cell, gap in zip(cells, missing_cells(cells), strict=True) if not gap
-            ]
-            distinct = len(set(map(group_key, filled)))
-            # A column named "patient" that has only two values means yes or no, and identifies
-            # nobody.
-            if not 2 < distinct < len(filled):
-                continue
-            if _IDENTIFIER.fullmatch(name):
-                return name, cells
-            if distinct >= max(5, len(cells) / 4) and not any(map(is_number, filled)):
-                suspects.append(name)
-    for name in dict.fromkeys(suspects):
+    for name in (name for name in table.columns if name not in used):
+        cells = table.column(name)
+        filled = [cell for cell, gap in zip(cells, missing_cells(cells), strict=True) if not gap]
+        distinct = len(set(map(group_key, filled)))
+        # A column named "patient" that has only two values means yes or no, and identifies
+        # nobody.
+        if not 2 < distinct < len(filled):
+            continue
+        if _IDENTIFIER.fullmatch(name):
+            return name, cells
+        if distinct >= max(5, len(cells) / 4) and not any(map(is_number, filled)):
+            suspects.append(name)
+    for name in suspects:
         notes.append(
             f'Some subjects share their "{name}". If they are related, give it as --block.'
         )

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from ...errors import InputError, Problem
 from ...io.cohorts.structure_columns import file_columns
 from ...io.cohorts.subject_tables import loose_key
 from ...io.names import listing
+from ...io.tables.memory import TableLike, as_table
 from ...io.tables.reader import Table
 from ...model import Member, ShapeModel
+from ...shapes import Array
 from ...wording import counted
 from ..joints.poses import relative_poses
 from ..joints.variance import is_joint
+from ..measures.sizes import size_names, subject_sizes
 
 _Matcher = Callable[[Sequence[Member], Table], list[list[int]]]
 
@@ -28,14 +33,55 @@ def saved_covariates(model: ShapeModel) -> Table:
     return Table(Path("The model's covariates"), columns, rows, ())
 
 
-def with_poses(table: Table, model: ShapeModel) -> Table:
-    """A table with a row for each member, and also the columns of a joint's poses that it lacks."""
-    poses = relative_poses(model).columns if is_joint(model) else {}
-    added = {name: values.tolist() for name, values in poses.items() if not table.find(name)}
-    rows = tuple(
-        (*row, *(f"{values[at]:.8f}" for values in added.values()))
-        for at, row in enumerate(table.rows)
-    )
+def covariate_table(
+    model: ShapeModel, table: TableLike | None = None
+) -> tuple[Table, list[str], list[str]]:
+    """The saved covariates and those of a `table`, with a row for each member in order.
+
+    A column of the table replaces a saved one of its name. Also returns the members that have no
+    row in the table, and remarks.
+    """
+    saved = saved_covariates(model)
+    if table is None:
+        return saved, [], []
+    given, absent, notes = match_rows(model.members, as_table(table, model.names))
+    return _with_columns(given, {name: saved.column(name) for name in saved.columns}), absent, notes
+
+
+def measure_names(model: ShapeModel) -> list[str]:
+    """The measures that a study can name without a table: sizes, and a joint's poses."""
+    return [*size_names(model), *_poses(model)]
+
+
+def with_measures(
+    table: Table, model: ShapeModel, wanted: Iterable[str]
+) -> tuple[Table, list[str]]:
+    """A table with a row for each member and, if it lacks a `wanted` column, also the measures.
+
+    Also returns what should be known about the sizes, if one of those is wanted.
+    """
+    if not (lacking := [name for name in wanted if not table.find(name)]):
+        return table, []
+    sizes = subject_sizes(model)
+    measures = {
+        name: [f"{value:.12g}" for value in values.tolist()]
+        for name, values in (sizes.columns | _poses(model)).items()
+    }
+    table = _with_columns(table, measures)
+    named = [name for name in map(table.find, lacking) if name in sizes.columns]
+    for name in (name for name in named if np.isnan(sizes.columns[name]).all()):
+        raise InputError(name, " ".join(sizes.notes), "Choose another measure.")
+    return table, list(sizes.notes) if named else []
+
+
+def _poses(model: ShapeModel) -> dict[str, Array]:
+    return relative_poses(model).columns if is_joint(model) else {}
+
+
+def _with_columns(table: Table, columns: Mapping[str, Sequence[str]]) -> Table:
+    """The table with those of the `columns` that it lacks."""
+    added = {name: cells for name, cells in columns.items() if not table.find(name)}
+    rows = tuple((*row, *more) for row, *more in zip(table.rows, *added.values(), strict=True))
     return replace(table, columns=(*table.columns, *added), rows=rows)
 
 
@@ -45,25 +91,26 @@ def column_name(table: Table, name: str) -> str:
     return table.find(name) or name
 
 
-def match_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], list[str]]:
+def match_rows(members: Sequence[Member], table: Table) -> tuple[Table, list[str], list[str]]:
     """The table with a row for each member in order, the members that had none, and remarks."""
+    names = [each.name for each in members]
     file = next(iter(file_columns(table)), "file")
     matchers: dict[str, _Matcher] = {"subject": _by_subject, file: partial(_by_file, column=file)}
-    tried = {key: how(model.members, table) for key, how in matchers.items() if table.find(key)}
+    tried = {key: how(members, table) for key, how in matchers.items() if table.find(key)}
     if not tried:
         cause = 'It has no "subject" or "file" column, and rows are never matched by their order.'
-        remedy = f"Add a subject column with the model's names: {listing(model.names, 3)}."
+        remedy = f"Add a subject column with the model's names: {listing(names, 3)}."
         raise InputError(table.path, cause, remedy)
     key = max(tried, key=lambda key: sum(len(rows) == 1 for rows in tried[key]))
     found, cells = tried[key], table.column(key)
     if not any(found):
         examples = listing(list(filter(None, cells)), 3) or "empty"
         cause = f"Its {key} column ({examples}) names none of the model's subjects."
-        raise InputError(table.path, cause, f"Use their names: {listing(model.names, 3)}.")
+        raise InputError(table.path, cause, f"Use their names: {listing(names, 3)}.")
 
     uses = Counter(row for rows in found for row in rows)
     problems = []
-    for name, rows in zip(model.names, found, strict=True):
+    for name, rows in zip(names, found, strict=True):
         lines = listing([table.lines[row] for row in rows])
         if len({table.rows[row] for row in rows}) > 1:
             cause = f"{name} has several rows, on lines {lines}."
@@ -80,7 +127,7 @@ def match_rows(model: ShapeModel, table: Table) -> tuple[Table, list[str], list[
     notes = [f"Not used, as the model has no such subject: {count} ({listing(spare)})."]
     blank = ("",) * len(table.columns)
     ordered = tuple(table.rows[rows[0]] if rows else blank for rows in found)
-    absent = [name for name, rows in zip(model.names, found, strict=True) if not rows]
+    absent = [name for name, rows in zip(names, found, strict=True) if not rows]
     return replace(table, rows=ordered, lines=()), absent, notes if spare else []
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
 from scipy.stats import false_discovery_control
 
 from ...geometry.measures import lengths, outward_normals
+from ...io.tables.memory import TableLike
 from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
@@ -106,7 +106,7 @@ class Effect:
 def analyse_effect(
     model: ShapeModel,
     effect: str,
-    table: str | PathLike[str] | None = None,
+    table: TableLike | None = None,
     *,
     permutations: int = 5000,
     seed: int = 0,

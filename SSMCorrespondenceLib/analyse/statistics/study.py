@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from os import PathLike
 
 import numpy as np
 
 from ...errors import InputError, Problem
 from ...io.names import listing
+from ...io.tables.memory import TableLike
 from ...io.tables.numbers import is_number
-from ...io.tables.reader import Table, read_table
+from ...io.tables.reader import Table
 from ...io.tables.variables import (
     Variable,
     as_groups,
@@ -21,10 +21,11 @@ from ...io.tables.variables import (
     missing_cells,
 )
 from ...model import ShapeModel
+from ...options import as_names
 from ...shapes import Array
 from ...wording import counted
 from .blocks import block_column
-from .covariates import column_name, match_rows, saved_covariates, with_poses
+from .covariates import column_name, covariate_table, with_measures
 from .study_copies import StudyCopies
 
 FEWEST_IN_GROUP = 3
@@ -55,19 +56,19 @@ class Study:
 def plan_study(
     model: ShapeModel,
     column: str,
-    table: str | PathLike[str] | None = None,
+    table: TableLike | None = None,
     *,
     adjust: Sequence[str] = (),
     groups: Sequence[str] = (),
     block: str | None = None,
     independent: bool = False,
-    categorical: Collection[str] = (),
-    continuous: Collection[str] = (),
+    categorical: Sequence[str] = (),
+    continuous: Sequence[str] = (),
     skip_missing: bool = False,
 ) -> Study:
     """Look up `column` and the `adjust` columns for each member, in `table` or in the model.
 
-    The columns of a joint's poses.csv can be named too.
+    The columns of `subject_sizes` and of a joint's poses can be named too.
 
     `groups` keeps only those groups of `column`, with the first as the reference. `block` names the
     column that marks repeated measures. Without it, a column that clearly identifies patients is
@@ -78,13 +79,12 @@ def plan_study(
     """
     if not model.rank:
         raise InputError("model", "Its subjects do not differ in shape.", "Check the inputs.")
-    rows = saved = saved_covariates(model)
-    absent: list[str] = []
-    notes: list[str] = []
-    if table is not None:
-        rows, absent, notes = match_rows(model, read_table(table))
-    given, rows = rows, with_poses(rows, model)
-    if not rows.columns:
+    adjust, groups = as_names(adjust), as_names(groups)
+    categorical, continuous = as_names(categorical), as_names(continuous)
+    given, absent, notes = covariate_table(model, table)
+    rows, remarks = with_measures(given, model, (column, *adjust))
+    notes += remarks
+    if not given.columns and not rows.find(column):
         remedy = "Give --table, a CSV file with a subject or file column."
         raise InputError("model", "No covariates were saved with it.", remedy)
     used = [column_name(rows, name) for name in (column, *adjust)]
@@ -96,11 +96,11 @@ def plan_study(
     cells = {name: rows.column(name) for name in used}
     blocking = None
     if block is not None or not independent:
-        blocking = block_column([given, saved], block, used, notes)
+        blocking = block_column(given, block, used, notes)
 
     left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
     needed = [*cells.items(), *([blocking] if blocking else [])]
-    gaps = _gaps(model, rows, needed, absent, left_out)
+    gaps = _gaps(model, rows, needed, set(absent), left_out)
     copies = StudyCopies.of(model, cells, blocking and blocking[1], gaps, left_out)
     gaps = {name: gap for name, gap in gaps.items() if name not in copies.left_out}
     if (gaps or copies.conflicts) and not skip_missing:
@@ -169,14 +169,15 @@ def _gaps(
     model: ShapeModel,
     table: Table,
     columns: Sequence[tuple[str, Sequence[str]]],
-    absent: Sequence[str],
+    absent: Collection[str],
     left_out: Collection[str],
 ) -> dict[str, str]:
-    gaps = dict.fromkeys(absent, f"no row in {table.path.name}")
+    gaps: dict[str, str] = {}
     for column, cells in columns:
         for name, gap in zip(model.names, missing_cells(cells), strict=True):
             if gap and name not in left_out:
-                gaps.setdefault(name, f'no value of "{column}"')
+                no_row = f"no row in {table.path.name}"
+                gaps.setdefault(name, no_row if name in absent else f'no value of "{column}"')
     return gaps
 
 

@@ -6,7 +6,8 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
@@ -77,9 +78,7 @@ def read_table(path: str | os.PathLike[str]) -> Table:
     separator, header_line, header = find_header(text, path)
     named = [index for index, name in enumerate(header) if name]
     columns = tuple(header[index] for index in named)
-    folded = [column.casefold() for column in columns]
-    for name in (name for name in columns if folded.count(name.casefold()) > 1):
-        raise InputError(path, f'Two columns are named "{name}".', "Rename one of them.")
+    check_distinct_columns(columns, path)
     rows, lines = [], []
     for line, cells in split_rows(text, separator, path):
         if line <= header_line or cells == header:
@@ -93,6 +92,12 @@ def read_table(path: str | os.PathLike[str]) -> Table:
     if not rows:
         raise InputError(path, "The table has no rows.", "Add rows below the column names.")
     return Table(path, columns, tuple(rows), tuple(lines))
+
+
+def check_distinct_columns(columns: Sequence[str], path: Path) -> None:
+    counts = Counter(column.casefold() for column in columns)
+    for name in (name for name in columns if counts[name.casefold()] > 1):
+        raise InputError(path, f'Two columns are named "{name}".', "Rename one of them.")
 
 
 def split_rows(text: str, separator: str, path: Path) -> Iterator[Row]:

@@ -74,11 +74,12 @@ def measure_fidelity(
         "worst_miss_mm": float(exact.max(initial=0)),
         "radius_mm": float(rms_radius(on_surface)),
     }
+    area = measures["area_mm2"] = float(triangle_areas(surface.vertices, surface.triangles).sum())
     if closed and original.volume > 0:
+        measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
     if original.cut_area:
-        area = triangle_areas(surface.vertices, surface.triangles).sum()
         measures["cut_percent"] = float(100 * original.cut_area / area)
     return measures
 
