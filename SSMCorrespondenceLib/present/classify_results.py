@@ -64,7 +64,9 @@ def write_classification(
         figures = {name: getattr(result, name) for name in names} | result.headline
         labels = np.array(classes)
         columns |= {"true": labels[true], "predicted": labels[result.scores.argmax(1)]}
-        columns |= {"fold": result.folds + 1} | _class_columns(result.method, classes, result.scores)
+        columns |= {"fold": result.folds + 1} | _class_columns(
+            result.method, classes, result.scores
+        )
         summary, page = classification_summary(result), partial(classification_page, result)
     values = {
         "target": study.variable.name,
@@ -118,9 +120,7 @@ def write_predictions(
     tally = Counter(each.label for each in predictions.values())
     counts = ", ".join(f"{name}: {tally[name]:,}" for name in classifier.classes)
     counts = counts and f" ({counts})"
-    summary = [
-        f"Predicted {classifier.target} for {counted(len(predictions), 'subject')}{counts}."
-    ]
+    summary = [f"Predicted {classifier.target} for {counted(len(predictions), 'subject')}{counts}."]
     if unusual := [name for name, each in predictions.items() if each.unusual]:
         summary.append(f"Unlike any training subject, so less reliable: {listing(unusual)}.")
     skipped = predictions.skipped if isinstance(predictions, Predictions) else ()
@@ -186,8 +186,12 @@ def _prediction_page(
     if len(meshes) > _MOST_SHOWN:
         caption += f" The menu has the first {_MOST_SHOWN} subjects."
     view = shape_view("", classifier.mean, classifier.cells, (), colourings, caption)
-    text = "The classes were weighted equally, whatever their prevalence. " * bool(classifier.classes)
-    text += "The distance is the root-mean-square distance of a subject's points from the mean shape."
+    text = "The classes were weighted equally, whatever their prevalence. " * bool(
+        classifier.classes
+    )
+    text += (
+        "The distance is the root-mean-square distance of a subject's points from the mean shape."
+    )
     sections = [
         Section("Predictions", text, [table]),
         Section("Difference from the mean", "", [view]),

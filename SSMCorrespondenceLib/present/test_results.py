@@ -46,7 +46,9 @@ def write_effect(
         "permutations": effect.permutations,
         "seed": effect.seed,
         **study_values(effect.study),
-        "terms": [_term_values(e) | {"file": f"{s}.vtk"} for e, s in zip(terms, stems, strict=True)],
+        "terms": [
+            _term_values(e) | {"file": f"{s}.vtk"} for e, s in zip(terms, stems, strict=True)
+        ],
     }
     meshes = [_map_mesh(effect, "maps", bool(effect.others)), *_expected_shapes(effect)]
     meshes += [_map_mesh(e, s, True) for e, s in zip(terms, stems, strict=True) if e is not effect]
@@ -112,7 +114,7 @@ def _prefix(name: str) -> str:
 
 
 def _maps(effect: Effect) -> dict[str, Array]:
-    maps = {}
+    maps: dict[str, Array] = {}
     for name, test in effect.maps.items():
         effects = _numbered("effect" + unit_suffix(test.unit), effect)
         own = {

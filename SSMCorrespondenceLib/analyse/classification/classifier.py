@@ -85,8 +85,8 @@ class Classifier:
     plus its entry in `intercepts` (K,).
 
     `reach_mm` is the greatest distance of a training subject from the mean. `grouping` is the
-    model's. A classifier with `visits` takes V shapes of one patient, and has (K, V × N, 3) weights.
-    One that predicts a number has no `classes`, and its one score is that number.
+    model's. A classifier with `visits` takes V shapes of one patient, and has (K, V × N, 3)
+    weights. One that predicts a number has no `classes`, and its one score is that number.
     """
 
     target: str
@@ -178,7 +178,9 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
         manifest = _MANIFEST(as_stored, "")
         classes = tuple(manifest["classes"])
         ensure(
-            not classes if manifest["method"] == REGRESSION else len(set(classes)) == len(classes) > 1,
+            not classes
+            if manifest["method"] == REGRESSION
+            else len(set(classes)) == len(classes) > 1,
             "it does not name two or more distinct classes",
         )
         arrays = Arrays(stored, K=len(classes) or 1)
@@ -204,6 +206,6 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
 
 
 def probabilities(method: str, scores: Array) -> Array:
-    """(..., K) class probabilities from (..., K) decision values. An SVM and a regression give NaN."""
+    """(..., K) class probabilities from (..., K) decision values. Only LDA and logistic have any."""
     odds = np.exp(scores - scores.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True) * (np.nan if method in ("svm", REGRESSION) else 1)

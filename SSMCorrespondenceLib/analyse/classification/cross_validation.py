@@ -13,6 +13,7 @@ from ...model import ShapeModel
 from ...progress import Progress, silent
 from ...shapes import Array
 from ..choices import check_choice
+from ..maps.named import is_named
 from ..statistics.folds import assign_folds
 from ..statistics.permutation import check_permutations
 from ..statistics.response import Response, plan_response
@@ -27,7 +28,7 @@ _BATCH = 1000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classification(CrossValidation):
-    """The result of `classify`. `scores` (S, K) are each subject's decision values when held out."""
+    """The result of `classify`. `scores` (S, K) are the held-out decision values."""
 
     scores: Array
 
@@ -100,10 +101,10 @@ def classify(
 ) -> Classification | Regression:
     """Predict the column `target` from shape: its class or, if it is continuous, its value.
 
-    `choices` are those of `plan_study`, as `block` and `together`, and of `plan_response`, as `map`.
+    `choices` are those of `plan_study`, as `block` and `together`, and of `plan_response`.
 
-    For classes, `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up to 100
-    subjects or blocks are left out one at a time, and more in 10 folds.
+    For classes, `method` is "lda", "logistic" or "svm". `folds` is a count or "loo"; without it, up
+    to 100 subjects or blocks are left out one at a time, and more in 10 folds.
     """
     check_choice("method", method, METHODS)
     check_permutations(permutations, seed, fewest=0)
@@ -115,7 +116,9 @@ def classify(
     shuffled = permute_labels(labels, units, permutations, random)
     if not classes:
         if method != "lda":
-            cause = f'"{study.variable.name}" holds numbers on a scale, and {method} is for classes.'
+            cause = (
+                f'"{study.variable.name}" holds numbers on a scale, and {method} is for classes.'
+            )
             raise InputError("method", cause, "Leave it out, or use --categorical for codes.")
         return regress(features, fold_of, shuffled, seed, progress)
     shuffled = shuffled.astype(np.int8)
@@ -172,14 +175,19 @@ def _planned(
             "A classifier uses shape alone, and cannot adjust for covariates.",
             "Use `test` to adjust for them.",
         )
-    is_plain = all(choices.get(each) is None for each in ("map", "change", "together"))
+    is_plain = is_named(choices.get("map", "shape"), "shape")
+    is_plain &= not (choices.get("change") or choices.get("together"))
     if is_plain and choices.get("size", "auto") == "auto":
         choices["size"] = "keep" if model.alignment == "rigid" else "remove"
-    response = plan_response(model, [target], table, progress=progress, **choices)
+    response = plan_response(
+        model, [target], table, progress=progress, takes_several=True, **choices
+    )
     variable = response.study.variable
     if len(variable.groups) > MOST_CLASSES:
         cause = f"It has {len(variable.groups)} classes, and the limit is {MOST_CLASSES}."
-        raise InputError(f'Column "{variable.name}"', cause, "Merge some, or choose some with --group.")
+        raise InputError(
+            f'Column "{variable.name}"', cause, "Merge some, or choose some with --group."
+        )
     return response
 
 

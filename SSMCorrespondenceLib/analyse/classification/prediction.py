@@ -109,13 +109,15 @@ def _by_patient(
     rows = match_rows(members, as_table(table, list(shapes)))[0]
     patients, cells = rows.column(visits.block), rows.column(visits.column)
     found: dict[str, tuple[str, dict[str, list[Array]]]] = {}
-    for each, patient, gap, cell in zip(members, patients, missing_cells(patients), cells, strict=True):
+    for each, patient, gap, cell in zip(
+        members, patients, missing_cells(patients), cells, strict=True
+    ):
         if gap:
             problems.append(Problem(each.name, "It has no patient.", f"Fill in {columns}."))
             continue
         own = found.setdefault(group_key(patient), (patient, {}))[1]
         own.setdefault(group_key(cell), []).append(each.points)
-    complete = {}
+    complete: dict[str, Array] = {}
     for patient, own in found.values():
         stack = [own.get(group_key(name), []) for name in visits.names]
         if odd := [name for name, e in zip(visits.names, stack, strict=True) if len(e) != 1]:

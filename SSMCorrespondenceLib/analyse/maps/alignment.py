@@ -10,7 +10,7 @@ from ...model import Member, ShapeModel
 from ...model.grouping import Grouping
 from ...preprocess.units import unit_factors
 from ...shapes import Array
-from . import tuning
+from ..measures.tuning import MOST_SIZE_RATIO
 
 
 def align_to_mean(
@@ -38,5 +38,4 @@ def aligned_shapes(model: ShapeModel, members: Sequence[Member], keeps_size: boo
 def has_arbitrary_scales(model: ShapeModel, members: Sequence[Member]) -> bool:
     """Whether the `members` differ so much in size that they cannot all be in one unit."""
     sizes = np.array([model.radius(each) for each in members])
-    is_wide = np.log(sizes).std() > tuning.ARBITRARY_LOG_SIZE_SD
-    return bool(is_wide or (unit_factors(sizes) != 1).any())
+    return bool(sizes.max() > MOST_SIZE_RATIO * sizes.min() or (unit_factors(sizes) != 1).any())

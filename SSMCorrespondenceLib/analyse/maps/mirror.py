@@ -28,14 +28,12 @@ class Mirror:
 
     Attributes:
         counterparts: for each of the N points, a place on the triangles in `corners` (T, 3).
-        parts: the point numbers of each structure, which is compared with its counterpart by itself.
-        partners: for each structure, the number of its counterpart; its own if on the midline.
+        parts: the point numbers of each structure, which is mirrored by itself.
     """
 
     counterparts: BarycentricPoints
     corners: Array
     parts: tuple[Array, ...]
-    partners: tuple[int, ...]
 
     def __call__(self, values: Array) -> Array:
         """The (..., N, C) `values` that each point's counterpart has."""
@@ -72,7 +70,7 @@ def find_mirror(mean: Form) -> Mirror:
     _check_symmetry(mean, lengths(matches().interpolate(mean.corners, points) - moved))
     for times in tuning.MIRROR_BLURS * bool(len(cells.edges)):
         moved += mean.blurred(matches().interpolate(mean.corners, points) - moved, times)
-    return Mirror(matches(), mean.corners, tuple(parts), tuple(partners.tolist()))
+    return Mirror(matches(), mean.corners, tuple(parts))
 
 
 def _best_reflection(mean: Form) -> Similarity:
@@ -123,7 +121,9 @@ def _check_symmetry(mean: Form, gaps: Array) -> None:
     radius = np.sqrt(mean.points.var(0).sum())
     # A sphere's square root of area, and half a circle's length, are both some three radii.
     extent = mean.extents.sum()
-    size = np.sqrt(extent) if mean.is_surface else extent / 2 if len(mean.cells.lines) else 3 * radius
+    size = (
+        np.sqrt(extent) if mean.is_surface else extent / 2 if len(mean.cells.lines) else 3 * radius
+    )
     gap = np.sqrt(np.average(gaps**2, weights=mean.extents))
     if gap > tuning.MOST_MIRROR_GAP * size:
         cause = f"Its mean is not symmetric: its mirror image lies about {gap:.3g} mm from it."

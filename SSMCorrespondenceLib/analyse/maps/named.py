@@ -75,6 +75,10 @@ class Sampled:
         return 100 * np.expm1(values) if self.kind.is_ratio else values
 
 
+def is_named(choice: MapChoice, name: str) -> bool:
+    return isinstance(choice, str) and choice.casefold() == name
+
+
 def sample_map(choice: MapChoice, request: MapRequest) -> Sampled:
     """The chosen map of each of the request's members."""
     kind, argument = _look_up(choice, request)
@@ -106,7 +110,7 @@ def _look_up(choice: MapChoice, request: MapRequest) -> tuple[MapKind, str]:
 
 def _completed(kind: MapKind, values: Array, request: MapRequest) -> Sampled:
     """Drop the points that many subjects lack, and fill the other gaps."""
-    present, mean = np.isfinite(values).all(2), request.model.mean
+    present, mean = np.isfinite(values.sum(2)), request.model.mean
     has_any = present.any(1)
     known = present[has_any].sum(0) >= max(tuning.FEWEST_WITH_VALUE * has_any.sum(), 1)
     subject = f"The map of {kind.title}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -13,14 +13,15 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.form import Form
 from ...geometry.measures import outward_normals
-from ...io.cohorts.reader import with_scans
+from ...io.cohorts.reader import read_cohort, with_scans
 from ...io.cohorts.structures import read_structures
 from ...io.names import listing, name_key
 from ...model import Member, ShapeModel
 from ...options import Options
 from ...progress import Progress, silent
+from ...runtime.workers import Workers
 from ...shapes import Array, Cells, Structure, Subject
-from ..regions.subjects import member_subjects
+from ..transfer.surface_files import find_surface_files
 from .alignment import aligned_shapes
 
 
@@ -30,7 +31,7 @@ class MapRequest:
 
     Attributes:
         keeps_size: whether lengths are the subjects' own, or are scaled to one size.
-        cohort: the subjects' files, if those that the model names are not meant.
+        inputs: the subjects' files or folders, if those that the model names are not meant.
         images: a folder of scans, likewise.
         argument: what follows the colon in a name such as "array:thickness".
     """
@@ -38,7 +39,7 @@ class MapRequest:
     model: ShapeModel
     members: Sequence[Member]
     keeps_size: bool = True
-    cohort: Sequence[Subject] | None = None
+    inputs: Sequence[Path] = ()
     images: str | PathLike[str] | None = None
     progress: Progress = silent
     argument: str = ""
@@ -58,7 +59,15 @@ class MapRequest:
 
     def subjects(self) -> list[Subject] | None:
         """Each member's files, or None if they are not where the model says."""
-        return member_subjects(replace(self.model, members=tuple(self.members)), self.cohort, False)
+        if not self.inputs:
+            found = find_surface_files(self.members, (), (), Workers(1))
+            known = [Subject(e.name, own.files) for e, own in zip(self.members, found, strict=True)]
+            return known if all(each.files for each in known) else None
+        given = {name_key(each.name): each for each in read_cohort(self.inputs)}
+        if missing := [each.name for each in self.members if name_key(each.name) not in given]:
+            cause = "No file in --shapes is named after them."
+            raise InputError(listing(missing), cause, "Give a file for each subject.")
+        return [given[name_key(each.name)] for each in self.members]
 
     def structures(self, subject: Subject) -> tuple[Structure, ...]:
         """One of the `subjects`, read as it was for the model."""
@@ -66,9 +75,9 @@ class MapRequest:
         return read_structures(subject, options.labels, options.separate)
 
     def scans(self) -> list[Path]:
-        """Each member's scan: from `images`, the `cohort`, or those the model was built with."""
+        """Each member's scan: from `images`, a table in `inputs`, or the model's own."""
         names = [each.name for each in self.members]
-        subjects = self.cohort or ()
+        subjects: Sequence[Subject] = read_cohort(self.inputs) if self.inputs else ()
         if self.images is not None:
             files = (tuple(map(Path, each.files or [each.name])) for each in self.members)
             subjects = with_scans(list(map(Subject, names, files)), Path(self.images))

@@ -33,7 +33,8 @@ def scan_intensity(request: MapRequest) -> Array:
     if not np.isfinite(height):
         remedy = "Give mm along the outward normal, as in intensity:-1.5 for just inside."
         raise InputError("map", f'"{request.argument}" is not a distance.', remedy)
-    rows, problems = [], []
+    rows = []
+    problems: list[Problem] = []
     scans = request.scans()
     for form, member, path in zip(request.forms("Sampling"), request.members, scans, strict=True):
         try:
@@ -62,16 +63,19 @@ def mesh_array(request: MapRequest) -> Array:
         raise InputError("map", "It names no array.", "Give its name, as in array:thickness.")
     if subjects is None:
         cause = "The meshes that it was built from were not found."
-        raise InputError("The model", cause, "Give them with --inputs.")
-    rows, problems = [], []
+        raise InputError("The model", cause, "Give them with --shapes.")
+    rows = []
+    problems: list[Problem] = []
     for form, subject in zip(request.forms("Sampling"), subjects, strict=True):
         files = [each for each in subject.files if formats.extension(each) in ANNOTATED_MESHES]
         if not files:
-            remedy = "Give meshes that hold the array with --inputs, named after the subjects."
+            remedy = "Give meshes that hold the array with --shapes, named after the subjects."
             problems.append(Problem(subject.name, "It has no .vtk or .vtp mesh.", remedy))
             continue
         try:
-            found = [transfer_mesh_values(read_annotated_mesh(e, [name]), form.points) for e in files]
+            found = [
+                transfer_mesh_values(read_annotated_mesh(e, [name]), form.points) for e in files
+            ]
         except InputError as error:
             problems += error.problems
             continue
@@ -90,7 +94,7 @@ def mesh_array(request: MapRequest) -> Array:
 def table_values(request: MapRequest) -> Array:
     """(S, N) from the CSV file that the argument names, which is laid out as `map` writes it."""
     model, path = request.model, Path(request.argument)
-    table, absent, _ = match_rows(model, read_table(path))
+    table, absent, _ = match_rows(model.members, read_table(path))
     names = [each.name for each in request.members]
     if missing := [name for name in names if name in absent]:
         raise InputError(path, f"It has no row for {listing(missing)}.", "Add their values.")

@@ -1,9 +1,5 @@
 """Tuned constants of the per-subject maps."""
 
-# Sizes are arbitrary if the SD of their logarithms exceeds this. It is 0.05 to 0.15 for one organ
-# of adults and about 0.3 from infancy to adulthood, and 0.4 makes a five-fold range usual.
-ARBITRARY_LOG_SIZE_SD = 0.4
-
 # A point is kept if this share of the subjects have a value there. The others take the value of
 # their own nearest point, which says nothing of their group.
 FEWEST_WITH_VALUE = 0.9

@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ...io.tables.memory import TableLike
 from ...io.tables.variables import Variable
 from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
 from .amounts import Amount
+from .covariates import covariate_table
 from .design import Design, build_design, build_designs
 from .permutation import check_permutations, tail_probabilities
 from .point_tests import Permutations, PointTest, combined_p, explained, permute
 from .pose_effects import PoseEffect, analyse_poses
 from .response import Response, plan_response
-from .study import Study, study_table
+from .study import Study
 from .terms import Formula, Interaction
 
 
@@ -206,7 +208,7 @@ class Effect:
 def analyse_effect(
     model: ShapeModel,
     effect: str,
-    table: Any = None,
+    table: TableLike | None = None,
     *,
     permutations: int = 5000,
     seed: int = 0,
@@ -223,10 +225,7 @@ def analyse_effect(
     which the term varies.
     """
     check_permutations(permutations, seed, fewest=19)
-    formula = Formula.parse(effect, study_table(model, table).find)
-    if choices.get("together"):
-        remedy = "Use --change, or test the column of visits within each patient."
-        raise InputError("together", "Only a classifier takes several visits together.", remedy)
+    formula = Formula.parse(effect, covariate_table(model, table)[0].find)
     if choices.get("size", "auto") == "auto" and any(map(is_size, formula.columns)):
         choices["size"] = "remove"
     response = plan_response(model, formula.columns, table, progress=progress, **choices)
@@ -234,7 +233,7 @@ def analyse_effect(
     if response.choice is None:
         tested = response.offsets(response.tests_size)
     whole, run = _compact_rows(tested), Permutations(permutations, seed, progress)
-    effects, notes = [], list(response.notes)
+    effects, notes = [], [*response.notes, *response.size_notes]
     for study, wider in formula.studies(response.study):
         designs = build_designs(study, whole, compare, notes)
         own = [_test(study, design, wider, response, whole, run) for design in designs]

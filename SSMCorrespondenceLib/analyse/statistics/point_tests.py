@@ -21,7 +21,7 @@ class PointTest:
 
     Attributes:
         title: what was tested, and whether it keeps size.
-        effects: (K, N) in the `unit`, for each step of the variable; NaN where the map has no value.
+        effects: (K, N) in the `unit`, for each step of the variable; NaN where the map has none.
         is_signed: False if the `effects` are the lengths of vectors.
         r2, p_uncorrected, p_fwe, p_fdr: (N,) for any of the steps.
         step_fwe, step_fdr: (K, N) with three or more groups, those of each pair by itself.
@@ -80,7 +80,8 @@ def permute(
             p_values,
             p_fwe,
             p_fdr,
-            *(np.broadcast_to(each, steps.shape[:2]) for each in (p_fwe, p_fdr)),
+            np.broadcast_to(p_fwe, steps.shape[:2]),
+            np.broadcast_to(p_fdr, steps.shape[:2]),
             null,
         )
     return tests, nulls[:count]

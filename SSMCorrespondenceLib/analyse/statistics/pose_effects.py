@@ -49,7 +49,7 @@ def analyse_poses(
     if not is_joint(model):
         return None
     poses = relative_poses(model)
-    if any(name in poses.columns for name in study.named):
+    if any(each.name in poses.columns for each in (study.variable, *study.adjust)):
         return None
     variables = tuple(each for each in poses.variables if each.axis)
     values = study.rows(np.column_stack([each.values[study.chosen] for each in variables]))

@@ -5,34 +5,47 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
 from ...geometry.form import Form
+from ...io.cohorts.subject_tables import SIDES
+from ...io.files import PathLike, as_paths
+from ...io.tables.memory import TableLike
 from ...model import ShapeModel
+from ...options import as_names
 from ...progress import Progress, silent
-from ...shapes import Array, Subject
+from ...runtime.workers import Workers
+from ...shapes import Array
 from ..choices import check_choice
 from ..maps.alignment import has_arbitrary_scales
-from ..maps.named import MAPS, MapChoice, Sampled, sample_map
+from ..maps.named import MAPS, MapChoice, Sampled, is_named, sample_map
 from ..maps.request import MapRequest, along, measuring_normals
+from ..measures.given_sizes import AREA, VOLUME
+from ..measures.sizes import subject_sizes
 from .amounts import Quantity
-from .study import Study, plan_study, plan_whole_cohort, study_table
+from .covariates import covariate_table
+from .study import Study, plan_study
 
 SIZES = ("auto", "keep", "remove")
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """The values of a `study`'s R rows. `choice` names their map, or is None for shape itself."""
+    """The values of a `study`'s R rows. `choice` names their map, or is None for shape itself.
+
+    Attributes:
+        has_scale: whether the subjects are in one unit, so that their sizes can be compared.
+        is_between_sides: whether each row is a patient's left side minus the right.
+    """
 
     study: Study
     request: MapRequest
     choice: MapChoice | None
-    is_between_sides: bool = False
+    has_scale: bool
+    is_between_sides: bool
 
     @property
     def model(self) -> ShapeModel:
@@ -48,6 +61,19 @@ class Response:
         return self.is_change or self.main.kind.is_difference
 
     @property
+    def is_asymmetry(self) -> bool:
+        return self.is_between_sides or self.main.kind.is_difference
+
+    @property
+    def unit(self) -> str:
+        return self.main.kind.unit
+
+    @property
+    def follows_size(self) -> bool:
+        """Whether it matters if size is kept or removed."""
+        return self.main.kind.follows_size
+
+    @property
     def title(self) -> str:
         """What a sentence calls it, such as "change in local area (ES minus ED)"."""
         name = "shape" if self.choice is None else self._sampled.kind.title
@@ -55,7 +81,9 @@ class Response:
             return name
         if self.is_between_sides:
             return f"asymmetry ({visits.title})"
-        return f"change in {name} ({visits.title})" if self.is_change else f"{name} at {visits.title}"
+        return (
+            f"change in {name} ({visits.title})" if self.is_change else f"{name} at {visits.title}"
+        )
 
     @cached_property
     def mean(self) -> Array:
@@ -101,17 +129,17 @@ class Response:
 
     @cached_property
     def quantities(self) -> dict[str, Quantity]:
-        """One number for each row, by name: sizes for shape, and the average of a map."""
-        quantities = {}
-        if self.choice is None:
-            logs = {name: np.log(sizes) for name, sizes in _sizes(self.request).items()}
-            quantities = {e: Quantity(self.study.rows(v[:, None])[:, 0]) for e, v in logs.items()}
-        is_asymmetry = self.is_between_sides or self.main.kind.is_difference
-        if is_asymmetry and not (self.is_change and not self.is_between_sides):
-            quantities["asymmetry index"] = Quantity(self.rms(self.main.values), self.main.kind.unit)
-        elif self.choice is not None and self.main.values.shape[2] == 1:
-            means = self.main.values[..., 0] @ self.weights
-            quantities["mean"] = Quantity(means, self.main.kind.unit)
+        """One number for each row, by name and with the one that says most first.
+
+        They are the sizes for shape, the index for an asymmetry, and the mean for another map.
+        """
+        quantities, main = {}, self.main
+        if self.is_asymmetry and (self.is_between_sides or not self.is_change):
+            quantities["asymmetry index"] = Quantity(self.rms(main.values), self.unit)
+        elif self.choice is not None and main.values.shape[2] == 1:
+            quantities["mean"] = Quantity(main.values[..., 0] @ self.weights, self.unit)
+        for name, values in self._sizes[0].items():
+            quantities[name] = Quantity(self.study.rows(np.log(values)[:, None])[:, 0])
         return quantities
 
     def rms(self, values: Array) -> Array:
@@ -120,7 +148,37 @@ class Response:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (*self.study.notes, *self.main.notes)
+        arbitrary = (
+            "The subjects' sizes differ too much to be in one unit, so size was removed. If the "
+            "sizes are real, use --size keep."
+        )
+        own = [arbitrary] * (self.follows_size and not self.has_scale)
+        return (*self.study.notes, *own, *self.main.notes)
+
+    @property
+    def size_notes(self) -> tuple[str, ...]:
+        """What should be known about the sizes among the `quantities`."""
+        return self._sizes[1]
+
+    @cached_property
+    def _sizes(self) -> tuple[dict[str, Array], tuple[str, ...]]:
+        """The chosen members' (S,) sizes, and remarks. Area stands in where there is no volume."""
+        if self.choice is not None:
+            return {}, ()
+        model, members = self.model, self.request.members
+        radii = {"size": np.array([model.radius(each) for each in members])}
+        if not self.has_scale:
+            return radii, ()
+        sizes = subject_sizes(model, members, shapes=self.request.inputs, workers=Workers(1))
+        for name, column in (("volume", VOLUME), ("area", AREA)):
+            found = {
+                key.removesuffix(column).replace("_", " ") + name: values
+                for key, values in sizes.columns.items()
+                if key.endswith(column) and (values > 0).all()
+            }
+            if found:
+                return found | radii, sizes.notes * bool(sizes.estimated.any())
+        return radii, ()
 
     @cached_property
     def _other(self) -> MapRequest:
@@ -141,13 +199,14 @@ class Response:
 def plan_response(
     model: ShapeModel,
     columns: Sequence[str],
-    table: Any = None,
+    table: TableLike | None = None,
     *,
-    map: MapChoice | None = None,
+    map: MapChoice = "shape",
     size: str = "auto",
-    cohort: Iterable[Subject] | None = None,
-    images: str | PathLike[str] | None = None,
+    shapes: PathLike | Iterable[PathLike] = (),
+    images: PathLike | None = None,
     progress: Progress = silent,
+    takes_several: bool = False,
     **choices: Any,
 ) -> Response:
     """The study of these `columns`, and what it analyses. `choices` are those of `plan_study`.
@@ -155,50 +214,39 @@ def plan_response(
     Args:
         map: a per-subject map to analyse in place of shape; docs/maps.md lists them.
         size: "keep" or "remove". "auto" keeps it, unless the subjects' scales are arbitrary.
-        cohort, images: the subjects' files and a folder of their scans, for a map that reads them.
+        shapes, images: the subjects' files and a folder of their scans, for a map that reads them.
+        takes_several: whether the analysis can take several visits `together`.
     """
     check_choice("size", size, SIZES)
-    is_asymmetry = isinstance(map, str) and map.casefold() == "asymmetry"
-    if is_between_sides := is_asymmetry and _has_both_sides(model, table):
+    if choices.get("together") and not takes_several:
+        remedy = "Use change, or test the column of visits within each patient."
+        raise InputError("together", "Only a classifier takes several visits together.", remedy)
+    sides = _sides(model, table) if is_named(map, "asymmetry") else ()
+    if is_between_sides := len(sides) == 2:
         if choices.get("change") or choices.get("together"):
             cause = "The two sides of a patient are already compared with each other."
             raise InputError("change", cause, "Analyse the sides of one visit at a time.")
-        map, choices = None, choices | {"change": "side", "visits": _sides(model, table)}
-    if isinstance(map, str) and map.casefold() == "shape":
-        map = None
-    if columns:
-        adjust = choices.pop("adjust", ())
-        adjust = [*columns[1:], *([adjust] if isinstance(adjust, str) else adjust)]
-        study = plan_study(model, columns[0], table, adjust=adjust, **choices)
-    else:
-        study = plan_whole_cohort(model, table, **choices)
+        map, choices = "shape", choices | {"change": "side", "visits": sides}
+    adjust = (*columns[1:], *as_names(choices.pop("adjust", ())))
+    study = plan_study(model, next(iter(columns), None), table, adjust=adjust, **choices)
     members = [model.members[at] for at in study.chosen]
     if is_between_sides and len({each.mirrored for each in members}) < 2:
         cause = "No side was mirrored, so the points of left and right do not correspond."
         raise InputError("The model", cause, "Build it with a side column, and with --mirror auto.")
-    keeps_size = size != "remove"
-    if size == "auto" and has_arbitrary_scales(model, members):
-        keeps_size = False
-        note = (
-            "The subjects' sizes differ too much to be in one unit, so size was removed. If the "
-            "sizes are real, use --size keep."
-        )
-        study = replace(study, notes=(*study.notes, note), has_scale=False)
-    files = None if cohort is None else tuple(cohort)
-    request = MapRequest(model, members, keeps_size, files, images, progress)
-    return Response(study, request, map, is_between_sides)
+    has_scale = size == "keep" or not has_arbitrary_scales(model, members)
+    keeps_size = has_scale and size != "remove"
+    request = MapRequest(model, members, keeps_size, as_paths(shapes), images, progress)
+    choice = None if is_named(map, "shape") else map
+    return Response(study, request, choice, has_scale, is_between_sides)
 
 
-def _sides(model: ShapeModel, table: Any) -> list[str]:
+def _sides(model: ShapeModel, table: TableLike | None) -> list[str]:
     """How the table spells right and left, as far as it has them."""
-    rows = study_table(model, table)
-    cells = rows.column("side") if rows.find("side") else ()
-    spelt = {cell[:1].upper(): cell for cell in cells}
+    rows = covariate_table(model, table)[0]
+    spelt = {
+        SIDES.get(cell.lower()): cell for cell in (rows.find("side") and rows.column("side")) or ()
+    }
     return [spelt[side] for side in "RL" if side in spelt]
-
-
-def _has_both_sides(model: ShapeModel, table: Any) -> bool:
-    return len(_sides(model, table)) == 2
 
 
 def _titled(sampled: Sampled, keeps_size: bool) -> Sampled:
@@ -206,14 +254,3 @@ def _titled(sampled: Sampled, keeps_size: bool) -> Sampled:
         return sampled
     title = f"{sampled.kind.title}, size {'kept' if keeps_size else 'removed'}"
     return replace(sampled, kind=replace(sampled.kind, title=title))
-
-
-def _sizes(request: MapRequest) -> dict[str, Array]:
-    from ...geometry.measures import enclosed_volume
-
-    model = request.model
-    sizes = {"size": np.array([model.radius(each) for each in request.members])}
-    if len(model.cells.triangles):
-        volumes = [enclosed_volume(e.points, model.cells.triangles) for e in request.members]
-        sizes["volume"] = np.abs(volumes)
-    return sizes

@@ -109,7 +109,6 @@ def subject_maps(
     """
     check_permutations(permutations, seed, fewest=19)
     response = plan_response(model, (), table, map=map, progress=progress, **choices)
-    response.study.refuse_together()
     return SubjectMaps(response, _shared_part(response, Permutations(permutations, seed, progress)))
 
 
@@ -122,7 +121,9 @@ def _shared_part(response: Response, run: Permutations) -> SharedPart | None:
     rows = np.array([main.values[units == unit].mean(0) for unit in range(count)])
     pairs = replace(main, values=np.concatenate([np.zeros_like(rows), rows]))
     weighted = (pairs.values * np.sqrt(response.weights)[:, None]).reshape(2 * count, -1)
-    whole = np.linalg.qr(weighted.T, mode="r").T
+    whole = np.linalg.qr(weighted.T).R.T
     tests, (null_whole,) = permute(Design.of_pairs(count), {"main": pairs}, [whole], run)
-    sizes = main.in_unit(response.rms(np.array([rows.mean(0), rows.std(0, ddof=1)])))
-    return SharedPart(count, *sizes, combined_p(null_whole, tests["main"].null_peak), tests["main"])
+    mean, spread = main.in_unit(response.rms(np.array([rows.mean(0), rows.std(0, ddof=1)])))
+    return SharedPart(
+        count, mean, spread, combined_p(null_whole, tests["main"].null_peak), tests["main"]
+    )

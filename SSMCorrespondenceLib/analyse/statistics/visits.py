@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError
 from ...io.names import listing
 from ...io.tables.numbers import is_number
-from ...io.tables.variables import Variable
+from ...io.tables.variables import Variable, group_key
 from ...shapes import Array
 
 
@@ -39,7 +39,11 @@ class Visits:
         """What a row is, such as "ES minus ED"."""
         if not (groups := self.variable.groups):
             return f"per unit of {self.variable.name}"
-        names = groups if not all(map(is_number, groups)) else [f"{self.variable.name} {e}" for e in groups]
+        names = (
+            groups
+            if not all(map(is_number, groups))
+            else [f"{self.variable.name} {e}" for e in groups]
+        )
         return " minus ".join(names[::-1]) if self.is_change else " and ".join(names)
 
     def __call__(self, values: Array) -> Array:
@@ -63,15 +67,14 @@ class Visits:
             times = visit.values - totals(visit.values) / totals(np.ones(len(patients)))
             slopes = times / totals(times**2)
             return cls(blocks.name, visit, True, patients, slopes[None], firsts)
-        at_visit = np.eye(len(visit.groups))[visit.values].T
-        means = np.array([each / totals(each) for each in at_visit])
-        if together:
-            return cls(blocks.name, visit, False, patients, means, firsts)
-        if len(visit.groups) > 2:
+        if len(visit.groups) > 2 and not together:
             cause = f"It has {len(visit.groups)} values: {listing(visit.groups)}."
             remedy = "Choose two with --visit, or use --continuous for a rate of change."
             raise InputError(f'Column "{visit.name}"', cause, remedy)
-        return cls(blocks.name, visit, True, patients, np.diff(means, axis=0), firsts)
+        at_visit = np.eye(len(visit.groups))[visit.values].T
+        means = np.array([each / totals(each) for each in at_visit])
+        weights = means if together else np.diff(means, axis=0)
+        return cls(blocks.name, visit, not together, patients, weights, firsts)
 
     def at_first(self, variable: Variable, notes: list[str]) -> Variable:
         """The `variable` with one value for each patient. A note says if that was a choice."""
@@ -85,10 +88,13 @@ class Visits:
         return Variable(variable.name, values, variable.groups)
 
 
-def incomplete(visits: Sequence[str], patients: Sequence[str], needs_all: bool) -> list[bool]:
-    """Which shapes are of a patient who lacks a visit. A rate of change needs only two."""
+def incomplete(shapes: Sequence[tuple[str, ...]], needs_all: bool) -> list[str]:
+    """The names of the shapes whose patient lacks a visit. A change needs only two.
+
+    Each of the `shapes` is a name, a visit and a patient.
+    """
     seen: dict[str, set[str]] = {}
-    for visit, patient in zip(visits, patients, strict=True):
-        seen.setdefault(patient, set()).add(visit)
-    needed = max(2, len(set(visits)) * needs_all)
-    return [len(seen[patient]) < needed for patient in patients]
+    for _, visit, patient in shapes:
+        seen.setdefault(group_key(patient), set()).add(group_key(visit))
+    needed = max(2, len(set().union(*seen.values())) * needs_all)
+    return [name for name, _, patient in shapes if len(seen[group_key(patient)]) < needed]

@@ -10,12 +10,11 @@ from argparse import ArgumentParser, Namespace
 from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output
 from ..console import Console
-from ..study_arguments import MAP_HELP, add_study_arguments, study_inputs, study_keywords
+from ..study_arguments import add_study_arguments, study_inputs, study_keywords
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("--map", default="shape", metavar="MAP", help=f"{MAP_HELP} Default: shape.")
     add_study_arguments(parser, permutations=5000, has_variable=False)
     add_output(parser)
 
@@ -29,4 +28,6 @@ def run(arguments: Namespace, console: Console) -> None:
     check_output_folder(out, study_inputs(arguments), overwrite)
     model = load_model(arguments.model)
     maps = subject_maps(model, progress=console.progress, **study_keywords(arguments))
-    print_summary(console, write_maps(maps, out, overwrite, arguments.report), out, arguments.report)
+    print_summary(
+        console, write_maps(maps, out, overwrite, arguments.report), out, arguments.report
+    )

@@ -1,4 +1,4 @@
-"""Predict the class of new subjects with a saved classifier.
+"""Predict the class or number of new subjects with a saved classifier.
 
 First bring the subjects into correspondence with `fit`, using the model that
 the classifier was trained on. Any subject that cannot be used is listed, and the
@@ -18,6 +18,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("classifier", type=Path, metavar="CLASSIFIER", help=about)
     about = "The points folder that `fit` or `build` wrote, or .particles files from it."
     parser.add_argument("points", nargs="+", type=Path, metavar="POINTS", help=about)
+    about = "For a classifier of several visits, a CSV table of each subject's patient and visit."
+    parser.add_argument("--table", type=Path, metavar="CSV", help=about)
     add_output(parser)
 
 
@@ -27,8 +29,9 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.classify_results import write_predictions
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_output_folder(out, [arguments.classifier, *arguments.points], overwrite)
+    sources = [arguments.classifier, *arguments.points, *filter(None, [arguments.table])]
+    check_output_folder(out, sources, overwrite)
     classifier = load_classifier(arguments.classifier)
-    found = predict(classifier, arguments.points, console.progress)
+    found = predict(classifier, arguments.points, console.progress, table=arguments.table)
     summary = write_predictions(classifier, found, out, overwrite, arguments.report)
     print_summary(console, summary, out, arguments.report)

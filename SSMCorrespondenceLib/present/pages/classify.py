@@ -84,7 +84,7 @@ def pattern_maps(result: CrossValidation) -> dict[str, Array]:
     if response.choice is None:
         patterns = along(patterns, response.normals)
     return {
-        f"{title}{part}": response.shown(values)
+        f"{title}{part}": response.main.shown(values)
         for title, own in zip(pattern_titles(result), patterns, strict=True)
         for part, values in zip(parts, own, strict=True)
     }
@@ -108,7 +108,10 @@ def regression_page(result: Regression) -> Page:
         "Mean error": figure(result.mean_absolute_error),
     }
     true, ends = study.variable.values, np.percentile(study.variable.values, [0, 100])
-    series = [Series("Subjects", true, result.predicted, labels=study.names), Series("No error", ends, ends)]
+    series = [
+        Series("Subjects", true, result.predicted, labels=study.names),
+        Series("No error", ends, ends),
+    ]
     chart = scatter_chart("Held-out predictions", series, f"True {name}", f"Predicted {name}")
     chart.spec["data"][1] |= {"mode": "lines", "line": {"dash": "dash"}}
     blocks = [chart]

@@ -8,7 +8,7 @@ from ...analyse.statistics.subject_maps import SubjectMaps
 from ...shapes import Array
 from ...wording import capitalised
 from ..folder.analysis import left_out_tables, p_text, row_count, unit_suffix
-from ..report.page import Page, Section, Table
+from ..report.page import Figure, Page, Section, Table
 from ..report.shape_view import shape_view
 from ..report.words import with_unit
 from .point_maps import ALPHA, colour_key, colourings_of, masked_colourings, significant_points
@@ -34,8 +34,7 @@ def map_summary(maps: SubjectMaps) -> list[str]:
     low, middle, high = (with_unit(each, unit) for each in np.percentile(values, [0, 50, 100]))
     kept = f", with size {'kept' if response.request.keeps_size else 'removed'}"
     sentences = [
-        f"Mapped {response.title} in {row_count(response.study)}"
-        f"{kept * response.main.kind.follows_size}.",
+        f"Mapped {response.title} in {row_count(response.study)}{kept * response.follows_size}.",
         f"Its {name} over the shape has a median of {middle}, and runs from {low} to {high}.",
     ]
     if shared := maps.shared:
@@ -56,8 +55,8 @@ def map_page(maps: SubjectMaps) -> Page:
     response, unit, summary = maps.response, maps.unit, map_summary(maps)
     mean, cells, main = response.mean, response.model.cells, response.main
     # Only a map that is measured from a natural zero has two signs worth telling apart.
-    signed = main.values.shape[2] == 1 and (response.is_difference or main.kind.follows_size)
-    key = colour_key(signed, main.kind.follows_size and unit == "mm")
+    signed = main.values.shape[2] == 1 and (response.is_difference or response.follows_size)
+    key = colour_key(signed, response.follows_size and unit == "mm")
     cohort = colourings_of(["Mean"], maps.mean[None], unit, signed)
     facts: dict[str, object] = {"Subjects": len(maps.names)}
     if shared := maps.shared:
@@ -77,12 +76,15 @@ def map_page(maps: SubjectMaps) -> Page:
     own = colourings_of([maps.names[at] for at in shown], maps.values[shown], unit, signed)
     caption = key + f" The menu has the first {_MOST_SHOWN}." * (len(order) > _MOST_SHOWN)
     rows = [[maps.names[at], *(each[at] for each in columns.values())] for at in order]
-    blocks = [
+    blocks: list[Figure | Table] = [
         shape_view("", mean, cells, (), own, caption, wide=False),
         Table(["Subject", *columns], rows, "Largest first", wide=False),
         *left_out_tables(response.study),
     ]
     text = "Each map is drawn on the mean shape. An index is a map's root mean square, by area."
     told = len(summary) - len(response.notes)
-    sections = [Section("Cohort", " ".join(summary[2:told]), views), Section("Subjects", text, blocks)]
+    sections = [
+        Section("Cohort", " ".join(summary[2:told]), views),
+        Section("Subjects", text, blocks),
+    ]
     return Page(capitalised(response.title), " ".join(summary[:2]), facts, sections, response.notes)

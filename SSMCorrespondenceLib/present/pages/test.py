@@ -15,7 +15,15 @@ from ..report.words import figure, with_unit
 from .outline_figures import trace_path
 from .parts import POSE_AXES
 from .point_maps import ALPHA, colour_key, colourings_of, masked_colourings
-from .test_summary import amount_text, amount_title, effect_remarks, headline, pose_sentences, shown_amounts, step_titles
+from .test_summary import (
+    amount_text,
+    amount_title,
+    effect_remarks,
+    headline,
+    pose_sentences,
+    shown_amounts,
+    step_titles,
+)
 from .test_terms import terms_section
 
 _REARRANGED = {
@@ -99,7 +107,7 @@ def _group_maps(effect: Effect) -> list[Section]:
     if not (means := effect.group_maps):
         return []
     main, response = effect.maps["main"], effect.response
-    signed = main.is_signed and (response.is_difference or response.main.kind.follows_size)
+    signed = main.is_signed and (response.is_difference or response.follows_size)
     colourings = colourings_of(list(means), np.array(list(means.values())), main.unit, signed)
     view = shape_view("", effect.mean, effect.cells, (), colourings)
     return [Section("Group means", f"Each group's mean {response.title}, on one scale.", [view])]
@@ -164,7 +172,7 @@ def _evidence(effect: Effect) -> Section:
     rows = [
         ["Global p (whole shape or any patch)", p_text(effect.p_global)],
         ["p of the whole shape (Procrustes ANOVA)", p_text(effect.p_procrustes)],
-        *[["Size in these two tests", size]] * effect.response.main.kind.follows_size,
+        *[["Size in these two tests", size]] * effect.response.follows_size,
         [f"Goodall's F {effect.degrees}", figure(effect.f)],
         ["Adjusted for", ", ".join(each.name for each in study.adjust) or "nothing"],
         *([f"Subjects in {name}", f"{size:,}"] for name, size in group_sizes(study).items()),

@@ -64,7 +64,9 @@ def amount_title(effect: Effect, name: str) -> str:
     title = "centroid size" if name == "size" else name
     if not (visits := effect.study.visits) or name == "asymmetry index":
         return title
-    return f"the {'difference' if response.is_between_sides else 'change'} in {title} ({visits.title})"
+    return (
+        f"the {'difference' if response.is_between_sides else 'change'} in {title} ({visits.title})"
+    )
 
 
 def amount_text(amount: Amount, step: int) -> tuple[str, str]:
@@ -94,7 +96,7 @@ def _global_sentence(effect: Effect, term: str) -> str:
     sizes = ", ".join(f"{group}: {size:,}" for group, size in group_sizes(study).items())
     kind = f", with size {'kept' if response.tests_size else 'removed'},"
     return (
-        f"{capitalised(response.title)}{kind * response.main.kind.follows_size} "
+        f"{capitalised(response.title)}{kind * response.follows_size} "
         f"{_verb(effect.p_global)} with {term}{f', adjusted for {adjusted}' if adjusted else ''}: "
         f"p = {p_text(effect.p_global)}, from {counted(effect.permutations, 'permutation')} of "
         f"{row_count(study)}{f' ({sizes})' if sizes else ''}."

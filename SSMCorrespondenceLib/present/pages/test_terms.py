@@ -25,7 +25,9 @@ def term_rows(effect: Effect) -> list[list[Any]]:
         for each in (each for each in effect.terms if each.design.stratum == stratum):
             row = start(each.study.variable.name, stratum, each.degrees[0], each.squares.term)
             rows.append([*row, each.f, each.z, each.p_procrustes, each.p_global])
-        rows.append(start("Residuals", stratum, each.degrees[1], each.squares.residual) + [None] * 4)
+        rows.append(
+            start("Residuals", stratum, each.degrees[1], each.squares.residual) + [None] * 4
+        )
     return rows
 
 
