@@ -69,7 +69,7 @@ _HOMES = {
     "write_completions": "present.complete_results",
     "write_effect": "present.test_results",
     "write_maps": "present.map_results",
-    "write_predictions": "present.classify_results",
+    "write_predictions": "present.predict_results",
     "write_results": "present.build_results",
     "write_segmentations": "present.segment_results",
     "write_validation": "present.validation_results",

@@ -50,8 +50,10 @@ def write_effect(
             _term_values(e) | {"file": f"{s}.vtk"} for e, s in zip(terms, stems, strict=True)
         ],
     }
-    meshes = [_map_mesh(effect, "maps", bool(effect.others)), *_expected_shapes(effect)]
-    meshes += [_map_mesh(e, s, True) for e, s in zip(terms, stems, strict=True) if e is not effect]
+    meshes = [_map_mesh(effect, effect, "maps"), *_expected_shapes(effect)]
+    meshes += [
+        _map_mesh(e, effect, s) for e, s in zip(terms, stems, strict=True) if e is not effect
+    ]
     page = partial(effect_page, effect) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
         for term, stem in zip(terms, stems, strict=True):
@@ -133,9 +135,10 @@ def _maps(effect: Effect) -> dict[str, Array]:
     return maps
 
 
-def _map_mesh(effect: Effect, stem: str, names_term: bool) -> Mesh:
+def _map_mesh(effect: Effect, main: Effect, stem: str) -> Mesh:
+    """The maps of an `effect`, which is one of the terms of `main`."""
     arrays, views = _maps(effect), []
-    term = f"{term_title(effect)}. " * names_term
+    term = f"{term_title(effect, main)}. " * bool(main.others)
     for name, test in effect.maps.items():
         titles = [f"{term}{each}; {test.title}" for each in step_titles(effect)]
         plain, masked = (

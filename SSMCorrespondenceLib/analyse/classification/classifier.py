@@ -206,6 +206,6 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
 
 
 def probabilities(method: str, scores: Array) -> Array:
-    """(..., K) class probabilities from (..., K) decision values. Only LDA and logistic have any."""
+    """(..., K) probabilities from (..., K) decision values. A method without any gives NaN."""
     odds = np.exp(scores - scores.max(-1, keepdims=True))
     return odds / odds.sum(-1, keepdims=True) * (np.nan if method in ("svm", REGRESSION) else 1)

@@ -21,7 +21,7 @@ from ...runtime.workers import Workers
 from ...shapes import Array
 from ..choices import check_choice
 from ..maps.alignment import has_arbitrary_scales
-from ..maps.named import MAPS, MapChoice, Sampled, is_named, sample_map
+from ..maps.named import MAPS, MapChoice, MapKind, Sampled, is_named, sample_map
 from ..maps.request import MapRequest, along, measuring_normals
 from ..measures.given_sizes import AREA, VOLUME
 from ..measures.sizes import subject_sizes
@@ -58,25 +58,25 @@ class Response:
     @property
     def is_difference(self) -> bool:
         """Whether zero means that there is no change, or no asymmetry."""
-        return self.is_change or self.main.kind.is_difference
+        return self.is_change or self._kind.is_difference
 
     @property
     def is_asymmetry(self) -> bool:
-        return self.is_between_sides or self.main.kind.is_difference
+        return self.is_between_sides or self._kind.is_difference
 
     @property
     def unit(self) -> str:
-        return self.main.kind.unit
+        return self._kind.unit
 
     @property
     def follows_size(self) -> bool:
         """Whether it matters if size is kept or removed."""
-        return self.main.kind.follows_size
+        return self._kind.follows_size
 
     @property
     def title(self) -> str:
         """What a sentence calls it, such as "change in local area (ES minus ED)"."""
-        name = "shape" if self.choice is None else self._sampled.kind.title
+        name = self._kind.title
         if not (visits := self.study.visits):
             return name
         if self.is_between_sides:
@@ -142,6 +142,10 @@ class Response:
             quantities[name] = Quantity(self.study.rows(np.log(values)[:, None])[:, 0])
         return quantities
 
+    def shown(self, values: Array) -> Array:
+        """(..., N) in the `unit`, from (..., N, D) values of the map or differences of them."""
+        return self._sampled.shown(values)
+
     def rms(self, values: Array) -> Array:
         """(...,) the root mean square of (..., N, D) values over the shape."""
         return np.sqrt((values**2).sum(-1) @ self.weights)
@@ -179,6 +183,10 @@ class Response:
             if found:
                 return found | radii, sizes.notes * bool(sizes.estimated.any())
         return radii, ()
+
+    @property
+    def _kind(self) -> MapKind:
+        return MAPS["shape"] if self.choice is None else self._sampled.kind
 
     @cached_property
     def _other(self) -> MapRequest:

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace, console: Console) -> None:
     from ...analyse.classification.classifier import load_classifier
     from ...analyse.classification.prediction import predict
-    from ...present.classify_results import write_predictions
+    from ...present.predict_results import write_predictions
 
     out, overwrite = arguments.out, arguments.overwrite
     sources = [arguments.classifier, *arguments.points, *filter(None, [arguments.table])]

@@ -77,10 +77,7 @@ def group_sizes(study: Study) -> dict[str, int]:
 
 def row_count(study: Study) -> str:
     """How many were analysed, such as "60 subjects"."""
-    count = len(study.names)
-    return (
-        f'{count:,} blocks of "{study.visits.block}"' if study.visits else counted(count, "subject")
-    )
+    return counted(len(study.names), "individual" if study.visits else "subject")
 
 
 def unit_suffix(unit: str) -> str:

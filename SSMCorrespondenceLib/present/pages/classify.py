@@ -84,7 +84,7 @@ def pattern_maps(result: CrossValidation) -> dict[str, Array]:
     if response.choice is None:
         patterns = along(patterns, response.normals)
     return {
-        f"{title}{part}": response.main.shown(values)
+        f"{title}{part}": response.shown(values)
         for title, own in zip(pattern_titles(result), patterns, strict=True)
         for part, values in zip(parts, own, strict=True)
     }

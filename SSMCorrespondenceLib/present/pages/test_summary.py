@@ -36,17 +36,25 @@ def _steps(variable: Variable, step: float) -> list[str]:
     return [f"{name}: per increase of {figure(step)} ({size})"]
 
 
-def term_title(effect: Effect) -> str:
-    """The term's name and, with repeated measures, how it was compared."""
-    name, blocks = effect.study.variable.name, effect.study.blocks
-    return f'{name} {effect.design.stratum} "{blocks.name}" blocks' if blocks else name
+def term_title(term: Effect, effect: Effect) -> str:
+    """The name of one of the `effect`'s terms, and how it was compared if they differ in that."""
+    name, blocks = term.study.variable.name, term.study.blocks
+    if not (blocks and _has_both_strata(effect)):
+        return name
+    if term.design.stratum == "within":
+        return f"{name} within each {blocks.name}"
+    return f"{name} from {blocks.name} to {blocks.name}"
+
+
+def _has_both_strata(effect: Effect) -> bool:
+    return len({each.design.stratum for each in effect.terms}) > 1
 
 
 def headline(effect: Effect) -> list[str]:
     """For each term, a sentence on size or on the map's average, and one on shape."""
     sentences = []
     for term in effect.terms:
-        title = term_title(term) if effect.others else term.study.variable.name
+        title = term_title(term, effect)
         sentences += [_amount_sentence(term, name, title) for name in shown_amounts(term)[:1]]
         sentences.append(_global_sentence(term, title))
     return sentences
@@ -110,7 +118,7 @@ def _verb(p_value: float) -> str:
 def effect_summary(effect: Effect) -> list[str]:
     sentences, (main, *others) = headline(effect), effect.maps.values()
     if effect.others:
-        sentences.append(f"The rest is for {term_title(effect)}; terms.csv has every term.")
+        sentences.append(f"The rest is for {term_title(effect, effect)}; terms.csv has every term.")
     name = effect.study.variable.name
     sentences += [_amount_sentence(effect, each, name) for each in shown_amounts(effect)[1:]]
     sentences.append(significant_points(main))
@@ -152,7 +160,7 @@ def pose_sentences(effect: Effect) -> list[str]:
 def effect_remarks(effect: Effect) -> list[str]:
     """What the reader must know to trust the result."""
     remarks, blocks = list(effect.notes), effect.study.blocks
-    if blocks and len({each.design.stratum for each in effect.terms}) == 1:
+    if blocks and not _has_both_strata(effect):
         each = f'{len(blocks.groups):,} blocks of "{blocks.name}"'
         remarks.append(
             f"Subjects were compared only with others of their own block, in {each}."

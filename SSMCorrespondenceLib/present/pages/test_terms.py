@@ -40,14 +40,17 @@ def terms_section(effect: Effect) -> Section:
     ]
     colourings = []
     for each in effect.others:
-        test, titles = each.maps["main"], [f"{term_title(each)}. {e}" for e in step_titles(each)]
+        test, titles = (
+            each.maps["main"],
+            [f"{term_title(each, effect)}. {e}" for e in step_titles(each)],
+        )
         colourings += colourings_of(titles, test.effects, test.unit, test.is_signed)
         titles = [f"{title}, where significant" for title in titles]
         colourings += masked_colourings(titles, test, test.step_fwe)
     text = (
         "Each term is adjusted for the others, except for those that contain it (type II sums of "
         "squares). The p-values are not corrected for the number of terms. The other sections are "
-        f"for {term_title(effect)}."
+        f"for {term_title(effect, effect)}."
     )
     caption = f"The map of {test.title}. Grey is not significant after family-wise correction."
     view = shape_view("The other terms", effect.mean, effect.cells, (), colourings, caption)
