@@ -90,18 +90,25 @@ class Analyses(Logic):
         """The names of the subjects that are best marked, for `carry`."""
         return suggest_subjects(self.model, count)
 
+    def startMap(self, map: str = "shape", table: Any = None, **flags: Any) -> Job:
+        """Map each subject's "area", "asymmetry", "intensity" or "array:NAME", or its `change`."""
+        return self._analyse("map", *tableArguments(table), map=map, **flags)
+
     def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
-        """Test a column of the model's covariates, or of a CSV file or table node."""
+        """Test a column or a formula, from the model's covariates, a CSV file or a table node."""
         return self._analyse("test", *tableArguments(table), effect=effect, **flags)
 
     def startClassify(self, target: str, table: Any = None, **flags: Any) -> Job:
         """Train a classifier for a column, and cross-validate it."""
         return self._analyse("classify", *tableArguments(table), target=target, **flags)
 
-    def startPredict(self, **flags: Any) -> Job:
-        """Apply the scene's classifier to the subjects that were last fitted."""
+    def startPredict(self, table: Any = None, **flags: Any) -> Job:
+        """Apply the scene's classifier to the subjects that were last fitted.
+
+        A classifier of several visits needs a `table` of their patients and visits.
+        """
         folders = self.finding("classify").files, self.finding("fit").files / "points"
-        return self._analyse("predict", *folders, **flags)
+        return self._analyse("predict", *folders, *tableArguments(table), **flags)
 
     def startSegment(self, scans: Any, start: Any = None, mrf: bool = True, **flags: Any) -> Job:
         """Find the structure in volume nodes, files or folders.
@@ -173,6 +180,7 @@ class Analyses(Logic):
     fit = _blocking(startFit)
     complete = _blocking(startComplete)
     carry = _blocking(startCarry)
+    map = _blocking(startMap)
     test = _blocking(startTest)
     classify = _blocking(startClassify)
     predict = _blocking(startPredict)

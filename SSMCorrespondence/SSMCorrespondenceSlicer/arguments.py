@@ -12,7 +12,13 @@ from .hints import Node
 from .inputs import absolute, isPath
 from .scene import files
 
-_FLAGS = {"labels": "label", "groups": "group", "arrays": "array", "source": "from"}
+_FLAGS = {
+    "labels": "label",
+    "groups": "group",
+    "visits": "visit",
+    "arrays": "array",
+    "source": "from",
+}
 
 
 def flagArguments(flags: Mapping[str, Any]) -> list[str]:

@@ -87,6 +87,7 @@ COMMANDS = {
     ),
     "suggest": Command(output=Output.NOTHING),
     "carry": Command(_("Carried marks"), inSubjectSpace=True),
+    "map": Command(_("Subject maps"), tableBeneath="indices"),
     "test": Command(_("Group test")),
     "classify": Command(_("Classifier")),
     "predict": Command(_("Predictions"), takesModel=False, tableBeneath="predictions"),

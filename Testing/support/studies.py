@@ -13,15 +13,18 @@ from .models import blobs
 
 def study_model(shapes, cells=None, alignment="similarity", **columns):
     members = [Member(f"s{index:02}", shape) for index, shape in enumerate(shapes)]
-    return with_columns(ShapeModel.from_members(members, cells, alignment), **columns)
+    return ShapeModel.from_members(_described(members, columns), cells, alignment)
 
 
 def with_columns(model, **columns):
-    members = tuple(
+    return replace(model, members=_described(model.members, columns))
+
+
+def _described(members, columns):
+    return tuple(
         replace(member, covariates={name: str(cells[at]) for name, cells in columns.items()})
-        for at, member in enumerate(model.members)
+        for at, member in enumerate(members)
     )
-    return replace(model, members=members)
 
 
 def bump(mean, cells, centre=0, radius=5.0):
@@ -48,22 +51,47 @@ class Simulation:
         "partly_paired",
     )
 
+    # These have real effects of other terms, and say how they are analysed.
+    formulas = (
+        "interaction",
+        "beside_an_interaction",
+        "group_by_visit",
+        "group_by_time",
+        "within_beside_between",
+        "between_beside_within",
+        "change",
+        "rate_of_change",
+        "pair_beside_a_third_group",
+        "nearly_confounded",
+        "map_with_gaps",
+    )
+
     def __init__(self):
         pool, self.cells = blobs(400, 24, modes=12, noise=0.1, decay=0.5)
         self.mean = pool.mean(0)
         self.pool = (pool - self.mean) / 3
 
+    def effects(self, design, repeats, permutations=99, **choices):
+        """The term without an effect, in each of so many cohorts."""
+        for seed in range(repeats):
+            number = (self.designs + self.formulas).index(design)
+            self.random = np.random.default_rng([seed, number])
+            offsets, columns, *more = getattr(self, design)()
+            model = study_model(self.mean + offsets, self.cells, **columns)
+            given = {"effect": "x", "adjust": [name for name in columns if name == "age"]}
+            given |= dict(*more) | choices
+            place = given.pop("term", None)
+            effect = analyse_effect(model, permutations=permutations, seed=seed, **given)
+            yield effect if place is None else effect.terms[place]
+
     def p_values(self, design, repeats, permutations=99, **choices):
         """(repeats, 3) the global p-value, and the least family-wise and FDR ones."""
-        found = []
-        for seed in range(repeats):
-            self.random = np.random.default_rng([seed, self.designs.index(design)])
-            offsets, columns = getattr(self, design)()
-            model = study_model(self.mean + offsets, self.cells, **columns)
-            given = {"adjust": [name for name in columns if name == "age"], **choices}
-            effect = analyse_effect(model, "x", permutations=permutations, seed=seed, **given)
-            found.append([effect.p_global, effect.p_fwe.min(), effect.p_fdr.min()])
-        return np.array(found)
+        effects = self.effects(design, repeats, permutations, **choices)
+        return np.array([[e.p_global, e.p_fwe.min(), e.p_fdr.min()] for e in effects])
+
+    def real(self, *variables):
+        """Offsets that follow each of the (S,) `variables` in a direction of its own."""
+        return sum(np.multiply.outer(each, self.draw(1)[0]) for each in variables)
 
     def draw(self, count):
         return np.tensordot(self.random.standard_normal((count, 400)) / 20, self.pool, 1)
@@ -122,3 +150,61 @@ class Simulation:
         offsets, patient = self.repeated([1, 2, 3] * 8)
         age = self.random.normal(60, 10, 24)[patient] + self.random.normal(size=len(patient))
         return offsets, {"x": age, "patient": patient}
+
+    def interaction(self):
+        sex = np.arange(40) < 15
+        years = self.random.normal(size=40) + 0.5 * sex
+        columns = {"sex": sex, "years": years}
+        return self.draw(40) + self.real(sex, years), columns, {"effect": "sex*years"}
+
+    def beside_an_interaction(self):
+        sex = np.arange(40) < 15
+        years = self.random.normal(size=40) + sex
+        columns = {"sex": sex, "years": years}
+        return self.draw(40) + self.real(years), columns, {"effect": "sex*years", "term": 0}
+
+    def group_by_visit(self):
+        offsets, patient = self.repeated([2] * 24)
+        columns = {"group": patient < 9, "visit": np.arange(48) % 2, "patient": patient}
+        offsets += self.real(columns["group"], columns["visit"])
+        return offsets, columns, {"effect": "group*visit"}
+
+    def group_by_time(self):
+        offsets, columns = self.within_over_time()
+        columns["group"] = columns["patient"] < 7
+        offsets += self.real(columns["group"], columns["x"])
+        return offsets, columns, {"effect": "group*x", "compare": "within"}
+
+    def within_beside_between(self):
+        offsets, columns = self.partly_paired()
+        means = np.bincount(columns["patient"], columns["x"]) / np.bincount(columns["patient"])
+        return offsets + self.real(means[columns["patient"]] / 10 - 6), columns, {"term": 1}
+
+    def between_beside_within(self):
+        offsets, columns = self.partly_paired()
+        means = np.bincount(columns["patient"], columns["x"]) / np.bincount(columns["patient"])
+        return offsets + self.real(columns["x"] - means[columns["patient"]]), columns, {"term": 0}
+
+    def change(self):
+        offsets, columns, _ = self.group_by_visit()
+        return offsets, columns, {"effect": "group", "change": "visit"}
+
+    def rate_of_change(self):
+        offsets, columns, _ = self.group_by_time()
+        return offsets, columns, {"effect": "group", "change": "x"}
+
+    def pair_beside_a_third_group(self):
+        """Only the first pair's own test is of no effect."""
+        offsets, columns = self.three_groups()
+        return offsets + 2 * self.real(columns["x"] == "c"), columns
+
+    def nearly_confounded(self):
+        age = self.random.normal(size=40)
+        columns = {"x": age + self.random.normal(0, 0.15, 40), "age": age}
+        return self.draw(40) + self.real(age), columns
+
+    def map_with_gaps(self):
+        """A skewed map, which lacks values only in one group."""
+        values, group = np.exp(self.draw(40)[..., 0]), np.arange(40) < 16
+        values[group[:, None] & (self.random.random(values.shape) < 0.05)] = np.nan
+        return self.draw(40), {"x": group}, {"map": values}

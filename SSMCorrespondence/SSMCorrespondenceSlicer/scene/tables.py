@@ -16,8 +16,8 @@ from .colouring import REGIONS
 from .finding import Finding
 from .results import Results
 
-# The maps' table has a row for every point, and is drawn on the mesh instead.
-_LEFT_OUT = ("maps",)
+# These tables have a row or a column for every point, and are drawn on the mesh instead.
+_LEFT_OUT = ("maps", "values")
 # These columns would show temporary paths for subjects that came from the scene.
 _PATH_COLUMNS = ("file", "image")
 

@@ -28,7 +28,6 @@ from ...model.grouping import Grouping
 from ...model.handedness import is_reflection
 from ...model.procrustes import rms_distance
 from ...shapes import Array, Cells
-from ..maps.alignment import align_to_mean
 
 FILE_NAME = "classifier.ssmc"
 REGRESSION = "regression"
@@ -203,6 +202,15 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
             grouping=read_grouping(arrays, mean),
             visits=visits,
         )
+
+
+def align_to_mean(
+    mean: Array, points: Array, alignment: str, mirrored: bool, grouping: Grouping | None = None
+) -> Array:
+    """(N, 3) points aligned to the mean, alike for training and for new subjects."""
+    grouping = grouping or Grouping.whole(len(mean))
+    size = float(grouping.size(mean)) if alignment == "similarity" else None
+    return grouping.pose(points, mean, size, mirrored)(points)
 
 
 def probabilities(method: str, scores: Array) -> Array:

@@ -8,9 +8,8 @@ import numpy as np
 
 from ...model.procrustes import rms_distance
 from ...shapes import Array
-from ..maps.alignment import align_to_mean
 from ..statistics.response import Response
-from .classifier import Classifier, VisitColumns
+from .classifier import Classifier, VisitColumns, align_to_mean
 
 
 @dataclass(frozen=True, eq=False)

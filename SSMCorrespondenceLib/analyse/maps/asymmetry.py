@@ -11,6 +11,7 @@ from ...model import Member
 from ...preprocess.raw_shape import raw_shape
 from ...shapes import Array
 from ..regions.projection import heights_to_surface
+from . import tuning
 from .mirror import Mirror, find_mirror
 from .request import MapRequest, measuring_normals
 
@@ -29,6 +30,7 @@ def asymmetry(request: MapRequest) -> Array:
         if has_normals:
             surface = subjects and raw_shape(request.structures(subjects[at]), form)
             row = _along_normals(form, mirror, surface or None)[:, None]
+            row *= row.std() > tuning.ASYMMETRY_RESOLUTION * form.spacing
         else:
             # Vectors are compared between subjects, so they must be in the model's frame.
             pose = model.pose(member.points, member.mirrored)

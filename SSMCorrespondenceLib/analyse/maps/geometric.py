@@ -6,8 +6,11 @@ import numpy as np
 
 from ...errors import InputError
 from ...geometry.form import Form
+from ...geometry.measures import lengths, sum_at_corners, triangle_areas
 from ...shapes import Array
 from .request import MapRequest, along, measuring_normals
+
+_BATCH = 100
 
 
 def displacement(request: MapRequest) -> Array:
@@ -27,6 +30,13 @@ def local_area(request: MapRequest) -> Array:
         cause = "The model's points are not joined, so they have no area."
         raise InputError("map", cause, "Choose another map.")
     mean = Form(request.model.mean, cells)
-    extents = [mean.extents, *(Form(each, cells).extents for each in request.shapes)]
-    usual, *own = mean.blurred(np.column_stack(extents)).T
+    shapes = np.concatenate([mean.points[None], request.shapes])
+    batches = np.array_split(shapes, 1 + len(shapes) // _BATCH)
+    if mean.is_surface:
+        corners = cells.triangles
+        extents = np.vstack([triangle_areas(each, corners) for each in batches])
+    else:
+        corners = cells.lines
+        extents = np.vstack([lengths(np.diff(e[:, corners], axis=2))[..., 0] for e in batches])
+    usual, *own = mean.blurred(sum_at_corners(extents.T, corners, len(mean.points))).T
     return np.divide(own, usual, out=np.full(np.shape(own), np.nan), where=usual > 0)

@@ -11,7 +11,7 @@ from ...geometry.closest import locate_closest
 from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.sampling import nearest
-from ...geometry.similarity import Similarity
+from ...geometry.similarity import Similarity, rms_radius
 from ...geometry.walker import BarycentricPoints
 from ...shapes import Array
 from . import tuning
@@ -67,7 +67,10 @@ def find_mirror(mean: Form) -> Mirror:
             triangle[own], weights[own] = found.triangle, found.weights
         return BarycentricPoints(triangle, weights)
 
-    _check_symmetry(mean, lengths(matches().interpolate(mean.corners, points) - moved))
+    gaps = lengths(matches().interpolate(mean.corners, points) - moved)
+    for at, own in enumerate(parts):
+        share = tuning.MOST_MIRROR_GAP if partners[at] == at else tuning.MOST_PAIR_GAP
+        _check_symmetry(mean, own, gaps[own], share)
     for times in tuning.MIRROR_BLURS * bool(len(cells.edges)):
         moved += mean.blurred(matches().interpolate(mean.corners, points) - moved, times)
     return Mirror(matches(), mean.corners, tuple(parts))
@@ -117,14 +120,13 @@ def _normals(mean: Form) -> Array:
     return outward_normals(mean.points, mean.cells) * bool(mean.is_flat and len(mean.cells.lines))
 
 
-def _check_symmetry(mean: Form, gaps: Array) -> None:
-    radius = np.sqrt(mean.points.var(0).sum())
-    # A sphere's square root of area, and half a circle's length, are both some three radii.
-    extent = mean.extents.sum()
-    size = (
-        np.sqrt(extent) if mean.is_surface else extent / 2 if len(mean.cells.lines) else 3 * radius
-    )
-    gap = np.sqrt(np.average(gaps**2, weights=mean.extents))
-    if gap > tuning.MOST_MIRROR_GAP * size:
+def _check_symmetry(mean: Form, own: Array, gaps: Array, share: float) -> None:
+    """Refuse a structure, given by its `own` points, whose mirror image leaves these `gaps`."""
+    extents = mean.extents[own]
+    # A sphere's square root of area is about three times its radius.
+    size = extents.sum() ** 0.5 if mean.is_surface else 3 * float(rms_radius(mean.points[own]))
+    # Landmarks cannot slide onto each other, as surfaces and curves do.
+    share = share if len(mean.cells.edges) else tuning.MOST_PAIR_GAP
+    if (gap := np.average(gaps**2, weights=extents) ** 0.5) > share * size:
         cause = f"Its mean is not symmetric: its mirror image lies about {gap:.3g} mm from it."
         raise InputError("The model", cause, _REMEDY)

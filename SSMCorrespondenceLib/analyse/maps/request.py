@@ -27,7 +27,7 @@ from .alignment import aligned_shapes
 
 @dataclass(frozen=True, eq=False)
 class MapRequest:
-    """The S `members` of a `model` whose maps are wanted.
+    """The S members of a `model`, by their `numbers`, whose maps are wanted.
 
     Attributes:
         keeps_size: whether lengths are the subjects' own, or are scaled to one size.
@@ -37,7 +37,7 @@ class MapRequest:
     """
 
     model: ShapeModel
-    members: Sequence[Member]
+    numbers: Array
     keeps_size: bool = True
     inputs: Sequence[Path] = ()
     images: str | PathLike[str] | None = None
@@ -45,9 +45,13 @@ class MapRequest:
     argument: str = ""
 
     @cached_property
+    def members(self) -> list[Member]:
+        return [self.model.members[at] for at in self.numbers]
+
+    @cached_property
     def shapes(self) -> Array:
         """(S, N, 3) the members in the model's frame."""
-        return aligned_shapes(self.model, self.members, self.keeps_size)
+        return aligned_shapes(self.model, self.numbers, self.keeps_size)
 
     def forms(self, stage: str) -> Iterator[Form]:
         """Each member where it was given, facing outwards, with the progress of this `stage`."""

@@ -20,6 +20,10 @@ MIRROR_NORMAL_SPACINGS = 1.0
 # A shape may have several planes of symmetry. The patient's left-right plane is taken unless
 # another fits better by this factor.
 MIDLINE_PREFERENCE = 1.5
-# A mean is not symmetric if its mirror image lies further from it than this share of the square
-# root of its area, or of its length for an outline.
-MOST_MIRROR_GAP = 0.012
+# A structure's mean is not symmetric if its mirror image lies further from it than this share of
+# the square root of its area. It is 0.002 for mouse skulls, 0.013 for one kidney and 0.03 for one
+# hippocampus. The second share is for a left and a right structure, which may well differ more.
+MOST_MIRROR_GAP, MOST_PAIR_GAP = 0.01, 0.03
+# A subject whose asymmetry is under this many point spacings has none that the mesh can show. What
+# is left is the mesh's own error, which all subjects share.
+ASYMMETRY_RESOLUTION = 0.003

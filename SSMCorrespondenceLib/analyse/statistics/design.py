@@ -15,10 +15,10 @@ import numpy as np
 from ...errors import InputError
 from ...io.tables.variables import Variable
 from ...shapes import Array
-from ..choices import check_choice
 from . import tuning
 from .study import Study
 
+COMPARISONS = ("auto", "within", "between")
 _FEWEST_DEGREES = 2
 # Fewer blocks than this have too few patterns of signs for a useful p-value.
 _FEWEST_BLOCKS_TO_FLIP = 10
@@ -131,7 +131,7 @@ def build_designs(study: Study, shapes: Array, compare: str, notes: list[str]) -
     first = _stratum(study, compare)
     other = {"within": "between", "between": "within"}.get(first) if compare == "auto" else None
     designs, failures = [], {}
-    for stratum in (first, *([other] if other and _is_informative(study, other) else ())):
+    for stratum in (first, *([other] if other and varies(study, other) else ())):
         try:
             designs.append(build_design(study, shapes, stratum))
         except InputError as error:
@@ -221,7 +221,6 @@ def _standardised(variables: Sequence[Variable], count: int) -> Array:
 
 
 def _stratum(study: Study, compare: str) -> str:
-    check_choice("compare", compare, ("auto", "within", "between"))
     if not study.blocks:
         if compare == "within":
             raise InputError("compare", "There are no repeated measures.", "Give --block too.")
@@ -232,7 +231,7 @@ def _stratum(study: Study, compare: str) -> str:
     return "within" if within >= tuning.WITHIN_SHARE * (within + between) else "between"
 
 
-def _is_informative(study: Study, stratum: str) -> bool:
+def varies(study: Study, stratum: str) -> bool:
     """Whether the variable varies in this stratum, and in more than an odd block or two."""
     squares = _variation(study, stratum)
     if squares.sum() <= _ROUNDING * study.variable.columns.var(0).sum():

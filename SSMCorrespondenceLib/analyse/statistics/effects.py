@@ -15,9 +15,10 @@ from ...model import ShapeModel
 from ...model.pca import principal_components
 from ...progress import Progress, silent
 from ...shapes import Array, Cells
+from ..choices import check_choice
 from .amounts import Amount
 from .covariates import covariate_table
-from .design import Design, build_design, build_designs
+from .design import COMPARISONS, Design, build_design, build_designs, varies
 from .permutation import check_permutations, tail_probabilities
 from .point_tests import Permutations, PointTest, combined_p, explained, permute
 from .pose_effects import PoseEffect, analyse_poses
@@ -225,6 +226,7 @@ def analyse_effect(
     which the term varies.
     """
     check_permutations(permutations, seed, fewest=19)
+    check_choice("compare", compare, COMPARISONS)
     formula = Formula.parse(effect, covariate_table(model, table)[0].find)
     if choices.get("size", "auto") == "auto" and any(map(is_size, formula.columns)):
         choices["size"] = "remove"
@@ -235,7 +237,11 @@ def analyse_effect(
     whole, run = _compact_rows(tested), Permutations(permutations, seed, progress)
     effects, notes = [], [*response.notes, *response.size_notes]
     for study, wider in formula.studies(response.study):
-        designs = build_designs(study, whole, compare, notes)
+        # In group*time, the group has no variation within a patient, and must still be tested.
+        is_moot = (
+            formula.terms[1:] and study.blocks and compare != "auto" and not varies(study, compare)
+        )
+        designs = build_designs(study, whole, "auto" if is_moot else compare, notes)
         own = [_test(study, design, wider, response, whole, run) for design in designs]
         effects += own
     notes += [note for each in effects for note in each.notes]

@@ -24,7 +24,7 @@ from ..maps.alignment import has_arbitrary_scales
 from ..maps.named import MAPS, MapChoice, MapKind, Sampled, is_named, sample_map
 from ..maps.request import MapRequest, along, measuring_normals
 from ..measures.given_sizes import AREA, VOLUME
-from ..measures.sizes import subject_sizes
+from ..measures.sizes import CENTROID_SIZE, subject_sizes
 from .amounts import Quantity
 from .covariates import covariate_table
 from .study import Study, plan_study
@@ -170,11 +170,9 @@ class Response:
         if self.choice is not None:
             return {}, ()
         model, members = self.model, self.request.members
-        radii = {"size": np.array([model.radius(each) for each in members])}
-        if not self.has_scale:
-            return radii, ()
         sizes = subject_sizes(model, members, shapes=self.request.inputs, workers=Workers(1))
-        for name, column in (("volume", VOLUME), ("area", AREA)):
+        radii = {"size": sizes.columns[CENTROID_SIZE]}
+        for name, column in (("volume", VOLUME), ("area", AREA)) * self.has_scale:
             found = {
                 key.removesuffix(column).replace("_", " ") + name: values
                 for key, values in sizes.columns.items()
@@ -237,13 +235,12 @@ def plan_response(
         map, choices = "shape", choices | {"change": "side", "visits": sides}
     adjust = (*columns[1:], *as_names(choices.pop("adjust", ())))
     study = plan_study(model, next(iter(columns), None), table, adjust=adjust, **choices)
-    members = [model.members[at] for at in study.chosen]
-    if is_between_sides and len({each.mirrored for each in members}) < 2:
+    if is_between_sides and len({model.members[at].mirrored for at in study.chosen}) < 2:
         cause = "No side was mirrored, so the points of left and right do not correspond."
         raise InputError("The model", cause, "Build it with a side column, and with --mirror auto.")
-    has_scale = size == "keep" or not has_arbitrary_scales(model, members)
+    has_scale = size == "keep" or not has_arbitrary_scales(model, study.chosen)
     keeps_size = has_scale and size != "remove"
-    request = MapRequest(model, members, keeps_size, as_paths(shapes), images, progress)
+    request = MapRequest(model, study.chosen, keeps_size, as_paths(shapes), images, progress)
     choice = None if is_named(map, "shape") else map
     return Response(study, request, choice, has_scale, is_between_sides)
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...analyse.statistics.study import Study
 from ...errors import MissingPackageError
 from ...io.meshes.writer import write_mesh
 from ...io.tables.writer import write_json
 from ...shapes import Array, Cells
 from ...wording import counted
 from ..report.page import Page, Table, write_page
+
+if TYPE_CHECKING:
+    # It needs scipy, which `predict` does not.
+    from ...analyse.statistics.study import Study
 
 
 @dataclass(frozen=True, eq=False)
