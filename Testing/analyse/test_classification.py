@@ -141,7 +141,11 @@ def test_a_saved_classifier_predicts_unseen_subjects_of_any_pose_and_side(method
 
 @pytest.mark.parametrize(
     ("target", "choices", "words"),
-    [("age", {}, "not classes"), ("x", {"folds": 1}, "2 to 12"), ("x", {"method": "?"}, "lda")],
+    [
+        ("age", {"method": "svm"}, "is for classes"),
+        ("x", {"folds": 1}, "2 to 12"),
+        ("x", {"method": "?"}, "lda"),
+    ],
 )
 def test_bad_requests_are_explained(target, choices, words):
     model = study_model(*blobs(12, 20), x=LABELS, age=np.arange(12) + 0.5)

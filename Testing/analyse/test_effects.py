@@ -56,7 +56,7 @@ def test_agrees_with_scipy_on_two_groups():
     group = np.arange(14) < 6
     shapes, cells = blobs(14, 30, seed=3)
     model = study_model(shapes, cells, x=group)
-    effect = analyse_effect(model, "x", permutations=20_000)
+    effect = analyse_effect(model, "x", permutations=20_000, size="remove")
     values = outward(model, effect)
     effect_size = values[group].mean(0) - values[~group].mean(0)
     assert effect.effect_mm[0] == pytest.approx(effect_size)
@@ -77,7 +77,7 @@ def test_agrees_with_statsmodels_when_adjusted():
     random = np.random.default_rng(0)
     dose, age, site = random.random(60), random.normal(60, 9, 60), np.arange(60) % 3
     model = study_model(*blobs(60, 20), dose=dose, age=age, site=site)
-    effect = analyse_effect(model, "dose", adjust=["age", "site"], permutations=19)
+    effect = analyse_effect(model, "dose", adjust=["age", "site"], permutations=19, size="remove")
     others = np.column_stack([np.ones(60), age, site == 1, site == 2])
     columns, values = np.column_stack([dose, others]), outward(model, effect)
     fits = [sm.OLS(each, columns).fit(cov_type="HC2") for each in values.T]

@@ -18,7 +18,7 @@ from SSMCorrespondenceLib import classify, subject_maps
 from SSMCorrespondenceLib.analyse.statistics.effects import analyse_effect
 from SSMCorrespondenceLib.model import load_model
 
-PERMUTATIONS = 399
+PERMUTATIONS = 199
 
 
 def rates(p_values):
@@ -42,7 +42,7 @@ def one_sample(repeats):
     simulation, found = Simulation(), {"asymmetry": [], "sides": [], "few": [], "number": []}
     for seed in range(repeats):
         simulation.random, run = np.random.default_rng(seed), {"permutations": PERMUTATIONS}
-        models = {"asymmetry": (study_model(*skulls(20, 400, seed)[:2]), {"map": "asymmetry"})}
+        models = {"asymmetry": (study_model(*skulls(20, 200, seed)[:2]), {"map": "asymmetry"})}
         for name, count in (("sides", 20), ("few", 8)):
             offsets, patient = simulation.repeated([2] * count)
             columns = {"patient": patient, "side": np.arange(2 * count) % 2}
@@ -59,13 +59,17 @@ def one_sample(repeats):
         print(f"| {name} | {rates(p_values)} |")
 
 
-def simulated(repeats):
+def simulated(repeats, designs=Simulation.formulas + Simulation.designs):
     simulation = Simulation()
     print("| Design | Global | Family-wise | FDR | Area | Volume | Its interval |")
-    for design in simulation.formulas + simulation.designs:
+    for design in designs:
         effects = simulation.effects(design, repeats, PERMUTATIONS)
         p_values = [figures(each, design.startswith("pair_")) for each in effects]
         print(f"| {design} | {rates(p_values)} |", flush=True)
+
+
+def mistaken(repeats):
+    simulation = Simulation()
     for design, mistake in [
         ("confounded", {"adjust": []}),
         ("between_pairs", {"independent": True}),
@@ -103,5 +107,6 @@ if __name__ == "__main__":
     repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
     simulated(repeats)
     one_sample(repeats)
+    mistaken(repeats)
     if len(sys.argv) > 2:
         real(load_model(sys.argv[2]), repeats // 2)

@@ -46,15 +46,17 @@ def result(folder):
 @pytest.mark.parametrize(
     ("words", "shapes"),
     [
-        ("test --effect group --adjust age", 6),
-        ("test --effect age", 7),
-        ("test --effect arm", 9),
+        ("test --effect group --adjust age --size remove", 6),
+        ("test --effect age", 9),
+        ("test --effect arm", 13),
+        ("classify --target age", 1),
         ("classify --target arm --folds 8 --method svm", 3),
     ],
 )
 def test_every_kind_of_model_is_analysed(models, kind, words, shapes, tmp_path):
     assert run(*words.split(), models / kind, "--permutations", 19, "--out", tmp_path) == 0
-    assert len(result(tmp_path)["shapes"]) == shapes
+    others = [each for each in result(tmp_path)["shapes"] if "local area" not in each["title"]]
+    assert len(others) == shapes
     assert (tmp_path / "report.html").exists()
 
 

@@ -66,11 +66,23 @@ def _along_normals(form: Form, mirror: Mirror, surface: Form | None) -> Array:
         heights = ((points[own] - pose(others[own])) * across).sum(1)
         centred = points[own] - points[own].mean(0)
         motions = np.hstack([across, np.cross(centred / centred.std(), across)])
-        roots = np.sqrt(form.extents[own])
-        # A motion that hardly changes the surface, as when a sphere turns, is left alone.
-        fitted = np.linalg.lstsq(motions * roots[:, None], heights * roots, rcond=0.02)[0]
-        gaps[own] = heights - motions @ fitted
+        gaps[own] = _without_motions(heights, motions, form.extents[own])
     return (gaps - mirror(gaps[:, None])[:, 0]) / 2
+
+
+def _without_motions(heights: Array, motions: Array, extents: Array) -> Array:
+    """(K,) `heights` after a resistant fit of the (K, 6) rigid `motions`, by Cauchy's weights.
+
+    Least squares would spread a bulge on one side over the whole shape.
+    """
+    roots = np.sqrt(extents)
+    for _ in range(tuning.RESISTANT_ROUNDS):
+        columns = motions * roots[:, None]
+        fitted = np.linalg.lstsq(columns, heights * roots, rcond=tuning.LEAST_MOTION)[0]
+        heights = heights - motions @ fitted
+        scale = tuning.RESISTANT_MEDIANS * np.median(np.abs(heights)) + np.finfo(float).eps
+        roots = np.sqrt(extents / (1 + (heights / scale) ** 2))
+    return heights
 
 
 def _onto(surface: Form, starts: Array, normals: Array, spacing: float) -> Array:

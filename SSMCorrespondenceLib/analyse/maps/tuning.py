@@ -27,3 +27,9 @@ MOST_MIRROR_GAP, MOST_PAIR_GAP = 0.01, 0.03
 # A subject whose asymmetry is under this many point spacings has none that the mesh can show. What
 # is left is the mesh's own error, which all subjects share.
 ASYMMETRY_RESOLUTION = 0.003
+# Rounds of the resistant fit of a subject to its mirror image, and the gap that counts half, in
+# median gaps. That is the usual constant of Cauchy's weights, which loses 5% on normal errors.
+RESISTANT_ROUNDS, RESISTANT_MEDIANS = 6, 3.5
+# A motion that changes the surface this much less than others do, as when a sphere turns, is not
+# fitted.
+LEAST_MOTION = 0.02

@@ -157,7 +157,7 @@ class Response:
             "sizes are real, use --size keep."
         )
         own = [arbitrary] * (self.follows_size and not self.has_scale)
-        return (*self.study.notes, *own, *self.main.notes)
+        return (*self.study.notes, *own, *(() if self.choice is None else self._sampled.notes))
 
     @property
     def size_notes(self) -> tuple[str, ...]:
