@@ -2,8 +2,8 @@
 
     import SSMCorrespondenceLib as ssm
 
-    model = ssm.build(ssm.read_cohort("segmentations"))
-    shape = model.instance([2, 0, -1])
+    model = ssm.build("segmentations")
+    ssm.instance(model, [2, 0, -1]).save("shape.stl")
     model.save("model.ssm")
 
 Every position is in LPS millimetres. An application with its own interface, such as the 3D Slicer
@@ -30,6 +30,7 @@ _HOMES = {
     "Contour": "shapes",
     "InputError": "errors",
     "Options": "options",
+    "Shape": "present.shape",
     "ShapeModel": "model",
     "Subject": "shapes",
     "Surface": "shapes",
@@ -50,10 +51,12 @@ _HOMES = {
     "fit": "pipeline.fit",
     "import_points": "pipeline.import_",
     "independent_modes": "model.ica",
+    "instance": "present.instance_results",
     "joint_variance": "analyse.joints.variance",
     "judge": "analyse.quality.verdicts",
     "load_classifier": "analyse.classification.classifier",
     "load_model": "model",
+    "measure": "analyse.measures.measuring",
     "predict": "analyse.classification.prediction",
     "read_cohort": "io.cohorts.reader",
     "relative_poses": "analyse.joints.poses",
@@ -67,7 +70,9 @@ _HOMES = {
     "write_classification": "present.classify_results",
     "write_completions": "present.complete_results",
     "write_effect": "present.test_results",
+    "write_measures": "present.measure_results",
     "write_predictions": "present.classify_results",
+    "write_random_shapes": "present.instance_results",
     "write_results": "present.build_results",
     "write_segmentations": "present.segment_results",
     "write_validation": "present.validation_results",

@@ -137,14 +137,18 @@ class Options:
         for option in fields(self):
             object.__setattr__(self, option.name, _checked(option, getattr(self, option.name)))
 
-    def changed(self, changes: Mapping[str, Any]) -> Options:
-        """These options with the `changes`, whose names are the user's and may be misspelt."""
-        names = [option.name for option in fields(self)]
+    @classmethod
+    def of(cls, options: Options | None, changes: Mapping[str, Any]) -> Options:
+        """The user's `options`, or the defaults, with their `changes` by name."""
+        if not isinstance(options, Options | None):
+            remedy = "Give Options(...), or each option by its name, as in points=2048."
+            raise InputError("options", f"It is of type {type(options).__name__}.", remedy)
+        names = [option.name for option in fields(cls)]
         for name in (name for name in changes if name not in names):
             close = get_close_matches(name, names, n=1)
             remedy = f"Did you mean {close[0]}?" if close else f"Use one of: {', '.join(names)}."
             raise InputError(name, "There is no such option.", remedy)
-        return replace(self, **changes)
+        return replace(options or cls(), **changes)
 
 
 def as_names(values: object) -> tuple[str, ...]:

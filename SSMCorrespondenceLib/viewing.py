@@ -1,12 +1,12 @@
 """Public names for an application that draws a model itself, such as the 3D Slicer module.
 
-They give the shapes along a mode, colour scales, camera positions and normals, as plain arrays in
+They give the shapes along a mode, colour scales, camera positions and meshes, in
 LPS millimetres. `lps_to_ras` and `ras_to_lps` convert for a scene that is in RAS.
 """
 
 from .analyse.quality.evaluation import MOST_MODES, Curve
-from .geometry.measures import vertex_normals
 from .io.frames import lps_to_ras, ras_to_lps
+from .io.meshes.polydata import to_polydata
 from .model.appearance import has_appearance
 from .present.viewing.display import (
     REACH,
@@ -14,6 +14,7 @@ from .present.viewing.display import (
     along_mode,
     correspondence_colours,
     map_scale,
+    screen_subdivision,
     swing,
 )
 from .present.viewing.variations import (
@@ -42,7 +43,8 @@ __all__ = [
     "lps_to_ras",
     "map_scale",
     "ras_to_lps",
+    "screen_subdivision",
     "swing",
+    "to_polydata",
     "variation",
-    "vertex_normals",
 ]

@@ -67,24 +67,47 @@ class Analyses(Logic):
         They are carried to the model's subjects, and also to the last fitted and completed ones
         unless you give `to=[]`.
         """
-        taken, fitted = set(self.model.names), []
-        for each in Finding.ofNewSubjects():
-            names = {row["subject"] for row in each.values["fitted"]}
-            # Skip a finding whose subjects are all in the model or in an earlier finding.
-            fitted += [each.files] * (not names <= taken)
-            taken |= names
-        flags.setdefault("to", fitted)
-        given = list(marks) if isinstance(marks, list | tuple) else [marks]
-        nodes = [each for each in given if not isPath(each)]
-        stems = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
-        argv: list[object] = [absolute(each) for each in given if isPath(each)]
-        argv += map(fileArgument, nodes, stems)
+        flags.setdefault("to", self._newSubjects())
+        argv, nodes = _markFiles(marks)
         if all(node.IsA("vtkMRMLMarkupsNode") for node in nodes):
-            # The child is given a copy of the model, which does not say where the inputs are.
-            owners = [self.results, *Finding.ofNewSubjects()]
-            argv += [f"--shapes={each}" for each in sources.inputFolders(self.model, owners)]
-            argv += ["--shapes", partial(sources.exportInputs, owners)]
+            argv += self._shapeArguments()
         return self._analyse("carry", *argv, source=source, covering=nodes, **flags)
+
+    def startMeasure(
+        self, marks: Any = (), define: Any = (), table: Any = None, **flags: Any
+    ) -> Job:
+        """Tabulate each subject's sizes and scores, and any measurements of your own.
+
+        `marks` are files or nodes, which formulas call by their names: lines, angles, point lists,
+        planes, closed curves and segmentations. `source` is the subject that they were made on, or
+        "mean". `define` has formulas such as "head = sphere(F)", or files of them. The last fitted
+        and completed subjects are measured too, unless you give `fitted=[]`.
+        """
+        flags.setdefault("fitted", self._newSubjects())
+        if isinstance(define, Mapping):
+            define = [f"{name} = {formula}" for name, formula in define.items()]
+        lines = define if isinstance(define, list | tuple) else [define]
+        flags["define"] = [each if "=" in str(each) else absolute(each) for each in lines]
+        argv, nodes = _markFiles(marks)
+        argv += [*self._shapeArguments(), *tableArguments(table)]
+        return self._analyse("measure", *argv, covering=nodes, **flags)
+
+    def startInstance(
+        self,
+        out: PathName,
+        sd: Sequence[float] = (),
+        at: Mapping[str, object] | None = None,
+        table: Any = None,
+        **flags: Any,
+    ) -> Job:
+        """Write a shape of the model as .stl, .ply, .obj or .vtk, or a folder of `random` ones.
+
+        `at` has values of covariates, as in {"sex": "F"}. `smooth=True` makes it fit for printing.
+        """
+        # In fixed notation, a small negative number is not taken for a flag.
+        argv = ["--sd", *(f"{each:.12f}" for each in sd)] if len(sd) else []
+        flags["at"] = [f"{name}={value}" for name, value in (at or {}).items()]
+        return self.start("instance", *argv, *tableArguments(table), *flagArguments(flags), out=out)
 
     def suggestSubjects(self, count: int = 5) -> tuple[str, ...]:
         """The names of the subjects that are best marked, for `carry`."""
@@ -173,6 +196,8 @@ class Analyses(Logic):
     fit = _blocking(startFit)
     complete = _blocking(startComplete)
     carry = _blocking(startCarry)
+    measure = _blocking(startMeasure)
+    instance = _blocking(startInstance)
     test = _blocking(startTest)
     classify = _blocking(startClassify)
     predict = _blocking(startPredict)
@@ -201,6 +226,22 @@ class Analyses(Logic):
         """
         files = Inputs.of(scans).files()
         return Job(lambda job: _openFinding(command, absolute(folder), {}, files)).wait()
+
+    def _newSubjects(self) -> list[Path]:
+        """The result folders of the last fitted and completed subjects."""
+        taken, fitted = set(self.model.names), []
+        for each in Finding.ofNewSubjects():
+            names = {row["subject"] for row in each.values["fitted"]}
+            # Skip a finding whose subjects are all in the model or in an earlier finding.
+            fitted += [each.files] * (not names <= taken)
+            taken |= names
+        return fitted
+
+    def _shapeArguments(self) -> list[object]:
+        """Where the inputs are, which the child's copy of the model does not say."""
+        owners = [self.results, *Finding.ofNewSubjects()]
+        folders = [f"--shapes={each}" for each in sources.inputFolders(self.model, owners)]
+        return [*folders, "--shapes", partial(sources.exportInputs, owners)]
 
     def _analyse(
         self,
@@ -240,6 +281,15 @@ class Analyses(Logic):
             flags["no_report"] = True
         argv = (*argv, *flagArguments(flags))
         return self.start(command, *argv, inputs=given, out=out, then=show)
+
+
+def _markFiles(marks: Any) -> tuple[list[object], list[Node]]:
+    """The arguments for one or several paths and nodes, and the nodes among them."""
+    given = list(marks) if isinstance(marks, list | tuple) else [marks]
+    nodes = [each for each in given if not isPath(each)]
+    stems = unique_names([node.GetName() for node in nodes], [Path()] * len(nodes))
+    paths = [absolute(each) for each in given if isPath(each)]
+    return [*paths, *map(fileArgument, nodes, stems)], nodes
 
 
 def _openFinding(

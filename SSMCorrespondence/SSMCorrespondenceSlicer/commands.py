@@ -74,6 +74,7 @@ COMMANDS = {
     "import": Command(output=Output.MODEL, takesModel=False),
     "remodel": Command(output=Output.MODEL),
     "export": Command(output=Output.FILES),
+    "instance": Command(output=Output.FILES),
     "report": Command(output=Output.FILES),
     "fit": Command(
         _("Fitted subjects"),
@@ -87,6 +88,7 @@ COMMANDS = {
     ),
     "suggest": Command(output=Output.NOTHING),
     "carry": Command(_("Carried marks"), inSubjectSpace=True),
+    "measure": Command(_("Measures"), tableBeneath="measures"),
     "test": Command(_("Group test")),
     "classify": Command(_("Classifier")),
     "predict": Command(_("Predictions"), takesModel=False, tableBeneath="predictions"),

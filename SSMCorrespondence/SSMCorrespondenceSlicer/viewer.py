@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import slicer
 from slicer.i18n import tr as _
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from SSMCorrespondenceLib import InputError, ShapeModel, load_model
 from SSMCorrespondenceLib.frontend import atomic_file, located_model
-from SSMCorrespondenceLib.viewing import kinds_of
+from SSMCorrespondenceLib.viewing import kinds_of, lps_to_ras, ras_to_lps
 
 from .hints import Node, PathName
 from .inputs import Inputs
@@ -149,6 +151,21 @@ class Viewer:
         content = files.nodeBytes(node or self.showShape(), path.suffix.lower())
         with atomic_file(path, overwrite=overwrite) as stream:
             stream.write(content)
+
+    def subjectTransform(self, name: str) -> Node:
+        """A new transform node that moves a subject's scan into the model's frame."""
+        model = self.model
+        if name not in model.names:
+            cause = _("No subject has this name.")
+            raise InputError(name, cause, _("Give one of the model's names."))
+        pose = model.whole_pose(model.members[model.names.index(name)])
+        origin, *ends = lps_to_ras(pose(ras_to_lps(np.eye(4, 3, -1))))
+        matrix = vtkMatrix4x4()
+        matrix.DeepCopy([*np.column_stack([*(ends - origin), origin]).ravel(), 0, 0, 0, 1])
+        title = _("{name} to model").format(name=name)
+        node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode", title)
+        node.SetMatrixTransformToParent(matrix)
+        return node
 
     def exportResults(self, folder: PathName, overwrite: bool = False) -> None:
         """Write the same result folder as the command line, but without the report."""

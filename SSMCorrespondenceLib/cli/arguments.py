@@ -13,6 +13,8 @@ from ..options import Options
 from ..progress import Progress
 
 if TYPE_CHECKING:
+    from argparse import _ActionsContainer
+
     from ..runtime.workers import Workers
 
 
@@ -43,6 +45,26 @@ def add_model(parser: ArgumentParser) -> None:
     """MODEL, as `arguments.model`."""
     about = "A .ssm file, or the result folder that holds model.ssm."
     parser.add_argument("model", type=Path, metavar="MODEL", help=about)
+
+
+def add_table(parser: _ActionsContainer) -> None:
+    """--table, as `arguments.table`."""
+    about = (
+        "A CSV table of variables, with a column named subject or file. They are added to the "
+        "covariates that were saved with the model, and to its measures, such as volume_mm3."
+    )
+    parser.add_argument("--table", type=Path, metavar="CSV", help=about)
+
+
+def add_shapes(parser: ArgumentParser) -> None:
+    """--shapes, as `arguments.shapes`."""
+    about = (
+        "A folder that holds the subjects' own meshes or label volumes, if they are no longer "
+        "found. Marks are placed on these. Repeat the flag for each folder or file."
+    )
+    parser.add_argument(
+        "--shapes", action="append", default=[], type=Path, metavar="PATH", help=about
+    )
 
 
 def add_output(parser: ArgumentParser, *, report: bool = True) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import Any
+
+from .arguments import add_table
 
 _CHOICES = ("table", "groups", "block", "independent", "categorical", "skip_missing")
 
@@ -12,11 +13,7 @@ _CHOICES = ("table", "groups", "block", "independent", "categorical", "skip_miss
 def add_study_arguments(parser: ArgumentParser, permutations: int) -> None:
     """Flags that choose the subjects and say how they are permuted, for `study_keywords`."""
     group = parser.add_argument_group("subjects")
-    about = (
-        "A CSV table of variables, with a column named subject or file. They are added to the "
-        "covariates that were saved with the model, and to its measures, such as volume_mm3."
-    )
-    group.add_argument("--table", type=Path, metavar="CSV", help=about)
+    add_table(group)
     about = (
         "Use only the subjects of this group. Repeat the flag for each group. The first group is "
         "the reference."

@@ -35,6 +35,11 @@ class Region:
     def __post_init__(self) -> None:
         freeze(self, corners=np.intp, weights=float, whole_points=float)
 
+    @property
+    def bare(self) -> Region:
+        """The region without the members' points, which a worker does not need."""
+        return replace(self, whole_points=np.empty(0))
+
     def interpolate(self, values: Array) -> Array:
         """(N, ...) values at the region's points, from (W, ...) values at the whole's."""
         return np.einsum("nj,nj...->n...", self.weights, values[self.corners])

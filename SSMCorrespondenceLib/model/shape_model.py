@@ -197,8 +197,12 @@ class ShapeModel:
 
     def sample(self, count: int | None = None, seed: int | None = None) -> Array:
         """One random (N, 3) shape, or (count, N, 3) of them."""
+        return self.instance(self.random_coefficients(count, seed))
+
+    def random_coefficients(self, count: int | None = None, seed: int | None = None) -> Array:
+        """The (M,) or (count, M) coefficients of the shapes that `sample` gives."""
         size = (self.rank,) if count is None else (count, self.rank)
-        return self.instance(np.random.default_rng(seed).standard_normal(size))
+        return np.random.default_rng(seed).standard_normal(size)
 
     def coefficients(self, points: ArrayLike) -> Array:
         """The (..., M) coefficients of (..., N, 3) points in the model's frame; see `pose`."""

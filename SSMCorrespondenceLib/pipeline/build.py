@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from statistics import mode
 from typing import Any
 
 from ..analyse.segmentation.training import with_appearance
 from ..correspondence.cohort import correspond
-from ..io.cohorts.reader import cohort_files
+from ..io.cohorts.reader import CohortLike, as_cohort, cohort_files
 from ..model import ShapeModel
 from ..model.given import correspond_given
 from ..model.regrouping import regrouped
@@ -20,14 +19,15 @@ from ..preprocess.rejections import Rejections
 from ..preprocess.scans import open_with_scans
 from ..runtime.cache import library_versions
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .option_validation import refuse_inapplicable_options
 
 
 def build(
-    cohort: Iterable[Subject],
+    cohort: CohortLike,
     options: Options | None = None,
     workers: Workers | None = None,
+    *,
+    jobs: int | None = None,
     **changes: Any,
 ) -> ShapeModel:
     """Find corresponding points across a cohort, and model how they vary.
@@ -35,12 +35,12 @@ def build(
     Keywords are fields of `Options`, as in `build(cohort, points=2048, method="mem")`.
     All unusable subjects are named in one `InputError`, unless `skip_bad` is set.
     """
-    options = replace(options or Options(), **changes)
+    options = Options.of(options, changes)
     rejections = Rejections(options.skip_bad)
-    given = tuple(cohort)
+    given = as_cohort(cohort)
     listed = mode([each.structure_names for each in given if each.structure_names] or [()])
     cohort = tuple(in_structure_order(each, listed) for each in given)
-    with running(workers) as workers:
+    with running(workers, jobs) as workers:
         opened, problems = open_with_scans(cohort, options, workers)
         rejections.add(problems, len(opened))
         common = CohortKind.of(opened)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from ..correspondence.domains import DOMAINS
 from ..correspondence.preparation import Core, Remarks
 from ..errors import InputError, Problem
+from ..io.cohorts.reader import CohortLike, as_cohort
 from ..model.given import correspond_given
 from ..options import Options
 from ..preprocess.reading import OpenedSubject
@@ -19,7 +20,6 @@ from ..preprocess.rejections import Rejections
 from ..preprocess.scans import open_with_scans
 from ..preprocess.units import CONVERT, other_units, unit_factors
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .option_validation import refuse_inapplicable_options
 
 
@@ -33,15 +33,17 @@ class Findings:
 
 
 def check(
-    cohort: Iterable[Subject],
+    cohort: CohortLike,
     options: Options | None = None,
     workers: Workers | None = None,
+    *,
+    jobs: int | None = None,
     **changes: Any,
 ) -> Findings:
     """Read and repair each subject as `build` would, and say what was found."""
-    options = replace(options or Options(), **changes)
-    with running(workers) as workers:
-        opened, problems = open_with_scans(tuple(cohort), options, workers)
+    options = Options.of(options, changes)
+    with running(workers, jobs) as workers:
+        opened, problems = open_with_scans(as_cohort(cohort), options, workers)
         remarks: dict[OpenedSubject, Remarks] = {}
         if opened:
             with _collected_in(problems):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -18,14 +18,14 @@ from ..analyse.quality.comparison_inputs import (
     restrict_to_shared_subjects,
 )
 from ..errors import InputError
+from ..io.cohorts.reader import CohortLike, as_cohort
 from ..io.files import PathLike
 from ..io.names import listing
 from ..io.storage.result_list import holds_model
 from ..model import Member
-from ..options import Options
+from ..options import Options, as_names
 from ..preprocess.reading import open_subjects
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .build import build
 from .compare_methods import DEFAULT_METHODS, method_options
 from .import_ import import_points
@@ -33,12 +33,13 @@ from .option_validation import refuse_inapplicable_options
 
 
 def compare(
-    cohort: Iterable[Subject],
+    cohort: CohortLike,
     methods: Sequence[str] = DEFAULT_METHODS,
     options: Options | None = None,
     workers: Workers | None = None,
     *,
     others: Mapping[str, PathLike | Sequence[Member]] | None = None,
+    jobs: int | None = None,
     **changes: Any,
 ) -> Comparison:
     """Build a model by each method, and measure them all against the first.
@@ -47,7 +48,8 @@ def compare(
     from other tools by name, each as a folder or as members. The subjects' landmarks are hidden
     from the methods, and used only to measure their error.
     """
-    options, cohort, others = replace(options or Options(), **changes), tuple(cohort), others or {}
+    options, cohort, others = Options.of(options, changes), as_cohort(cohort), others or {}
+    methods = as_names(methods)
     check_method_names([*methods, *others])
     if others and options.align_each:
         cause = "The points of other tools are aligned as a whole, so they could not be compared."
@@ -58,7 +60,7 @@ def compare(
     scanned = any(each.appearance for each in chosen.values())
     cohort = tuple(replace(e, image=e.image if scanned else None) for e in cohort)
     models, seconds = {}, {}
-    with running(workers) as workers:
+    with running(workers, jobs) as workers:
         opened, problems = open_subjects(cohort, options, workers)
         if problems and not options.skip_bad:
             raise InputError.of(problems)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,13 +10,12 @@ from ..analyse.completion.completer import Completer, Completion, Completions
 from ..analyse.completion.subjects import complete_subject
 from ..errors import InputError
 from ..geometry.form import Form
-from ..io.cohorts.reader import cohort_files
+from ..io.cohorts.reader import CohortLike, as_cohort, cohort_files
 from ..io.names import name_key
 from ..model import ShapeModel
 from ..options import Options
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .option_validation import options_for_new_subjects
 
 # The other options decide how a model is built, and play no part in completing a shape.
@@ -25,7 +23,12 @@ _CHANGEABLE = ("labels", "separate", "mirror", "skip_bad")
 
 
 def complete(
-    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None = None, **changes: Any
+    model: ShapeModel,
+    cohort: CohortLike,
+    workers: Workers | None = None,
+    *,
+    jobs: int | None = None,
+    **changes: Any,
 ) -> Completions:
     """The most probable whole shape for each partial mesh, label volume or outline.
 
@@ -38,12 +41,12 @@ def complete(
     # A part may lack whole structures, so those that it has are not told apart.
     own = replace(Options(**model.record.get("options", {})), separate=False)
     options = options_for_new_subjects(own, changes, _CHANGEABLE)
-    subjects = tuple(cohort)
+    subjects = as_cohort(cohort)
     if len({name_key(each.name) for each in subjects}) < len(subjects):
         raise InputError("The cohort", "Some subjects share a name.", "Give each its own.")
     completer, side = Completer(model.whole if model.region else model), model.record.get("side")
     work = partial(complete_subject, completer=completer, side=side, options=options)
-    with running(workers) as workers:
+    with running(workers, jobs) as workers:
         results = workers.map("Completing", work, subjects)
     wholes = tuple(each for each in results if isinstance(each, Completion))
     if model.region:

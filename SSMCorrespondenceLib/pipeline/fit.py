@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ..analyse.quality.verdicts import with_faults
 from ..correspondence.domains import DOMAINS
 from ..correspondence.fitting import fit_subjects
 from ..errors import InputError, Problem
+from ..io.cohorts.reader import CohortLike, as_cohort
 from ..model import Member, ShapeModel
 from ..model.structures import in_structure_order, with_structure_names
 from ..options import Options
 from ..preprocess.reading import CohortKind, open_subjects
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .option_validation import options_for_new_subjects
 from .remodel import region_members
 
@@ -23,18 +23,24 @@ _CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_ba
 
 
 def fit(
-    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None = None, **changes: Any
+    model: ShapeModel,
+    cohort: CohortLike,
+    workers: Workers | None = None,
+    *,
+    jobs: int | None = None,
+    **changes: Any,
 ) -> tuple[Member, ...]:
     """The model's points on each subject. The model is unchanged, and no subject sways another.
 
     Subjects are read with the model's own options. Keywords change `labels`, `separate`, `mirror`,
     `orientation`, `guards` or `skip_bad`, as in `labels=[17]`; the model fixes the others.
     """
-    return fit_or_skip(model, cohort, workers, **changes)[0]
+    with running(workers, jobs) as workers:
+        return fit_or_skip(model, cohort, workers, **changes)[0]
 
 
 def fit_or_skip(
-    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
+    model: ShapeModel, cohort: CohortLike, workers: Workers | None, **changes: Any
 ) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
     """What `fit` gives, and the problems of those whom `skip_bad` left out."""
     record, whole = model.record, model.whole if model.region else model
@@ -53,7 +59,7 @@ def fit_or_skip(
         tuple(record.get("landmark_labels", ())),
     )
     names = whole.cells.names
-    cohort = tuple(in_structure_order(each, names) for each in cohort)
+    cohort = tuple(in_structure_order(each, names) for each in as_cohort(cohort))
     with running(workers) as workers:
         opened, problems = open_subjects(cohort, options, workers, kind)
         rejections.add(problems, len(opened), needed=1)

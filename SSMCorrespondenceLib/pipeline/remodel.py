@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -17,7 +17,7 @@ from ..analyse.regions.projection import region_member
 from ..analyse.regions.subjects import member_subjects
 from ..errors import InputError
 from ..geometry.similarity import rms_radius
-from ..io.cohorts.reader import cohort_files
+from ..io.cohorts.reader import CohortLike, as_cohort, cohort_files
 from ..model import Member, ShapeModel
 from ..model.input_paths import located_model
 from ..model.region import Region
@@ -47,8 +47,9 @@ def remodel(
     other_side: bool = False,
     points: int | None = None,
     alignment: str | None = None,
-    cohort: Iterable[Subject] | None = None,
+    cohort: CohortLike | None = None,
     workers: Workers | None = None,
+    jobs: int | None = None,
 ) -> ShapeModel:
     """Model the same subjects again, with the correspondence that the `model` already has.
 
@@ -74,7 +75,7 @@ def remodel(
         radii = np.array([rms_radius(each.points) for each in model.members])
         if odd := unit_problems(model.names, radii):
             raise InputError.of(odd)
-    cohort = None if cohort is None else tuple(cohort)
+    cohort = None if cohort is None else as_cohort(cohort)
     model = located_model(model, None, cohort_files(cohort or ()))
     record: Any = {key: value for key, value in model.record.items() if key != "aligned_on"}
     changed = {"alignment": options.alignment, "align_each": align_each}
@@ -93,7 +94,8 @@ def remodel(
             record["aligned_on"] = f"The subjects are aligned on {_described(marked, model)}."
     model = replace(model, alignment=options.alignment, record=record)
     if part:
-        model = _of_region(model, marked, points, cohort, workers)
+        with running(workers, jobs) as workers:
+            model = _of_region(model, marked, points, cohort, workers)
     return regrouped(model, align_each, anchors)
 
 
@@ -106,9 +108,7 @@ def region_members(
     workers: Workers,
 ) -> list[Member]:
     """Each of the `wholes` with the region's points. One `InputError` names all that fail."""
-    # The workers need none of the other members' points.
-    bare = replace(region, whole_points=np.empty(0))
-    work = partial(region_member, region=bare, cells=cells, options=options)
+    work = partial(region_member, region=region.bare, cells=cells, options=options)
     results = workers.map("Finding the region", work, list(zip(wholes, subjects, strict=True)))
     if problems := [p for each in results if isinstance(each, InputError) for p in each.problems]:
         raise InputError.of(problems)
@@ -120,7 +120,7 @@ def _of_region(
     marked: MarkedRegion,
     points: int | None,
     cohort: Sequence[Subject] | None,
-    workers: Workers | None,
+    workers: Workers,
 ) -> ShapeModel:
     is_surface = marked.canvas.mean.is_surface
     if points is not None and not is_surface:
@@ -146,8 +146,7 @@ def _of_region(
         _check_count(model, len(region.corners), "to model")
     options = Options(**model.record["options"])
     given: Sequence[Subject | None] = subjects or (None,) * len(model.members)
-    with running(workers) as workers:
-        members = region_members(region, cells, model.members, given, options, workers)
+    members = region_members(region, cells, model.members, given, options, workers)
     record: Any = {key: value for key, value in model.record.items() if key not in _OF_THE_WHOLE}
     record["region"] = f"The model is of {_described(marked, model)}. {origin}"
     kept = {k: v for k, v in model.attachments.items() if not k.startswith(_OF_THE_WHOLE)}

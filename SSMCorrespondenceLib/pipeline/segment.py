@@ -34,12 +34,13 @@ def segment(
     mirror: str = "auto",
     modes: str = "pca",
     mrf: bool = True,
+    jobs: int | None = None,
 ) -> tuple[Segmentation, ...]:
     """Find the model's structure in each scan. All unusable scans are named in one `InputError`.
 
     Args:
         scans: files, or folders of them.
-        workers: how the job is run.
+        workers, jobs: how the job is run, or only on how many processes.
         start: a point in the structure, in LPS mm. The scan's centre, unless one of `start`,
             `region` and `starts` is given.
         region: two opposite corners of a box around the structure, in LPS mm.
@@ -61,7 +62,7 @@ def segment(
     subjects = read_cohort(scan_files(scans), landmarks=starts)
     # A scan shows the structures as they lie, so the search needs the modes of their poses too.
     search = Search.of(model.whole, modes, mrf)
-    with running(workers) as workers:
+    with running(workers, jobs) as workers:
         if len(subjects) > 1:
             check = partial(find_scan_problems, model=model, where=where)
             if problems := [p for each in workers.map("Reading", check, subjects) for p in each]:

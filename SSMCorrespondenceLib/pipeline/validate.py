@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,24 +16,25 @@ from ..analyse.quality.validation_folds import (
     plan_folds,
 )
 from ..errors import InputError, Problem
+from ..io.cohorts.reader import CohortLike, as_cohort
 from ..model import Member, ShapeModel
 from ..options import Options
 from ..preprocess.reading import open_subjects
 from ..preprocess.rejections import Rejections
 from ..progress import Progress
 from ..runtime.workers import Workers, running
-from ..shapes import Subject
 from .build import build
 from .fit import fit_or_skip
 
 
 def validate(
-    cohort: Iterable[Subject],
+    cohort: CohortLike,
     options: Options | None = None,
     workers: Workers | None = None,
     *,
     folds: int | None = None,
     block: str | None = None,
+    jobs: int | None = None,
     **changes: Any,
 ) -> Validation:
     """Build a model without each fold in turn, fit the fold to it, and measure what is missed.
@@ -44,9 +44,9 @@ def validate(
     error. Other keywords are fields of `Options`. The fold that holds out the `master` is built
     without a master.
     """
-    options = replace(options or Options(), **changes)
-    with running(workers) as workers:
-        opened, problems = open_subjects(tuple(cohort), options, workers)
+    options = Options.of(options, changes)
+    with running(workers, jobs) as workers:
+        opened, problems = open_subjects(as_cohort(cohort), options, workers)
         originals = find_identical_inputs(opened)
         # A fold's points may reveal further copies. The folds are then drawn and run again.
         while True:

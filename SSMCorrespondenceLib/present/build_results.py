@@ -29,6 +29,7 @@ from .folder.joints import write_point_table, write_poses
 from .folder.staging import staged_folder
 from .folder.stopwatch import Stopwatch
 from .folder.tables import summary, write_scores, write_subjects
+from .folder.transforms import transform_file, write_transforms
 from .pages.build import model_page
 from .report.page import write_page
 from .viewing.appearance import appearance_arrays
@@ -94,6 +95,7 @@ def write_result_files(
     write_subjects(draft / "subjects.csv", model, verdicts)
     _write_parts(draft, model)
     write_members(draft, model.members, model.cells, stopwatch)
+    write_transforms(draft, model, model.members)
     notes = []
     if report:
         stopwatch("Reporting", 0, 1)
@@ -123,12 +125,14 @@ def write_members(
 
 def result_names(subjects: Iterable[str]) -> list[str]:
     """The files that a result for these subjects may hold, for `check_folder`."""
+    subjects = list(subjects)
     return [
         *("model.ssm", "mean.vtk", "scores.csv", "subjects.csv", "summary.json", "report.html"),
         *("ica/scores.csv", "appearance/mean.vtk"),
         *("poses.csv", "structures.csv", "region.vtk", "aligned_on.vtk"),
         *(_mode_name(kind, mode) for kind in _KINDS_OF_MODE for mode in range(MODE_MESHES)),
         *(name for subject in subjects for name in member_files(subject)),
+        *map(transform_file, subjects),
     ]
 
 

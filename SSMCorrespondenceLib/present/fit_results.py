@@ -28,6 +28,7 @@ from .folder.subjects import (
     write_figures,
 )
 from .folder.tables import write_scores
+from .folder.transforms import write_transforms
 from .report.charts import Series, scatter_chart
 from .report.page import Badge, Figure, Number, Page, Section, Table
 from .report.shape_view import Colouring, shape_view
@@ -61,6 +62,7 @@ def write_assessment(
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *assessment.inputs]) as draft:
         values["files"] = stored_files(members, draft.parent)
         write_members(draft, members, model.cells)
+        write_transforms(draft, model, members)
         scores = np.array([each.scores for each in standings])
         write_scores(draft / "scores.csv", [each.name for each in members], scores)
         write_poses(draft, model, members)

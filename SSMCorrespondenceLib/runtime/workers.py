@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import InputError, Problem
+from ..options import checked_number
 from ..progress import Progress, silent
 from .blas import one_thread, use_one_thread
 from .cache import Cache
@@ -28,6 +29,7 @@ Result = TypeVar("Result")
 
 # Tasks handed out ahead of their turn: enough to keep a cluster busy, too few to fill memory.
 _AHEAD = 256
+_MOST_JOBS = 4096
 
 
 @dataclass
@@ -47,6 +49,8 @@ class Workers:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        if self.jobs is not None:
+            self.jobs = checked_number("jobs", self.jobs, int, 0, _MOST_JOBS)
         self._executor: Executor | None = None
         self._cache = Cache(Path(self.cache)) if self.cache else None
         self._stack: ExitStack | None = None
@@ -142,8 +146,13 @@ def _on_one_thread(work: Callable[[Item], Result], item: Item) -> Result:
 
 
 @contextmanager
-def running(workers: Workers | None) -> Iterator[Workers]:
-    """The caller's workers, or default ones, entered unless they already are."""
-    workers = workers or Workers()
+def running(workers: Workers | None, jobs: int | None = None) -> Iterator[Workers]:
+    """The caller's workers, or else so many `jobs`, entered unless they already are."""
+    if not isinstance(workers, Workers | None):
+        remedy = "Give Workers(...), or a number of processes as jobs."
+        raise InputError("workers", f"It is of type {type(workers).__name__}.", remedy)
+    if workers and jobs is not None:
+        raise InputError("jobs", "It is given together with workers.", "Give it to Workers.")
+    workers = workers or Workers(jobs)
     with ExitStack() as stack:
         yield workers if workers._stack else stack.enter_context(workers)

@@ -20,7 +20,7 @@ _NAMED = "named after subjects"
 
 class CarrySection(AnalysisSection):
     design = "Carry"
-    commands = ("carry",)
+    commands = ("carry", "measure")
 
     def setup(self) -> None:
         super().setup()

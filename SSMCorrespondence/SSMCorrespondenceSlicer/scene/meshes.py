@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import slicer
-from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonCore import VTK_ID_TYPE, vtkPoints, vtkStringArray
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkCommonDataModel import vtkPolyData
+from vtkmodules.vtkCommonExecutionModel import vtkTrivialProducer
 from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
-from SSMCorrespondenceLib.viewing import Array, Cells, lps_to_ras, vertex_normals
+from SSMCorrespondenceLib.viewing import Array, Cells, lps_to_ras, to_polydata
 
 from ..hints import Node
 from .folder import Folder
@@ -34,31 +33,15 @@ def shapesMesh(
     def repeated(corners: Array) -> Array:
         return (corners + size * np.arange(count)[:, None, None]).reshape(-1, corners.shape[1])
 
-    mesh = _cloud(points)
-    if len(cells.triangles):
-        triangles = repeated(cells.triangles)
-        mesh.SetPolys(_cellArray(triangles))
-        mesh.GetPointData().SetNormals(_array("Normals", vertex_normals(points, triangles)))
-    if len(cells.lines):
-        mesh.SetLines(_cellArray(repeated(cells.lines)))
-    if not mesh.GetNumberOfCells():
-        mesh.SetVerts(_cellArray(repeated(np.arange(size)[:, None])))
-    if cells.names:
-        mesh.GetPointData().AddArray(_array("structure", np.tile(cells.structures + 1, count)))
-        names = vtkStringArray()
-        names.SetName("structure_names")
-        for name in cells.names:
-            names.InsertNextValue(name)
-        mesh.GetFieldData().AddArray(names)
-    for name, values in (pointData or {}).items():
-        mesh.GetPointData().AddArray(_array(name, values))
-    return mesh
+    joins = repeated(cells.triangles), repeated(cells.lines)
+    every = Cells(*joins, np.tile(cells.structures, count), cells.names)
+    return to_polydata(points, every, pointData)
 
 
 def arrowsMesh(tails: Array, vectors: Array) -> vtkPolyData:
     """(A, 3) arrows at their true length."""
-    cloud = _cloud(lps_to_ras(tails))
-    cloud.GetPointData().SetVectors(_array("Vectors", lps_to_ras(vectors)))
+    cloud = to_polydata(lps_to_ras(tails), Cells(), {"Vectors": lps_to_ras(vectors)})
+    cloud.GetPointData().SetActiveVectors("Vectors")
     arrow = vtkArrowSource()
     glyphs = vtkGlyph3D()
     glyphs.SetInputData(cloud)
@@ -85,6 +68,13 @@ def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: C
         display.SetPointSize(6)
     node.GetDisplayNode().SetVisibility(True)
     return node
+
+
+def drawInstead(node: Node, mesh: vtkPolyData) -> None:
+    """Draw `mesh` in place of the node's own, which it keeps, until it is given another."""
+    source = vtkTrivialProducer()
+    source.SetOutput(mesh)
+    node.GetDisplayNode().SetInputMeshConnection(source.GetOutputPort())
 
 
 def showCaptions(
@@ -114,23 +104,3 @@ def _textScale(places: Array, texts: Sequence[str]) -> float:
     shareOfView = gap / (np.ptp(places, axis=0).max() + gap)
     fitting = _TEXT_ACROSS_VIEW * shareOfView / max(map(len, texts))
     return float(np.clip(fitting, _SMALLEST_TEXT, _LARGEST_TEXT))
-
-
-def _cloud(points: Array) -> vtkPolyData:
-    positions = vtkPoints()
-    positions.SetData(_array("Points", points))
-    cloud = vtkPolyData()
-    cloud.SetPoints(positions)
-    return cloud
-
-
-def _cellArray(corners: Array) -> vtkCellArray:
-    cells = vtkCellArray()
-    cells.SetData(corners.shape[1], numpy_to_vtk(corners.ravel(), True, VTK_ID_TYPE))
-    return cells
-
-
-def _array(name: str, values: Array) -> Node:
-    array = numpy_to_vtk(values, deep=True)
-    array.SetName(name)
-    return array

@@ -65,7 +65,7 @@ def subject_sizes(
             row[CENTROID_SIZE] = model.radius(each) * len(model.mean) ** 0.5
     estimated = np.array([bool(needed) and each.name not in known for each in subjects], bool)
     names = [each.name for each in subjects]
-    notes = _kind_notes(model, parts) + _unit_notes(names, [rms_radius(e.points) for e in subjects])
+    notes = _kind_notes(model, parts) + unit_notes(subjects)
     if estimated.any():
         who = "All subjects" if estimated.all() else listing(np.compress(estimated, names).tolist())
         notes.append(
@@ -178,11 +178,12 @@ def _kind_notes(model: ShapeModel, parts: Sequence[_Part]) -> list[str]:
     ]
 
 
-def _unit_notes(names: Sequence[str], radii: Sequence[Array]) -> list[str]:
-    factors = unit_factors(np.array(radii))
-    pairs = zip(names, factors, strict=True)
-    notes = [f"{name}: {other_units(factor)}" for name, factor in pairs if factor != 1]
-    usual = np.compress(factors == 1, radii)
+def unit_notes(subjects: Sequence[Member]) -> list[str]:
+    """Sentences on subjects that seem to be in other units, or at arbitrary scales."""
+    radii = np.array([rms_radius(each.points) for each in subjects])
+    pairs = zip(subjects, factors := unit_factors(radii), strict=True)
+    notes = [f"{each.name}: {other_units(factor)}" for each, factor in pairs if factor != 1]
+    usual = radii[factors == 1]
     if len(usual) and (ratio := usual.max() / usual.min()) > tuning.MOST_SIZE_RATIO:
         notes.append(
             f"The largest subject is {ratio:,.0f} times as long as the smallest. If their scales "

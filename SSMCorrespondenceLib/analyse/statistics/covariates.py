@@ -26,25 +26,26 @@ from ..measures.sizes import size_names, subject_sizes
 _Matcher = Callable[[Sequence[Member], Table], list[list[int]]]
 
 
-def saved_covariates(model: ShapeModel) -> Table:
-    """The covariates that the model was built with, a row for each member in order."""
-    columns = tuple(dict.fromkeys(key for each in model.members for key in each.covariates))
-    rows = tuple(tuple(each.covariates.get(key, "") for key in columns) for each in model.members)
+def saved_covariates(model: ShapeModel, subjects: Sequence[Member] = ()) -> Table:
+    """The covariates that the model's members, or else these `subjects`, came with, in order."""
+    members = subjects or model.members
+    columns = tuple(dict.fromkeys(key for each in members for key in each.covariates))
+    rows = tuple(tuple(each.covariates.get(key, "") for key in columns) for each in members)
     return Table(Path("The model's covariates"), columns, rows, ())
 
 
 def covariate_table(
-    model: ShapeModel, table: TableLike | None = None
+    model: ShapeModel, table: TableLike | None = None, subjects: Sequence[Member] = ()
 ) -> tuple[Table, list[str], list[str]]:
-    """The saved covariates and those of a `table`, with a row for each member in order.
+    """The saved covariates and those of a `table`, with a row for each member or subject.
 
     A column of the table replaces a saved one of its name. Also returns the members that have no
     row in the table, and remarks.
     """
-    saved = saved_covariates(model)
+    saved, members = saved_covariates(model, subjects), subjects or model.members
     if table is None:
         return saved, [], []
-    given, absent, notes = match_rows(model.members, as_table(table, model.names))
+    given, absent, notes = match_rows(members, as_table(table, {each.name for each in members}))
     return _with_columns(given, {name: saved.column(name) for name in saved.columns}), absent, notes
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +21,7 @@ from ...io.points.landmark_files import SubjectNames, find_landmark_files
 from ...io.points.markups import Landmarks, PointList, read_point_list
 from ...io.storage.fitted import read_fitted
 from ...model import Member, ShapeModel
-from ...options import Options
+from ...options import Options, as_names
 from ...runtime.workers import Workers, running
 from ...shapes import Array
 from . import tuning
@@ -82,11 +83,12 @@ def carry(
     model: ShapeModel,
     marks: PathLike | Iterable[PathLike] | Landmarks,
     source: str | None = None,
-    fitted: Iterable[Member | PathLike] = (),
+    fitted: PathLike | Iterable[Member | PathLike] = (),
     arrays: Sequence[str] = (),
     *,
     shapes: PathLike | Iterable[PathLike] = (),
     workers: Workers | None = None,
+    jobs: int | None = None,
 ) -> Carried:
     """Take landmarks, a mesh's point `arrays` or a label volume to the members and to `fitted`.
 
@@ -98,14 +100,14 @@ def carry(
         fitted: members, or result folders of `fit`.
         shapes: files or folders that hold the subjects' own meshes or labels, if they have moved.
     """
-    subjects, mean = _subjects(model, fitted), Member(MEAN, model.mean)
+    subjects, mean = with_fitted(model, fitted), Member(MEAN, model.mean)
     paths = [Path("landmarks")] if isinstance(marks, Landmarks) else as_paths(marks)
     warnings: list[str] = []
     if isinstance(marks, Landmarks) or (len(paths) == 1 and not paths[0].is_dir()):
         origin = _source(subjects, source, formats.stem(paths[0])) or mean
         assumed = origin is mean and source is None and name_key(formats.stem(paths[0])) != MEAN
         if formats.extension(paths[0]) in _REGIONS:
-            return _carry_regions(model, paths[0], origin, assumed, subjects, arrays)
+            return _carry_regions(model, paths[0], origin, assumed, subjects, as_names(arrays))
         only = Source(origin, model.cells, paths[0], _point_list(marks, paths[0]))
         sources = match_sources([_loosely_named(only, subjects) if assumed else only])
         if sources[0].member is mean and source is None:
@@ -115,7 +117,7 @@ def carry(
         sources = match_sources(found)
     recorded = model.record.get("options", {})
     options = Options(**{key: recorded[key] for key in ("labels", "separate") if key in recorded})
-    with running(workers) as workers:
+    with running(workers, jobs) as workers:
         # An outline has no finer surface to offer.
         solid = subjects if len(model.cells.triangles) else ()
         files = find_surface_files(solid, as_paths(shapes), paths, workers)
@@ -137,11 +139,15 @@ def carry(
     )
 
 
-def _subjects(model: ShapeModel, fitted: Iterable[Member | PathLike]) -> tuple[Member, ...]:
+def with_fitted(
+    model: ShapeModel, fitted: PathLike | Iterable[Member | PathLike]
+) -> tuple[Member, ...]:
+    """The model's members, and then those that are given, or lie in result folders of `fit`."""
     subjects = {name_key(each.name): each for each in model.members}
-    for each in fitted:
+    for each in [fitted] if isinstance(fitted, str | os.PathLike) else fitted:
         for member in [each] if isinstance(each, Member) else read_fitted(Path(each), model.mean):
-            namesake = subjects.setdefault(name_key(member.name), member)
+            if (namesake := subjects.setdefault(name_key(member.name), member)) is member:
+                continue
             # A member that was fitted again is still one subject.
             gaps = Form(namesake.points, model.cells).distances(member.points)
             if gaps.mean() > tuning.SAME_SHAPE * rms_radius(member.points):

@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..analysis_folder import check_output_folder, print_summary
-from ..arguments import add_model, add_output, add_workers, workers_from
+from ..arguments import add_model, add_output, add_shapes, add_workers, workers_from
 from ..console import Console
 
 
@@ -34,13 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--to", action="append", default=[], type=Path, metavar="DIR", help=about)
     about = "A point array of the mesh to carry. Repeat the flag for each array. Default: all."
     parser.add_argument("--array", action="append", default=[], metavar="NAME", help=about)
-    about = (
-        "A folder that holds the subjects' own meshes or label volumes, if they are no longer "
-        "found. Landmarks are placed on these. Repeat the flag for each folder or file."
-    )
-    parser.add_argument(
-        "--shapes", action="append", default=[], type=Path, metavar="PATH", help=about
-    )
+    add_shapes(parser)
     add_output(parser)
     add_workers(parser)
 

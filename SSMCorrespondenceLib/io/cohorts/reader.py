@@ -1,10 +1,12 @@
 """From files, folders and tables to a cohort. Volumes and meshes are not opened here."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
 from ...errors import InputError, Problem
 from ...shapes import Cohort, Subject
@@ -13,9 +15,12 @@ from ..files import PathLike, as_paths, companions, visible_entries
 from ..names import listing, name_key, unique_names
 from ..points.markups import read_curves
 from ..points.outlines import Outlines, read_tps, table_outlines
+from ..tables.memory import IN_MEMORY, TableLike, as_table, is_table
 from ..tables.reader import read_table
 from .discovery import Role, folder_inputs, role
 from .subject_tables import join_covariates, table_subjects, with_landmarks
+
+CohortLike = Iterable[Subject] | Iterable[PathLike] | TableLike
 
 
 def read_cohort(
@@ -55,8 +60,7 @@ def read_cohort(
             read_table(path).column("file")
         remedy = "Give label volumes, meshes or outlines, or a table with a file column."
         raise InputError(listing(list(entries)) or "inputs", "No shapes were given.", remedy)
-    names = unique_names([each.name for each in subjects], [each.files[0] for each in subjects])
-    subjects = [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
+    subjects = _uniquely_named(subjects)
     for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
         subjects = _with_covariates(subjects, path, entries)
     if images is not None:
@@ -66,6 +70,25 @@ def read_cohort(
         subjects = _with_landmarks(subjects, Path(landmarks))
     _check_landmark_counts(subjects)
     return tuple(subjects)
+
+
+def as_cohort(given: CohortLike) -> Cohort:
+    """Subjects as they are, or else those in files, folders or a table with a `file` column."""
+    if is_table(given):
+        subjects = _uniquely_named(table_subjects(as_table(cast(TableLike, given))))
+        _check_landmark_counts(subjects)
+        return tuple(
+            replace(each, described_by=tuple(e for e in each.described_by if e != IN_MEMORY))
+            for each in subjects
+        )
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    items: list[Any] = list(cast(Iterable[Any], given)) if several else [given]
+    if all(isinstance(each, Subject) for each in items):
+        return tuple(items)
+    if odd := [each for each in items if not isinstance(each, str | os.PathLike)]:
+        remedy = "Give only files, folders and tables, or only instances of Subject."
+        raise InputError("cohort", f"It holds a value of type {type(odd[0]).__name__}.", remedy)
+    return read_cohort(items)
 
 
 def cohort_files(cohort: Iterable[Subject]) -> list[str]:
@@ -80,6 +103,11 @@ def cohort_files(cohort: Iterable[Subject]) -> list[str]:
         with suppress(InputError):
             paths.update(companions(path))
     return sorted(map(str, paths))
+
+
+def _uniquely_named(subjects: Sequence[Subject]) -> list[Subject]:
+    names = unique_names([each.name for each in subjects], [each.files[0] for each in subjects])
+    return [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
 
 
 def _entries(paths: Sequence[Path]) -> dict[Path, Role]:

@@ -1,7 +1,8 @@
-"""Surfaces, curves and bare points as binary legacy VTK files that Slicer places correctly.
+"""Surfaces, curves and bare points as STL, PLY, OBJ or VTK files that Slicer places correctly.
 
-They are written directly in format 4.2, which tools built on any VTK release read. VTK's own
-writer takes longer to import than a cohort takes to write, and does not raise on a full disk.
+They are written directly, and VTK files in format 4.2, which tools built on any VTK release read.
+VTK's own writers take longer to import than a cohort takes to write, and do not raise on a full
+disk.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,22 +11,80 @@ from urllib.parse import quote
 
 import numpy as np
 
+from ...errors import InputError
+from ...geometry.measures import area_vectors, unit, vertex_normals
 from ...shapes import Array, Cells
 
-# Slicer's vtkMRMLModelStorageNode looks for SPACE=LPS in the title line.
-_HEADER = b"# vtk DataFile Version 4.2\nSSMCorrespondence SPACE=LPS\nBINARY\nDATASET POLYDATA\n"
+MESH_FORMATS = ("stl", "ply", "obj", "vtk")
+
+# Slicer's vtkMRMLModelStorageNode looks for SPACE=LPS in the title line or a comment.
+_TITLE = "SSMCorrespondence SPACE=LPS"
+_HEADER = f"# vtk DataFile Version 4.2\n{_TITLE}\nBINARY\nDATASET POLYDATA\n".encode()
 
 
 def write_mesh(
     path: Path, points: Array, cells: Cells, arrays: Mapping[str, Array] | None = None
 ) -> None:
-    """Write (N, 3) LPS mm `points` with (N,) or (N, C) `arrays`, making the folder if need be.
+    """Write what `mesh_bytes` gives, making the folder if need be."""
+    content = mesh_bytes(path, points, cells, arrays)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
 
-    The first (N,) array becomes the active scalars, and the first (N, 3) one the active vectors.
+
+def mesh_bytes(
+    path: Path, points: Array, cells: Cells, arrays: Mapping[str, Array] | None = None
+) -> bytes:
+    """(N, 3) LPS mm `points` in the format of the path's ending. Only .vtk holds the `arrays`."""
+    ending = path.suffix.lower()[1:]
+    possible = MESH_FORMATS if len(cells.triangles) else ("vtk",)
+    if ending not in possible:
+        cause = "Only a surface can be saved in this format."
+        cause = cause if ending in MESH_FORMATS else "Its ending is not that of a mesh format."
+        raise InputError(path, cause, f"End its name with .{' or .'.join(possible)}.")
+    if ending == "vtk":
+        return _vtk(points, cells, arrays or {})
+    return {"stl": _stl, "ply": _ply, "obj": _obj}[ending](points, cells.triangles)
+
+
+def _stl(points: Array, triangles: Array) -> bytes:
+    facets = np.zeros(
+        len(triangles), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("", "<u2")]
+    )
+    facets["normal"], facets["corners"] = unit(area_vectors(points, triangles)), points[triangles]
+    return _TITLE.ljust(80).encode() + len(facets).to_bytes(4, "little") + facets.tobytes()
+
+
+def _ply(points: Array, triangles: Array) -> bytes:
+    header = [
+        *("ply", "format binary_little_endian 1.0", f"comment {_TITLE}"),
+        f"element vertex {len(points)}",
+        *(f"property float {name}" for name in ("x", "y", "z", "nx", "ny", "nz")),
+        *(f"element face {len(triangles)}", "property list uchar int vertex_indices"),
+        "end_header\n",
+    ]
+    vertices = np.hstack([points, vertex_normals(points, triangles)]).astype("<f4")
+    faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, triangles
+    return "\n".join(header).encode() + vertices.tobytes() + faces.tobytes()
+
+
+def _obj(points: Array, triangles: Array) -> bytes:
+    normals = vertex_normals(points, triangles)
+    lines = [
+        f"# {_TITLE}",
+        *(f"v {x:.9g} {y:.9g} {z:.9g}" for x, y, z in points.tolist()),
+        *(f"vn {x:.5f} {y:.5f} {z:.5f}" for x, y, z in normals.tolist()),
+        *(f"f {a}//{a} {b}//{b} {c}//{c}" for a, b, c in (triangles + 1).tolist()),
+    ]
+    return "\n".join([*lines, ""]).encode()
+
+
+def _vtk(points: Array, cells: Cells, arrays: Mapping[str, Array]) -> bytes:
+    """The first (N,) array becomes the active scalars, and the first (N, 3) one the active vectors.
+
     Structures are numbered from 1 in the point array `structure`, and named in the field data
-    `structure_names`.
+    `structure_names`. A surface has normals, without which viewers draw it faceted.
     """
-    arrays = arrays or {}
     named = bool(cells.names) and "structure" not in arrays
     blocks = [_HEADER, _names_block(cells.names) if named else b""]
     blocks.append(_block(f"POINTS {len(points)} float", points, ">f4"))
@@ -34,7 +93,7 @@ def write_mesh(
     for kind, corners in (joined or {"VERTICES": np.arange(len(points))[:, None]}).items():
         rows = np.insert(corners, 0, corners.shape[1], axis=1)
         blocks.append(_block(f"{kind} {len(rows)} {rows.size}", rows, ">i4"))
-    if arrays or named:
+    if arrays or named or len(cells.triangles):
         blocks.append(f"POINT_DATA {len(points)}\n".encode())
         active = {1: "SCALARS {} float\nLOOKUP_TABLE default", 3: "VECTORS {} float"}
         for name, values in arrays.items():
@@ -45,8 +104,10 @@ def write_mesh(
     if named:
         heading = f"FIELD FieldData 1\nstructure 1 {len(points)} int"
         blocks.append(_block(heading, cells.structures + 1, ">i4"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(b"".join(blocks))
+    if len(cells.triangles):
+        normals = vertex_normals(points, cells.triangles)
+        blocks.append(_block("NORMALS Normals float", normals, ">f4"))
+    return b"".join(blocks)
 
 
 def _names_block(names: Sequence[str]) -> bytes:

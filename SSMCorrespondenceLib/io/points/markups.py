@@ -43,7 +43,7 @@ class PointList(NamedTuple):
         return ~np.isnan(self.points[:, 0])
 
 
-class _Markup(NamedTuple):
+class Markup(NamedTuple):
     kind: str
     name: str
     listed: PointList
@@ -62,7 +62,7 @@ def read_landmarks(path: str | os.PathLike[str]) -> Landmarks:
 def read_point_list(path: Path) -> PointList:
     """As `read_landmarks`, but landmarks that have not been placed keep their rows."""
     if extension(path) in MARKUPS:
-        markups = _read_json(path)
+        markups = read_markups(path)
         markups = [markup for markup in markups if markup.kind == "Fiducial"] or markups
         lists = [markup.listed for markup in markups]
     elif extension(path) == ".fcsv":
@@ -83,7 +83,7 @@ def read_curves(path: Path) -> list[tuple[str, Contour]]:
     """The name, if any, and control points of each curve in a .mrk.json; there may be none."""
     return [
         (name, Contour(listed.points[listed.placed], closed=kind == "ClosedCurve"))
-        for kind, name, listed in _read_json(path)
+        for kind, name, listed in read_markups(path)
         if kind in _CURVES
     ]
 
@@ -96,7 +96,7 @@ def _in_lps(points: Array, system: str, path: Path) -> Array:
     return ras_to_lps(points) if system.upper() in ("RAS", "0") else points
 
 
-def _read_json(path: Path) -> list[_Markup]:
+def read_markups(path: Path) -> list[Markup]:
     text = read_text(path)
     try:
         return [_json_markup(markup, path) for markup in json.loads(text)["markups"]]
@@ -108,7 +108,7 @@ def _read_json(path: Path) -> list[_Markup]:
         raise damaged(path, "it does not hold Slicer markups") from error
 
 
-def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
+def _json_markup(markup: dict[str, Any], path: Path) -> Markup:
     listed = markup.get("controlPoints", ())
     placed = [
         bool(each.get("position")) and each.get("positionStatus", "defined") == "defined"
@@ -126,7 +126,7 @@ def _json_markup(markup: dict[str, Any], path: Path) -> _Markup:
     labels = tuple(str(each.get("label", "")) for each in listed)
     descriptions = tuple(str(each.get("description") or "") for each in listed)
     found = PointList(_with_unplaced(points, placed), labels, descriptions)
-    return _Markup(markup["type"], str(markup.get("name", "")), found)
+    return Markup(markup["type"], str(markup.get("name", "")), found)
 
 
 def _with_unplaced(points: Array, placed: list[bool]) -> Array:

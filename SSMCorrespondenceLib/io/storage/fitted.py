@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,8 @@ from ...shapes.member import Member
 from ..files import read_text
 from ..names import safe_name
 from ..points.point_lists import read_points
+from ..tables.numbers import is_number
+from ..tables.reader import read_table
 from .paths import located_names, portable_names
 
 
@@ -37,13 +40,14 @@ def read_fitted(folder: Path, mean: Array) -> list[Member]:
     if model != fingerprint(mean):
         cause = "Its subjects were fitted to another model."
         raise InputError(folder, cause, "Fit them to this one first.")
-    subjects = []
+    subjects, rows = [], _rows(folder / "subjects.csv")
     for name, mirrored in sides.items():
         points = read_points(file := folder / "points" / f"{name}.particles")[0]
         if points.shape != mean.shape:
             cause = f"It has {len(points):,} points, but the model has {len(mean):,}."
             raise InputError(file, cause, "Fit the subject again.")
-        subjects.append(Member(name, points, mirrored, files.get(name, {})))
+        covariates, figures = rows.get(name, ({}, {}))
+        subjects.append(Member(name, points, mirrored, files.get(name, {}), covariates, figures))
     return subjects
 
 
@@ -51,6 +55,21 @@ def stored_files(members: Sequence[Member], folder: Path) -> dict[str, dict[str,
     """For `files` in the result.json of `folder`: each subject's SHA-256 by input file."""
     names = portable_names((file for each in members for file in each.files), folder)
     return {e.name: {names[file]: digest for file, digest in e.files.items()} for e in members}
+
+
+def _rows(path: Path) -> dict[str, tuple[dict[str, str], dict[str, float]]]:
+    """Each subject's covariates and figures, which follow and precede the column `file`."""
+    rows = {}
+    # The table only adds to the points, so one that was removed or reshaped is passed over.
+    with suppress(ValueError):
+        table = read_table(path)
+        end = table.columns.index("file")
+        for name, row in zip(table.column("subject"), table.rows, strict=True):
+            cells = list(zip(table.columns, row, strict=True))
+            figures = {k: float(v) for k, v in cells[1:end] if is_number(v)}
+            covariates = {k.removesuffix(" (covariate)"): v for k, v in cells[end + 1 :]}
+            rows[safe_name(name.removeprefix("'"))] = covariates, figures
+    return rows
 
 
 def _located(files: dict[str, str], folder: Path) -> dict[str, str]:

@@ -45,7 +45,9 @@ def as_table(source: TableLike, subjects: Collection[str] = ()) -> Table:
         return source
     if isinstance(source, str | PathLike):
         return read_table(source)
-    columns = [(_text(name), _cells(name, values)) for name, values in _columns(source, subjects)]
+    columns = [
+        (cell_text(name), _cells(name, values)) for name, values in _columns(source, subjects)
+    ]
     names = tuple(name for name, _ in columns)
     check_distinct_columns(names, IN_MEMORY)
     if len({len(cells) for _, cells in columns}) > 1:
@@ -69,20 +71,20 @@ def _columns(source: Any, subjects: Collection[str]) -> list[tuple[Any, Any]]:
     if not is_table(source):
         raise InputError("table", f"It is of type {type(source).__name__}.", _FORMS)
     if not isinstance(source, Mapping):
-        check_distinct_columns([_text(name) for name in source.columns], IN_MEMORY)
+        check_distinct_columns([cell_text(name) for name in source.columns], IN_MEMORY)
         columns = [(name, source[name]) for name in source.columns]
         return _index_column(source, [name for name, _ in columns]) + columns
     if not all(isinstance(each, Mapping) for each in source.values()):
         return list(source.items())
     inner = dict.fromkeys(key for each in source.values() for key in each)
-    if _has_key(source) or any(_text(key) in subjects for key in inner):
+    if _has_key(source) or any(cell_text(key) in subjects for key in inner):
         columns = [(name, [each.get(key) for key in inner]) for name, each in source.items()]
         return columns if _has_key(source) else [("subject", inner), *columns]
     return _columns([{"subject": name, **row} for name, row in source.items()], subjects)
 
 
 def _has_key(names: Iterable[Any]) -> bool:
-    return any(_text(name).casefold() in ("subject", "file") for name in names)
+    return any(cell_text(name).casefold() in ("subject", "file") for name in names)
 
 
 def _index_column(frame: Any, names: list[Any]) -> list[tuple[Any, Any]]:
@@ -100,10 +102,10 @@ def _index_column(frame: Any, names: list[Any]) -> list[tuple[Any, Any]]:
 def _cells(name: object, values: object) -> list[str]:
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(IN_MEMORY, f'"{name}" holds one value, not a column of them.', _FORMS)
-    return [_text(each) for each in values]
+    return [cell_text(each) for each in values]
 
 
-def _text(value: object) -> str:
+def cell_text(value: object) -> str:
     """A value as a file would hold it. Whole floats lose the ".0" that a missing cell gave them."""
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else str(value).removesuffix(".0")

@@ -20,10 +20,11 @@ from ..report.charts import (
 )
 from ..report.page import Figure
 from ..report.shape_view import Slider, shape_view
+from ..viewing.display import screen_subdivision
 
 _MOST_SLIDERS = 50
 # Keeps the page of a dense model light.
-_MOST_SLIDER_POINTS = 200_000
+_MOST_SLIDER_POINTS, _MOST_SMOOTHED = 200_000, 10_000
 _MOST_GROUPINGS = 6
 _MEANINGS = {
     "generalisation": "How closely each subject is reproduced by a model of the other subjects.",
@@ -34,9 +35,12 @@ _MEANINGS = {
 
 def modes_view(model: ShapeModel) -> Figure:
     """The mean, with a slider for each of the first modes."""
-    shown = min(model.rank, _MOST_SLIDERS, max(5, _MOST_SLIDER_POINTS // len(model.mean)))
+    finer = screen_subdivision(model.cells, len(model.mean), _MOST_SMOOTHED)
+    drawn, cells = (finer, finer.cells) if finer else (np.asarray, model.cells)
+    mean = drawn(model.mean)
+    shown = min(model.rank, _MOST_SLIDERS, max(5, _MOST_SLIDER_POINTS // len(mean)))
     sliders = [
-        Slider(f"Mode {mode + 1}", step, f"{model.variance_shares[mode]:.1%}")
+        Slider(f"Mode {mode + 1}", drawn(step), f"{model.variance_shares[mode]:.1%}")
         for mode, step in enumerate(model.scaled_modes(shown))
     ]
     caption = "Red lies outside the mean, and blue inside. Percentages are shares of all variation."
@@ -44,7 +48,7 @@ def modes_view(model: ShapeModel) -> Figure:
         caption += " The dotted line is the mean."
     if shown < model.rank:
         caption += f" The first {shown} of {model.rank:,} modes are shown."
-    return shape_view("", model.mean, model.cells, sliders, caption=caption if shown else "")
+    return shape_view("", mean, cells, sliders, caption=caption if shown else "")
 
 
 def score_chart(model: ShapeModel) -> Figure:

@@ -104,6 +104,12 @@ def is_report(path: Path) -> bool:
 
 def write_page(page: Page, path: Path, *, overwrite: bool = False) -> None:
     """Write one file that needs no network. Raises MissingPackageError without plotly or Jinja2."""
+    text = page_html(page)
+    with atomic_file(path, overwrite=overwrite) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
+def page_html(page: Page) -> str:
     plotly, jinja2 = require("plotly", "The report"), require("jinja2", "The report", "Jinja2")
     assets = files(__package__) / "assets"
     scripts = [
@@ -113,15 +119,13 @@ def write_page(page: Page, path: Path, *, overwrite: bool = False) -> None:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(shown=_shown, packed=_packed)
     environment.tests.update(numeric=_is_number, badge=lambda cell: isinstance(cell, Badge))
-    text = environment.from_string((assets / "page.html").read_text("utf-8")).render(
+    return environment.from_string((assets / "page.html").read_text("utf-8")).render(
         page=page,
         version=__version__,
         style=(assets / "page.css").read_text("utf-8"),
         scripts=scripts,
         digests=[b64encode(sha256(script.encode()).digest()).decode() for script in scripts],
     )
-    with atomic_file(path, overwrite=overwrite) as stream:
-        stream.write(text.encode(errors="replace"))
 
 
 def _is_number(value: object) -> bool:

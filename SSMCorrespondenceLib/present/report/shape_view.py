@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -55,18 +55,21 @@ def shape_view(
     *,
     wide: bool = True,
     facing: Cells | None = None,
+    strokes: Mapping[str, Array] | None = None,
 ) -> Figure:
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
-    The shape starts with the cells in `facing` turned to the viewer.
+    The shape starts with the cells in `facing` turned to the viewer. `strokes` are (K, 3) lines by
+    name, which NaN breaks, or single dots. A surface is then translucent, so that they show.
     """
-    viewpoint = Viewpoint.facing(points, facing or cells)
+    viewpoint, strokes = Viewpoint.facing(points, facing or cells), strokes or {}
     is_patch = len(cells.triangles) and (facing or boundary_vertices(cells.triangles).any())
     if is_patch and not viewpoint.up[2]:
         # In a view along z, Plotly leaves a patch in shadow, so the shape itself is turned.
         turn = np.column_stack([viewpoint.right, -viewpoint.towards_viewer, viewpoint.up])
         sliders = [e if e.step is None else replace(e, step=e.step @ turn) for e in sliders]
+        strokes = {name: each @ turn for name, each in strokes.items()}
         points, viewpoint = points @ turn, Viewpoint(viewpoint.right @ turn, viewpoint.up @ turn)
     normals = outward_normals(points, cells)
     reach = [max(abs(s.low), abs(s.high)) * s.step for s in sliders if s.step is not None]
@@ -75,6 +78,7 @@ def shape_view(
     if not reach:
         # Perspective would otherwise push the near end of a still shape out of view.
         extremes = points + 0.1 * (points - points.mean(0))
+    extremes = np.vstack([extremes, *(each[~np.isnan(each[:, 0])] for each in strokes.values())])
     centre, size = viewpoint.bounds(extremes)
     spec = {
         # Single precision is plenty once the shape is centred.
@@ -87,6 +91,10 @@ def shape_view(
         "view": {"eye": viewpoint.towards_viewer, "up": viewpoint.up, "size": size},
         "outward": float(outward),
         "sliders": [vars(each) | {"step": _flat(each.step)} for each in sliders],
+        "strokes": [
+            {"name": plain([name])[0], "points": (each - centre).T}
+            for name, each in strokes.items()
+        ],
         "colourings": [_colouring(each) for each in colourings],
     }
     hint = "" if spec["flat"] else "Drag the shape to turn it. "

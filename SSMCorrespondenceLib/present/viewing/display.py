@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...geometry.measures import area_vectors, lengths, outward_normals
 from ...geometry.sampling import farthest_points
+from ...geometry.subdivision import Subdivision
 from ...model import ShapeModel
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
@@ -25,6 +26,8 @@ _LEAST_ENDS = {"SD": 4.0, "-log10": 3.0}
 # is a half.
 _ONE_SIDED = 0.3
 _ARROWS = 250
+# So many points still follow a slider at once.
+_MOST_ON_SCREEN = 20_000
 _CELL_MARGINS = (1.15, 1.35)
 
 
@@ -108,6 +111,15 @@ class Displacements:
         inward = self.signed(shapes)[:, self._tails, None] < 0
         tails = shapes[:, self._tails] + shifts[:, None] - vectors * inward
         return tails.reshape(-1, 3), vectors.reshape(-1, 3)
+
+
+def screen_subdivision(cells: Cells, count: int, most: int = _MOST_ON_SCREEN) -> Subdivision | None:
+    """What rounds off the facets of a surface of `count` points, with at `most` so many.
+
+    None for a surface that is already as fine, and for outlines, whose points are drawn.
+    """
+    levels = min(int(math.log(most / count, 4)), 2)
+    return Subdivision.of(cells, count, levels) if levels > 0 and len(cells.triangles) else None
 
 
 def rounded_up(largest: float) -> float:

@@ -1,10 +1,10 @@
 const COLOUR_BAR = 70;
 
 /** Fixed axes of equal scale, so that the view holds still while the shape moves. */
-function shapeLayout({ bounds, flat, view }, element) {
+function shapeLayout({ bounds, flat, view, strokes }, element) {
   const size = Math.max(...bounds.map(([low, high]) => high - low));
   const layout = {
-    showlegend: false,
+    showlegend: strokes.length > 0,
     uirevision: "kept",
     margin: { l: COLOUR_BAR, r: 0, t: 0, b: 0 },
   };
@@ -85,6 +85,8 @@ function drawShape(figure, body, spec) {
     const shape = deform(spec, values);
     const traces = spec.triangles[0].length ? surfaceTraces : curveTraces;
     const data = traces(spec, shape, colouring, tints(colouring, values) ?? shape.outward);
+    data.forEach((trace) => (trace.showlegend = false));
+    data.push(...spec.strokes.map((stroke, index) => strokeTrace(spec, stroke, index)));
     layout ??= shapeLayout(spec, element);
     return plot(
       element,

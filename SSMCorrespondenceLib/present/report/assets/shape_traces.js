@@ -13,6 +13,7 @@ const RISING = [
 ];
 const UNKNOWN = "#aeb6c0";
 const BONE = "#e6dfd0";
+const STROKES = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 
 /** The shape at the sliders' values, and how far each point has moved outwards. */
 function deform({ points, normals, sliders }, values) {
@@ -47,7 +48,7 @@ function colourScale({ signed, limits: [cmin, cmax], unit, legend = true }) {
   return { colorscale: signed ? SIGNED : RISING, cmin, cmax, colorbar, showscale: legend };
 }
 
-function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values) {
+function surfaceTraces({ triangles: [i, j, k], strokes }, { x, y, z }, colouring, values) {
   const mesh = {
     type: "mesh3d",
     x,
@@ -57,6 +58,7 @@ function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values)
     j,
     k,
     hoverinfo: "skip",
+    opacity: strokes.length ? 0.45 : 1,
     // Plotly's default thresholds would leave the small triangles of a scaled scene unlit.
     lighting: {
       ambient: 0.42,
@@ -79,6 +81,18 @@ function surfaceTraces({ triangles: [i, j, k] }, { x, y, z }, colouring, values)
     { ...part((_, at) => !known(_, at)), color: UNKNOWN },
   ];
   return parts.filter((each) => each.i.length);
+}
+
+/** A named line, which the legend lists, or a dot with its name beside it. */
+function strokeTrace({ flat }, { name, points: [x, y, z] }, index) {
+  const base = { type: flat ? "scatter" : "scatter3d", hoverinfo: "skip", name, x, y, z };
+  if (x.length > 1) {
+    const line = { color: STROKES[index % STROKES.length], width: flat ? 2.5 : 6 };
+    return { ...base, mode: "lines", line };
+  }
+  const label = { text: [name], textposition: "top center", textfont: { size: 10 } };
+  const marker = { size: flat ? 7 : 3, color: "#1c2733" };
+  return { ...base, ...label, mode: "markers+text", marker, showlegend: false };
 }
 
 function curveTraces(spec, shape, colouring, values) {

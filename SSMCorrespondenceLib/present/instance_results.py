@@ -1,0 +1,128 @@
+"""What `instance` gives: one shape of a model, or a folder of random ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..analyse.choices import check_choice
+from ..analyse.instances.expected_shape import expected_shape
+from ..errors import InputError
+from ..geometry.measures import area_vectors
+from ..io.files import PathLike
+from ..io.meshes.writer import MESH_FORMATS
+from ..io.names import listing
+from ..io.tables.memory import TableLike
+from ..model import Member, ShapeModel
+from ..options import checked_number
+from ..progress import Progress, silent
+from ..shapes import Array
+from ..wording import counted
+from .folder.staging import staged_folder
+from .folder.subjects import cells_of
+from .folder.tables import write_scores
+from .shape import Shape
+
+_MOST_RANDOM = 100_000
+
+
+def instance(
+    model: ShapeModel,
+    sd: ArrayLike = (),
+    *,
+    at: Mapping[str, object] | None = None,
+    table: TableLike | None = None,
+    same_size: bool = False,
+    subject: str | Member | None = None,
+    structure: str | int | None = None,
+    smooth: bool = False,
+) -> Shape:
+    """The mean, or the shape that one of `sd`, `at` and `subject` chooses.
+
+    Args:
+        sd: standard deviations along the first modes.
+        at: values of covariates or measures, such as {"sex": "F", "age": 70}.
+        table: covariates for `at`, beside the saved ones.
+        same_size: give the shape `at` those values the model's size, and not its true size.
+        subject: a member's name, or a fitted member. Its shape lies where it was given.
+        structure: only this one of several.
+        smooth: make it dense and smooth.
+    """
+    if sum((np.size(sd) > 0, bool(at), subject is not None)) > 1:
+        raise InputError("The shape", "It is chosen in several ways.", "Give sd, at or subject.")
+    if not at and (table is not None or same_size):
+        name = "same_size" if same_size else "table"
+        raise InputError(name, "It means nothing without --at.", "Leave it out.")
+    if subject is not None:
+        member = _member(model, subject)
+        return _finished(Shape(member.points, cells_of(member, model.cells)), structure, smooth)
+    if not isinstance(at or {}, Mapping):
+        raise InputError("at", "It is not a dict.", 'Give values by column, as in {"sex": "F"}.')
+    points, notes = expected_shape(model, at, table, same_size) if at else (_at(model, sd), ())
+    if _turned_triangles(model, points):
+        notes += ("Its surface folds over in places. Stay nearer the mean if it is to be printed.",)
+    return _finished(Shape(points, model.cells, notes=notes), structure, smooth)
+
+
+def write_random_shapes(
+    model: ShapeModel,
+    count: int,
+    folder: PathLike,
+    overwrite: bool = False,
+    *,
+    seed: int = 0,
+    format: str = "vtk",
+    structure: str | int | None = None,
+    smooth: bool = False,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write the shapes of `model.sample(count, seed)`, and scores.csv. Returns the summary."""
+    count = checked_number("random", count, int, 1, _MOST_RANDOM)
+    seed = checked_number("seed", seed, int, 0, 2**32 - 1)
+    check_choice("format", format, MESH_FORMATS)
+    scores = model.random_coefficients(count, seed)
+    names, folded = [f"shape_{n:0{len(str(count))}}" for n in range(1, count + 1)], []
+    with staged_folder(folder, overwrite=overwrite) as draft:
+        for done, (name, own) in enumerate(zip(names, scores, strict=True), 1):
+            shape = instance(model, own, structure=structure, smooth=smooth)
+            shape.save(draft / f"{name}.{format}")
+            folded += [name] * bool(shape.notes)
+            progress("Writing", done, count)
+        write_scores(draft / "scores.csv", names, scores)
+    size = " They have the same size, since the model's alignment removed it."
+    return [
+        f"Wrote {counted(count, 'random shape')} with seed {seed}."
+        + size * (model.alignment == "similarity"),
+        *[f"The surface folds over in places on {listing(folded)}."] * bool(folded),
+    ]
+
+
+def _at(model: ShapeModel, sd: ArrayLike) -> Array:
+    coefficients = np.atleast_1d(sd)
+    is_numeric = coefficients.ndim == 1 and coefficients.dtype.kind in "fiu"
+    if not (is_numeric and np.isfinite(coefficients).all()):
+        remedy = "Give one for each of the first modes. For given points, use Shape."
+        raise InputError("sd", "It is not a list of finite numbers.", remedy)
+    return model.instance(coefficients)
+
+
+def _member(model: ShapeModel, subject: str | Member) -> Member:
+    if isinstance(subject, Member):
+        return subject
+    if subject not in model.names:
+        remedy = f"Give one of: {listing(model.names)}."
+        raise InputError(subject, "No subject of the model has this name.", remedy)
+    return model.members[model.names.index(subject)]
+
+
+def _turned_triangles(model: ShapeModel, points: Array) -> bool:
+    """Whether any triangle faces against its direction on the mean."""
+    own, usual = (area_vectors(each, model.cells.triangles) for each in (points, model.mean))
+    return bool(((own * usual).sum(1) < 0).any())
+
+
+def _finished(shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
+    shape = shape if structure is None else shape.structure(structure)
+    return shape.smoothed() if smooth else shape
