@@ -88,6 +88,7 @@ class Marks:
         names = SubjectNames([each.name for each in self.subjects])
         owners = {path: names.match(formats.stem(path))[1] for path in landmarks}
         owned = [path for path in landmarks if path.is_dir() or len(owners[path]) == 1]
+        # Several subjects carry the same landmarks. The `source` is then that of the other marks.
         if any(map(Path.is_dir, owned)) or len({tuple(owners[each]) for each in owned}) > 1:
             self._carry(owned, None, owned)
             landmarks = [each for each in landmarks if each not in owned]
