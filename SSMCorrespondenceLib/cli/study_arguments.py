@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from .arguments import add_table
+
 _KEYWORDS = """
     table groups block independent categorical continuous skip_missing map size change together
     visits shapes images permutations seed
@@ -18,11 +20,7 @@ def add_study_arguments(
     """Flags that choose the subjects, what is analysed and how it is permuted."""
     _add_response(parser, together)
     group = parser.add_argument_group("subjects")
-    about = (
-        "A CSV table of variables, with a column named subject or file. They are added to the "
-        "covariates that were saved with the model, and to its measures, such as volume_mm3."
-    )
-    group.add_argument("--table", type=Path, metavar="CSV", help=about)
+    add_table(group)
     if has_variable:
         about = (
             "Use only the subjects of this group. Repeat the flag for each group. The first group "
