@@ -45,14 +45,14 @@ def by_raters(name):
     """The head's radius and the two angles, from a bone's own landmarks and mesh alone."""
     marks, mesh = landmarks(name), read_mesh(DATA / "femur" / "meshes" / f"{name}.ply")
     start = [*marks[:6].mean(0), 20]
-    *head, radius = least_squares(
-        lambda x: np.linalg.norm(marks[:6] - x[:3], axis=1) - x[3], start
-    ).x
+    *head, radius = least_squares(lambda x: np.linalg.norm(marks[:6] - x[:3], axis=1) - x[3], start).x
     neck, knee = marks[6:10].mean(0), marks[13:].mean(0)
     centres = mesh.vertices[mesh.triangles].mean(1)
     areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1)
     along = (centres - neck) @ (knee - neck) / ((knee - neck) @ (knee - neck))
-    upper, lower = (np.average(centres, 0, areas * (abs(along - each) < 0.02)) for each in SHAFT)
+    upper, lower = (
+        np.average(centres, 0, areas * (abs(along - each) < 0.02)) for each in SHAFT
+    )
     return radius, angle(head - neck, lower - upper), angle(head - neck, knee - neck)
 
 
@@ -86,9 +86,7 @@ def femur(built):
                 )
             own = np.column_stack([found.measures[name] for name in columns]) - truth
             errors.append(np.delete(own, range(first, first + count), 0))
-        for name, own, spread in zip(
-            columns, np.vstack(errors).T, truth.std(0, ddof=1), strict=True
-        ):
+        for name, own, spread in zip(columns, np.vstack(errors).T, truth.std(0, ddof=1), strict=True):
             print(
                 f"{count} marked, {name}: mean error {abs(own).mean():.2f}, "
                 f"greatest {abs(own).max():.2f}; SD of the cohort {spread:.2f}",
@@ -106,15 +104,10 @@ def sizes(built):
         errors = 100 * (found.columns["volume_mm3"] / truth - 1)
         print(f"Volume {title}: {errors.min():+.2f}% to {errors.max():+.2f}%")
     for spacing in ([1, 1, 1], [0.8, 0.8, 3]):
-        radii, grid = (
-            np.array([8, 11.3, 15.6, 20.1]),
-            np.moveaxis(np.mgrid[-30:31, -30:31, -30:31], 0, -1),
-        )
+        radii, grid = np.array([8, 11.3, 15.6, 20.1]), np.moveaxis(np.mgrid[-30:31, -30:31, -30:31], 0, -1)
         distances = np.linalg.norm((grid + 0.3) * spacing, axis=-1)
         masks = (Mask(distances < each, np.diag([*spacing, 1])) for each in radii)
-        balls = ssm.build(
-            [ssm.Subject(str(n), structures=(e,)) for n, e in enumerate(masks)], jobs=1, points=256
-        )
+        balls = ssm.build([ssm.Subject(str(n), structures=(e,)) for n, e in enumerate(masks)], jobs=1, points=256)
         errors = 100 * (ssm.subject_sizes(balls).columns["area_mm2"] / (4 * np.pi * radii**2) - 1)
         print(f"Area of balls of radii {radii} in voxels of {spacing}: {errors.round(1)}%")
 

@@ -48,7 +48,9 @@ def terms(aligned, cells):
     mean = aligned.mean(0)
     template_mesh = TemplateMesh(mean[:, :3], cells)
     rest = template_mesh.strain.rest_shape(aligned)
-    residuals, with_scans = (Residuals.of(mean, template_mesh, weight) for weight in (0, 2.0))
+    residuals, with_scans = (
+        Residuals.of(mean, template_mesh, weight) for weight in (0, 2.0)
+    )
     modes = frozen_modes(OBJECTIVES["blend"], residuals(aligned)[1:])
     return {
         **{name: [shape_term(each, residuals)] for name, each in OBJECTIVES.items()},
