@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from scipy import stats
+from scipy.spatial import ConvexHull
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -161,6 +162,19 @@ def test_symmetric_subjects_on_a_lopsided_mesh_have_no_directional_asymmetry():
         shapes, cells, _ = skulls(14, 300, 1, fluctuating)
         shared = subject_maps(study_model(shapes, cells), "asymmetry", **FEW).shared
         assert shared.p_global > 0.05 and (shared.individual_rms > 0.1) == bool(fluctuating)
+
+
+def test_a_symmetric_surface_gives_zero_whatever_the_models_mesh(tmp_path):
+    shapes, coarse, _ = skulls(3, 100, fluctuating=0)
+    model = study_model(shapes, coarse)
+    for at, (name, shape) in enumerate(zip(model.names, shapes, strict=True)):
+        # A faceted hull of both the points and their mirror images; the last has a longer side.
+        points = np.vstack([shape, shape @ MIRROR])
+        points[:, 0] += (at == 2) * (points[:, 0] > 9)
+        hull = ConvexHull(points)
+        write_mesh(tmp_path / f"{name}.vtk", points, Cells(hull.simplices))
+    index = subject_maps(model, "asymmetry", shapes=tmp_path, **FEW).indices["rms"]
+    assert index[:2].tolist() == [0, 0] and index[2] > 0.1
 
 
 def test_landmarks_give_klingenbergs_procrustes_anova():

@@ -247,3 +247,13 @@ def test_a_reader_and_a_writer_are_offered_their_packages(
     panel["Inputs"].ui.folderButton.click()
     assert "nibabel" in press(host, panel["Inputs"], "checkButton")
     assert host.user.asked[1::2] == [("h5py>=3.11",), ("nibabel>=5.2",)]
+
+
+def test_each_patients_change_is_mapped(logic):
+    base = bumped(ellipsoids())
+    visits = {"patient": np.arange(16) // 2, "visit": ["a", "b"] * 8}
+    logic.showModel(study_model(base.aligned, base.cells, **visits))
+    finding = logic.map(change="visit", visits=["b", "a"], permutations=19, no_report=True)
+    assert finding.values["map"] == "change in shape (a minus b)"
+    change = slicer.util.arrayFromModelPointData(logic.results.find("stage.map"), "mean")
+    assert change.argmin() == 0 and not finding.find("table.values")

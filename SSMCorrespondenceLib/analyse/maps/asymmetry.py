@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...geometry.closest import locate_closest
 from ...geometry.form import Form
 from ...geometry.measures import outward_normals, unit
 from ...geometry.similarity import Similarity
 from ...model import Member
 from ...preprocess.raw_shape import raw_shape
 from ...shapes import Array
-from ..regions.projection import heights_to_surface
 from . import tuning
 from .mirror import Mirror, find_mirror
 from .request import MapRequest, measuring_normals
@@ -22,78 +22,100 @@ def asymmetry(request: MapRequest) -> Array:
     mean = Form(model.mean, model.cells)
     mirror = find_mirror(mean)
     has_normals = measuring_normals(model.mean, model.cells) is not None
-    subjects = request.subjects() if mean.is_surface and not model.region else None
+    # Points that were imported or taken as given are the subjects themselves.
+    is_sampled = "topology" in model.record
+    subjects = request.subjects() if mean.is_surface and (is_sampled or request.inputs) else None
+    if is_sampled and not subjects:
+        request.notes.append(
+            "The subjects' files were not found, so asymmetry was measured on the model's mesh. "
+            "Its errors can look like directional asymmetry. Say where the files are with --shapes."
+        )
     usual_radius = model.radius(Member("mean", model.mean))
     rows = []
     for at, form in enumerate(request.forms("Mirroring")):
         member = request.members[at]
         if has_normals:
-            surface = subjects and raw_shape(request.structures(subjects[at]), form)
-            row = _along_normals(form, mirror, surface or None)[:, None]
+            if subjects:
+                gaps = _on_surface(form, mirror, raw_shape(request.structures(subjects[at]), form))
+            else:
+                gaps = _on_mesh(form, mirror)
+            # Each pair of places was measured from both sides, and an error of one sign cancels.
+            row = (gaps[:, None] - mirror(gaps[:, None])) / 2
             row *= row.std() > tuning.ASYMMETRY_RESOLUTION * form.spacing
         else:
             # Vectors are compared between subjects, so they must be in the model's frame.
             pose = model.pose(member.points, member.mirrored)
             aligned = pose(form.points)
-            row = (aligned - _reflected(aligned, mirror(aligned), mirror)) / pose.scale
+            row = (aligned - _mirrored(mirror(aligned), aligned, aligned, mirror)[0]) / pose.scale
         size = 1 if request.keeps_size else usual_radius / model.radius(member)
         # In a subject that the model mirrors, each point stands on the other side of the body.
         rows.append(row * size * (-1 if member.mirrored else 1))
     return np.array(rows)
 
 
-def _along_normals(form: Form, mirror: Mirror, surface: Form | None) -> Array:
-    """(N,) the asymmetry of one subject, measured on its own `surface` if that is known.
+def _on_surface(form: Form, mirror: Mirror, surface: Form) -> Array:
+    """(N,) how far a subject's own `surface`, at its points, lies outside its mirror image.
 
-    An error that all subjects share would be taken for directional asymmetry. Most of this function
-    removes those: of flat triangles, and of counterparts that have slid along the surface.
+    An error that all subjects share would be taken for directional asymmetry. The mesh in `form`
+    therefore only says where to measure: a symmetric surface gives zero, whatever that mesh is.
     """
-    points, normals = form.points, outward_normals(form.points, form.cells)
-    others, facing = mirror(points), unit(mirror(normals))
+    weight, triangles = tuning.MIRROR_NORMAL_SPACINGS * form.spacing / 2, surface.cells.triangles
+    lifted = np.hstack([surface.points, weight * surface.directions])
+
+    def closest(points: Array, normals: Array) -> tuple[Array, Array]:
+        found = locate_closest(lifted, triangles, np.hstack([points, weight * normals]))
+        feet = found.interpolate(triangles, lifted)
+        return feet[:, :3], unit(feet[:, 3:])
+
+    points, normals = closest(form.points, form.directions)
+    points, normals = _mirrored(points, normals, mirror(form.points), mirror)
+    for _ in range(tuning.SURFACE_ROUNDS):
+        gaps, points = _gaps(points, normals, *closest(points, normals), form.extents, mirror)
+    return gaps
+
+
+def _on_mesh(form: Form, mirror: Mirror) -> Array:
+    """(N,) the same without the surface, between each point and its counterpart on the mesh."""
+    normals = outward_normals(form.points, form.cells)
+    others, facing = mirror(form.points), mirror(normals)
     # Half the way to the corners' tangent planes is exact on a sphere (Phong tessellation).
-    planes = mirror((points * normals).sum(1, keepdims=True))[:, 0]
-    others += facing * (planes - (others * mirror(normals)).sum(1))[:, None] / 2
-    if surface:
-        points, others = (
-            _onto(surface, starts, directions, form.spacing)
-            for starts, directions in ((points, normals), (others, facing))
-        )
-    gaps = np.empty(len(points))
+    planes = mirror((form.points * normals).sum(1, keepdims=True))
+    others += unit(facing) * (planes - (others * facing).sum(1, keepdims=True)) / 2
+    points, normals = _mirrored(form.points, normals, others, mirror)
+    return _gaps(points, normals, others, unit(facing), form.extents, mirror)[0]
+
+
+def _mirrored(points: Array, normals: Array, others: Array, mirror: Mirror) -> tuple[Array, Array]:
+    """(N, 3) `points` and `normals`, mirrored onto the `others` structure by structure."""
+    moved, turned = np.empty_like(points), np.empty_like(points)
     for own in mirror.parts:
-        pose = Similarity.between(others[own], points[own], scaling=False, mirrored=True)
-        # Two points of one sphere are level along the mean of their normals, however far apart.
-        across = unit(normals[own] + facing[own] @ pose.rotation)
-        heights = ((points[own] - pose(others[own])) * across).sum(1)
-        centred = points[own] - points[own].mean(0)
-        motions = np.hstack([across, np.cross(centred / centred.std(), across)])
-        gaps[own] = _without_motions(heights, motions, form.extents[own])
-    return (gaps - mirror(gaps[:, None])[:, 0]) / 2
+        pose = Similarity.between(points[own], others[own], scaling=False, mirrored=True)
+        moved[own], turned[own] = pose(points[own]), normals[own] @ pose.rotation
+    return moved, turned
 
 
-def _without_motions(heights: Array, motions: Array, extents: Array) -> Array:
-    """(K,) `heights` after a resistant fit of the (K, 6) rigid `motions`, by Cauchy's weights.
+def _gaps(
+    points: Array, normals: Array, feet: Array, facing: Array, extents: Array, mirror: Mirror
+) -> tuple[Array, Array]:
+    """(N,) heights of `points` over their `feet`, and the (N, 3) points, after a small rigid move.
 
-    Least squares would spread a bulge on one side over the whole shape.
+    The move is a resistant fit by Cauchy's weights, since least squares would spread a bulge on one
+    side over the whole shape. It goes by heights alone, so it does not matter if a foot has slid.
     """
-    roots = np.sqrt(extents)
-    for _ in range(tuning.RESISTANT_ROUNDS):
-        columns = motions * roots[:, None]
-        fitted = np.linalg.lstsq(columns, heights * roots, rcond=tuning.LEAST_MOTION)[0]
-        heights = heights - motions @ fitted
-        scale = tuning.RESISTANT_MEDIANS * np.median(np.abs(heights)) + np.finfo(float).eps
-        roots = np.sqrt(extents / (1 + (heights / scale) ** 2))
-    return heights
-
-
-def _onto(surface: Form, starts: Array, normals: Array, spacing: float) -> Array:
-    heights, arrived = heights_to_surface(surface, starts, normals, spacing)
-    return starts + (heights * arrived)[:, None] * normals
-
-
-def _reflected(points: Array, others: Array, mirror: Mirror) -> Array:
-    """(N, 3) the counterparts `others`, mirrored onto the `points` structure by structure."""
-    moved = np.empty_like(points)
+    # Two points of one sphere are level along the mean of their normals, however far apart.
+    across = unit(normals + facing)
+    gaps, moved = ((points - feet) * across).sum(1), points.copy()
     for own in mirror.parts:
-        pose = Similarity.between(others[own], points[own], scaling=False, mirrored=True)
-        moved[own] = pose(others[own])
-    return moved
+        arms = points[own] - points[own].mean(0)
+        arms /= arms.std()
+        motions, weights = np.hstack([across[own], np.cross(arms, across[own])]), extents[own]
+        for _ in range(tuning.RESISTANT_ROUNDS):
+            roots = np.sqrt(weights)
+            step = np.linalg.lstsq(
+                motions * roots[:, None], gaps[own] * roots, tuning.LEAST_MOTION
+            )[0]
+            gaps[own] -= motions @ step
+            moved[own] -= step[:3] + np.cross(step[3:], arms)
+            scale = tuning.RESISTANT_MEDIANS * np.median(np.abs(gaps[own])) + np.finfo(float).eps
+            weights = extents[own] / (1 + (gaps[own] / scale) ** 2)
+    return gaps, moved

@@ -82,7 +82,8 @@ def is_named(choice: MapChoice, name: str) -> bool:
 def sample_map(choice: MapChoice, request: MapRequest) -> Sampled:
     """The chosen map of each of the request's members."""
     kind, argument = _look_up(choice, request)
-    values = np.asarray(kind.compute(replace(request, argument=argument)), float)
+    request = replace(request, argument=argument, notes=[])
+    values = np.asarray(kind.compute(request), float)
     values = values.reshape(*values.shape[:2], -1)
     if kind.is_ratio:
         values = np.log(np.where(values > 0, values, np.nan))
@@ -126,7 +127,7 @@ def _completed(kind: MapKind, values: Array, request: MapRequest) -> Sampled:
         if lacks.any():
             own[lacks] = own[has][nearest(mean[lacks], mean[has])]
     values[:, ~known] = 0
-    notes = []
+    notes = request.notes
     if not known.all():
         notes.append(f"{subject} has no value at {counted(int((~known).sum()), 'point')}.")
     if filled := names[lacking.any(1)].tolist():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -34,6 +34,7 @@ class MapRequest:
         inputs: the subjects' files or folders, if those that the model names are not meant.
         images: a folder of scans, likewise.
         argument: what follows the colon in a name such as "array:thickness".
+        notes: where a map adds sentences on how it was made.
     """
 
     model: ShapeModel
@@ -43,6 +44,7 @@ class MapRequest:
     images: str | PathLike[str] | None = None
     progress: Progress = silent
     argument: str = ""
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
     def members(self) -> list[Member]:

@@ -33,3 +33,5 @@ RESISTANT_ROUNDS, RESISTANT_MEDIANS = 6, 3.5
 # A motion that changes the surface this much less than others do, as when a sphere turns, is not
 # fitted.
 LEAST_MOTION = 0.02
+# Rounds of closest-point matching between a subject's own surface and its mirror image.
+SURFACE_ROUNDS = 3

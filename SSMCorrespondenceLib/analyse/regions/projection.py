@@ -81,18 +81,14 @@ def _project(
             cause = f"Its shape lies about {gap:.3g} mm from its points in the model."
             raise InputError(whole.name, cause, "Give the files that the model was built from.")
         own = owners == number
-        heights[own], arrived[own] = heights_to_surface(
-            surface, starts[own], normals[own], form.spacing
-        )
+        heights[own], arrived[own] = _heights(surface, starts[own], normals[own], form.spacing)
     heights, average = heights * arrived, neighbour_average(cells.triangles)
     for _ in range(_SMOOTHING_ROUNDS):
         heights = np.where(arrived, heights, average @ heights)
     return starts + heights[:, None] * normals, arrived
 
 
-def heights_to_surface(
-    surface: Form, starts: Array, normals: Array, spacing: float
-) -> tuple[Array, Array]:
+def _heights(surface: Form, starts: Array, normals: Array, spacing: float) -> tuple[Array, Array]:
     """(K,) mm along the (K, 3) `normals` to the surface, and (K,) whether it is there."""
     weight, triangles = _NORMAL_WEIGHT * spacing, surface.cells.triangles
     lifted = np.hstack([surface.points, weight * surface.directions])

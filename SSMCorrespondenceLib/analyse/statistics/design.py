@@ -39,6 +39,7 @@ class Design:
         step: the change in the effect's columns for which results are given. It is one for groups,
             and one SD of a number: of what is left of it, if that is little.
         share_left: the share of the effect's variance in this stratum that the nuisance leaves.
+        least_error: a lower bound on the standard error of a slope, for values that are inexact.
     """
 
     stratum: str
@@ -49,13 +50,16 @@ class Design:
     degrees: int
     step: float = 1.0
     share_left: float = 1.0
+    least_error: float = 0.0
 
     @classmethod
-    def of_pairs(cls, count: int) -> Design:
+    def of_pairs(cls, count: int, least_error: float) -> Design:
         """The paired test of `count` rows against the `count` rows that precede them."""
         effect = np.repeat([-0.5, 0.5], count)[:, None]
         blocks, none = np.tile(np.arange(count), 2), np.empty((2 * count, 0))
-        return cls("within", blocks, np.ones(2 * count), none, effect, count - 1)
+        return cls(
+            "within", blocks, np.ones(2 * count), none, effect, count - 1, least_error=least_error
+        )
 
     def residuals(self, values: Array) -> Array:
         """(R, C) the subjects' (S, C) values, with the nuisance columns regressed out."""

@@ -55,6 +55,7 @@ def f_ratios(
     # effect.
     scales = [np.full(each.shape[1], (each**2).sum((0, 2)).max()) for each in responses]
     floors = 1e-16 * np.concatenate(scales) + np.finfo(float).tiny
+    least = design.least_error**2 * (design.effect**2).sum()
     count, basis, influence = design.effect.shape[1], design.basis, design.influence[:, None]
     overlap = basis.T @ (influence * basis)
     rests_on_few = influence.sum() ** 2 < _FEWEST_DECISIVE_ROWS * (influence**2).sum()
@@ -72,7 +73,7 @@ def f_ratios(
         variance += inner(fits, np.tensordot(overlap, fits, 1) - 2 * crossed)
         if rests_on_few:
             variance = np.maximum(variance, (totals - inner(fits, fits)) / design.degrees)
-        variance = np.maximum(variance, 1e-9 * totals + floors)
+        variance = np.maximum(variance, 1e-9 * totals + floors + least)
         ratios = inner(fits[:count], fits[:count]) * (totals > floors) / (count * variance)
         return np.split(ratios, np.cumsum([each.shape[1] for each in responses])[:-1], axis=1)
 

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ...geometry.form import Form
 from ...io.tables.memory import TableLike
 from ...model import ShapeModel
 from ...progress import Progress, silent
 from ...shapes import Array
 from ..maps.named import MapChoice
+from ..maps.tuning import ASYMMETRY_RESOLUTION
 from .design import Design
 from .permutation import check_permutations
 from .point_tests import Permutations, PointTest, combined_p, permute
@@ -85,7 +87,8 @@ class SubjectMaps:
         """
         response, main = self.response, self.response.main
         indices = {}
-        if main.values.shape[2] == 1:
+        # The two sides of a mirrored map cancel.
+        if main.values.shape[2] == 1 and not main.kind.is_difference:
             indices["mean"] = main.values[..., 0] @ response.weights
         if response.is_difference or not indices:
             indices["rms"] = response.rms(main.values)
@@ -122,7 +125,13 @@ def _shared_part(response: Response, run: Permutations) -> SharedPart | None:
     pairs = replace(main, values=np.concatenate([np.zeros_like(rows), rows]))
     weighted = (pairs.values * np.sqrt(response.weights)[:, None]).reshape(2 * count, -1)
     whole = np.linalg.qr(weighted.T).R.T
-    tests, (null_whole,) = permute(Design.of_pairs(count), {"main": pairs}, [whole], run)
+    # Where subjects hardly differ, as on the midline, the mesh's own small error would stand out.
+    is_mirrored = response.is_asymmetry and not response.is_change
+    spacing = Form(response.mean, response.model.cells).spacing * bool(
+        len(response.model.cells.edges)
+    )
+    design = Design.of_pairs(count, is_mirrored * ASYMMETRY_RESOLUTION * spacing)
+    tests, (null_whole,) = permute(design, {"main": pairs}, [whole], run)
     mean, spread = main.in_unit(response.rms(np.array([rows.mean(0), rows.std(0, ddof=1)])))
     return SharedPart(
         count, mean, spread, combined_p(null_whole, tests["main"].null_peak), tests["main"]

@@ -49,7 +49,7 @@ def effect_page(effect: Effect) -> Page:
     sections += [_how(effect)] if effect.has_shapes else _group_maps(effect)
     sections += [*_poses(effect), _evidence(effect)]
     title = f"{capitalised(response.title)} and {effect.study.variable.name}"
-    return Page(title, " ".join(headline(effect)), facts, sections, effect_remarks(effect))
+    return Page(title, " ".join(headline(effect, effect)), facts, sections, effect_remarks(effect))
 
 
 def _amounts(effect: Effect) -> list[Section]:

@@ -24,7 +24,7 @@ def step_titles(effect: Effect) -> list[str]:
     # The step of an interaction is a share of the SD of its first number.
     first = next((each for each in variable.parts if not each.groups), None)
     parts = [_steps(e, e.values.std(ddof=1) * (step if e is first else 1)) for e in variable.parts]
-    return [" × ".join(f"({each})" for each in titles) for titles in product(*parts)]
+    return [" × ".join(titles) for titles in product(*parts)]
 
 
 def _steps(variable: Variable, step: float) -> list[str]:
@@ -50,14 +50,11 @@ def _has_both_strata(effect: Effect) -> bool:
     return len({each.design.stratum for each in effect.terms}) > 1
 
 
-def headline(effect: Effect) -> list[str]:
-    """For each term, a sentence on size or on the map's average, and one on shape."""
-    sentences = []
-    for term in effect.terms:
-        title = term_title(term, effect)
-        sentences += [_amount_sentence(term, name, title) for name in shown_amounts(term)[:1]]
-        sentences.append(_global_sentence(term, title))
-    return sentences
+def headline(term: Effect, effect: Effect) -> list[str]:
+    """For one of the `effect`'s terms, a sentence on size or on a map's mean, and one on shape."""
+    title = term_title(term, effect)
+    amounts = [_amount_sentence(term, name, title) for name in shown_amounts(term)[:1]]
+    return [*amounts, _global_sentence(term, title)]
 
 
 def shown_amounts(effect: Effect) -> list[str]:
@@ -116,7 +113,8 @@ def _verb(p_value: float) -> str:
 
 
 def effect_summary(effect: Effect) -> list[str]:
-    sentences, (main, *others) = headline(effect), effect.maps.values()
+    sentences = [each for term in effect.terms for each in headline(term, effect)]
+    main, *others = effect.maps.values()
     if effect.others:
         sentences.append(f"The rest is for {term_title(effect, effect)}; terms.csv has every term.")
     name = effect.study.variable.name

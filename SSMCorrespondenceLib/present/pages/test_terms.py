@@ -8,7 +8,7 @@ from ...analyse.statistics.effects import Effect
 from ..report.page import Number, Section, Table
 from ..report.shape_view import shape_view
 from .point_maps import colourings_of, masked_colourings
-from .test_summary import step_titles, term_title
+from .test_summary import headline, step_titles, term_title
 
 TERM_COLUMNS = ("term", "compared", "df", "ss", "ms", "r2", "f", "z", "p_procrustes", "p_global")
 
@@ -48,6 +48,7 @@ def terms_section(effect: Effect) -> Section:
         titles = [f"{title}, where significant" for title in titles]
         colourings += masked_colourings(titles, test, test.step_fwe)
     text = (
+        f"{' '.join(each for term in effect.others for each in headline(term, effect))} "
         "Each term is adjusted for the others, except for those that contain it (type II sums of "
         "squares). The p-values are not corrected for the number of terms. The other sections are "
         f"for {term_title(effect, effect)}."
