@@ -10,12 +10,17 @@ from argparse import ArgumentParser, Namespace
 from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output, positive
 from ..console import Console
-from ..study_arguments import add_study_arguments, study_keywords
+from ..study_arguments import add_study_arguments, study_inputs, study_keywords
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="The column to predict.")
+    parser.add_argument(
+        "--target",
+        required=True,
+        metavar="COLUMN",
+        help="The column to predict: classes, or a number.",
+    )
     about = "Logistic regression, linear discriminant analysis or a linear SVM. Default: lda."
     parser.add_argument("--method", choices=("logistic", "lda", "svm"), default="lda", help=about)
     about = (
@@ -23,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "100 subjects, and 10 folds for more."
     )
     parser.add_argument("--folds", type=_folds, metavar="N", help=about)
-    add_study_arguments(parser, permutations=1000)
+    add_study_arguments(parser, permutations=1000, together=True)
     add_output(parser)
 
 
@@ -33,7 +38,7 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.classify_results import write_classification
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_output_folder(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    check_output_folder(out, study_inputs(arguments), overwrite)
     result = classify(
         load_model(arguments.model),
         arguments.target,

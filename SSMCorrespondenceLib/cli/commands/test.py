@@ -1,7 +1,8 @@
-"""Test whether shape differs between groups, or changes with a variable.
+"""Test whether size or shape differs between groups, or changes with a variable.
 
-Runs a permutation test, adjusted for any covariates, and writes maps of the
-effect in mm and of p-values corrected across the shape.
+Runs a permutation test, adjusted for any covariates, and writes the change in
+volume, maps of the effect in mm and in local area, and p-values corrected across
+the shape. --map and --change test a per-subject map, or each patient's change.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -9,23 +10,21 @@ from argparse import ArgumentParser, Namespace
 from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output
 from ..console import Console
-from ..study_arguments import add_study_arguments, study_keywords
+from ..study_arguments import add_study_arguments, study_inputs, study_keywords
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model(parser)
-    about = "The column to test: groups, or a continuous variable."
+    about = (
+        "The column to test: groups, or a continuous variable. A formula such as sex*age or "
+        "log(centroid_size_mm)+site tests each of its terms."
+    )
     parser.add_argument("--effect", required=True, metavar="COLUMN", help=about)
     about = "A column to adjust for, such as age. Repeat the flag for each column."
     parser.add_argument("--adjust", action="append", default=[], metavar="COLUMN", help=about)
     about = (
-        "Treat this column as a measurement, even if it holds only a few whole numbers that look "
-        "like group codes."
-    )
-    parser.add_argument("--continuous", action="append", default=[], metavar="COLUMN", help=about)
-    about = (
         "With repeated measures, compare subjects within each block (such as one patient) or "
-        "between blocks. Default: auto, which looks at where the tested variable varies."
+        "between blocks. Default: auto, which compares in each way that the variable varies."
     )
     parser.add_argument(
         "--compare", choices=("auto", "within", "between"), default="auto", help=about
@@ -40,12 +39,11 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...present.test_results import write_effect
 
     out, overwrite = arguments.out, arguments.overwrite
-    check_output_folder(out, [arguments.model, *filter(None, [arguments.table])], overwrite)
+    check_output_folder(out, study_inputs(arguments), overwrite)
     effect = analyse_effect(
         load_model(arguments.model),
         arguments.effect,
         adjust=arguments.adjust,
-        continuous=arguments.continuous,
         compare=arguments.compare,
         progress=console.progress,
         **study_keywords(arguments),

@@ -13,7 +13,7 @@ from ..tables.numbers import is_missing
 from ..tables.reader import Table
 from .structure_columns import file_columns, structure_names
 
-_SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
+SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
 
 
 def table_subjects(table: Table) -> list[Subject]:
@@ -88,7 +88,7 @@ def _described(
     used = {*special.values(), *file_columns(table)}
     covariates = {column: cell for column, cell in cells.items() if column not in used}
     if column := table.find("side"):
-        side = _SIDES.get(cells[column].lower())
+        side = SIDES.get(cells[column].lower())
         if side is None and not is_missing(cells[column]):
             cause = f'The side on line {line} is "{cells[column]}".'
             problems.append(Problem(str(table.path), cause, "Write L, R, left, right or nothing."))
