@@ -5,7 +5,7 @@ Such a front end lists a cohort and writes it to files, turns options into argum
 """
 
 from .analyse.joints.variance import is_joint
-from .analyse.statistics.covariates import saved_covariates
+from .analyse.statistics.covariates import measure_names, saved_covariates
 from .cli.arguments import option_arguments, replace_flags
 from .cli.console import Console, JsonConsole
 from .cli.events import DoneEvent, ErrorEvent, Event, MessageEvent, ProgressEvent, parse_event
@@ -63,6 +63,7 @@ __all__ = [
     "keys_of",
     "located_model",
     "located_names",
+    "measure_names",
     "model_inputs",
     "option_arguments",
     "outgoing_files",

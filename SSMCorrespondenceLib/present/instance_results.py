@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +11,12 @@ from numpy.typing import ArrayLike
 from ..analyse.choices import check_choice
 from ..analyse.instances.expected_shape import expected_shape
 from ..errors import InputError
-from ..geometry.measures import area_vectors
+from ..geometry.intersections import crossing_edges
 from ..io.files import PathLike
 from ..io.meshes.writer import MESH_FORMATS
 from ..io.names import listing
 from ..io.tables.memory import TableLike
+from ..io.tables.writer import write_json
 from ..model import Member, ShapeModel
 from ..options import checked_number
 from ..progress import Progress, silent
@@ -26,6 +28,10 @@ from .folder.tables import write_scores
 from .shape import Shape
 
 _MOST_RANDOM = 100_000
+_CROSSED = (
+    "Its surface passes through itself in places, as it can at a thin plate or far from the mean. "
+    "Look at it before you print it or mesh its inside."
+)
 
 
 def instance(
@@ -61,8 +67,6 @@ def instance(
     if not isinstance(at or {}, Mapping):
         raise InputError("at", "It is not a dict.", 'Give values by column, as in {"sex": "F"}.')
     points, notes = expected_shape(model, at, table, same_size) if at else (_at(model, sd), ())
-    if _turned_triangles(model, points):
-        notes += ("Its surface folds over in places. Stay nearer the mean if it is to be printed.",)
     return _finished(Shape(points, model.cells, notes=notes), structure, smooth)
 
 
@@ -83,19 +87,20 @@ def write_random_shapes(
     seed = checked_number("seed", seed, int, 0, 2**32 - 1)
     check_choice("format", format, MESH_FORMATS)
     scores = model.random_coefficients(count, seed)
-    names, folded = [f"shape_{n:0{len(str(count))}}" for n in range(1, count + 1)], []
+    names, crossed = [f"shape_{n:0{len(str(count))}}" for n in range(1, count + 1)], []
     with staged_folder(folder, overwrite=overwrite) as draft:
         for done, (name, own) in enumerate(zip(names, scores, strict=True), 1):
             shape = instance(model, own, structure=structure, smooth=smooth)
             shape.save(draft / f"{name}.{format}")
-            folded += [name] * bool(shape.notes)
+            crossed += [name] * bool(shape.notes)
             progress("Writing", done, count)
         write_scores(draft / "scores.csv", names, scores)
+        write_json(draft / "result.json", {"random_shapes": count, "seed": seed})
     size = " They have the same size, since the model's alignment removed it."
     return [
         f"Wrote {counted(count, 'random shape')} with seed {seed}."
         + size * (model.alignment == "similarity"),
-        *[f"The surface folds over in places on {listing(folded)}."] * bool(folded),
+        *[f"The surface passes through itself in places on {listing(crossed)}."] * bool(crossed),
     ]
 
 
@@ -117,12 +122,12 @@ def _member(model: ShapeModel, subject: str | Member) -> Member:
     return model.members[model.names.index(subject)]
 
 
-def _turned_triangles(model: ShapeModel, points: Array) -> bool:
-    """Whether any triangle faces against its direction on the mean."""
-    own, usual = (area_vectors(each, model.cells.triangles) for each in (points, model.mean))
-    return bool(((own * usual).sum(1) < 0).any())
-
-
 def _finished(shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
     shape = shape if structure is None else shape.structure(structure)
-    return shape.smoothed() if smooth else shape
+    shape = shape.smoothed() if smooth else shape
+    parts = shape.cells.by_structure(len(shape.points)).values()
+    if len(shape.cells.triangles) and any(
+        crossing_edges(shape.points[numbers], cells.triangles) for numbers, cells in parts
+    ):
+        return replace(shape, notes=(*shape.notes, _CROSSED))
+    return shape

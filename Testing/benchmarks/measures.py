@@ -17,11 +17,11 @@ import numpy as np
 import SimpleITK as sitk
 from judging import DATA, HIPPOCAMPI
 from scipy.optimize import least_squares
-from scipy.spatial import KDTree
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.geometry.closest import closest_points
 from SSMCorrespondenceLib.geometry.connectivity import twin_sides
+from SSMCorrespondenceLib.geometry.intersections import crossing_edges
 from SSMCorrespondenceLib.geometry.measures import area_vectors, enclosed_volume
 from SSMCorrespondenceLib.io.meshes.reader import read_mesh
 from SSMCorrespondenceLib.shapes import Mask
@@ -45,14 +45,14 @@ def by_raters(name):
     """The head's radius and the two angles, from a bone's own landmarks and mesh alone."""
     marks, mesh = landmarks(name), read_mesh(DATA / "femur" / "meshes" / f"{name}.ply")
     start = [*marks[:6].mean(0), 20]
-    *head, radius = least_squares(lambda x: np.linalg.norm(marks[:6] - x[:3], axis=1) - x[3], start).x
+    *head, radius = least_squares(
+        lambda x: np.linalg.norm(marks[:6] - x[:3], axis=1) - x[3], start
+    ).x
     neck, knee = marks[6:10].mean(0), marks[13:].mean(0)
     centres = mesh.vertices[mesh.triangles].mean(1)
     areas = np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1)
     along = (centres - neck) @ (knee - neck) / ((knee - neck) @ (knee - neck))
-    upper, lower = (
-        np.average(centres, 0, areas * (abs(along - each) < 0.02)) for each in SHAFT
-    )
+    upper, lower = (np.average(centres, 0, areas * (abs(along - each) < 0.02)) for each in SHAFT)
     return radius, angle(head - neck, lower - upper), angle(head - neck, knee - neck)
 
 
@@ -72,7 +72,7 @@ def write_planes(name, folder):
 
 def femur(built):
     model = ssm.load_model(built) if built else ssm.build(DATA / "femur" / "subjects.csv", jobs=1)
-    truth, errors = np.array(list(map(by_raters, model.names))), []
+    truth = np.array(list(map(by_raters, model.names)))
     columns = "head_radius_mm", "neck_shaft_degrees", "to_knee_degrees"
     for count in (1, 5):
         errors = []
@@ -86,7 +86,9 @@ def femur(built):
                 )
             own = np.column_stack([found.measures[name] for name in columns]) - truth
             errors.append(np.delete(own, range(first, first + count), 0))
-        for name, own, spread in zip(columns, np.vstack(errors).T, truth.std(0, ddof=1), strict=True):
+        for name, own, spread in zip(
+            columns, np.vstack(errors).T, truth.std(0, ddof=1), strict=True
+        ):
             print(
                 f"{count} marked, {name}: mean error {abs(own).mean():.2f}, "
                 f"greatest {abs(own).max():.2f}; SD of the cohort {spread:.2f}",
@@ -104,26 +106,21 @@ def sizes(built):
         errors = 100 * (found.columns["volume_mm3"] / truth - 1)
         print(f"Volume {title}: {errors.min():+.2f}% to {errors.max():+.2f}%")
     for spacing in ([1, 1, 1], [0.8, 0.8, 3]):
-        radii, grid = np.array([8, 11.3, 15.6, 20.1]), np.moveaxis(np.mgrid[-30:31, -30:31, -30:31], 0, -1)
+        radii, grid = (
+            np.array([8, 11.3, 15.6, 20.1]),
+            np.moveaxis(np.mgrid[-30:31, -30:31, -30:31], 0, -1),
+        )
         distances = np.linalg.norm((grid + 0.3) * spacing, axis=-1)
         masks = (Mask(distances < each, np.diag([*spacing, 1])) for each in radii)
-        balls = ssm.build([ssm.Subject(str(n), structures=(e,)) for n, e in enumerate(masks)], jobs=1, points=256)
+        balls = ssm.build(
+            [ssm.Subject(str(n), structures=(e,)) for n, e in enumerate(masks)], jobs=1, points=256
+        )
         errors = 100 * (ssm.subject_sizes(balls).columns["area_mm2"] / (4 * np.pi * radii**2) - 1)
         print(f"Area of balls of radii {radii} in voxels of {spacing}: {errors.round(1)}%")
 
 
 def crossings(shape):
-    """The number of edges that pass through a triangle that they do not touch."""
-    points, triangles, edges = shape.points, shape.cells.triangles, shape.cells.edges
-    near = KDTree(points[triangles].mean(1)).query(points[edges].mean(1), 12)[1]
-    crossed = np.zeros(len(edges), bool)
-    for corners in triangles[near.T]:
-        apart = ~(corners[:, :, None] == edges[:, None]).any((1, 2))
-        (a, b, c), (start, end) = points[corners[apart].T], points[edges[apart].T]
-        system = np.stack([b - a, c - a, start - end], -1)
-        u, v, t = np.linalg.solve(system + 1e-12 * np.eye(3), (start - a)[..., None])[..., 0].T
-        crossed[apart] |= (u > 0) & (v > 0) & (u + v < 1) & (t > 0) & (t < 1)
-    return int(crossed.sum())
+    return crossing_edges(shape.points, shape.cells.triangles)
 
 
 def smooth(built):
@@ -133,7 +130,8 @@ def smooth(built):
         gain = np.divide(*(enclosed_volume(e.points, e.cells.triangles) for e in (fine, coarse)))
         print(
             f"{built} at {sd}: {fine}, open edges {np.sum(twin_sides(fine.cells.triangles) < 0)}, "
-            f"crossings {crossings(coarse)} before and {crossings(fine)} after, volume {gain - 1:+.1%}"
+            f"crossings {crossings(coarse)} before and {crossings(fine)} after, "
+            f"volume {gain - 1:+.1%}"
         )
     if (DATA / "femur" / "meshes" / f"{model.names[0]}.ply").exists():
         gaps = []

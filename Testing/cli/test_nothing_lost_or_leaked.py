@@ -28,6 +28,7 @@ COMMANDS = {
     "classify": "classify ~/model --target group --permutations 5",
     "predict": "predict ~/classify ~/fit",
     "carry": "carry ~/model ~/mean.mrk.json --to ~/fit",
+    "measure": "measure ~/model ~/mean.mrk.json --define ab=length(a,b) --fitted ~/fit --jobs 1",
     "validate": f"validate ~/labels --folds 2 --method even {FAST}",
     "compare": f"compare ~/labels --methods even --other ~/a/model --other ~/b/model {FAST}",
     "import": "import ~/model/points",

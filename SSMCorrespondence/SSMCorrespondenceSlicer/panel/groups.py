@@ -7,7 +7,7 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import InputError
-from SSMCorrespondenceLib.frontend import read_table, saved_covariates
+from SSMCorrespondenceLib.frontend import measure_names, read_table, saved_covariates
 
 from ..scene.candidates import candidates
 from ..scene.finding import Finding
@@ -70,15 +70,14 @@ class GroupsSection(AnalysisSection):
 
     def _offerColumns(self, results: Results) -> None:
         table, names = self.table.value, []
-        if table is None:
-            names = list(saved_covariates(results.model).columns)
-        elif not isinstance(table, Path):
+        if table is not None and not isinstance(table, Path):
             names = [table.GetColumnName(n) for n in range(table.GetNumberOfColumns())]
-        else:
+        elif table is not None:
             try:
                 names = list(read_table(table).columns)
             except InputError as error:
                 self.showMessage(str(error), alert=True)
+        names += [*saved_covariates(results.model).columns, *measure_names(results.model)]
         columns = {name: name for name in names if name.casefold() not in _KEYS}
         self.variable.offer(columns)
         self.adjust.offer(columns)

@@ -10,7 +10,7 @@ from ...errors import InputError
 from ...io.cohorts.structures import read_structures
 from ...model import Member, ShapeModel
 from ...options import Options
-from ...preprocess.surface.survey import area_of, survey
+from ...preprocess.surface.survey import survey
 from ...runtime.workers import Workers, running
 from ...shapes import Contour, Subject
 from ...shapes.member_measures import structures_in
@@ -60,6 +60,6 @@ def _read(files: tuple[Path, ...], options: Options, points: int) -> list[dict[s
     except InputError:
         return []
     return [
-        {VOLUME: each.original.volume, AREA: sum(area_of(piece.exact) for piece in each.pieces)}
+        {VOLUME: each.original.volume, AREA: sum(each.original.area(e.exact) for e in each.pieces)}
         for each in found.structures
     ]

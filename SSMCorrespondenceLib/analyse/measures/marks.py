@@ -212,8 +212,9 @@ class Marks:
             else:
                 coarse.append(member.name)
         if coarse:
+            who = "All subjects" if len(coarse) == len(tasks) else listing(coarse)
             self.warnings.append(
-                f"{listing(coarse)}: The input could not be read, so regions lie on the model's "
+                f"{who}: The input could not be read, so regions lie on the model's "
                 "coarser mesh. Say where it is with --shapes."
             )
         return points

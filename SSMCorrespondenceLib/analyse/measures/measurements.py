@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -79,15 +79,19 @@ class Measurements:
         return self.on(self.mean + np.tensordot(weights, self.slopes[: len(weights)], 1))
 
 
-def measured_columns(shapes: Sequence[Mapping[str, Construction]]) -> dict[str, Array]:
-    """(S,) values by heading, from the measurements on S shapes."""
-    return {
-        name if name.endswith(f"_{ending}") else f"{name}_{ending}": np.array(
-            [each[name].values[ending] for each in shapes]
-        )
-        for name, first in shapes[0].items()
-        for ending in first.values
-    }
+def measured_columns(
+    shapes: Sequence[Mapping[str, Construction]], taken: Collection[str] = ()
+) -> dict[str, Array]:
+    """(S,) values by heading, from the measurements on S shapes. No heading may be `taken`."""
+    columns = {}
+    for name, first in shapes[0].items():
+        for ending in first.values:
+            heading = name if name.endswith(f"_{ending}") else f"{name}_{ending}"
+            if heading in columns or heading in taken:
+                cause = f"Another measure already has the heading {heading}."
+                raise InputError(name, cause, "Choose another name.")
+            columns[heading] = np.array([each[name].values[ending] for each in shapes])
+    return columns
 
 
 class _Plan:

@@ -123,18 +123,13 @@ def measure(
         sizes = subject_sizes(model, subjects, shapes=places, workers=workers)
     pairs = zip(found.points, subjects, strict=True)
     built = tuple(measurements.on(points, each.mirrored) for points, each in pairs)
-    own, poses = (
-        measured_columns(built),
-        relative_poses(model, subjects) if is_joint(model) else None,
-    )
-    for name in (name for name in own if name in sizes.columns):
-        raise InputError(name, "One of the sizes has this heading.", "Choose another name.")
+    poses = relative_poses(model, subjects).columns if is_joint(model) else {}
     warnings = [*remarks, *sizes.notes, *found.warnings, *_doubts(subjects)]
     warnings += [f"The table has no row for {listing(absent)}."] * bool(absent)
     return Measured(
         model,
         subjects,
-        sizes.columns | own | (poses.columns if poses else {}),
+        sizes.columns | measured_columns(built, sizes.columns | poses) | poses,
         _along_modes(model, sizes, measurements),
         model.coefficients([model.align(each) for each in subjects]),
         covariates,

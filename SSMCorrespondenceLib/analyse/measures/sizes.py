@@ -70,7 +70,7 @@ def subject_sizes(
         who = "All subjects" if estimated.all() else listing(np.compress(estimated, names).tolist())
         notes.append(
             f"{who}: Volume and area are those of the model's mesh, which is usually a few percent "
-            "smaller than the input. For the input's own, say where its files are with --shapes."
+            "smaller than the input. `measure` gives the input's own if --shapes says where it is."
         )
     return Sizes(_columns(rows), estimated, tuple(notes), files)
 

@@ -105,8 +105,8 @@ def _derived(home: Path, prefix: str) -> set[str]:
     values = {}
     with suppress(OSError, ValueError, TypeError, RecursionError):
         values = dict(json.loads((home / "result.json").read_bytes()))
-    if values.get("format") in ("shapeworks", "slicermorph", "tps"):
-        # These exports are the subjects, in another tool's format.
+    if values.get("format") in ("shapeworks", "slicermorph", "tps") or "random_shapes" in values:
+        # These exports are the subjects, in another tool's format. Random shapes are a new cohort.
         return set()
     is_whole = holds_model(home) or {"summary", "shapes"} <= values.keys()
     names = result_files(home)

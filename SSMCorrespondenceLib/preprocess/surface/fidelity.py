@@ -9,7 +9,13 @@ from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
 from ...geometry.connectivity import without_unused
-from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
+from ...geometry.measures import (
+    area_vectors,
+    enclosed_volume,
+    lengths,
+    sum_at_corners,
+    vertex_normals,
+)
 from ...geometry.similarity import rms_radius
 from ...shapes import Array, Mask, Surface
 from . import tuning
@@ -48,6 +54,13 @@ class Original:
             mask.cut_area,
         )
 
+    def area(self, surface: Surface) -> float:
+        """mm² of its `surface`, without the ripples that voxels leave, which add 2% to a ball."""
+        vectors = area_vectors(surface.vertices, surface.triangles)
+        if len(self.voxels):
+            vectors = sum_at_corners(vectors / 3, surface.triangles, len(surface.vertices))
+        return float(lengths(vectors).sum())
+
 
 def measure_fidelity(
     original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
@@ -75,7 +88,7 @@ def measure_fidelity(
         "worst_miss_mm": float(exact.max(initial=0)),
         "radius_mm": float(rms_radius(on_surface)),
     }
-    area = measures["area_mm2"] = float(triangle_areas(surface.vertices, surface.triangles).sum())
+    area = measures["area_mm2"] = original.area(surface)
     if closed and original.volume > 0:
         measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1

@@ -91,7 +91,7 @@ function strokeTrace({ flat }, { name, points: [x, y, z] }, index) {
     return { ...base, mode: "lines", line };
   }
   const label = { text: [name], textposition: "top center", textfont: { size: 10 } };
-  const marker = { size: flat ? 7 : 3, color: "#1c2733" };
+  const marker = { size: flat ? 7 : 2, color: "#1c2733" };
   return { ...base, ...label, mode: "markers+text", marker, showlegend: false };
 }
 
