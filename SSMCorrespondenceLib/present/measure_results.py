@@ -35,7 +35,9 @@ def write_measures(
 ) -> list[str]:
     """Write what docs/measures.md lists, whole or not at all. Returns the summary."""
     model, table, arrays = measured.model, measured.table, region_arrays(measured)
-    views = [("Mean", None, ""), *((f"Region {name}", name, "") for name in arrays)]
+    views = [(f"Region {name}", name, "") for name in arrays]
+    meshes = [Mesh("mean.vtk", model.mean, [("Mean", None, "")])]
+    meshes += [Mesh("regions/mean.vtk", model.mean, views, arrays)] * bool(arrays)
     figures = cohort_figures(measured)
     summary = [*_summary(measured, figures), *measured.notes]
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *measured.files]) as draft:
@@ -49,7 +51,6 @@ def write_measures(
             "markups": _write_points(draft, measured),
         }
         page = partial(measure_page, measured, summary[0]) if report else None
-        meshes = [Mesh("mean.vtk", model.mean, views, arrays)]
         sentences = [*summary, *measured.warnings]
         return finish_analysis(draft, values, sentences, meshes, model.cells, page)
 

@@ -149,6 +149,16 @@ def test_a_drawn_line_needs_no_formula_and_follows_its_own_bone(tmp_path):
     )
 
 
+def test_lines_with_slicers_own_names_are_not_taken_for_subjects_and_give_axes(model, tmp_path):
+    a, b, c = model.mean[[0, 199, 100]]
+    lines = [
+        write_markup(tmp_path / f"L_s0{n}.mrk.json", "Line", [a, e]) for n, e in enumerate([b, c])
+    ]
+    found = ssm.measure(model, lines, "between = angle(axis(L_s00), axis(L_s01))", jobs=1)
+    cosine = (b - a) @ (c - a) / np.linalg.norm(b - a) / np.linalg.norm(c - a)
+    assert found.along_modes["between_degrees"][0] == pytest.approx(np.degrees(np.arccos(cosine)))
+
+
 def test_a_region_is_measured_on_the_inputs(balls, tmp_path, monkeypatch):
     monkeypatch.setattr(canvas, "_VERTICES", 1000)
     monkeypatch.setattr(tuning, "REGION_POINTS", 80)

@@ -74,10 +74,14 @@ def femur(built):
     model = ssm.load_model(built) if built else ssm.build(DATA / "femur" / "subjects.csv", jobs=1)
     truth = np.array(list(map(by_raters, model.names)))
     columns = "head_radius_mm", "neck_shaft_degrees", "to_knee_degrees"
-    for count in (1, 5):
+    choices = {
+        "the suggested one": [ssm.suggest_subjects(model, 1)],
+        "any one": [model.names[first : first + 1] for first in range(0, 20, 5)],
+        "any five": [model.names[first : first + 5] for first in range(0, 20, 5)],
+    }
+    for title, draws in choices.items():
         errors = []
-        for first in range(0, 20, 5):
-            names = model.names[first : first + count]
+        for names in draws:
             with tempfile.TemporaryDirectory() as folder:
                 marks = [DATA / "femur" / "landmarks" / f"{name}.txt" for name in names]
                 marks += write_planes(names[0], Path(folder))
@@ -85,12 +89,12 @@ def femur(built):
                     model, marks, DEFINED, source=names[0], shapes=DATA / "femur", jobs=1
                 )
             own = np.column_stack([found.measures[name] for name in columns]) - truth
-            errors.append(np.delete(own, range(first, first + count), 0))
+            errors.append(np.delete(own, list(map(model.names.index, names)), 0))
         for name, own, spread in zip(
             columns, np.vstack(errors).T, truth.std(0, ddof=1), strict=True
         ):
             print(
-                f"{count} marked, {name}: mean error {abs(own).mean():.2f}, "
+                f"{title} marked, {name}: mean error {abs(own).mean():.2f}, "
                 f"greatest {abs(own).max():.2f}; SD of the cohort {spread:.2f}",
                 flush=True,
             )

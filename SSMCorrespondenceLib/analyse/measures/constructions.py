@@ -160,8 +160,11 @@ def _samples(given: Sequence[Construction], function: str) -> tuple[Array, Array
 
 
 def _places(given: Sequence[Construction], function: str) -> Array:
-    """(K, 3) the arguments as points. A region or a sphere stands for its centre."""
-    if any(each.kind not in ("points", "region", "sphere") for each in given):
+    """(K, 3) the arguments as points. A region or a sphere stands for its centre.
+
+    A length stands for its path, so that a drawn line can give an axis.
+    """
+    if any(each.kind in ("axis", "angle") for each in given):
         raise UnsuitableError(f"Here, {function} takes landmarks, regions, centres and spheres.")
     found = [np.average(e.points, 0, e.weights) if e.kind == "region" else e.points for e in given]
     return np.vstack([np.empty((0, 3)), *found])

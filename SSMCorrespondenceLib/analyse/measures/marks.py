@@ -13,7 +13,6 @@ import numpy as np
 from ...errors import InputError
 from ...io import formats
 from ...io.names import listing, name_key
-from ...io.points.landmark_files import SubjectNames
 from ...io.points.markups import Landmarks, read_landmarks, read_markups
 from ...model import Member, ShapeModel
 from ...model.region import Region
@@ -85,11 +84,10 @@ class Marks:
             if self._regions.setdefault(name_key(formats.stem(path)), path) != path:
                 cause = "Another region or a structure has the same name."
                 raise InputError(path, cause, "Rename the file.")
-        names = SubjectNames([each.name for each in self.subjects])
-        owners = {path: names.match(formats.stem(path))[1] for path in landmarks}
-        owned = [path for path in landmarks if path.is_dir() or len(owners[path]) == 1]
+        # Only an exact name counts here: Slicer's line L_1 has nothing to do with subject_1.
+        owned = [path for path in landmarks if path.is_dir() or self._owner(path)]
         # Several subjects carry the same landmarks. The `source` is then that of the other marks.
-        if any(map(Path.is_dir, owned)) or len({tuple(owners[each]) for each in owned}) > 1:
+        if any(map(Path.is_dir, owned)) or len(set(map(self._owner, owned))) > 1:
             self._carry(owned, None, owned)
             landmarks = [each for each in landmarks if each not in owned]
         if landmarks:
@@ -105,16 +103,13 @@ class Marks:
 
     def find(self, name: str) -> Marked | None:
         """A landmark, a file's landmarks, a run of them such as A..D, or a region."""
-        if found := self._landmarks.get(name_key(name)):
-            if len({tuple(each) for each in found}) > 1:
-                cause = "Several landmarks or files have this name."
-                raise InputError(name, cause, "Give each its own.")
-            return Marked(found[0])
-        first, _, last = (each.strip() for each in name.partition(".."))
-        if {name_key(first), name_key(last)} <= self._landmarks.keys():
-            start, end = (each.numbers[0] for each in map(self.find, (first, last)) if each)
-            step = 1 if start <= end else -1
-            return Marked(np.arange(start, end + step, step))
+        if (numbers := self._numbers(name)) is not None:
+            return Marked(numbers)
+        first, dots, last = name.partition("..")
+        start, end = self._numbers(first.strip()), self._numbers(last.strip())
+        if dots and start is not None and end is not None:
+            step = 1 if start[0] <= end[0] else -1
+            return Marked(np.arange(start[0], end[0] + step, step))
         return self.region([name]) if self._region_mark(name) or name == WHOLE else None
 
     def region(self, names: Sequence[str], other_side: bool = False) -> Marked:
@@ -125,18 +120,30 @@ class Marks:
             self._found[key] = Marked(self._add(self._on_subjects(region, cells)), cells, name)
         return self._found[key]
 
+    def _numbers(self, name: str) -> Array | None:
+        """Of the landmark or the file of landmarks with this name, or else with a like one."""
+        alike = (own for key, own in self._landmarks.items() if name_key(key) == name_key(name))
+        found = self._landmarks.get(name) or [numbers for own in alike for numbers in own]
+        if len(set(map(tuple, found))) > 1:
+            cause = "Several landmarks or files have this name."
+            raise InputError(name, cause, "Give each its own.")
+        return found[0] if found else None
+
+    def _owner(self, path: Path) -> str | None:
+        """The subject that a file is named after, or "mean"."""
+        names = (*(each.name for each in self.subjects), MEAN)
+        return next((e for e in names if name_key(e) == name_key(formats.stem(path))), None)
+
     def _read_one_source(self, paths: Sequence[Path]) -> None:
         """Carry these files' landmarks together, so that each subject is read only once."""
         lists = [(path, *each) for path in paths for each in _point_lists(path)]
         labels = tuple(label for *_, own in lists for label in own.labels)
-        known = {name_key(name): name for name in (MEAN, *(each.name for each in self.subjects))}
-        stems = (name_key(formats.stem(path)) for path in paths)
-        source = self.source or next((known[each] for each in stems if each in known), None)
+        source = self.source or next(filter(None, map(self._owner, paths)), None)
         start, points = len(self.labels), np.vstack([own.points for *_, own in lists])
         self._carry(paths if len(lists) == 1 else Landmarks(points, labels), source, paths)
         for _, name, kind, own in lists:
             numbers = start + np.arange(len(own.labels))
-            self._landmarks[name_key(name)].append(numbers)
+            self._landmarks[name].append(numbers)
             start += len(numbers)
             if function := _MEASURING_MARKUPS.get(kind):
                 self.drawn[name] = Formula(function, (Formula(name),))
@@ -157,7 +164,7 @@ class Marks:
         own = [found.landmarks[each.name] for each in self.subjects]
         numbers = self._add(np.array([each.points for each in own]))
         for label, number in zip(own[0].labels, numbers, strict=True):
-            self._landmarks[name_key(label)].append(np.array([number]))
+            self._landmarks[label].append(np.array([number]))
         self.labels += own[0].labels
         self.notes.append(f"The landmarks were carried from {listing(list(found.sources))}.")
         self.warnings += found.warnings

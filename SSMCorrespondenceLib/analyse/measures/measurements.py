@@ -107,12 +107,12 @@ class _Plan:
 
     def _step(self, formula: Formula, line: str) -> int:
         word, function = formula.word, formula.word.casefold()
-        earlier = {name.casefold(): step for name, step in self.named.items()}
         step: Marked | _Call | None = None
         if not formula.arguments:
-            if function in earlier:
-                return earlier[function]
-            step = self.marks.find(word)
+            if word in self.named:
+                return self.named[word]
+            is_reversed = word.startswith("-") and word[1:].strip() in self.named
+            step = None if is_reversed else self.marks.find(word)
         elif function in _REGION_FUNCTIONS:
             step = self.marks.region(list(map(str, formula.arguments)), _REGION_FUNCTIONS[function])
         elif function in FUNCTIONS:

@@ -18,6 +18,7 @@ from ...runtime.workers import Workers, running
 from ...shapes import Array
 from ..joints.poses import relative_poses
 from ..joints.variance import is_joint
+from ..quality.verdicts import judge
 from ..statistics.covariates import covariate_table
 from ..transfer.carrying import with_fitted
 from . import tuning
@@ -124,7 +125,7 @@ def measure(
     pairs = zip(found.points, subjects, strict=True)
     built = tuple(measurements.on(points, each.mirrored) for points, each in pairs)
     poses = relative_poses(model, subjects).columns if is_joint(model) else {}
-    warnings = [*remarks, *sizes.notes, *found.warnings, *_doubts(subjects)]
+    warnings = [*remarks, *sizes.notes, *found.warnings, *_doubts(model, subjects)]
     warnings += [f"The table has no row for {listing(absent)}."] * bool(absent)
     return Measured(
         model,
@@ -160,11 +161,9 @@ def _along_modes(model: ShapeModel, sizes: Sizes, measurements: Measurements) ->
     return columns | measured_columns(list(map(measurements.at, coefficients)))
 
 
-def _doubts(subjects: Sequence[Member]) -> list[str]:
-    """A wrong pose or a cut makes measures wrong, so the subjects' own warnings are pointed to."""
-    if not (names := [each.name for each in subjects if each.warnings]):
-        return []
-    return [
-        f"Building or fitting gave a warning for {listing(names)}. Read it in subjects.csv "
-        "before you use their measures."
-    ]
+def _doubts(model: ShapeModel, subjects: Sequence[Member]) -> list[str]:
+    """A wrong pose or a cut makes measures wrong, so the subjects in doubt are named again."""
+    flagged = {each.name for each in judge(model) if each.flagged}
+    names = [each.name for each in subjects if each.warnings or each.name in flagged]
+    advice = "Read why in subjects.csv of the model or the fit before you use their measures."
+    return [f"These subjects need a look: {listing(names)}. {advice}"] * bool(names)

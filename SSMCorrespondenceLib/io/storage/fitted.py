@@ -31,6 +31,7 @@ def read_fitted(folder: Path, mean: Array) -> list[Member]:
         result = json.loads(read_text(folder / "result.json"))
         model = result["model"]
         sides = {safe_name(each["subject"]): bool(each["mirrored"]) for each in result["fitted"]}
+        warned = {safe_name(e["subject"]): tuple(e.get("warnings", ())) for e in result["fitted"]}
         files = {
             safe_name(name): _located(own, folder) for name, own in result.get("files", {}).items()
         }
@@ -47,7 +48,8 @@ def read_fitted(folder: Path, mean: Array) -> list[Member]:
             cause = f"It has {len(points):,} points, but the model has {len(mean):,}."
             raise InputError(file, cause, "Fit the subject again.")
         covariates, figures = rows.get(name, ({}, {}))
-        subjects.append(Member(name, points, mirrored, files.get(name, {}), covariates, figures))
+        known = files.get(name, {}), covariates, figures
+        subjects.append(Member(name, points, mirrored, *known, warnings=warned[name]))
     return subjects
 
 

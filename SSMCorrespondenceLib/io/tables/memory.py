@@ -68,6 +68,8 @@ def _columns(source: Any, subjects: Collection[str]) -> list[tuple[Any, Any]]:
     if isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
         return [(name, [row.get(name) for row in source]) for name in names]
+    if hasattr(source, "to_frame"):
+        source = source.to_frame()  # One column of a data frame.
     if not is_table(source):
         raise InputError("table", f"It is of type {type(source).__name__}.", _FORMS)
     if not isinstance(source, Mapping):
