@@ -28,6 +28,7 @@ from .io.storage.result_list import result_files, unchanged_files
 from .io.tables.reader import read_table
 from .io.volumes import read_volume
 from .model.input_paths import located_model, model_inputs, portable_model
+from .model.structures import find_structure
 from .options import METHODS
 from .pipeline.compare_methods import DEFAULT_METHODS
 from .present.folder.staging import inputs_among, outgoing_files, staged_folder
@@ -56,6 +57,7 @@ __all__ = [
     "atomic_file",
     "cohort_files",
     "counted",
+    "find_structure",
     "formats",
     "inputs_among",
     "is_joint",

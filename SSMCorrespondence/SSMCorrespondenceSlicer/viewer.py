@@ -10,7 +10,7 @@ from slicer.i18n import tr as _
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from SSMCorrespondenceLib import InputError, ShapeModel, load_model
-from SSMCorrespondenceLib.frontend import atomic_file, located_model
+from SSMCorrespondenceLib.frontend import atomic_file, find_structure, located_model
 from SSMCorrespondenceLib.viewing import kinds_of, lps_to_ras, ras_to_lps
 
 from .hints import Node, PathName
@@ -112,6 +112,13 @@ class Viewer:
         results.updateState(**{name: bool(on) for name, on in style.items() if on is not None})
         if results.state["view"] in shape.VIEWS:
             shape.draw(results, results.state["view"])
+
+    def showStructure(self, name: str | int | None = None) -> None:
+        """Show the mean and modes of one structure alone, by name or label value, or else of all."""
+        cells = self.model.cells
+        self.results.updateState(structure=cells.names[find_structure(cells, name)] if name else "")
+        view = self.results.state["view"]
+        shape.draw(self.results, view if view in shape.VIEWS else shape.SHAPE)
 
     def hideInputs(self, hidden: bool = True) -> None:
         """Hide or show the input nodes, which may cover the model and its findings in 3D."""

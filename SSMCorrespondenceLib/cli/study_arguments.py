@@ -57,7 +57,8 @@ def add_study_arguments(
 def _add_response(parser: ArgumentParser, together: bool) -> None:
     group = parser.add_argument_group("what is analysed")
     about = (
-        "shape, area, asymmetry, intensity (intensity:-1 is 1 mm inside), array:NAME for a point "
+        "shape, area, thickness (thickness:2 is that of label 2), gap, asymmetry, "
+        "intensity (intensity:-1 is 1 mm inside), array:NAME for a point "
         "array of the input meshes, or a CSV file of values. Default: shape."
     )
     group.add_argument("--map", default="shape", metavar="MAP", help=about)

@@ -62,6 +62,11 @@ def counted_edges(triangles: Array) -> tuple[Array, Array, Array]:
     return starts[sides], ends[sides], counts[sides]
 
 
+def encloses_volume(triangles: Array) -> bool:
+    """Whether a mesh has one inside: it has no open edge, and no wall across it."""
+    return bool(len(triangles)) and not (counted_edges(triangles)[2] % 2).any()
+
+
 def boundary_vertices(triangles: Array, twins: Array | None = None) -> Array:
     """(V,) whether each vertex lies on an open edge."""
     on_boundary = np.zeros(triangles.max() + 1, bool)

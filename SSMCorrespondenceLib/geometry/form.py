@@ -34,6 +34,16 @@ class Form:
     def is_flat(self) -> bool:
         return not self.points[:, 2].any()
 
+    def apart(self) -> Form:
+        """With a copy of each shared boundary for each of its structures; see `Cells.apart`."""
+        numbers, cells = self.cells.apart(len(self.points))
+        return Form(self.points[numbers], cells)
+
+    def structures(self) -> list[Form]:
+        """Each structure by itself, facing outward."""
+        parts = self.cells.by_structure(len(self.points)).values()
+        return [Form(self.points[numbers], cells) for numbers, cells in parts]
+
     @cached_property
     def corners(self) -> Array:
         """(T, 3) the cells as triangles, a line or a point being one whose corners coincide."""

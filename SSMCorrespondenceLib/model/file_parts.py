@@ -26,7 +26,7 @@ def store_cells(
     arrays |= {prefix + "triangles": cells.triangles, prefix + "lines": cells.lines}
     if cells.names:
         manifest["structures"], arrays[prefix + "structures"] = cells.names, cells.structures
-    if len(cells.sides):
+    if cells.welded:
         # Counted from 1, with 0 for the outside, as the `structure` array of meshes is.
         arrays[prefix + "sides"] = cells.sides + 1
 
@@ -38,12 +38,13 @@ def read_cells(manifest: Mapping[str, Any], arrays: Arrays) -> Cells:
     names = list_of(text)(manifest["structures"], "structures")
     ensure(all(names) and len(set(names)) == len(names), "its structures lack distinct names")
     structures = arrays.indices("structures", "N", below=len(names))
-    ensure(len(np.unique(structures)) == len(names), "one of its structures has no points")
     if "sides" in arrays:
         sides = arrays.indices("sides", len(cells.triangles), 2, below=len(names) + 1) - 1
         sound = (sides[:, 0] >= 0) & (sides[:, 0] != sides[:, 1])
         ensure(sound.all(), "some of its triangles bound no structure")
         cells = replace(cells, sides=sides)
+    present = np.union1d(structures, cells.sides[cells.sides >= 0])
+    ensure(len(present) == len(names), "one of its structures has no points")
     return cells.with_structures(structures, names)
 
 

@@ -10,6 +10,8 @@ from .grouping import Grouping
 from .shape_model import ShapeModel
 
 NEEDS_STRUCTURES = "Build with --separate, or from a table with a file for each structure."
+WELDED = "The model's structures share their boundaries, so none can move by itself."
+KEEP_APART = "Build the model again with --align-each, which keeps them apart."
 
 
 def regrouped(model: ShapeModel, each: bool, anchors: Array | None = None) -> ShapeModel:
@@ -20,6 +22,8 @@ def regrouped(model: ShapeModel, each: bool, anchors: Array | None = None) -> Sh
     names, count = model.cells.names, len(model.mean)
     if each and len(names) < 2:
         raise InputError("align_each", "The model has only one structure.", NEEDS_STRUCTURES)
+    if each and model.cells.welded:
+        raise InputError("align_each", WELDED, KEEP_APART)
     groups = model.cells.structures if each else np.zeros(count, int)
     anchors = np.ones(count, bool) if anchors is None else anchors
     grouping = Grouping(groups, anchors | ~np.isin(groups, groups[anchors]))

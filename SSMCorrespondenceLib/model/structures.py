@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import InputError
+from ..io.names import listing
 from ..shapes import Array, Cells, Subject
 from ..shapes.member import Member
 from ..shapes.member_measures import renamed_measures
@@ -24,8 +26,17 @@ def with_structures(
     structures = cells.structures if cells.names else _frozen_structures(record, attachments)
     if not structures.any():
         return cells
-    count = int(structures.max()) + 1
+    count = len(cells.with_structures(structures).names)
     return cells.with_structures(structures, names if len(names) == count else cells.names)
+
+
+def find_structure(cells: Cells, name: object) -> int:
+    """The number of the structure with this name or label value. Raises `InputError` if none."""
+    if (number := cells.structure_named(name)) is None:
+        names = listing(cells.names)
+        remedy = f"Give one of: {names}." if names else "Leave it out, since there is only one."
+        raise InputError(name, "The model has no such structure.", remedy)
+    return number
 
 
 def label_names(record: Mapping[str, Any]) -> tuple[str, ...]:

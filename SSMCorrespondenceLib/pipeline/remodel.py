@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..analyse.regions.cutting import own_points_region, resampled_region
+from ..analyse.regions.cutting import is_one_sheet, own_points_region, resampled_region
 from ..analyse.regions.marking import Mark, MarkedRegion, mark_region
 from ..analyse.regions.projection import region_member
 from ..analyse.regions.subjects import member_subjects
@@ -127,7 +127,10 @@ def _of_region(
         cause = "A region of outlines or landmarks keeps the points that they have."
         raise InputError("points", cause, "Leave it out, or build the model with more points.")
     subjects, origin = None, "It has the whole model's own points there."
-    if is_surface and (marked.drawn or points is not None):
+    if points is not None and not is_one_sheet(marked):
+        cause = "Structures that touch within a region keep the points that they share."
+        raise InputError("points", cause, "Leave it out, or name one structure with --region too.")
+    if is_surface and is_one_sheet(marked) and (marked.drawn or points is not None):
         subjects = member_subjects(model, cohort, required=points is not None)
         origin = (
             "Its points were placed anew on each subject's own surface."
@@ -142,7 +145,7 @@ def _of_region(
                 "building that with more --points."
             )
     else:
-        region, cells = own_points_region(model, marked.inside)
+        region, cells = own_points_region(model, marked.cells, marked.inside)
         _check_count(model, len(region.corners), "to model")
     options = Options(**model.record["options"])
     given: Sequence[Subject | None] = subjects or (None,) * len(model.members)

@@ -28,6 +28,7 @@ from ..shapes import Cells
 from .folder.joints import write_point_table, write_poses
 from .folder.staging import staged_folder
 from .folder.stopwatch import Stopwatch
+from .folder.structures import StructureMeshes
 from .folder.tables import summary, write_scores, write_subjects
 from .folder.transforms import transform_file, write_transforms
 from .pages.build import model_page
@@ -114,12 +115,13 @@ def write_result_files(
 def write_members(
     draft: Path, members: Sequence[Member], cells: Cells, progress: Progress = silent
 ) -> None:
-    """Write `points/` and `meshes/`, in each subject's own LPS mm and with outward normals."""
-    mirrored = cells.mirrored()
+    """Write `points/`, `meshes/` and `structures/`, in the subjects' own LPS mm, facing outward."""
+    mirrored, structures = cells.mirrored(), StructureMeshes(draft, cells)
     for done, member in enumerate(members, 1):
         points, mesh = member_files(member.name)
         write_particles(draft / points, member.points)
         write_mesh(draft / mesh, member.points, mirrored if member.mirrored else cells)
+        structures.write(member)
         progress("Writing", done, len(members))
 
 
@@ -152,6 +154,7 @@ def _write_parts(draft: Path, model: ShapeModel) -> None:
     """Write what there is to say of structures, poses and regions."""
     if model.cells.names:
         write_point_table(draft / "structures.csv", "xyz", model.mean, model.cells)
+    StructureMeshes(draft, model.cells).write_mean(model.mean)
     write_poses(draft, model, model.members)
     for name, (mean, covered) in region_coverage(model).items():
         write_mesh(draft / f"{name}.vtk", mean.points, mean.cells, {name: covered})

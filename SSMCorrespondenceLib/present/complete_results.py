@@ -14,6 +14,7 @@ from ..wording import counted
 from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
+from .folder.structures import StructureMeshes
 from .folder.subjects import (
     MOST_DRAWN,
     cells_of,
@@ -43,8 +44,10 @@ def write_completions(
     summary = [*_summary(completions), *warning_sentences(members, skipped)]
     page = partial(_page, completions) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *completions.inputs]) as draft:
-        for each in members:
+        structures = StructureMeshes(draft, model.cells)
+        for each, mesh in zip(members, meshes, strict=True):
             write_particles(draft / member_files(each.name)[0], each.points)
+            structures.write(each, mesh.arrays)
         write_figures(draft, members, figures)
         return finish_analysis(draft, values, summary, meshes, model.cells, page)
 

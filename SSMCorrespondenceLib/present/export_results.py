@@ -79,6 +79,11 @@ def _alignment_notes(model: ShapeModel, format: str) -> list[str]:
     notes = []
     if model.aligns_each and format not in ("anonymous", "statismo"):
         notes.append("Each subject's structures were moved into the cohort's mean pose.")
+    if model.cells.welded and format in ("statismo", "shapeworks", "slicersalt"):
+        notes.append(
+            "The mesh holds each boundary between structures once, so it is not one closed surface."
+            " For a tool that needs one, export the model that remodel --region STRUCTURE makes."
+        )
     is_anchored = model.grouping and not model.grouping.anchors.all()
     if is_anchored and format in ("slicermorph", "tps"):
         notes.append("That tool will align on all the points, and not on the model's region.")

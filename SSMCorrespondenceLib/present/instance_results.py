@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..analyse.choices import check_choice
 from ..analyse.instances.expected_shape import expected_shape
 from ..errors import InputError
+from ..geometry.form import Form
 from ..geometry.intersections import crossing_edges
 from ..io.files import PathLike
 from ..io.meshes.writer import MESH_FORMATS
@@ -123,11 +124,12 @@ def _member(model: ShapeModel, subject: str | Member) -> Member:
 
 
 def _finished(shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
+    if smooth and shape.cells.welded:
+        # Smoothed one by one, neighbours would no longer fit together.
+        shape, smooth = shape.smoothed(), False
     shape = shape if structure is None else shape.structure(structure)
     shape = shape.smoothed() if smooth else shape
-    parts = shape.cells.by_structure(len(shape.points)).values()
-    if len(shape.cells.triangles) and any(
-        crossing_edges(shape.points[numbers], cells.triangles) for numbers, cells in parts
-    ):
+    parts = Form(shape.points, shape.cells).structures() if len(shape.cells.triangles) else ()
+    if any(crossing_edges(each.points, each.cells.triangles) for each in parts):
         return replace(shape, notes=(*shape.notes, _CROSSED))
     return shape

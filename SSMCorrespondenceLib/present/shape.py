@@ -18,8 +18,8 @@ from ..io.files import PathLike
 from ..io.frames import lps_to_ras
 from ..io.meshes.polydata import to_polydata
 from ..io.meshes.writer import mesh_bytes
-from ..io.names import listing
 from ..io.storage.atomic import atomic_file
+from ..model.structures import find_structure
 from ..shapes import Array, Cells
 from ..shapes.arrays import freeze, is_label
 from .report.page import Page, Section, page_html
@@ -80,14 +80,10 @@ class Shape:
 
     def structure(self, name: str | int) -> Shape:
         """One of several structures, by its name or its label value."""
-        parts = self.cells.by_structure(len(self.points))
-        spellings = str(name).casefold(), f"label {name}"
-        for numbers, cells in (own for key, own in parts.items() if key.casefold() in spellings):
-            arrays = {key: values[numbers] for key, values in self.arrays.items()}
-            return Shape(self.points[numbers], cells, arrays, self.notes)
-        names = listing(self.cells.names)
-        remedy = f"Give one of: {names}." if names else "Leave it out, since there is only one."
-        raise InputError(name, "The model has no such structure.", remedy)
+        number = find_structure(self.cells, name)
+        numbers, cells = self.cells.by_structure(len(self.points))[self.cells.names[number]]
+        arrays = {key: values[numbers] for key, values in self.arrays.items()}
+        return Shape(self.points[numbers], cells, arrays, self.notes)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .stl, .ply, .obj or .vtk file in LPS mm. Only .vtk holds the `arrays`."""

@@ -47,9 +47,14 @@ class Cells:
         sides = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         return np.unique(np.sort(np.vstack([sides, self.lines]), axis=1), axis=0)
 
+    @property
+    def welded(self) -> bool:
+        """Whether structures share the points on their common boundaries."""
+        return bool(len(self.sides))
+
     def surface_of(self, structure: int) -> Array:
         """(U, 3) all the triangles round one structure, wound outward from it."""
-        if not len(self.sides):
+        if not self.welded:
             own = self.structures[self.triangles[:, 0]] == structure if self.names else slice(None)
             return self.triangles[own]
         behind, before = (self.sides == structure).T
@@ -63,16 +68,58 @@ class Cells:
         """Each structure's own mesh or curve, in a shape of `count` points.
 
         By the structure's name, which is empty if it has none: the (K,) numbers of its points, and
-        its cells, whose corners count among those K.
+        its cells, whose corners count among those K. A shared point is in each of its structures.
         """
         if not self.names:
             return {"": (np.arange(count), self)}
         found = {}
         for number, name in enumerate(self.names):
-            own = self.structures == number
-            numbers, joins = np.flatnonzero(own), (self.triangles, self.lines)
-            found[name] = numbers, Cells(*(numbers.searchsorted(e[own[e[:, 0]]]) for e in joins))
+            own, triangles = self.structures == number, self.surface_of(number)
+            numbers = np.union1d(np.flatnonzero(own), triangles)
+            joins = triangles, self.lines[own[self.lines[:, 0]]]
+            found[name] = numbers, Cells(*map(numbers.searchsorted, joins))
         return found
+
+    def apart(self, count: int) -> tuple[Array, "Cells"]:
+        """Every structure on points of its own, as if none touched, in a shape of `count` points.
+
+        Returns the (V,) point that each vertex is, and the cells on those vertices. The points
+        themselves come first, and then a copy for each further structure that one lies on.
+        """
+        if not self.welded:
+            return np.arange(count), self
+        surfaces = [self.surface_of(number) for number in range(len(self.names))]
+        triangles = np.vstack(surfaces)
+        owners = np.arange(len(surfaces)).repeat(list(map(len, surfaces)))[:, None]
+        copied = self.structures[triangles] != owners
+        copies, places = np.unique((owners * count + triangles)[copied], return_inverse=True)
+        triangles[copied] = count + places
+        structures = np.append(self.structures, copies // count)
+        numbers = np.append(np.arange(count), copies % count)
+        return numbers, Cells(triangles, structures=structures, names=self.names)
+
+    def without_others(self, chosen: Sequence[int]) -> "Cells":
+        """Welded cells as if there were only the `chosen` structures. No number changes."""
+        sides = np.where(np.isin(self.sides, chosen), self.sides, -1)
+        turned, kept = sides[:, :1] < 0, sides.max(1) >= 0
+        triangles = np.where(turned, self.triangles[:, ::-1], self.triangles)[kept]
+        sides = np.where(turned, sides[:, ::-1], sides)[kept]
+        return replace(self, triangles=triangles).with_sides(sides, self.structures)
+
+    def with_sides(self, sides: Array, structures: Array) -> "Cells":
+        """The same triangles between these (T, 2) `sides`, with each point in its first structure.
+
+        A point on no triangle keeps its value in the (N,) `structures`.
+        """
+        structures = structures.copy()
+        structures[self.triangles] = sides.max(initial=0)
+        np.minimum.at(structures, self.triangles, sides[:, :1])
+        return replace(self, structures=structures, sides=sides)
+
+    def structure_named(self, name: object) -> int | None:
+        """The number of the structure with this name, in upper or lower case, or label value."""
+        spellings = str(name).casefold(), f"label {name}"
+        return next((at for at, e in enumerate(self.names) if e.casefold() in spellings), None)
 
     def with_structures(self, structures: Array, names: Sequence[str] = ()) -> "Cells":
         """The same cells, with each point in one of the (N,) `structures`, which count from 0.
@@ -80,5 +127,7 @@ class Cells:
         >>> Cells().with_structures(np.array([0, 0, 1])).names
         ('structure 1', 'structure 2')
         """
-        numbered = (f"structure {number + 1}" for number in range(structures.max() + 1))
+        # A structure that lies wholly among earlier ones has no point of its own.
+        count = max(structures.max(), self.sides.max(initial=0)) + 1
+        numbered = (f"structure {number + 1}" for number in range(count))
         return replace(self, structures=structures, names=tuple(names or numbered))

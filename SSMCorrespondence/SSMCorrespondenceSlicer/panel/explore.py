@@ -35,6 +35,8 @@ class ExploreSection(Section):
         self.kind, self._modes = Choice(ui.kindBox), ""
         self._shares: list[float] = []
         self.on(ui.kindBox.activated, lambda: logic.useModes(self.kind.value))
+        self.structure = Choice(ui.structureBox)
+        self.on(ui.structureBox.activated, lambda: logic.showStructure(self.structure.value))
         self.on(ui.resetButton.clicked, logic.showShape)
         self.on(ui.randomButton.clicked, logic.showRandomShape)
         self.on(ui.playButton.clicked, lambda: self._toggle(ui.playButton, logic.play))
@@ -55,6 +57,9 @@ class ExploreSection(Section):
         kinds = kinds_of(model)
         self.kind.offer({kind: _KINDS[kind] for kind in kinds})
         ui.kindBox.setVisible(len(kinds) > 1)
+        names = model.cells.names
+        self.structure.offer({"": _("All structures"), **{name: name for name in names}})
+        ui.structureBox.setVisible(len(names) > 1)
         ui.hideBox.setVisible(bool(sources.coveringInputs(results)))
         self._useModes(results)
 
@@ -71,6 +76,7 @@ class ExploreSection(Section):
         ui.playButton.setText(_("Stop") if ui.playButton.checked else _("Play"))
         ui.sideBySideButton.setChecked(state["view"] == shape.SIDE_BY_SIDE)
         ui.modeBox.setValue(state["mode"])
+        self.structure.choose(shape.structureShown(results))
         ui.coloursBox.setChecked(state["colours"])
         ui.arrowsBox.setChecked(state["arrows"])
         ui.hideBox.setChecked(sources.inputsAreHidden(results))

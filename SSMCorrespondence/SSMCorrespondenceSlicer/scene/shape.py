@@ -13,6 +13,7 @@ from SSMCorrespondenceLib.viewing import (
     REACH,
     AppearanceVariation,
     Array,
+    Cells,
     ShapeVariation,
     Viewpoint,
     along_mode,
@@ -36,6 +37,7 @@ STARTING_STATE: dict[str, object] = {
     "mode": 1,
     "colours": True,
     "arrows": False,
+    "structure": "",
 }
 
 _FRAMES, _FRAMES_PER_SECOND = 40, 16
@@ -47,6 +49,11 @@ _subdivision = lru_cache(maxsize=1)(screen_subdivision)
 def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
     """What the sliders move."""
     return _variation(results.model, results.state["modes"])
+
+
+def structureShown(results: Results) -> str:
+    """The name of the structure that is shown alone; empty if all are shown."""
+    return results.state.get("structure", "")
 
 
 def switchView(results: Folder, view: str) -> bool:
@@ -133,13 +140,22 @@ def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, v
     moved = variationOf(results)
     shapes, values = moved.at(coefficients)
     placed, cells, array = shapes + shifts[:, None], results.model.cells, _arrayName(results)
-    drawn = {"shape": meshes.shapesMesh(placed, cells, {array: values.ravel()})}
+    structure = structureShown(results)
+    drawn = {"shape": _mesh(placed, cells, array, values, structure)}
     if finer := _subdivision(cells, shapes.shape[1]):
-        colours = {array: np.concatenate([finer.between(each) for each in values])}
-        drawn["smooth"] = meshes.shapesMesh(np.array([*map(finer, placed)]), finer.cells, colours)
+        smooth, colours = np.array([*map(finer, placed)]), np.array([*map(finer.between, values)])
+        drawn["smooth"] = _mesh(smooth, finer.cells, array, colours, structure)
     if results.state["arrows"] and isinstance(moved, ShapeVariation):
         drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts))
     return drawn
+
+
+def _mesh(shapes: Array, cells: Cells, array: str, values: Array, structure: str) -> vtkPolyData:
+    """(S, N, 3) shapes with (S, N) `values`: all of them, or only the named `structure`."""
+    if structure:
+        numbers, cells = cells.by_structure(shapes.shape[1])[structure]
+        shapes, values = shapes[:, numbers], values[:, numbers]
+    return meshes.shapesMesh(shapes, cells, {array: values.ravel()})
 
 
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:

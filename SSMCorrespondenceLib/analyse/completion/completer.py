@@ -87,8 +87,9 @@ class Completer:
                 "uncertainty."
             )
             raise InputError("The model", cause, f"Build it from at least {FEWEST_SUBJECTS}.")
-        self.prior = ShapePrior.of(model)
-        mean = self.prior.form.points
+        self.prior, self.welded = ShapePrior.of(model), model.cells.welded
+        self._count = len(model.mean)
+        mean = self.prior.form.points[: self._count]
         poses = [
             Similarity.between(each.points, mean, mirrored=each.mirrored) for each in model.members
         ]
@@ -145,9 +146,9 @@ class Completer:
             prior.residual_deviation / best.pose.scale,
         )
         seen = KDTree(samples.points[fitting]).query(best.points)[0] < reach
-        member = Member("", best.points, best.pose.mirrored, warnings=tuple(warnings))
-        share = float(np.average(seen, weights=mean.extents))
-        return Completion(member, np.sqrt(variances + pose_variances), seen, share)
+        share, own = float(np.average(seen, weights=mean.extents)), slice(self._count)
+        member = Member("", best.points[own], best.pose.mirrored, warnings=tuple(warnings))
+        return Completion(member, np.sqrt(variances + pose_variances)[own], seen[own], share)
 
     def _rough_fits(
         self, samples: PartSamples, reflections: Sequence[bool], factor: float

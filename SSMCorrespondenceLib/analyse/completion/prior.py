@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class ShapePrior:
     Every coefficient is standard normal. The pose has so wide a prior that it is in effect free.
 
     Attributes:
-        form: the mean, in mm.
+        form: the mean, in mm, with its structures `apart`.
         offsets: (S, N, 3) members less the mean.
         scaled_modes: (M, N, 3) one standard deviation of each mode.
         radial_basis: (N, B) Gaussian functions in mm. Each may displace the points along any of the
@@ -77,7 +77,10 @@ class ShapePrior:
         sizes = np.log([rms_radius(each.points) for each in members])
         scaling = bool(sizes.std() > _ARBITRARY_SIZES)
         alignment = "similarity" if scaling else "rigid"
-        model = ShapeModel.from_members(members, model.cells, alignment)
+        # A part's shared boundary may face either way, so the prior has it for both structures.
+        numbers, cells = model.cells.apart(len(model.mean))
+        members = [replace(each, points=each.points[numbers]) for each in members]
+        model = ShapeModel.from_members(members, cells, alignment)
         form, radius = Form(model.mean, model.cells), float(rms_radius(model.mean))
         offsets = model.aligned[:: 1 + len(sizes) // (_MOST_MEMBERS + 1)]
         offsets = offsets - offsets.mean(0)

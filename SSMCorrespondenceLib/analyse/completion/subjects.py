@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import InputError
@@ -9,7 +10,7 @@ from ...options import Options
 from ...preprocess.pose.sides import allowed_reflections
 from ...preprocess.raw_shape import raw_shape
 from ...preprocess.reading import OpenedSubject, open_subject
-from ...shapes import Subject
+from ...shapes import Structure, Subject
 from .completer import Completer, Completion
 
 
@@ -26,7 +27,19 @@ def complete_subject(
         return InputError(subject.name, cause, "Use a model of its kind, or leave it out.")
     reflections = allowed_reflections(subject.side, side, options.mirror == "auto")
     try:
-        whole = completer.complete(raw_shape(opened.structures(options), mean), reflections)
+        structures = _structures(opened, options, completer.welded)
+        whole = completer.complete(raw_shape(structures, mean), reflections)
     except InputError as error:
         return InputError(subject.name, *error.problems[0][1:])
     return replace(whole, member=opened.named(whole.member))
+
+
+def _structures(opened: OpenedSubject, options: Options, welded: bool) -> tuple[Structure, ...]:
+    """Labels that touch are read apart, so that the boundary between them is seen too.
+
+    If the part lacks one of the chosen labels, the others are merged.
+    """
+    if welded:
+        with suppress(InputError):
+            return opened.structures(replace(options, separate=True))
+    return opened.structures(options)

@@ -15,6 +15,7 @@ from ...geometry.similarity import Similarity
 from ...model import Member, ShapeModel
 from ...model.grouping import Grouping
 from ...model.procrustes import procrustes
+from ...model.regrouping import KEEP_APART, WELDED
 from ...shapes import Array
 from .variance import is_joint
 
@@ -87,6 +88,8 @@ def relative_poses(model: ShapeModel, subjects: Sequence[Member] | None = None) 
 
     The reference is the structure that the model is aligned on, or else the first.
     """
+    if model.cells.welded:
+        raise InputError("The model", WELDED, KEEP_APART)
     if not is_joint(model):
         cause = "It does not have several structures whose poses could be compared."
         remedy = "Build it with --separate, or from a table with a file for each structure."

@@ -28,8 +28,8 @@ class JointVariance:
 
 
 def is_joint(model: ShapeModel) -> bool:
-    """Whether the model has subjects, and several structures that each have an orientation."""
-    if len(model.cells.names) < 2 or len(model.counted) < 2:
+    """Whether the model has subjects, and several structures that each have a pose of their own."""
+    if len(model.cells.names) < 2 or model.cells.welded or len(model.counted) < 2:
         return False
     return not Grouping.of(model.cells.structures).loose_groups(model.mean)
 

@@ -8,7 +8,6 @@ from ...geometry.closest import locate_closest
 from ...geometry.form import Form
 from ...geometry.measures import outward_normals, unit
 from ...geometry.similarity import Similarity
-from ...model import Member
 from ...preprocess.raw_shape import raw_shape
 from ...shapes import Array
 from . import tuning
@@ -19,7 +18,8 @@ from .request import MapRequest, measuring_normals
 def asymmetry(request: MapRequest) -> Array:
     """(S, N, D) mm that each point lies outside its counterpart, once that is mirrored onto it."""
     model = request.model
-    mean = Form(model.mean, model.cells)
+    # Each structure is mirrored by itself, with the boundaries that it shares.
+    mean = Form(model.mean, model.cells).apart()
     mirror = find_mirror(mean)
     has_normals = measuring_normals(model.mean, model.cells) is not None
     # Points that were imported or taken as given are the subjects themselves.
@@ -30,9 +30,8 @@ def asymmetry(request: MapRequest) -> Array:
             "The subjects' files were not found, so asymmetry was measured on the model's mesh. "
             "Its errors can look like directional asymmetry. Say where the files are with --shapes."
         )
-    usual_radius = model.radius(Member("mean", model.mean))
     rows = []
-    for at, form in enumerate(request.forms("Mirroring")):
+    for at, form in enumerate(map(Form.apart, request.forms("Mirroring"))):
         member = request.members[at]
         if has_normals:
             if subjects:
@@ -47,9 +46,8 @@ def asymmetry(request: MapRequest) -> Array:
             pose = model.pose(member.points, member.mirrored)
             aligned = pose(form.points)
             row = (aligned - _mirrored(mirror(aligned), aligned, aligned, mirror)[0]) / pose.scale
-        size = 1 if request.keeps_size else usual_radius / model.radius(member)
         # In a subject that the model mirrors, each point stands on the other side of the body.
-        rows.append(row * size * (-1 if member.mirrored else 1))
+        rows.append(row[: len(model.mean)] * request.scale(member) * (-1 if member.mirrored else 1))
     return np.array(rows)
 
 

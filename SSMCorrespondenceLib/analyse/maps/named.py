@@ -19,6 +19,7 @@ from .asymmetry import asymmetry
 from .geometric import displacement, local_area
 from .request import MapRequest
 from .sampled import mesh_array, scan_intensity, table_values
+from .thickness import gap, thickness
 
 MapChoice = str | PathLike[str] | Array
 """A name from `MAPS`, a CSV file, or (members, N) values in the order of the model's members."""
@@ -35,6 +36,7 @@ class MapKind:
         is_ratio: whether its logarithm is analysed, so that differences are percentages.
         is_difference: whether zero means no difference, so that its mean is worth a test.
         follows_size: whether it heeds the request's `keeps_size`.
+        is_length: whether it is a distance within one subject, and no departure from another shape.
     """
 
     compute: Callable[[MapRequest], Array]
@@ -43,12 +45,15 @@ class MapKind:
     is_ratio: bool = False
     is_difference: bool = False
     follows_size: bool = False
+    is_length: bool = False
 
 
 MAPS = {
     "shape": MapKind(displacement, "shape", "mm", follows_size=True),
     "area": MapKind(local_area, "local area", "%", is_ratio=True, follows_size=True),
     "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_difference=True, follows_size=True),
+    "thickness": MapKind(thickness, "thickness", "mm", follows_size=True, is_length=True),
+    "gap": MapKind(gap, "gap", "mm", follows_size=True, is_length=True),
     "intensity": MapKind(scan_intensity, "scan intensity"),
     "array": MapKind(mesh_array, "{}"),
 }

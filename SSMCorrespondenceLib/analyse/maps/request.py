@@ -55,6 +55,13 @@ class MapRequest:
         """(S, N, 3) the members in the model's frame."""
         return aligned_shapes(self.model, self.numbers, self.keeps_size)
 
+    def scale(self, member: Member) -> float:
+        """The factor on lengths that were measured where a member was given."""
+        model = self.model
+        return (
+            1.0 if self.keeps_size else model.radius(Member("", model.mean)) / model.radius(member)
+        )
+
     def forms(self, stage: str) -> Iterator[Form]:
         """Each member where it was given, facing outwards, with the progress of this `stage`."""
         cells = self.model.cells

@@ -35,3 +35,7 @@ RESISTANT_ROUNDS, RESISTANT_MEDIANS = 6, 3.5
 LEAST_MOTION = 0.02
 # Rounds of closest-point matching between a subject's own surface and its mirror image.
 SURFACE_ROUNDS = 3
+
+# How often a surface's edges, or an outline's, are halved before its thickness is measured. A wall
+# is then found down to about a quarter of the spacing of the model's points.
+THICKNESS_LEVELS, THICKNESS_CURVE_LEVELS = 2, 4

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...geometry.connectivity import boundary_vertices, piece_numbers
+from ...geometry.connectivity import encloses_volume, piece_numbers
 from ...geometry.measures import enclosed_volume, lengths, triangle_areas
 from ...geometry.similarity import rms_radius
 from ...geometry.subdivision import Subdivision
@@ -101,7 +101,7 @@ class _Part:
     @cached_property
     def closed(self) -> bool:
         if len(self.cells.triangles):
-            return not boundary_vertices(self.cells.triangles).any()
+            return encloses_volume(self.cells.triangles)
         return len(self.cells.lines) == len(self.numbers)
 
     def sizes(self, shape: Array) -> dict[str, float]:
@@ -140,7 +140,7 @@ def _parts(model: ShapeModel) -> list[_Part]:
 
 def _closed_pieces(cells: Cells) -> int:
     """The number of a surface's pieces, or 0 if any is open."""
-    if not len(cells.triangles) or boundary_vertices(cells.triangles).any():
+    if not encloses_volume(cells.triangles):
         return 0
     return int(piece_numbers(cells.triangles).max()) + 1
 

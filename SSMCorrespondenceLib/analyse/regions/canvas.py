@@ -28,7 +28,7 @@ class Canvas:
         name: the marked subject's, or "the mean".
         marked: in that subject's own LPS mm, with outward triangles.
         mean: in the model's frame.
-        structures: (V,) each vertex's structure.
+        structures: (V,) each vertex's structure. Welded structures count as one.
         spacing: mm between the model's own points on the marked shape.
     """
 
@@ -39,10 +39,10 @@ class Canvas:
     spacing: float
 
     @classmethod
-    def of(cls, model: ShapeModel, subject: Member | None) -> Canvas:
-        """On one of the members, or else on the mean."""
-        points, cells = subject.points if subject else model.mean, model.cells
-        structures = cells.structures if cells.names else np.zeros(len(points))
+    def of(cls, model: ShapeModel, subject: Member | None, cells: Cells) -> Canvas:
+        """On one of the members, or else on the mean, as far as these of its `cells` reach."""
+        points, are_apart = subject.points if subject else model.mean, not cells.welded
+        structures = cells.structures if cells.names and are_apart else np.zeros(len(points))
         scale = rms_radius(model.mean) / rms_radius(points)
         values = np.column_stack([points * scale, model.mean, structures])
         fine = Cells(cells.triangles, cells.lines)
@@ -56,7 +56,7 @@ class Canvas:
             Form(values[:, :3] / scale, fine.mirrored() if subject and subject.mirrored else fine),
             Form(values[:, 3:6], fine),
             values[:, 6].round().astype(int),
-            Form(points, cells).spacing,
+            Form(points, model.cells).spacing,
         )
 
     @cached_property

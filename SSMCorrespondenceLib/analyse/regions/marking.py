@@ -18,7 +18,7 @@ from ...io.names import listing, name_key
 from ...io.points.markups import read_curves
 from ...io.points.planes import Plane, read_planes
 from ...model import Member, ShapeModel
-from ...shapes import Array
+from ...shapes import Array, Cells
 from .canvas import Canvas
 from .closed_curve import enclosed_vertices
 from .painted import CHECK_SOURCE, painted_in_volume, painted_on_mesh
@@ -40,12 +40,14 @@ class MarkedRegion:
     """A region, as (V,) `depths` on a `canvas`: positive inside, and zero along its edge.
 
     Attributes:
+        cells: the model's, without those of welded structures that were not chosen.
         inside: (N,) whether each of the model's own points is in it.
         description: a phrase that says which part it is.
         drawn: whether it has an edge of its own, rather than being whole structures.
     """
 
     canvas: Canvas
+    cells: Cells
     depths: Array
     inside: Array
     description: str
@@ -75,10 +77,14 @@ def mark_region(
     if patch is not None and not any(formats.extension(each) in painted for each in files):
         cause = "It chooses within a segmentation or a painted mesh, but none was given."
         raise InputError("patch", cause, "Leave it out.")
-    canvas = Canvas.of(model, _source(model, source, files))
     if other_side and not files:
         chosen = [at for at in range(len(model.cells.names)) if at not in chosen]
-    allowed = np.isin(canvas.structures, chosen) | bool(files and not chosen)
+    cells = model.cells.without_others(chosen) if model.cells.welded and chosen else model.cells
+    canvas = Canvas.of(model, _source(model, source, files), cells)
+    if cells.welded and chosen:
+        allowed = np.isin(np.arange(len(canvas.structures)), canvas.mean.cells.triangles)
+    else:
+        allowed = np.isin(canvas.structures, chosen) | bool(files and not chosen)
     depths = np.full(len(allowed), np.inf)
     phrases: list[str] = []
     for path in files:
@@ -95,19 +101,17 @@ def mark_region(
         cause = f"It covers {'all' if depths[0] > 0 else 'none'} of {canvas.name}."
         remedy = CHECK_SOURCE if files else "Name only some of the structures."
         raise InputError(listing(list(marks)), cause, remedy)
-    return MarkedRegion(canvas, depths, depths[: len(model.mean)] > 0, what, bool(files))
+    return MarkedRegion(canvas, cells, depths, depths[: len(model.mean)] > 0, what, bool(files))
 
 
 def _names_and_files(model: ShapeModel, marks: Sequence[Mark]) -> tuple[list[int], list[Path]]:
-    names = [name.casefold() for name in model.cells.names]
     chosen, files = set(), []
     for mark in marks:
-        spellings = (mark.casefold(), f"label {mark}") if isinstance(mark, str) else ()
-        if found := [names.index(each) for each in spellings if each in names]:
-            chosen.add(found[0])
+        if isinstance(mark, str) and (number := model.cells.structure_named(mark)) is not None:
+            chosen.add(number)
         elif Path(mark).is_file():
             files.append(Path(mark))
-        elif names:
+        elif model.cells.names:
             remedy = f"Check the path, or give one of: {listing(model.cells.names)}."
             raise InputError(mark, "It is neither a file nor a structure of the model.", remedy)
         else:
@@ -181,6 +185,7 @@ def _enclosed(path: Path, controls: Array, canvas: Canvas) -> Array:
     if (inside := enclosed_vertices(canvas.marked, controls)) is None:
         cause = f"Its curve does not divide {canvas.name} in two."
         remedy = "Draw it round the region with more points, and not through a hole."
+        remedy += " If structures touch there, also name the one that it is on."
         raise InputError(path, cause, remedy)
     return inside
 

@@ -69,6 +69,8 @@ def _project(
     Points move only along the whole's smooth normals, so they keep their order on the surface.
     """
     joins = region.whole_cells
+    if joins.welded:
+        joins = joins.without_others([joins.names.index(name) for name in cells.names])
     form = Form(whole.points, joins.mirrored() if whole.mirrored else joins)
     starts, normals = region.interpolate(form.points), unit(region.interpolate(form.directions))
     apart = len(joins.names) == len(given)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ...geometry.connectivity import twin_sides
+from ...geometry.connectivity import encloses_volume
 from ...io.volumes import Volume
 from ...model import ShapeModel
 from ...shapes import Array, Cells
@@ -17,31 +17,29 @@ from ...shapes import Array, Cells
 def closed_structures(model: ShapeModel, flat: bool) -> list[tuple[int, str, Cells]]:
     """The label value, name and cells of each structure that has an inside in a scan.
 
-    A structure keeps the value that it had in the training labels, if the build named one.
+    A structure keeps the value that it had in the training labels, if those were numbers.
     """
-    structure, known = model.cells.structures, model.cells.names
+    cells, known = model.cells, model.cells.names
     if not known:
         edges, count = model.cells.edges, len(model.mean)
         links = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), (count, count))
         pieces, piece = connected_components(links, directed=False)
         sizes = model.record.get("topology", {}).get("pieces", ())
         sizes = sizes if sum(sizes) == pieces else [1] * pieces
-        structure = np.repeat(np.arange(len(sizes)), sizes)[piece]
-    total = structure.max() + 1
-    names = list(model.record.get("options", {}).get("labels", ()))
+        cells = cells.with_structures(np.repeat(np.arange(len(sizes)), sizes)[piece])
+    total = len(cells.names)
+    names = list(model.record.get("options", {}).get("labels") or model.record.get("labels", ()))
     if len(names) != total:
         names = [str(number + 1) for number in range(total)]
     numbered = all(name.isdecimal() and 0 < int(name) < 2**31 for name in names)
     found = []
     for number, name in enumerate(names):
-        triangles, lines = (
-            cells[structure[cells[:, 0]] == number]
-            for cells in (model.cells.triangles, model.cells.lines)
-        )
+        triangles = cells.surface_of(number)
+        lines = cells.lines[cells.structures[cells.lines[:, 0]] == number]
         if flat:
             closed = len(lines) and np.array_equal(*np.sort(lines.T))
         else:
-            closed = len(triangles) and bool((twin_sides(triangles) >= 0).all())
+            closed = encloses_volume(triangles)
         if closed:
             value = int(name) if numbered else number + 1
             is_named = known and not re.fullmatch(r"(label|structure) \d+", known[number])

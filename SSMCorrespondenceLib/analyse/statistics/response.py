@@ -74,6 +74,11 @@ class Response:
         return self._kind.follows_size
 
     @property
+    def is_relative(self) -> bool:
+        """Whether each value compares two shapes, so that its sign matters."""
+        return self.is_difference or (self.follows_size and not self._kind.is_length)
+
+    @property
     def title(self) -> str:
         """What a sentence calls it, such as "change in local area (ES minus ED)"."""
         name = self._kind.title

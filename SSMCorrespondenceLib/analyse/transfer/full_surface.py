@@ -67,7 +67,11 @@ class FullSurface:
             surface_tuning.BOUNDARY_FACES_PER_POINT * len(form.points),
         )
         surfaces = mask_surfaces([each for each in structures if isinstance(each, Mask)], detail)
-        surfaces += [_wound_like(each, form) for each in structures if isinstance(each, Surface)]
+        # A shared boundary faces another way for each of its two structures.
+        parts = form.structures()
+        parts = parts if len(parts) == len(structures) else [form] * len(structures)
+        pairs = zip(structures, parts, strict=True)
+        surfaces += [_wound_like(each, part) for each, part in pairs if isinstance(each, Surface)]
         vertices, triangles = joined([(each.vertices, each.triangles) for each in surfaces])
         # A model of a small region would otherwise spend its samples on the rest of the bone.
         triangles = triangles[

@@ -38,10 +38,14 @@ def run(arguments: Namespace, console: Console) -> None:
     from ...io.cohorts.reader import cohort_files, read_cohort
     from ...pipeline.build import build
     from ...present.build_results import result_names, write_results
+    from ...present.folder.structures import present_structure_files
     from ..summary import print_model_summary
 
     cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
-    names = result_names(subject.name for subject in cohort)
+    subjects = [each.name for each in cohort]
+    names = result_names(subjects)
+    if options.separate or any(len(each.files) > 1 for each in cohort):
+        names += present_structure_files(out, subjects)
     check_folder(out, overwrite=overwrite, inputs=cohort_files(cohort), names=names)
     with workers_from(arguments, stopwatch) as workers:
         model = build(cohort, options, workers)

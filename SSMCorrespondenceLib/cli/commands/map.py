@@ -1,4 +1,4 @@
-"""Map each subject's area, asymmetry, change, scan intensity or mesh array.
+"""Map each subject's area, thickness, gap, asymmetry, change, intensity or mesh array.
 
 Samples the map at the corresponding points, and writes it as a table with a row
 for each subject. For a change or an asymmetry, it also tests the cohort's mean.

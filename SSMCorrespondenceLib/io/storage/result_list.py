@@ -18,8 +18,8 @@ _USUAL_NAME = re.compile(
     r"|(mean|maps|template)\.vtk|[^/]+\.mrk\.json|landmarks\.tps"
     r"|(subjects|scores|maps|predictions|regions|landmarks|generalisation|methods|tests|curves"
     r"|claims|population|covariates|groups_[^/]+)\.csv"
-    r"|(points|particles|meshes|modes|ica|appearance|maps|shapes|labels|landmarks|cohort|methods)"
-    r"/.+\.(particles|vtk|csv|nii\.gz|mrk\.json|ssm)"
+    r"|(points|particles|meshes|modes|ica|appearance|maps|shapes|labels|landmarks|cohort|methods"
+    r"|mean|structures)/.+\.(particles|vtk|csv|nii\.gz|mrk\.json|ssm)"
 )
 # A copied folder's files get new times, in any order, and some disks round them to two seconds.
 _CLOCK_SLACK_SECONDS = 2

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...analyse.joints.poses import relative_poses
 from ...analyse.joints.variance import JointVariance, is_joint
 from ...io.tables.writer import write_table
@@ -32,14 +30,21 @@ def write_point_table(path: Path, header: Sequence[str], values: Array, cells: C
     write_table(path, ["point", *header, *["structure"] * bool(cells.names)], rows)
 
 
+def point_counts(cells: Cells) -> dict[str, int]:
+    """The number of points on each named structure, with those that it shares."""
+    parts = cells.by_structure(len(cells.structures))
+    return {name: len(parts[name][0]) for name in cells.names}
+
+
 def joint_values(model: ShapeModel, variance: JointVariance | None) -> dict[str, Any]:
     """For summary.json; empty unless the model has named structures."""
     if not model.cells.names:
         return {}
     spreads = variance.shape_sd_mm if variance else {}
-    counts = zip(model.cells.names, np.bincount(model.cells.structures), strict=True)
+    counts = point_counts(model.cells).items()
     return {
         "structures": [{"name": e, "points": n, "shape_sd_mm": spreads.get(e)} for e, n in counts],
+        "shared_boundaries": model.cells.welded,
         "pose_share": variance and variance.pose_share,
         "align_each": model.aligns_each,
     }

@@ -55,8 +55,8 @@ def map_page(maps: SubjectMaps) -> Page:
     response, unit, summary = maps.response, maps.unit, map_summary(maps)
     mean, cells, main = response.mean, response.model.cells, response.main
     # Only a map that is measured from a natural zero has two signs worth telling apart.
-    signed = main.values.shape[2] == 1 and (response.is_difference or response.follows_size)
-    key = colour_key(signed, response.follows_size and unit == "mm")
+    signed = main.values.shape[2] == 1 and response.is_relative
+    key = colour_key(signed, response.follows_size and unit == "mm" and not main.kind.is_length)
     cohort = colourings_of(["Mean"], maps.mean[None], unit, signed)
     facts: dict[str, object] = {"Subjects": len(maps.names)}
     if shared := maps.shared:

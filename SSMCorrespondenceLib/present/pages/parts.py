@@ -10,12 +10,17 @@ from ...analyse.regions.coverage import region_coverage
 from ...io.names import listing
 from ...model import ShapeModel
 from ...shapes import Cells
+from ..folder.joints import point_counts
 from ..report.page import Figure, Number, Section, Table
 from ..report.shape_view import Colouring, shape_view
 
 POSE_AXES = (
     "The axes are those of the mean: x points to the patient's left, y backwards and z upwards, if "
     "the scans did. Rotations follow the right-hand rule."
+)
+_SHARED = (
+    "Structures that touch share the points on their common boundary. There, outward means out of "
+    "the one that is listed first."
 )
 # From this share of relative pose on, the leading modes are likely to show it.
 _NOTABLE_POSE = 0.2
@@ -35,27 +40,25 @@ def part_sentences(model: ShapeModel, variance: JointVariance | None) -> list[st
 
 
 def structures_section(model: ShapeModel, variance: JointVariance | None) -> Section:
-    names, structures = model.cells.names, model.cells.structures
-    if len(names) < 2:
+    if len(model.cells.names) < 2:
         return Section("Structures")
     spreads = variance.shape_sd_mm if variance else {}
-    counts = zip(names, np.bincount(structures).tolist(), strict=True)
+    counts = point_counts(model.cells).items()
     rows = [[at, name, count, spreads.get(name)] for at, (name, count) in enumerate(counts, 1)]
+    header = ["Number", "Structure", "Points", "Shape SD, mm"]
     caption = (
         "Shape SD is how far a point typically lies from the mean, once its structure is aligned "
         "by itself."
     )
-    colourings = [
-        Colouring(name, (structures == at) * 1.0, signed=True, legend=False)
-        for at, name in enumerate(names)
-    ]
-    blocks: list[Figure | Table] = [
-        shape_view(
-            "", model.mean, model.cells, (), colourings, "The chosen one is red.", wide=False
-        ),
-        Table(["Number", "Structure", "Points", "Shape SD, mm"], rows, "", caption, wide=False),
-    ]
     text = " ".join(_pose_sentences(model, variance))
+    if model.cells.welded:
+        header, rows = header[:-1], [row[:-1] for row in rows]
+        caption, text = "A point on a shared boundary counts for each of its structures.", _SHARED
+    hint = "Every view has a menu that shows one structure alone."
+    blocks: list[Figure | Table] = [
+        shape_view("", model.mean, model.cells, caption=hint, wide=False),
+        Table(header, rows, "", caption, wide=False),
+    ]
     return Section("Structures", text, [*blocks, _pose_table(model)] if variance else blocks)
 
 
@@ -65,7 +68,9 @@ def region_section(model: ShapeModel) -> Section:
         points, cells, title = form.points, form.cells, "The part that is aligned on"
         if name == "region":
             title = "The part that is modelled"
-            if cells.names and covered.any():
+            if cells.welded:
+                cells = cells.without_others([*map(cells.names.index, model.cells.names)])
+            elif cells.names and covered.any():
                 # Another bone could hide a joint's surface.
                 shown = np.isin(cells.structures, cells.structures[covered > 0])
                 joins = (e[shown[e].all(1)] for e in (cells.triangles, cells.lines))

@@ -107,7 +107,7 @@ def _group_maps(effect: Effect) -> list[Section]:
     if not (means := effect.group_maps):
         return []
     main, response = effect.maps["main"], effect.response
-    signed = main.is_signed and (response.is_difference or response.follows_size)
+    signed = main.is_signed and response.is_relative
     colourings = colourings_of(list(means), np.array(list(means.values())), main.unit, signed)
     view = shape_view("", effect.mean, effect.cells, (), colourings)
     return [Section("Group means", f"Each group's mean {response.title}, on one scale.", [view])]

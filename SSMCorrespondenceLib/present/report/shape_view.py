@@ -60,6 +60,7 @@ def shape_view(
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
+    Several structures can also be coloured by name, and another menu shows one of them alone.
     The shape starts with the cells in `facing` turned to the viewer. `strokes` are (K, 3) lines by
     name, which NaN breaks, or single dots. A surface is then translucent, so that they show.
     """
@@ -85,6 +86,7 @@ def shape_view(
         "points": (points - centre).ravel(),
         "normals": normals.ravel(),
         "triangles": cells.triangles.T,
+        "structures": _structures(cells),
         "path": line_path(cells),
         "flat": not len(cells.triangles) and not extremes[:, 2].any(),
         "bounds": np.array([extremes.min(0) - centre, extremes.max(0) - centre]).T.tolist(),
@@ -111,6 +113,16 @@ def line_path(cells: Cells) -> Array:
     for start, end in cells.lines.tolist():
         path += [end] if path and path[-1] == start else [-1, start, end]
     return np.array(path[1:], int)
+
+
+def _structures(cells: Cells) -> list[dict[str, object]]:
+    """The (3, U) triangles of each structure of a surface, if there are several."""
+    found = [
+        {"name": name, "legend": plain([name])[0], "triangles": triangles.T}
+        for number, name in enumerate(cells.names)
+        if len(triangles := cells.surface_of(number))
+    ]
+    return found if len(found) > 1 else []
 
 
 def _flat(step: Array | None) -> Array:

@@ -1,10 +1,10 @@
 const COLOUR_BAR = 70;
 
 /** Fixed axes of equal scale, so that the view holds still while the shape moves. */
-function shapeLayout({ bounds, flat, view, strokes }, element) {
+function shapeLayout({ bounds, flat, view, strokes, structures }, element) {
   const size = Math.max(...bounds.map(([low, high]) => high - low));
   const layout = {
-    showlegend: strokes.length > 0,
+    showlegend: strokes.length + structures.length > 0,
     uirevision: "kept",
     margin: { l: COLOUR_BAR, r: 0, t: 0, b: 0 },
   };
@@ -74,7 +74,10 @@ function drawShape(figure, body, spec) {
       limits: [-reach, reach],
     });
   }
+  if (spec.structures.length) colourings.push({ name: "Structure", byStructure: true });
+  const choices = [{ name: "All structures", triangles: spec.triangles }, ...spec.structures];
   let [colouring] = colourings;
+  let [shown] = choices;
   let inputs = [];
   let layout;
   let waiting = false;
@@ -84,8 +87,11 @@ function drawShape(figure, body, spec) {
     const values = inputs.map((input) => input.valueAsNumber);
     const shape = deform(spec, values);
     const traces = spec.triangles[0].length ? surfaceTraces : curveTraces;
-    const data = traces(spec, shape, colouring, tints(colouring, values) ?? shape.outward);
-    data.forEach((trace) => (trace.showlegend = false));
+    const part = { ...spec, triangles: shown.triangles };
+    const data = colouring?.byStructure
+      ? structureTraces(spec, shape, shown)
+      : traces(part, shape, colouring, tints(colouring, values) ?? shape.outward);
+    data.forEach((trace) => (trace.showlegend ??= false));
     data.push(...spec.strokes.map((stroke, index) => strokeTrace(spec, stroke, index)));
     layout ??= shapeLayout(spec, element);
     return plot(
@@ -100,11 +106,12 @@ function drawShape(figure, body, spec) {
     waiting = true;
   }
 
-  if (spec.sliders.length || colourings.length > 1) {
+  if (spec.sliders.length || colourings.length > 1 || choices.length > 1) {
     const actions = add(spec.sliders.length ? controls : figure.querySelector(".heading"), "div", {
       className: "actions",
     });
     addMenu(actions, "Colour by", colourings, (chosen) => ((colouring = chosen), redraw()));
+    addMenu(actions, "Show", choices, (chosen) => ((shown = chosen), redraw()));
     if (spec.sliders.length) {
       const list = add(controls, "div", { className: "sliders" });
       inputs = spec.sliders.map((slider) => addSlider(list, slider, redraw));

@@ -83,6 +83,18 @@ function surfaceTraces({ triangles: [i, j, k], strokes }, { x, y, z }, colouring
   return parts.filter((each) => each.i.length);
 }
 
+/** Each structure in a colour of its own: all of them, unless one is `shown` alone. */
+function structureTraces(spec, shape, shown) {
+  const traces = spec.structures.map(({ legend, triangles }, index) => ({
+    ...surfaceTraces({ ...spec, triangles }, shape)[0],
+    name: legend,
+    color: STROKES[index % STROKES.length],
+    showlegend: true,
+  }));
+  const alone = spec.structures.indexOf(shown);
+  return alone < 0 ? traces : [traces[alone]];
+}
+
 /** A named line, which the legend lists, or a dot with its name beside it. */
 function strokeTrace({ flat }, { name, points: [x, y, z] }, index) {
   const base = { type: flat ? "scatter" : "scatter3d", hoverinfo: "skip", name, x, y, z };
