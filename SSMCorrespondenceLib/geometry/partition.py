@@ -139,6 +139,9 @@ def _relaxed(vertices: Array, triangles: Array, sizes: Array) -> Array:
     steps[tails] = 0
     plain = np.flatnonzero(np.bincount(tails, minlength=count)[tails] == 2)
     plain = plain[np.argsort(tails[plain], kind="stable")]
-    own, (one, other) = tails[plain[::2]], vertices[heads[plain].reshape(-1, 2).T]
-    steps[own] = ((one + other) / 2 - vertices[own]) / 2
+    own, (one, other) = tails[plain[::2]], heads[plain].reshape(-1, 2).T
+    bends = np.zeros_like(vertices)
+    bends[own] = (vertices[one] + vertices[other]) / 2 - vertices[own]
+    # Only the bend that its neighbours lack is taken out, so that a loop does not shrink.
+    steps[own] = (bends[own] - (bends[one] + bends[other]) / 2) / 2
     return vertices + _RELAX_STEP * steps

@@ -62,6 +62,7 @@ class Warp:
         self._levels = list(map(_compact, _bases(places, most_kernels)))
         self._openings = opening_vertices(cells) if template.manifold else []
         self._order = template.shuffled
+        self._outlier_gaps = tuning.TOUCHING_OUTLIER_GAPS if together else tuning.OUTLIER_GAPS
 
     def onto(self, subject: Cloud, openings: Sequence[Array] = ()) -> Array:
         """(N, 3) the template's vertices, displaced to lie close to the posed subject.
@@ -115,11 +116,27 @@ class Warp:
         def pulls_at(points: Array) -> _Pulls:
             normals = vertex_normals(points, template.triangles)
             moving = _keys(points, lift * normals, template.parts)
-            pulls = [_matches(moving, normals, self._order, tree, subject, few), *landmarks]
+            pulls = [self._matches(moving, normals, tree, subject, few), *landmarks]
             pulls += [_opening_pulls(self._openings[a], openings[b], points) for a, b in pairs]
             return _Pulls(*map(np.concatenate, zip(*pulls, strict=True)))
 
         return pulls_at
+
+    def _matches(
+        self, moving: Array, normals: Array, tree: KDTree, subject: Cloud, few: int
+    ) -> _Pulls:
+        """The nearest neighbours of a `few` samples of each shape among those of the other."""
+        asking, answering = self._order[:few], self._order[: 4 * few]
+        ahead_gaps, ahead = tree.query(moving[asking], eps=tuning.MATCHING_SLACK)
+        back_gaps, back = _tree(moving[answering]).query(tree.data[:few], eps=tuning.MATCHING_SLACK)
+        owners = np.concatenate([asking, answering[back]])
+        found = np.concatenate([ahead, np.arange(len(back))])
+        gaps = np.concatenate([ahead_gaps, back_gaps])
+        # Geman and McClure's weights ignore what only one of the shapes has.
+        weights = (1 + (gaps / (self._outlier_gaps * np.median(gaps) + 1e-12)) ** 2) ** -2
+        across = unit(normals[owners] + subject.normals[found])
+        drag = np.full(len(owners), tuning.MATCH_DRAG)
+        return _Pulls(owners, subject.points[found], across, drag, weights / len(owners))
 
 
 def _bases(places: Array, most: int) -> Iterator[sparse.csr_array]:
@@ -154,23 +171,6 @@ def _keys(points: Array, normals: Array, parts: Array) -> Array:
 
 def _tree(keys: Array) -> KDTree:
     return KDTree(keys, leafsize=24, balanced_tree=False, compact_nodes=False)
-
-
-def _matches(
-    moving: Array, normals: Array, order: Array, tree: KDTree, subject: Cloud, few: int
-) -> _Pulls:
-    """The nearest neighbours of a `few` samples of each shape among those of the other."""
-    asking, answering = order[:few], order[: 4 * few]
-    ahead_gaps, ahead = tree.query(moving[asking], eps=tuning.MATCHING_SLACK)
-    back_gaps, back = _tree(moving[answering]).query(tree.data[:few], eps=tuning.MATCHING_SLACK)
-    owners = np.concatenate([asking, answering[back]])
-    found = np.concatenate([ahead, np.arange(len(back))])
-    gaps = np.concatenate([ahead_gaps, back_gaps])
-    # Geman and McClure's weights ignore what only one of the shapes has.
-    weights = (1 + (gaps / (tuning.OUTLIER_GAPS * np.median(gaps) + 1e-12)) ** 2) ** -2
-    across = unit(normals[owners] + subject.normals[found])
-    drag = np.full(len(owners), tuning.MATCH_DRAG)
-    return _Pulls(owners, subject.points[found], across, drag, weights / len(owners))
 
 
 def _opening_pulls(loop: Array, outline: Array, points: Array) -> _Pulls:

@@ -6,8 +6,6 @@ They are left a thin gap apart, so that no structure passes through another or t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.spatial import KDTree
 
