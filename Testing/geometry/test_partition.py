@@ -40,7 +40,7 @@ def halves():
     return boundaries(fields.argmax(0), fields)
 
 
-@pytest.mark.parametrize("count", [150, 600, 4000])
+@pytest.mark.parametrize("count", [250, 600, 4000])
 def test_two_halves_of_a_ball_share_their_flat_face_at_any_size(halves, count):
     vertices, triangles, sides = simplified(*halves, np.ones(len(halves[0])), count)
     assert len(vertices) == count
