@@ -16,7 +16,7 @@ from ...model import Member, ShapeModel
 from ...model.region import Region
 from ...shapes import Array
 from ..quality.outliers import FEWEST_SUBJECTS
-from .initial_pose import find_candidate_poses
+from ...preprocess.pose.partial_search import find_candidate_poses
 from .part_samples import PartSamples
 from .posterior_icp import PosteriorFit, fit_posterior_icp
 from .prior import ShapePrior

@@ -13,13 +13,14 @@ from ...geometry.measures import enclosed_volume, triangle_areas
 from ...geometry.remesh import cluster, coarsen, even_edge, subdivide
 from ...shapes import Mask, Surface
 from ...wording import counted
+from ..extent.cuts import Cut, find_cuts
 from . import tuning
 from .cleaning import clean_surface
 from .fidelity import Original
 from .labels import mask_surface
 from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
 
-_CUT = "The label is cut by the image border, and was closed there."
+CUT_BY_BORDER = "The label is cut by the image border, and was closed there."
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,7 @@ class SurveyedStructure:
         specks: the number of pieces that are too small for `pieces`.
         original: what the finished mesh is measured against.
         volume: mm³ inside its surface, before repair.
+        cuts: the ends of its `pieces` that look cut.
     """
 
     name: str
@@ -88,6 +90,7 @@ class SurveyedStructure:
     volume: float
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
+    cuts: tuple[Cut, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +127,7 @@ def _survey_structure(
     notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
     pieces = tuple(Piece.of(number, each, points) for each in outer)
     volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
+    voxel = structure.to_physical[:3, :3] if isinstance(structure, Mask) else np.zeros((3, 3))
     return SurveyedStructure(
         name,
         pieces,
@@ -134,7 +138,8 @@ def _survey_structure(
         else Original(volume, np.empty((0, 3))),
         volume,
         tuple(notes),
-        (_CUT,) * (isinstance(structure, Mask) and structure.cut),
+        (CUT_BY_BORDER,) * (isinstance(structure, Mask) and structure.cut),
+        tuple(cut for e in pieces if not e.intricate for cut in find_cuts(e.working, voxel)),
     )
 
 

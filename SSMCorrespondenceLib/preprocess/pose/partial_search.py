@@ -1,53 +1,65 @@
-"""Candidate poses of a partial shape on the mean.
+"""Candidate poses of a partial shape on a whole one.
 
 The centroid and principal axes of a part are not those of the whole, so the pose is searched for.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import product
+from typing import Protocol
 
 import numpy as np
 
-from ...geometry.form import Form, frames
+from ...geometry.form import frames
 from ...geometry.sampling import farthest_points
 from ...geometry.similarity import Similarity, angle_between, rms_radius
-from ...preprocess.pose.rigid_search import iterative_closest_points
 from ...shapes import Array
-from .part_samples import PartSamples
+from .rigid_search import iterative_closest_points
 
 DIRECTION_WEIGHT = 0.2
-"""A direction that is off by one radian counts as much as this share of the mean's radius."""
+"""A direction that is off by one radian counts as much as this share of the whole's radius."""
 _PLACES, _SPINS = 64, 8
-# Each round: samples of the part and of the mean, iterations, and poses kept.
+# Each round: samples of the part and of the whole, iterations, and poses kept.
 _ROUNDS = ((24, 128, 2, 60), (64, 256, 5, 12), (128, 512, 6, 4))
 
 
-def find_candidate_poses(
-    samples: PartSamples, mean: Form, scale: float, mirrored: bool, hint: Array
-) -> list[Similarity]:
-    """A few distinct poses that lay the part, enlarged by `scale`, on the mean.
+class Oriented(Protocol):
+    """(K, 3) points, with their unit normals or tangents."""
 
-    One sample is placed at many points of the mean and rotated about its normal or tangent, and
+    @property
+    def points(self) -> Array: ...
+
+    @property
+    def directions(self) -> Array: ...
+
+
+def find_candidate_poses(
+    samples: Oriented, whole: Oriented, scale: float, mirrored: bool, hint: Array, rounds: Sequence[tuple[int, int, int, int]] = _ROUNDS
+) -> list[Similarity]:
+    """A few distinct poses that lay the part, enlarged by `scale`, on the whole.
+
+    One sample is placed at many points of the whole and rotated about its normal or tangent, and
     each start is refined by ICP. The (3, 3) rotation `hint` is also tried at each point, and the
-    best pose that it leads to is always kept.
+    best pose that it leads to is always kept. Any first few `samples` must be well spread.
     """
-    radius, centre = float(rms_radius(mean.points)), mean.points.mean(0)
+    radius, centre = float(rms_radius(whole.points)), whole.points.mean(0)
     middle = samples.points.mean(0)
     points = (samples.points - middle) * scale / radius
     keys = np.hstack([points, DIRECTION_WEIGHT * samples.directions])
-    target = np.hstack([(mean.points - centre) / radius, DIRECTION_WEIGHT * mean.directions])
-    target = target[farthest_points(mean.points, _ROUNDS[-1][1])]
+    target = np.hstack([(whole.points - centre) / radius, DIRECTION_WEIGHT * whole.directions])
+    target = target[farthest_points(whole.points, rounds[-1][1])]
     places, anchor = target[:_PLACES], (points**2).sum(1).argmin()
     own = frames(samples.directions[[anchor]])[0]
+    is_flat = not whole.points[:, 2].any()
     spun = (
-        own.T @ _spins(mean.is_flat, mirrored)[:, None] @ frames(places[:, 3:] / DIRECTION_WEIGHT)
+        own.T @ _spins(is_flat, mirrored)[:, None] @ frames(places[:, 3:] / DIRECTION_WEIGHT)
     )
     poses = []
     for starts, most in ((spun, None), (np.broadcast_to(hint, (1, len(places), 3, 3)), 1)):
         shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)
         rotations = starts.reshape(-1, 3, 3)
-        for few, many, iterations, kept in _ROUNDS:
+        for few, many, iterations, kept in rounds:
             rotations, shifts, squares = iterative_closest_points(
                 keys[:few], target[:many], rotations, shifts, iterations, False
             )

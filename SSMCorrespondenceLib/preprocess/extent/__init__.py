@@ -1,0 +1,1 @@
+"""The common extent of a cohort whose scans stop at different levels."""

@@ -1,0 +1,65 @@
+"""One structure of one subject, as the search for the common extent needs it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...geometry.measures import lengths
+from ...geometry.sampling import nearest
+from ...geometry.similarity import Similarity
+from ...shapes import Surface
+from ..surface.survey import SurveyedStructure, join_surfaces
+from . import tuning
+from .cuts import Cut
+from .mesh import Mesh
+from .overlap import Part
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """A working `surface` in LPS mm, with its `cuts` and the `volume` inside it."""
+
+    surface: Surface
+    cuts: tuple[Cut, ...]
+    volume: float
+
+    @classmethod
+    def of(cls, own: SurveyedStructure) -> Specimen:
+        return cls(join_surfaces([each.working for each in own.pieces]), own.cuts, own.volume)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return Mesh(self.surface)
+
+    @cached_property
+    def part(self) -> Part:
+        return Part.of(self.mesh, self.cuts, self.volume)
+
+    def moved(self, pose: Similarity) -> Specimen:
+        surface = Surface(pose(self.surface.vertices), self.surface.triangles)
+        cuts = tuple(each.moved(pose) for each in self.cuts)
+        return Specimen(surface, cuts, self.volume * pose.scale**3)
+
+    def cuts_at(self, level: Cut) -> list[Cut]:
+        """Its own cuts of the end that a `level` crosses, or else the one that stops short of it."""
+        gone = level.beyond(self.mesh)
+        if gone.any():
+            vertices = self.mesh.vertices - level.centre
+            return [e for e in self.cuts if gone[nearest(e.rim - level.centre, vertices)].any()]
+        facing = [each for each in self.cuts if each.normal @ level.normal > tuning.FACING]
+        return sorted(facing, key=lambda each: lengths(each.centre - level.centre))[:1]
+
+    def excess(self, level: Cut) -> float:
+        """Mm by which the middle of its end, cut or natural, lies beyond a `level`."""
+        if cuts := self.cuts_at(level):
+            return float(np.mean([level.heights(each.centre) for each in cuts]))
+        return float(level.heights(self.mesh.vertices[level.beyond(self.mesh)]).max(initial=0))
+
+    def clearance(self, level: Cut) -> float:
+        """Mm by which a `level` could move outwards and still take off all of the cut face."""
+        margin = tuning.CLEARANCE_EDGES * self.mesh.edge
+        rooms = [level.heights(each.rim).min() - each.depth - margin for each in self.cuts_at(level)]
+        return float(min(rooms, default=self.excess(level) - margin))
