@@ -143,6 +143,7 @@ _RECORD = entries(
         "topology": entries(
             {"pieces": list_of(whole()), "rims": whole(), "handles": whole()}, keep=True
         ),
+        "trimmed_ends": list_of(whole()),
         "pose_prior": _pose_prior,
         "landmark_labels": list_of(text),
         "uncounted": list_of(whole()),
@@ -173,6 +174,8 @@ def check_attachments(arrays: Arrays, record: Mapping[str, Any], mean: Array, ce
         entries({"options": mapping, "side": or_null(text)})(record, "record")
     if "topology" in record:
         _check_surface(arrays.under("atlas/", N=points), record, cells.triangles)
+    if "trimmed_ends" in record:
+        _check_extent(arrays, record)
     if "outlines" in record:
         _check_outlines(arrays.under("curve/", N=points), record, cells.lines)
     if "node_history" in arrays:
@@ -211,10 +214,31 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], triangles: Array) 
     arrays.numbers("rest", "T", 4, low=-1e12, high=1e12)
     arrays.numbers("firmness", low=1e-12, high=1e12)
     _check_landmark_count(arrays.numbers("anchors", "K", 3, **_SMALL), record)
+    if "skin/cells" in arrays:
+        skin = arrays.numbers("skin/vertices", "W", 3, **_SMALL)
+        cells = arrays.indices("skin/cells", "U", 3, below=len(skin))
+        ensure(len(np.unique(cells)) == len(skin) > 0, "its skin is not a surface")
+        arrays.indices("skin/parts", "W", below=len(structures))
+        arrays.indices("skin/point_cells", "V", below=len(cells))
+        arrays.numbers("skin/point_weights", "V", 3, low=-1, high=2)
     if count != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
         arrays.indices("spot_triangles", "N", below=len(own))
         weights = arrays.numbers("spot_weights", "N", 3, low=-1, high=2)
         ensure(np.allclose(weights.sum(1), 1, atol=0.01), "its points lie off their triangles")
+
+
+def _check_extent(arrays: Arrays, record: Mapping[str, Any]) -> None:
+    ends, pieces = record["trimmed_ends"], record.get("topology", {}).get("pieces", ())
+    ensure(len(ends) == len(pieces), "record.trimmed_ends does not match its structures")
+    for number in np.flatnonzero(ends):
+        own = arrays.under(f"extent/{number}/")
+        samples = own.numbers("samples", "K", 7)
+        ensure(len(samples) and np.ptp(samples[:, :3], axis=0).any(), "its extent has no template")
+        own.numbers("size", 2, low=1e-30)
+        own.numbers("normals", ends[number], 3, low=-2, high=2)
+        own.numbers("widths", ends[number], low=0)
+        for end in range(ends[number]):
+            ensure(len(own.numbers(f"rim{end}", f"R{end}", 3)), "an end of its extent has no rim")
 
 
 def _check_outlines(arrays: Arrays, record: Mapping[str, Any], lines: Array) -> None:

@@ -15,7 +15,7 @@ from ..errors import InputError, Problem
 from ..model.given import correspond_given
 from ..options import Options
 from ..preprocess.reading import OpenedSubject
-from ..preprocess.rejections import Rejections
+from ..preprocess.rejections import Rejections, TooShort
 from ..preprocess.scans import open_with_scans
 from ..preprocess.units import CONVERT, other_units, unit_factors
 from ..runtime.workers import Workers, running
@@ -56,6 +56,9 @@ def check(
             notes[name], warnings[name] = remarks[each]
             if factor != 1:
                 warnings[name] += (f"{other_units(factor)} {CONVERT}",)
+    for short in [each for each in problems if isinstance(each, TooShort)]:
+        problems.remove(short)
+        warnings[short.subject] = (f"{short.cause} It would be left out. {short.remedy}",)
     return Findings(tuple(problems), notes, warnings)
 
 

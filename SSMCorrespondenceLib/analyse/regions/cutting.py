@@ -17,7 +17,6 @@ from ...shapes import Array, Cells
 from .marking import MarkedRegion
 
 
-
 def own_points_region(model: ShapeModel, inside: Array) -> tuple[Region, Cells]:
     """The cells that lie wholly `inside` (N,), on the model's own points."""
     triangles, lines = (e[inside[e].all(1)] for e in (model.cells.triangles, model.cells.lines))

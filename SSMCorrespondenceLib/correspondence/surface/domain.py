@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from ...errors import Problem
 from ...options import SURFACE_POINTS, Options
+from ...preprocess.extent.limits import Extent
+from ...preprocess.extent.trimming import trim_cohort
 from ...preprocess.reading import OpenedSubject
 from ...preprocess.surface.shared_topology import Topology
 from ...preprocess.surface.survey import Survey, survey
@@ -30,6 +32,11 @@ class SurfaceDomain:
     def survey(self, opened: OpenedSubject, options: Options) -> Survey:
         structures = [each for each in opened.structures(options) if not isinstance(each, Contour)]
         return survey(structures, options.points or SURFACE_POINTS, opened.structure_names(options))
+
+    def trim(
+        self, surveys: Mapping[OpenedSubject, Survey], options: Options, workers: Workers
+    ) -> tuple[Extent, list[Survey | Problem]]:
+        return trim_cohort(surveys, options, workers)
 
     def agree(self, surveys: Sequence[Survey], options: Options) -> Topology:
         return Topology.shared_by(surveys)

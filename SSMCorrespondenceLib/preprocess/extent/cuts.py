@@ -56,6 +56,10 @@ class Cut:
         votes = np.bincount(patches[seeds], minlength=len(patches))
         return votes[patches] > tuning.LEAST_VOTES * len(self.rim)
 
+    def face(self, mesh: Mesh) -> Array:
+        """(V,) the vertices that are beyond it, or within its depth."""
+        return self.shifted(-self.depth).beyond(mesh)
+
     def moved(self, pose: Similarity) -> Cut:
         scale = pose.scale
         return Cut(
@@ -83,9 +87,9 @@ def _open_ends(mesh: Mesh) -> Iterator[Cut]:
         opening = np.cross(ends - starts, starts - starts.mean(0)).sum(0) / 2
         area, normal = float(lengths(opening)), unit(opening)
         width, rough = _width(area, rim, normal), float((rim @ normal).std())
-        if DEBUG is not None: DEBUG.append(('rough',round(rough/width,3)))
         if rough < max(tuning.LOOP_DEPTH * width, tuning.LOOP_DEPTH_EDGES * mesh.edge):
-            cut = Cut(mesh.vertices[loop], normal, width, rough)
+            depth = max(rough, tuning.FACE_DEPTH_EDGES * mesh.edge)
+            cut = Cut(mesh.vertices[loop], normal, width, depth)
             if _is_blunt(mesh, cut, loop, area, area):
                 yield cut
 
@@ -164,6 +168,4 @@ def _is_blunt(mesh: Mesh, cut: Cut, face: Array, area: float, opening: float) ->
     end = mesh.reached(heights > -behind, face)
     section = opening + (mesh.vectors[end] @ cut.normal).sum()
     is_last = heights[end].max() <= heights[face].max() + cut.depth
-    if DEBUG is not None and is_last and area>.4*section: DEBUG.append((round(area/section,2),round(area/mesh.areas.sum(),3)))
     return bool(is_last and area > tuning.BLUNT * section)
-DEBUG=None

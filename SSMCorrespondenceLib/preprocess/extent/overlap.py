@@ -26,7 +26,7 @@ class Part:
     """Samples of a surface without its cut faces, so ordered that any first few are well spread.
 
     `points` and unit normal `directions` are (K, 3), and `at_cut` (K,) marks those beside a cut.
-    `thickness` is the volume over the `area`.
+    `thickness` is the whole's volume over its area.
     """
 
     points: Array
@@ -36,16 +36,16 @@ class Part:
     thickness: float
 
     @classmethod
-    def of(cls, mesh: Mesh, cuts: Sequence[Cut], volume: float) -> Part:
-        """Of what the `cuts` leave. `volume` is that inside the whole mesh."""
+    def of(cls, mesh: Mesh, cuts: Sequence[Cut], thickness: float) -> Part:
+        """Of what the `cuts` leave."""
         spacing = float(np.sqrt(mesh.areas.sum() / tuning.SAMPLES))
         gone, near = np.zeros((2, len(mesh.vertices)), bool)
         for cut in cuts:
-            gone |= cut.shifted(-cut.depth).beyond(mesh)
-            near |= cut.shifted(-cut.depth - tuning.EDGE_SPACINGS * spacing).beyond(mesh)
+            gone |= cut.face(mesh)
+            near |= cut.shifted(-tuning.EDGE_SPACINGS * spacing).face(mesh)
         kept = np.flatnonzero(~gone | gone.all())
         chosen = kept[farthest_points(mesh.vertices[kept], tuning.SAMPLES)]
-        area, thickness = float(mesh.areas[kept].sum()), abs(volume) / float(mesh.areas.sum())
+        area = float(mesh.areas[kept].sum())
         return cls(mesh.vertices[chosen], mesh.normals[chosen], near[chosen], area, thickness)
 
     @cached_property
@@ -86,9 +86,13 @@ def find_pose(part: Part, template: Part, options: Options) -> Similarity:
         hint = MIRROR if mirrored else np.eye(3)
         # The search needs the one to lie within the other.
         if part.area * scale**2 < template.area:
-            rivals += find_candidate_poses(part, template, scale, mirrored, hint, tuning.SEARCH_ROUNDS)
+            rivals += find_candidate_poses(
+                part, template, scale, mirrored, hint, tuning.SEARCH_ROUNDS
+            )
         else:
-            found = find_candidate_poses(template, part, 1 / scale, mirrored, hint, tuning.SEARCH_ROUNDS)
+            found = find_candidate_poses(
+                template, part, 1 / scale, mirrored, hint, tuning.SEARCH_ROUNDS
+            )
             rivals += [each.inverse() for each in found]
     rivals = [refine_pose(part, template, each, tuning.ROUGH_FIT) for each in rivals]
     turns = np.array([angle_between(unmirrored(e.rotation), np.eye(3)) for e in rivals])
@@ -125,7 +129,10 @@ def stretched_misfit(part: Part, template: Part, pins: Sequence[tuple[Cut, float
     count, rounds = tuning.FINE_FIT
     for _ in range(rounds):
         found = _match(part, template, count)
-        points, normals = np.vstack([found.points, places / template.radius]), np.vstack([found.normals, facing])
+        points, normals = (
+            np.vstack([found.points, places / template.radius]),
+            np.vstack([found.normals, facing]),
+        )
         products = (points[:, :, None] * normals[:, None]).reshape(-1, 9)
         gaps = np.append(found.gaps, (goals - (places * facing).sum(1)) / template.radius)
         weights = np.append(found.weights, np.full(len(pins), tuning.PIN_WEIGHT))
@@ -156,7 +163,10 @@ def _keys(part: Part, radius: float) -> Array:
 def _match(part: Part, template: Part, count: int) -> _Matches:
     """The nearest neighbours of the first `count` samples of each among those of the other."""
     own, theirs = _keys(part, template.radius), _keys(template, template.radius)
-    ahead, back = nearest(own[:count], theirs[: 3 * count]), nearest(theirs[:count], own[: 3 * count])
+    ahead, back = (
+        nearest(own[:count], theirs[: 3 * count]),
+        nearest(theirs[:count], own[: 3 * count]),
+    )
     first, second = np.append(np.arange(len(ahead)), back), np.append(ahead, np.arange(len(back)))
     shared = ~part.at_cut[first] & ~template.at_cut[second]
     shared |= not shared.any()

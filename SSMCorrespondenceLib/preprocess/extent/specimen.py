@@ -20,15 +20,18 @@ from .overlap import Part
 
 @dataclass(frozen=True, eq=False)
 class Specimen:
-    """A working `surface` in LPS mm, with its `cuts` and the `volume` inside it."""
+    """A working `surface` in LPS mm, with its `cuts` and its `thickness`: volume over area."""
 
     surface: Surface
     cuts: tuple[Cut, ...]
-    volume: float
+    thickness: float
 
     @classmethod
     def of(cls, own: SurveyedStructure) -> Specimen:
-        return cls(join_surfaces([each.working for each in own.pieces]), own.cuts, own.volume)
+        surface = join_surfaces([each.working for each in own.pieces])
+        volume, area = np.sum([(abs(each.volume), each.area) for each in own.pieces], 0)
+        # A flat sheet has no volume.
+        return cls(surface, own.cuts, float(volume / area + 1e-6 * np.sqrt(area)))
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -36,12 +39,12 @@ class Specimen:
 
     @cached_property
     def part(self) -> Part:
-        return Part.of(self.mesh, self.cuts, self.volume)
+        return Part.of(self.mesh, self.cuts, self.thickness)
 
     def moved(self, pose: Similarity) -> Specimen:
         surface = Surface(pose(self.surface.vertices), self.surface.triangles)
         cuts = tuple(each.moved(pose) for each in self.cuts)
-        return Specimen(surface, cuts, self.volume * pose.scale**3)
+        return Specimen(surface, cuts, self.thickness * pose.scale)
 
     def cuts_at(self, level: Cut) -> list[Cut]:
         """Its own cuts of the end that a `level` crosses, or else the one that stops short of it."""
@@ -61,5 +64,7 @@ class Specimen:
     def clearance(self, level: Cut) -> float:
         """Mm by which a `level` could move outwards and still take off all of the cut face."""
         margin = tuning.CLEARANCE_EDGES * self.mesh.edge
-        rooms = [level.heights(each.rim).min() - each.depth - margin for each in self.cuts_at(level)]
+        rooms = [
+            level.heights(each.rim).min() - each.depth - margin for each in self.cuts_at(level)
+        ]
         return float(min(rooms, default=self.excess(level) - margin))

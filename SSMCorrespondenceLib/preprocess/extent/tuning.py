@@ -40,12 +40,12 @@ LEAST_VOTES = 0.15
 # --- Laying parts on each other ---
 
 # Samples that stand for a part. All pairs are compared, so about a thousand is the limit.
-SAMPLES = 900
+SAMPLES = 768
 # For each round of the search for a pose: samples of the smaller and of the larger part,
 # iterations, and poses kept for each side.
-SEARCH_ROUNDS = ((20, 96, 1, 32), (48, 192, 4, 3))
+SEARCH_ROUNDS = ((20, 96, 1, 32), (48, 160, 3, 2))
 # Samples that are matched each way, and rounds of matching: for each rival pose, then for the best.
-ROUGH_FIT, FINE_FIT = (96, 3), (300, 5)
+ROUGH_FIT, FINE_FIT = (96, 3), (256, 5)
 # Within this many sample spacings of a cut, a sample also stands for all that lies beyond.
 EDGE_SPACINGS = 1.2
 # Volume over area hardly depends on where a shaft was cut. Subjects are taken to be of one size
@@ -70,14 +70,24 @@ FACING = 0.3
 CUT_SHARE = 0.25
 # Levels agree if their standard deviation is under this many radii, or depths of the faces.
 AGREEING_RADII, AGREEING_DEPTHS = 0.05, 2.0
-# Ends are cuts if stretching the subjects to equal length leaves this much more misfit.
-STRETCH_MISFIT = 1.15
+# Radii. Lengths that scatter by more are cuts without further proof, even on a featureless tube.
+PLAIN_RADII = 0.3
+# Otherwise, stretching the subjects to equal length must leave this much more misfit. Ends that are
+# anatomy reach 1.15, and cut ankles 1.3. A dome's level is so ill defined that it needs the second.
+STRETCH_MISFIT, CLEAR_STRETCH_MISFIT = 1.2, 1.6
+# Radii. Real subjects differ by more, so a ratio of smaller misfits is no evidence.
+LEAST_MISFIT = 0.02
+# A dome's base has over this share of its shadow, and its height is under this many roots of that
+# face's area.
+BASE_SHARE, BASE_HEIGHT = 0.6, 3.0
 # Subjects that are tried so, spread from the shortest to the longest. It bounds the time taken.
 MOST_STRETCHED = 12
-# Short subjects are left out if they would cost the others over this share of their surface, and
-# over this multiple of their own share of the cohort.
-SHORT_COST, SHORT_COST_PER_SHARE = 0.15, 1.5
+# Short subjects are left out if the longest of them would cost the others over this share of their
+# surface, and all together over this multiple of their share of the cohort.
+SHORT_COST, SUBJECT_WORTH = 0.2, 1.5
 # Edges of the mesh that lie between the level and the shortest subject's cut face.
 CLEARANCE_EDGES = 0.5
 # Radii by which a new subject may fall short, which is about the doubt in its level.
 SHORTFALL = 0.1
+# A new subject with under this share of the shared part's area cannot hold it in any pose.
+LEAST_AREA = 0.6

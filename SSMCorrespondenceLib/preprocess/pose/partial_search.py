@@ -35,7 +35,12 @@ class Oriented(Protocol):
 
 
 def find_candidate_poses(
-    samples: Oriented, whole: Oriented, scale: float, mirrored: bool, hint: Array, rounds: Sequence[tuple[int, int, int, int]] = _ROUNDS
+    samples: Oriented,
+    whole: Oriented,
+    scale: float,
+    mirrored: bool,
+    hint: Array,
+    rounds: Sequence[tuple[int, int, int, int]] = _ROUNDS,
 ) -> list[Similarity]:
     """A few distinct poses that lay the part, enlarged by `scale`, on the whole.
 
@@ -52,9 +57,7 @@ def find_candidate_poses(
     places, anchor = target[:_PLACES], (points**2).sum(1).argmin()
     own = frames(samples.directions[[anchor]])[0]
     is_flat = not whole.points[:, 2].any()
-    spun = (
-        own.T @ _spins(is_flat, mirrored)[:, None] @ frames(places[:, 3:] / DIRECTION_WEIGHT)
-    )
+    spun = own.T @ _spins(is_flat, mirrored)[:, None] @ frames(places[:, 3:] / DIRECTION_WEIGHT)
     poses = []
     for starts, most in ((spun, None), (np.broadcast_to(hint, (1, len(places), 3, 3)), 1)):
         shifts = (places[:, :3] - points[anchor] @ starts).reshape(-1, 1, 3)

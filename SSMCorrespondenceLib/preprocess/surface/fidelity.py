@@ -13,7 +13,7 @@ from ...geometry.measures import enclosed_volume, lengths, triangle_areas, verte
 from ...geometry.similarity import rms_radius
 from ...shapes import Array, Mask, Surface
 from . import tuning
-from .labels import pooled, pooling_factors
+from .pooling import pooled, pooling_factors
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +25,19 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
+        trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
     volume: float
     voxels: Array
     slack: float = 0.0
     cut_area: float = 0.0
+    trimmed: tuple[float, float] | None = None
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
-        factors, axes = pooling_factors(mask, detail), mask.to_physical[:3, :3]
+        factors = pooling_factors([mask.voxels], mask.spacing, detail)
+        axes = mask.to_physical[:3, :3]
         pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
         sizes = np.bincount(pieces.ravel())
         sizes[0] = 0
@@ -80,6 +83,8 @@ def measure_fidelity(
     if original.cut_area:
         area = triangle_areas(surface.vertices, surface.triangles).sum()
         measures["cut_percent"] = float(100 * original.cut_area / area)
+    if original.trimmed:
+        measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
 
 

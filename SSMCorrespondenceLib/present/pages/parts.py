@@ -12,6 +12,7 @@ from ...model import ShapeModel
 from ...shapes import Cells
 from ..report.page import Figure, Number, Section, Table
 from ..report.shape_view import Colouring, shape_view
+from .extent import extent_sentences
 
 POSE_AXES = (
     "The axes are those of the mean: x points to the patient's left, y backwards and z upwards, if "
@@ -31,7 +32,12 @@ def part_sentences(model: ShapeModel, variance: JointVariance | None) -> list[st
     """For the summary of a model."""
     names = model.cells.names
     structures = [f"Structures: {listing(names)}."] * (len(names) > 1)
-    return [*_region_sentences(model), *structures, *_pose_sentences(model, variance)]
+    return [
+        *extent_sentences(model),
+        *_region_sentences(model),
+        *structures,
+        *_pose_sentences(model, variance),
+    ]
 
 
 def structures_section(model: ShapeModel, variance: JointVariance | None) -> Section:
