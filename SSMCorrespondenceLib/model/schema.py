@@ -230,14 +230,14 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], triangles: Array) 
 def _check_extent(arrays: Arrays, record: Mapping[str, Any]) -> None:
     ends, pieces = record["trimmed_ends"], record.get("topology", {}).get("pieces", ())
     ensure(len(ends) == len(pieces), "record.trimmed_ends does not match its structures")
-    for number in np.flatnonzero(ends):
-        own = arrays.under(f"extent/{number}/")
+    for at in np.flatnonzero(ends):
+        own = arrays.under(f"extent/{at}/")
         samples = own.numbers("samples", "K", 7)
         ensure(len(samples) and np.ptp(samples[:, :3], axis=0).any(), "its extent has no template")
         own.numbers("size", 2, low=1e-30)
-        own.numbers("normals", ends[number], 3, low=-2, high=2)
-        own.numbers("widths", ends[number], low=0)
-        for end in range(ends[number]):
+        own.numbers("normals", ends[at], 3, low=-2, high=2)
+        own.numbers("widths", ends[at], low=0)
+        for end in range(ends[at]):
             ensure(len(own.numbers(f"rim{end}", f"R{end}", 3)), "an end of its extent has no rim")
 
 

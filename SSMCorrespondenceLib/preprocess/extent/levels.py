@@ -82,7 +82,7 @@ class _Carried:
 
     @classmethod
     def of(cls, subject: int, cut: Cut, reference: Specimen) -> _Carried:
-        lost = cut.face(reference.mesh)
+        lost = reference.beyond(cut.shifted(-cut.depth))
         # A subject that reaches further shares the reference's own end.
         for own in () if lost.any() else reference.cuts_at(cut):
             lost = own.face(reference.mesh)

@@ -146,13 +146,14 @@ def stretched_misfit(part: Part, template: Part, pins: Sequence[tuple[Cut, float
 
 def mean_part(template: Part, parts: Sequence[Part]) -> Part:
     """The template, moved along its normals to the mean of the posed `parts` that reach there."""
-    gaps, directions, counts = np.zeros(len(template.points)), template.directions * 1e-6, 1e-6
+    gaps, counts = np.zeros((2, len(template.points)))
+    directions = template.directions * 1e-6
     for part in parts:
         found = nearest(_keys(template, template.radius), _keys(part, template.radius))
         shared = ~part.at_cut[found] | template.at_cut
         gaps += shared * ((part.points[found] - template.points) * template.directions).sum(1)
         directions, counts = directions + shared[:, None] * part.directions[found], counts + shared
-    points = template.points + (gaps / counts)[:, None] * template.directions
+    points = template.points + (gaps / np.maximum(counts, 1))[:, None] * template.directions
     return replace(template, points=points, directions=unit(directions))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...geometry.measures import lengths
 from ...geometry.sampling import nearest
 from ...geometry.similarity import Similarity
-from ...shapes import Surface
+from ...shapes import Array, Surface
 from ..surface.survey import SurveyedStructure, join_surfaces
 from . import tuning
 from .cuts import Cut
@@ -46,20 +46,26 @@ class Specimen:
         cuts = tuple(each.moved(pose) for each in self.cuts)
         return Specimen(surface, cuts, self.thickness * pose.scale)
 
-    def cuts_at(self, level: Cut) -> list[Cut]:
-        """Its own cuts of the end that a `level` crosses, or else the one that stops short of it."""
+    def beyond(self, level: Cut) -> Array:
+        """(V,) what a `level` takes off: nothing, if the limb that it is meant for ends sooner."""
         gone = level.beyond(self.mesh)
-        if gone.any():
-            vertices = self.mesh.vertices - level.centre
-            return [e for e in self.cuts if gone[nearest(e.rim - level.centre, vertices)].any()]
-        facing = [each for each in self.cuts if each.normal @ level.normal > tuning.FACING]
-        return sorted(facing, key=lambda each: lengths(each.centre - level.centre))[:1]
+        if gone.any() and (cut := self._nearest_cut(level)) and not self._touches(cut, gone):
+            crossing = self.mesh.vertices[self.mesh.outline(gone)].mean(0)
+            if _distance(level, cut.centre) < _distance(level, crossing):
+                return np.zeros_like(gone)
+        return gone
+
+    def cuts_at(self, level: Cut) -> list[Cut]:
+        """Its own cuts of the end that a `level` crosses, or else the one that falls short."""
+        if (gone := self.beyond(level)).any():
+            return [each for each in self.cuts if self._touches(each, gone)]
+        return [cut] if (cut := self._nearest_cut(level)) else []
 
     def excess(self, level: Cut) -> float:
         """Mm by which the middle of its end, cut or natural, lies beyond a `level`."""
         if cuts := self.cuts_at(level):
             return float(np.mean([level.heights(each.centre) for each in cuts]))
-        return float(level.heights(self.mesh.vertices[level.beyond(self.mesh)]).max(initial=0))
+        return float(level.heights(self.mesh.vertices[self.beyond(level)]).max(initial=0))
 
     def clearance(self, level: Cut) -> float:
         """Mm by which a `level` could move outwards and still take off all of the cut face."""
@@ -68,3 +74,17 @@ class Specimen:
             level.heights(each.rim).min() - each.depth - margin for each in self.cuts_at(level)
         ]
         return float(min(rooms, default=self.excess(level) - margin))
+
+    def _nearest_cut(self, level: Cut) -> Cut | None:
+        facing = [each for each in self.cuts if each.normal @ level.normal > tuning.FACING]
+        return min(facing, key=lambda each: _distance(level, each.centre), default=None)
+
+    def _touches(self, cut: Cut, marked: Array) -> bool:
+        """Whether any of a cut's rim is among the (V,) `marked` vertices."""
+        return bool(marked[nearest(cut.rim - cut.centre, self.mesh.vertices - cut.centre)].any())
+
+
+def _distance(level: Cut, point: Array) -> float:
+    """Mm from the middle of a level. Those along the limb count less than those to its side."""
+    along = (1 - tuning.ALONG_LIMB) * level.heights(point) * level.normal
+    return float(lengths(point - level.centre - along))

@@ -30,6 +30,7 @@ from .specimen import Specimen
 _COSTLY = "It is much shorter than the others, who would all have had to be trimmed to its length."
 _SHORT = "It stops {:.2g} mm short of the part that is modelled."
 _LITTLE = "It does not reach the ends of the part that is modelled."
+_UNTRIMMED = "It matches the others too poorly to be trimmed like them; check its segmentation."
 _REMEDY = "Use complete to estimate the rest of it, or give a scan that reaches further."
 
 _Levels = Sequence[Sequence[Cut]]
@@ -97,9 +98,10 @@ def _trim_structure(
 ) -> SurveyedStructure:
     """What lies behind the `levels`, as if the subject had been given so."""
     mesh = Mesh(join_surfaces([each.exact for each in own.pieces]))
-    depths = np.min([_depths(each, mesh) for each in levels], 0)
-    if (depths > 0).all() or (depths <= 0).all():
-        return replace(own, warnings=(*own.warnings, _LITTLE))
+    fields = np.array([_depths(each, mesh) for each in levels])
+    depths = fields.min(0)
+    if (fields > 0).all(1).any() or (depths <= 0).all():
+        return replace(own, warnings=(*own.warnings, _UNTRIMMED))
     outer = split_pieces(Surface(*clip(mesh.vertices, mesh.triangles, depths))).outer
     pieces = [Piece.of(own.pieces[0].structure, each, points) for each in outer]
     # The wall of a marrow cavity that opened on the cut is now loose, and faces inwards.

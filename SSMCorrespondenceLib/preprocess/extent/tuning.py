@@ -33,7 +33,9 @@ LEAST_FACE = 0.002
 # A shape with over this share of its area in flat faces is a box, and not a part of anything.
 MOST_FLAT = 0.5
 # In widths, how far to the side a limb may lie from the cut that was carried to it.
-REACH = 2.5
+REACH = 3.5
+# In telling limbs apart, a distance along one counts by this share of a distance to its side.
+ALONG_LIMB = 0.3
 # A limb is cut if it is the nearest to over this share of the rim. One plane may cross several.
 LEAST_VOTES = 0.15
 
