@@ -72,7 +72,7 @@ def test_all_end_at_the_shortest_level_in_proportion_to_their_size(model):
     assert model.names == ("s0", "s1", "s3", "s4")
     edge = boundary_vertices(model.cells.triangles)
     levels = [each.points[edge, 2].mean() for each in model.members]
-    assert np.divide(levels, [1, 2, 1, 1]) + [0, 0, 0, 30] == pytest.approx([43.5] * 4, abs=1.5)
+    assert levels == pytest.approx([43.5, 2 * 43.5, 43.5, 43.5 - 30], abs=2)
     assert model.members[2].measures["trimmed_mm"] == pytest.approx(80 - 43.5, abs=2)
     assert model.record["topology"]["rims"] == 1
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...geometry.connectivity import components
 from ...geometry.measures import unit
-from ...geometry.similarity import Similarity
+from ...geometry.similarity import Similarity, rms_radius
 from ...options import Options
 from ...shapes import Array
 from ..pose.surfaces import Map
@@ -18,6 +18,7 @@ from . import tuning
 from .cuts import Cut
 from .evidence import Evidence
 from .limits import Limits
+from .mesh import Mesh
 from .overlap import Part, find_pose, mean_part, refine_pose
 from .specimen import Specimen
 
@@ -45,7 +46,7 @@ def agree_on_levels(cohort: Sequence[Specimen], options: Options, run: Map) -> A
         for number, (own, pose) in enumerate(zip(cohort, poses, strict=True))
         for cut in own.cuts
     ]
-    short = _too_short(carried, reference.mesh.areas, len(cohort))
+    short = _too_short(carried, reference.mesh, len(cohort))
     others = [number for number in range(len(cohort)) if number not in short]
     ends = _ends([each for each in carried if each.subject not in short], reference, len(others))
     if not ends:
@@ -100,19 +101,24 @@ def _reference(cohort: Sequence[Specimen]) -> Specimen:
     return typical.moved(Similarity(np.eye(3), 1.0, -typical.surface.vertices.mean(0)))
 
 
-def _too_short(carried: Sequence[_Carried], areas: Array, total: int) -> list[int]:
-    """The few subjects, if any, that would cost all the others much of their surface."""
-    lost = np.zeros((total, len(areas)), bool)
+def _too_short(carried: Sequence[_Carried], mesh: Mesh, total: int) -> list[int]:
+    """The few subjects, if any, that would cost all the others much of their extent."""
+    lost = np.zeros((total, len(mesh.areas)), bool)
     for each in carried:
         lost[each.subject] |= each.lost
-    order, short = np.argsort(-(lost @ areas), kind="stable"), 0
+    order, short = np.argsort(-(lost @ mesh.areas), kind="stable"), 0
     most = int(tuning.CUT_SHARE * total)
-    kept = [areas[~lost[order[count:]].any(0)].sum() for count in range(most + 1)]
+    kept = [_size(mesh, ~lost[order[count:]].any(0)) for count in range(most + 1)]
     for count in range(1, most + 1):
         stands_apart = kept[count - 1] < (1 - tuning.SHORT_COST) * kept[count]
         if stands_apart and kept[0] < (1 - tuning.SUBJECT_WORTH * count / total) * kept[count]:
             short = count
     return order[:short].tolist()
+
+
+def _size(mesh: Mesh, kept: Array) -> float:
+    """Area times radius of the (V,) `kept` vertices. Area alone would undervalue a thin shaft."""
+    return float(mesh.areas[kept].sum() * rms_radius(mesh.vertices[kept])) if kept.any() else 0.0
 
 
 def _ends(carried: Sequence[_Carried], reference: Specimen, total: int) -> list[Cut]:

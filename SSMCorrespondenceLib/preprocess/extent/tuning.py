@@ -85,8 +85,8 @@ BASE_SHARE, BASE_HEIGHT = 0.6, 3.0
 # Subjects that are tried so, spread from the shortest to the longest. It bounds the time taken.
 MOST_STRETCHED = 12
 # Short subjects are left out if the longest of them would cost the others over this share of their
-# surface, and all together over this multiple of their share of the cohort.
-SHORT_COST, SUBJECT_WORTH = 0.2, 1.5
+# size (area times radius), and together over this multiple of their share of the cohort.
+SHORT_COST, SUBJECT_WORTH = 0.3, 2.2
 # Edges of the mesh that lie between the level and the shortest subject's cut face.
 CLEARANCE_EDGES = 0.5
 # Radii by which a new subject may fall short, which is about the doubt in its level.

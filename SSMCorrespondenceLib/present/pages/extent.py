@@ -22,14 +22,16 @@ def extent_sentences(model: ShapeModel) -> list[str]:
         about(
             name,
             f"Trimming took off {mm.min():.3g} to {mm.max():.3g} mm, which is "
-            f"{percent.min():.0f} to {percent.max():.0f}% of a subject's surface.",
+            f"{percent.min():.0f} to {percent.max():.0f}% of a subject's surface. "
+            f"The shortest is {model.names[percent.argmin()]}.",
         )
         for name, (mm, percent) in trimmed.items()
     ]
     return [
         "The scans stop at different levels, so only the part that all subjects reach is "
-        "modelled, and the model is open there. --no-trim turns this off.",
+        "modelled, and the model is open there.",
         *sentences,
+        "To model the subjects as given, use --no-trim.",
     ]
 
 
