@@ -82,6 +82,9 @@ class Options:
         "Align each structure by itself, rotation included, so that the model leaves out how a "
         "joint was posed.",
     )
+    trim: bool = _option(
+        True, "Model only the part that all subjects reach, where scans stop at different levels."
+    )
     domain: str = _option(
         "auto",
         "How surfaces are first matched: through a sphere, or as free surfaces of any topology.",

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import InputError, Problem
 from ..options import BASELINES, Options
 
-_ONLY_FOR = {"domain": "surface", "ends": "outline", "optimiser": "outline"}
+_ONLY_FOR = {"domain": "surface", "trim": "surface", "ends": "outline", "optimiser": "outline"}
 ONLY_WHEN_OPTIMISING = ("optimiser", "node_cost", "curvature_cost", "appearance")
 
 

@@ -76,7 +76,7 @@ def _build_and_fit(
     model = build([each.for_correspondence(options) for each in fold.training], options, workers)
     problems: Sequence[Problem]
     try:
-        fitted, problems = fit_or_skip(model, held_out, workers, skip_bad=options.skip_bad)
+        fitted, problems = fit_or_skip(model, held_out, workers, False, skip_bad=options.skip_bad)
     except InputError as error:
         if not options.skip_bad:
             raise
