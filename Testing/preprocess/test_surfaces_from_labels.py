@@ -30,7 +30,7 @@ def test_an_oblique_left_handed_grid_gives_an_outward_surface_in_physical_space(
     frame = np.array([[0, 0.6, 0.8, 5], [0, 0.8, -0.6, -7], [1, 0, 0, 30], [0, 0, 0, 1]])
     assert np.linalg.det(frame) < 0
     surface = mask_surface(Mask(plain.voxels, frame @ plain.to_physical), detail)
-    assert volume_of(surface) == pytest.approx(BALL_VOLUME, rel=0.04)
+    assert volume_of(surface) == pytest.approx(BALL_VOLUME, rel=0.015)
     np.testing.assert_allclose(lengths(surface.vertices - [5, -7, 30]), 16, atol=0.7)
 
 
@@ -40,7 +40,7 @@ def test_thick_slices_give_no_staircase(axis):
     normals = vertex_normals(surface.vertices, surface.triangles)
     angles = np.degrees(np.arccos((normals * unit(surface.vertices)).sum(1)))
     assert np.quantile(angles, 0.9) < 16
-    assert volume_of(surface) == pytest.approx(BALL_VOLUME, rel=0.05)
+    assert volume_of(surface) == pytest.approx(BALL_VOLUME, rel=0.015)
     np.testing.assert_allclose(surface.vertices.mean(0), 0, atol=0.2)
 
 

@@ -85,7 +85,9 @@ def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Arr
     # The thickest axis comes first from here on. A cyclic order keeps the surfaces outward.
     order = np.roll(range(3), -across)
     labels, factors, cell = labels.transpose(order), factors[order], cell[order]
-    margins = np.array([1 + (between <= 2 * tuning.GRID_MARGIN) * 2, *[tuning.GRID_MARGIN + 1] * 2])
+    # A label may reach nearly one slice beyond its last, and needs its margin beyond that.
+    margins = np.full(3, tuning.GRID_MARGIN + 1)
+    margins[0] = 1 + np.ceil((tuning.GRID_MARGIN + 1) / between)
     padding = np.column_stack([margins, margins])
     split = np.array([between, 1, 1])
 

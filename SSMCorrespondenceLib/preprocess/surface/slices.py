@@ -62,11 +62,13 @@ def _layers(owners: Array, count: int, spacing: Array) -> Iterator[_Layer]:
         hulls = np.array([convex_hull(section) for section in owners == label])
         wrapped += np.bincount(owners[hulls & (owners != label)], minlength=count + 1)
     sizes = np.bincount(owners.ravel(), minlength=count + 1)
+    outer = owners > 0
     for label in 1 + np.lexsort([-sizes[1:], -(wrapped / np.maximum(sizes, 1))[1:]]):
         sections = owners == label
+        outer &= ~sections
         if hollow := Hollow.of(sections, spacing):
-            yield _Layer(0, hollow.sections)
-            sections = sections | hollow.sections
+            yield _Layer(0, hollow.sections & ~outer)
+            sections = sections | hollow.sections & ~outer
         yield _Layer(label, sections, hollow)
 
 

@@ -26,8 +26,8 @@ POOLING_ROUND_UP = 0.4
 DETAIL_RATIO = 4
 # A label is pooled less if over this share of it would lie away from any block that is this full.
 MOST_THIN_SHARE, WELL_FILLED = 0.04, 0.95
-# Blocks are then narrowed by this factor at a time, but to no more than this many faces in all,
-# which take a few seconds.
+# Blocks are then narrowed by this factor at a time, but to about this many faces in all, which
+# take about a second. Rounding the factors down can leave 2.5 times as many.
 POOLING_STEP, MOST_BOUNDARY_FACES = 0.9, 100_000
 # A voxel with fewer of its 26 neighbours in the label is noise. One in a sheet has at least these.
 SHEET_NEIGHBOURS = 6
