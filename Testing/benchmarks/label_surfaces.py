@@ -9,6 +9,7 @@ from itertools import permutations
 
 import numpy as np
 from judging import DATA
+from scipy.spatial import KDTree
 
 from SSMCorrespondenceLib.geometry.closest import closest_points
 from SSMCorrespondenceLib.geometry.connectivity import genus
@@ -30,8 +31,6 @@ COHORTS = {
 
 def parting(surface, other):
     """mm from the other surface of the middles of triangles whose corners all lie on it."""
-    from scipy.spatial import KDTree
-
     shared = KDTree(other.vertices).query(surface.vertices, distance_upper_bound=1e-3)[0] < 1e-3
     middles = surface.vertices[surface.triangles[shared[surface.triangles].all(1)]].mean(1)[::50]
     return lengths(closest_points(other.vertices, other.triangles, middles) - middles)

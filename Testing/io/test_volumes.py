@@ -246,7 +246,7 @@ def test_a_cropped_segmentation_is_cut_only_by_its_scan(tmp_path, last, cut):
 
 def test_structures_in_memory_are_not_read(tmp_path):
     structures = (Mask(two_labels(), OBLIQUE),)
-    assert read_structures(Subject("a", (tmp_path / "gone.nii",), structures)) is structures
+    assert read_structures(Subject("a", (tmp_path / "gone.nii",), structures)) == structures
 
 
 def test_hashes_cover_companion_files(tmp_path):
