@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 from support.models import blobs, model_of
 
 from SSMCorrespondenceLib.analyse.quality.verdicts import cohort_notes, judge
+from SSMCorrespondenceLib.preprocess.surface.survey import CUT_BY_BORDER
 
 HEALTHY = {"distance_mm": 0.1, "distortion": 0.15, "folds": 0, "volume_change_percent": 0.4}
 
@@ -121,3 +122,10 @@ def test_a_deep_cut_is_flagged_though_all_touch_the_border(usual, worst, names):
         for index in range(12)
     }
     assert flagged(with_members(model_of(blobs()[0]), cuts)) == names
+
+
+@pytest.mark.parametrize(("usual_end", "names"), [(0.5, ["s05"]), (5, [])])
+def test_a_face_on_the_border_is_no_cut_where_all_labels_end_as_bluntly(usual_end, names):
+    ends = {index: {"measures": {"end_percent": usual_end}} for index in range(12)}
+    ends[5] = {"measures": {"end_percent": 8, "cut_percent": 8}, "warnings": (CUT_BY_BORDER,)}
+    assert flagged(with_members(model_of(blobs()[0]), ends)) == names

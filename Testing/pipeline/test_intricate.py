@@ -17,7 +17,7 @@ from SSMCorrespondenceLib.geometry.volumes import isosurface
 from SSMCorrespondenceLib.preprocess.surface import tuning as surface_tuning
 from SSMCorrespondenceLib.preprocess.surface.openings import opening_vertices
 
-ONE = ssm.Workers(1)
+ONE, X = ssm.Workers(1), np.eye(3)[0]
 
 
 def sieve(seed, knob=False):
@@ -124,10 +124,8 @@ def test_holes_in_different_places_are_not_anatomy_though_everyone_has_one():
 def test_a_bent_joint_leaves_each_bones_correspondence_as_it_was():
     def joint(number, degrees):
         lower = solids.bean(14 + number / 2, 0.2, count=500)
-        turned = Rotation.from_euler("z", degrees, degrees=True).apply(lower.vertices + [16, 0, 0])
-        return solids.bean(20 + number, count=500), ssm.Surface(
-            turned + [26, 0, 0], lower.triangles
-        )
+        turned = Rotation.from_euler("z", degrees, degrees=True).apply(lower.vertices + 16 * X)
+        return solids.bean(20 + number, count=500), ssm.Surface(turned + 26 * X, lower.triangles)
 
     joints = [joint(number, degrees) for number, degrees in enumerate([0, 60, -10, 45])]
     model = ssm.build(solids.cohort(joints), workers=ONE, mirror="never")

@@ -13,6 +13,7 @@ from ...geometry.similarity import rms_radius
 from ...io.names import listing
 from ...model import Member, ShapeModel
 from ...preprocess.pose.choice import DOUBTS
+from ...preprocess.surface.survey import CUT_BY_BORDER
 from ...preprocess.units import CONVERT, other_units, unit_factors
 from ...shapes import Array
 from ...shapes.member_measures import structures_in
@@ -138,6 +139,7 @@ _CHECKS = (
         _IF_ALL_CUT,
     ),
 )
+_CUT, _END = _CHECKS[-1], "end_percent"
 _DISTORTION_FLOOR = 0.3
 
 
@@ -157,6 +159,7 @@ class _Cohort:
                 for check in _CHECKS:
                     own = figures.setdefault((check.measure, structure), [])
                     own.append(check.figure(measures, member))
+                figures.setdefault((_END, structure), []).append(measures.get(_END, 0))
         counts = Counter(warning for each in members for warning in set(each.warnings))
         # An uncertain pose is reported for each subject, however many subjects have one.
         least = max(_NEARLY_ALL * len(members), _FEWEST_ALIKE)
@@ -172,8 +175,15 @@ class _Cohort:
                 "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
             )
             yield _Finding(1 + float(np.log10(folds)), f"{subject} folded over.", _IF_STRAINED)
+        excused = set(self.warnings)
         for structure, measures in structures_in(member.measures).items():
-            for check in (each for each in _CHECKS if each.measure in measures):
+            checks = [each for each in _CHECKS if each.measure in measures]
+            # In thick slices every label ends bluntly, and an end like the others' is not cut.
+            blunt = min(_TIMES_USUAL * self.medians.get((_END, structure), 0), _CUT.ceiling)
+            if measures.get(_CUT.measure, np.inf) < blunt:
+                excused.add(about(structure, CUT_BY_BORDER))
+                checks.remove(_CUT)
+            for check in checks:
                 usual = _TIMES_USUAL * self.medians.get((check.measure, structure), 0)
                 limit = np.clip(usual, check.floor, check.ceiling)
                 fault = about(structure, check.fault(measures[check.measure]))
@@ -186,7 +196,7 @@ class _Cohort:
             _IF_STRAINED,
         )
         for warning in member.warnings:
-            if warning not in self.warnings:
+            if warning not in excused:
                 yield _Finding(1.0 + (warning in DOUBTS), warning)
 
 

@@ -26,6 +26,7 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
+        end_area: mm² of its largest face on its own bounding box, where its slices simply stop.
         trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
@@ -33,6 +34,7 @@ class Original:
     voxels: Array
     slack: float = 0.0
     cut_area: float = 0.0
+    end_area: float = 0.0
     trimmed: tuple[float, float] | None = None
 
     @classmethod
@@ -55,6 +57,11 @@ class Original:
             _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
+            max(
+                np.count_nonzero(mask.voxels.take(end, axis)) * mask.spacing.prod() / step
+                for axis, step in enumerate(mask.spacing)
+                for end in (0, -1)
+            ),
         )
 
 
@@ -87,9 +94,10 @@ def measure_fidelity(
     if closed and original.volume > 0:
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
-    if original.cut_area:
-        area = triangle_areas(surface.vertices, surface.triangles).sum()
-        measures["cut_percent"] = float(100 * original.cut_area / area)
+    for name, face in ("cut_percent", original.cut_area), ("end_percent", original.end_area):
+        if face:
+            area = triangle_areas(surface.vertices, surface.triangles).sum()
+            measures[name] = float(100 * face / area)
     if original.trimmed:
         measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
