@@ -21,7 +21,7 @@ UNTOUCHED = {
     **{name: (DATA / name / "labels", ()) for name in ("kidney", "prostate")},
     **{name: (SHARED / "cases/shapes" / name / "meshes", ()) for name in ("side_holes", "cups")},
     **{f"heart {own}": (HEARTS, own) for own in ((), (1,), (2,), (3,), (2, 3))},
-    "hippocampus": (HIPPOCAMPI[:40], ()),
+    **{f"hippocampus {own}": (HIPPOCAMPI[:21], own) for own in ((), (1,), (2,))},
     "talus": (DATA / "ankle" / "talus", ()),
 }
 

@@ -115,6 +115,14 @@ def test_each_branch_of_a_vessel_has_a_level_of_its_own():
     assert levels == pytest.approx([-43.5, -33.5, 38.5], abs=2)
 
 
+def test_a_hollow_shaft_in_the_last_slice_is_a_cut():
+    def hollow(x, y, z):
+        return (in_bone(x / 2, y / 2, z / 2) > 0) & (z < 40) & ((np.hypot(x, y) > 9) | (z < 20))
+
+    (found,) = specimen(mask(hollow, (1.5, 1.5, 2), reach=42)).cuts
+    assert found.centre == pytest.approx([0, 0, 39], abs=1.5)
+
+
 def test_ends_that_agree_or_are_anatomy_stay():
     assert agreement([moved(bone(50), scale=each) for each in (0.8, 1, 1.3)]).limits is None
     domes = [cut(ellipsoid((20, 24, each)), lambda x, y, z: -z) for each in (35, 45, 60)]

@@ -71,9 +71,18 @@ def find_cuts(surface: Surface, voxel: Array) -> tuple[Cut, ...]:
     """The flat ends of an even mesh. The columns of `voxel` (3, 3) are its label's steps, or 0."""
     mesh = Mesh(surface)
     caps = list(_caps(mesh, voxel))
+    caps += [e for e in _rings(mesh, voxel) if not any(face[e[1]].any() for _, face in caps)]
     if sum(mesh.areas[face].sum() for _, face in caps) > tuning.MOST_FLAT * mesh.areas.sum():
         return ()
     return (*_open_ends(mesh), *(cut for cut, _ in caps))
+
+
+def rests_on(cut: Cut, other: Surface) -> bool:
+    """Whether a flat end is the border with an `other` structure, and so no cut."""
+    mesh, probes = Mesh(other), (cut.rim - cut.centre) / 2
+    near = nearest(probes, mesh.vertices - cut.centre)
+    is_close = lengths(mesh.vertices[near] - cut.centre - probes) < mesh.edge + 2 * cut.depth
+    return bool((is_close & (mesh.normals[near] @ cut.normal < -tuning.FACING)).mean() > 0.5)
 
 
 def _open_ends(mesh: Mesh) -> Iterator[Cut]:
@@ -106,11 +115,7 @@ def _caps(mesh: Mesh, voxel: Array) -> Iterator[tuple[Cut, Array]]:
             heights -= np.median(heights[core])
             area = float((mesh.vectors[face] @ normal).sum())
             width = _width(area, mesh.vertices[face], normal)
-            depth = max(
-                tuning.FACE_DEPTH * width,
-                tuning.FACE_DEPTH_EDGES * mesh.edge,
-                tuning.FACE_DEPTH_SLICES * float(lengths(normal @ voxel)),
-            )
+            depth = max(tuning.FACE_DEPTH * width, _least_depth(mesh, voxel, normal))
             face = mesh.reached(np.abs(heights) < depth, core)
             # The normals on the rim lean outwards.
             if not (core := face & ~mesh.outline(face)).any():
@@ -122,6 +127,29 @@ def _caps(mesh: Mesh, voxel: Array) -> Iterator[tuple[Cut, Array]]:
             if len(cut.rim) and _is_blunt(mesh, cut, face, area, 0.0):
                 taken |= face
                 yield cut, face
+
+
+def _rings(mesh: Mesh, voxel: Array) -> Iterator[tuple[Cut, Array]]:
+    """The ends of hollow shafts in a last slice. Their walls may be too thin for a flat patch."""
+    axes = unit(np.linalg.inv(voxel)) if voxel.any() else np.eye(3)
+    for normal in (*axes, *-axes):
+        heights, depth = mesh.vertices @ normal, _least_depth(mesh, voxel, normal)
+        last = heights > heights.max() - 2 * depth
+        if mesh.vectors[last].sum(0) @ normal < tuning.LEAST_FACE * mesh.areas.sum():
+            continue
+        face = mesh.reached(last, heights.argmax())
+        points, area = mesh.vertices[face], float(mesh.vectors[face].sum(0) @ normal)
+        radii = lengths(points - points.mean(0))
+        if radii.min() > tuning.HOLLOW * radii.mean():
+            cut = Cut(points, normal, float(radii.mean()), depth)
+            if _is_blunt(mesh, cut, face, area, 0.0):
+                yield cut, face
+
+
+def _least_depth(mesh: Mesh, voxel: Array, normal: Array) -> float:
+    """How far from flat the mesh's edges and the label's slices can leave a face."""
+    slices = tuning.FACE_DEPTH_SLICES * float(lengths(normal @ voxel))
+    return max(tuning.FACE_DEPTH_EDGES * mesh.edge, slices)
 
 
 def _flat_patches(mesh: Mesh) -> Iterator[Array]:

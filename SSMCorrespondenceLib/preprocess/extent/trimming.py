@@ -110,10 +110,14 @@ def _trim_structure(
     cuts = tuple(each for each in own.cuts if (depths[tree.query(each.rim)[1]] > 0).any())
     percent = float(100 * (1 - sum(each.area for each in pieces) / sum(e.area for e in own.pieces)))
     length, volume = float(-depths.min()), sum(each.volume for each in pieces)
+    # An open mesh has no inside, so the voxels round a filled cavity would count as missed.
+    voxels = own.original.voxels
+    near = tree.query(voxels)[1]
+    is_outside = ((voxels - mesh.vertices[near]) * mesh.normals[near]).sum(1) > 0
     original = replace(
         own.original,
         volume=volume,
-        voxels=own.original.voxels[depths[tree.query(own.original.voxels)[1]] > 0],
+        voxels=voxels[is_outside & (depths[near] > 0)],
         cut_area=own.original.cut_area * bool(cuts),
         trimmed=(length, percent),
     )

@@ -28,6 +28,8 @@ LOOP_DEPTH, LOOP_DEPTH_EDGES = 0.05, 0.5
 WALL_DEPTH, WALL_DEPTH_FACES = 0.45, 4
 # The face's area over that cross-section is 0.2 on a ball and 1 on a shaft. Above this it is blunt.
 BLUNT = 0.68
+# A face is a ring if none of it is nearer to its middle than this share of its mean distance.
+HOLLOW = 0.4
 # A share of the piece's area. Smaller faces are too few triangles to be told from a tip.
 LEAST_FACE = 0.002
 # A shape with over this share of its area in flat faces is a box, and not a part of anything.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ...geometry.measures import enclosed_volume, triangle_areas
 from ...geometry.remesh import cluster, coarsen, even_edge, subdivide
 from ...shapes import Mask, Surface
 from ...wording import counted
-from ..extent.cuts import Cut, find_cuts
+from ..extent.cuts import Cut, find_cuts, rests_on
 from . import tuning
 from .cleaning import clean_surface
 from .fidelity import Original
@@ -111,12 +111,19 @@ def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[st
     detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
     surfaces = whole_surfaces(structures, detail)
     named = enumerate(zip(structures, surfaces, names or [""] * len(structures), strict=True))
-    return Survey(
-        tuple(
-            _survey_structure(number, structure, *whole, name, points, detail)
-            for number, (structure, whole, name) in named
-        )
-    )
+    found = [
+        _survey_structure(number, structure, *whole, name, points, detail)
+        for number, (structure, whole, name) in named
+    ]
+    return Survey(tuple(_without_borders(each, found) for each in found))
+
+
+def _without_borders(
+    own: SurveyedStructure, every: Sequence[SurveyedStructure]
+) -> SurveyedStructure:
+    """The structure without those of its `cuts` that are flat borders with the others."""
+    others = [piece.working for each in every if each is not own for piece in each.pieces]
+    return replace(own, cuts=tuple(e for e in own.cuts if not any(rests_on(e, o) for o in others)))
 
 
 def whole_surfaces(
