@@ -46,7 +46,8 @@ class Core:
         rejections: Rejections,
     ) -> Core:
         drawn, rest = select_core(opened, options)
-        keys = [[each.content, options.points, each.structure_names(options)] for each in drawn]
+        settings = options.points, options.align_each
+        keys = [[each.content, *settings, each.structure_names(options)] for each in drawn]
         work = partial(_survey, domain, options)
         results = workers.map(
             domain.survey_stage, work, drawn, keys if domain.caches_surveys else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ...errors import Problem
 from ...options import SURFACE_POINTS, Options
@@ -10,7 +11,7 @@ from ...preprocess.extent.limits import Extent
 from ...preprocess.extent.trimming import trim_cohort
 from ...preprocess.reading import OpenedSubject
 from ...preprocess.surface.shared_topology import Topology
-from ...preprocess.surface.survey import Survey, survey
+from ...preprocess.surface.survey import Survey, mostly_touching, survey
 from ...runtime.workers import Workers
 from ...shapes import Array, Cells, Contour
 from ...shapes.member import Member
@@ -31,15 +32,19 @@ class SurfaceDomain:
 
     def survey(self, opened: OpenedSubject, options: Options) -> Survey:
         structures = [each for each in opened.structures(options) if not isinstance(each, Contour)]
-        return survey(structures, options.points or SURFACE_POINTS, opened.structure_names(options))
+        points, names = options.points or SURFACE_POINTS, opened.structure_names(options)
+        return survey(structures, points, names, may_touch=not options.align_each)
 
     def trim(
         self, surveys: Mapping[OpenedSubject, Survey], options: Options, workers: Workers
     ) -> tuple[Extent, list[Survey | Problem]]:
+        # Structures that touch end against each other, and trimming one would tear them apart.
+        if mostly_touching(surveys.values()):
+            options = replace(options, trim=False)
         return trim_cohort(surveys, options, workers)
 
     def agree(self, surveys: Sequence[Survey], options: Options) -> Topology:
-        return Topology.shared_by(surveys, may_touch=not options.align_each)
+        return Topology.shared_by(surveys)
 
     def check_options(self, shared: Topology, options: Options) -> None:
         sphere_obstacle(shared, options)

@@ -34,11 +34,8 @@ def resample(
     guarded = options.guards and options.method not in BASELINES and not layout.welding
     values = _place(layout, initial, guarded).values[0].astype(float)
     lifted = guarded and lift_folds(values, layout)
-    notes = (
-        (*subject.notes, _BRIDGED)
-        if lifted or (initial.wrapped and not layout.welding)
-        else subject.notes
-    )
+    bridged = lifted or (initial.wrapped and not layout.welding)
+    notes = (*subject.notes, *[_BRIDGED] * bridged)
     frame = initial.feature_mesh.frame
     values = initial.feature_mesh.in_own_frame(values, layout.point_parts)
     reach = layout.working_template.spacing / frame.scale
@@ -49,7 +46,12 @@ def resample(
         cells = outward[layout.point_structures[outward[:, 0]] == number]
         closed = not np.isin(cells, layout.template.on_boundary).any()
         by_structure[name] = measure_fidelity(
-            original, subject.exact[number], points, cells, closed
+            original,
+            subject.exact[number],
+            points,
+            cells,
+            closed,
+            outward if layout.welding else None,
         )
         if not closed and (miss := opening_miss(subject.exact[number], points, cells)):
             by_structure[name]["opening_miss_mm"] = miss

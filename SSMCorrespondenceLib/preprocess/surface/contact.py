@@ -1,4 +1,4 @@
-"""Whether a cohort's structures touch, so that their common boundaries can be modelled once."""
+"""Whether a subject's structures touch, so that their common boundaries can be modelled once."""
 
 from __future__ import annotations
 
@@ -8,27 +8,27 @@ from itertools import combinations
 import numpy as np
 
 from ...geometry.closest import locate_closest
-from ...geometry.measures import area_vectors, lengths, unit
+from ...geometry.connectivity import boundary_vertices
+from ...geometry.measures import area_vectors, lengths, triangle_areas, unit
 from ...shapes import Surface
 from . import tuning
-from .survey import Survey, area_of, join_surfaces
 
 
-def structures_touch(surveys: Sequence[Survey]) -> bool:
-    """Whether the typical subject has two structures in contact, and none inside another."""
-    if len(surveys[0].structures) < 2:
+def structures_touch(surfaces: Sequence[Surface]) -> bool:
+    """Whether two of a subject's surfaces are in contact, and all are closed and none nested."""
+    if len(surfaces) < 2 or any(boundary_vertices(each.triangles).any() for each in surfaces):
         return False
-    shares = []
-    for survey in surveys[: tuning.SUBJECTS_TRIED_FOR_CONTACT]:
-        wholes = [join_surfaces([each.exact for each in own.pieces]) for own in survey.structures]
-        shares.append([_contact(*sorted(pair, key=area_of)) for pair in combinations(wholes, 2)])
-    touching, inside = np.median(shares, 0).max(0)
+    areas = {each: triangle_areas(each.vertices, each.triangles).sum() for each in surfaces}
+    shares = [
+        _contact(small, large, tuning.CONTACT_GAP * np.sqrt(areas[small] + areas[large]))
+        for small, large in combinations(sorted(surfaces, key=areas.__getitem__), 2)
+    ]
+    touching, inside = np.max(shares, 0)
     return bool(touching > tuning.LEAST_CONTACT and inside < tuning.MOST_OVERLAP)
 
 
-def _contact(small: Surface, large: Surface) -> tuple[float, float]:
-    """The shares of the smaller surface that lie against the larger one, and within it."""
-    reach = tuning.CONTACT_GAP * np.sqrt(area_of(small) + area_of(large))
+def _contact(small: Surface, large: Surface, reach: float) -> tuple[float, float]:
+    """The shares of the smaller surface within `reach` mm against the larger one, and inside it."""
     corners = small.triangles[:: -(-len(small.triangles) // tuning.CONTACT_PROBES)]
     probes, facing = small.vertices[corners].mean(1), area_vectors(small.vertices, corners)
     shares = lengths(facing) / lengths(facing).sum()

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
-from ...geometry.connectivity import without_unused
 from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
 from ...geometry.similarity import rms_radius
 from ...geometry.volumes import separate_parts
@@ -66,13 +65,20 @@ class Original:
 
 
 def measure_fidelity(
-    original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
+    original: Original,
+    surface: Surface,
+    points: Array,
+    triangles: Array,
+    closed: bool,
+    welded: Array | None = None,
 ) -> dict[str, float]:
     """Measures of the mesh of (N, 3) `points` and outward (T, 3) `triangles` for one structure.
 
     `surface` is the outside of the structure's kept pieces. Only a `closed` mesh has a volume.
+    Distances are to the `welded` triangles, if the structure is part of such a mesh: a sliver of
+    label along a neighbour's surface is missed by its thickness, not by its length.
     """
-    points, triangles = without_unused(points, triangles)
+    nearby = triangles if welded is None else welded
     on_surface = _subsample(surface.vertices)
     probes = np.vstack([on_surface, original.voxels])
     locations = locate_closest(points, triangles, probes)
@@ -80,11 +86,16 @@ def measure_fidelity(
     normals = locations.interpolate(triangles, vertex_normals(points, triangles))
     outside = (offsets * normals).sum(1) > 0
     is_voxel = np.arange(len(probes)) >= len(on_surface)
-    misses = lengths(offsets) - original.slack * is_voxel
+    misses = lengths(offsets)
+    if welded is not None:
+        far = np.flatnonzero(misses > np.quantile(misses, 0.8))
+        feet = locate_closest(points, welded, probes[far]).interpolate(welded, points)
+        misses[far] = np.minimum(misses[far], lengths(feet - probes[far]))
+    misses -= original.slack * is_voxel
     # Only what lies outside a closed mesh is missed. The walls of a cleft that the mesh passes
     # over lie inside it.
     worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
-    exact = lengths(closest_points(points, triangles, probes[worst]) - probes[worst])
+    exact = lengths(closest_points(points, nearby, probes[worst]) - probes[worst])
     exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
     measures = {
         "distance_mm": float(misses[~is_voxel].mean()),

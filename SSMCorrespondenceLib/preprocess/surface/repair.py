@@ -60,15 +60,13 @@ def repair_topology(survey: Survey, topology: Topology) -> Repaired:
         pieces += kept
     if topology.by_consensus or any(piece.intricate for piece in pieces):
         area = sum(piece.area for piece in pieces)
-        meshes = [
-            clustered(each.exact, tuning.INTRICATE_VERTICES, area)
-            if each.intricate or topology.intricate
-            else each.working
-            for each in pieces
-        ]
+        detailed = not topology.touching or any(piece.intricate for piece in pieces)
+        count = tuning.INTRICATE_VERTICES if detailed else tuning.TOUCHING_VERTICES
+        meshes = [clustered(piece.exact, count, area) for piece in pieces]
         if not topology.by_consensus:
             warnings.append(_RIDDLED.format(sum(piece.handles for piece in pieces)))
         return Repaired(pieces, meshes, topology.by_consensus, tuple(notes), tuple(warnings), False)
+    pieces = [each if each.remeshed else Piece.of(each.structure, each.exact, 0) for each in pieces]
     extra_loops = sum(len(piece.boundary_loops) for piece in pieces) - topology.boundary_loops
     extra_handles = sum(piece.handles for piece in pieces) - topology.handles
     # Where some openings are anatomy, only a subject's pose can tell which; see `openings`.

@@ -9,8 +9,7 @@ import numpy as np
 
 from ...shapes import Array
 from . import tuning
-from .contact import structures_touch
-from .survey import Survey, SurveyedStructure, area_of
+from .survey import Survey, SurveyedStructure, area_of, mostly_touching
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,11 @@ class Topology:
         return self.intricate or self.touching
 
     @classmethod
-    def shared_by(cls, surveys: Sequence[Survey], may_touch: bool = True) -> Topology:
+    def shared_by(cls, surveys: Sequence[Survey]) -> Topology:
         if not surveys:
             return cls((), 0, 0)
+        if mostly_touching(surveys):
+            return cls((1,) * len(surveys[0].structures), 0, 0, touching=True)
         by_structure = zip(*(each.structures for each in surveys), strict=True)
         pieces = tuple(map(_count_shared_pieces, by_structure))
         kept = [
@@ -51,8 +52,6 @@ class Topology:
         )
         handles = [sum(piece.handles for piece in own) for own in kept]
         shared = _count_shared(handles)
-        if may_touch and not boundary_loops and structures_touch(surveys):
-            return cls((1,) * len(pieces), 0, shared, touching=True)
         repairable = _count_shared(not any(piece.intricate for piece in own) for own in kept)
         # Cutting the thinnest handles leaves equal numbers, but not always the same ones.
         if not repairable or (shared > 1 and len(set(handles)) > 1):

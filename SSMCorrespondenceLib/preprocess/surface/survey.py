@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from ...wording import counted
 from ..extent.cuts import Cut, find_cuts, rests_on
 from . import tuning
 from .cleaning import clean_surface
+from .contact import structures_touch
 from .fidelity import Original
 from .labels import mask_surfaces
 from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
@@ -29,7 +30,8 @@ class Piece:
 
     `boundary_loops` are the lengths of its boundary loops in mm, and `handles` is its genus. Tiny
     holes and handles are not counted: they were closed, as the `notes` say. `volume` is in mm³, of
-    the surface as given with any holes closed.
+    the surface as given with any holes closed. A piece that will not be repaired is not `remeshed`:
+    its working mesh is the exact one, and its boundary loops are not counted.
     """
 
     structure: int
@@ -40,20 +42,23 @@ class Piece:
     boundary_loops: tuple[float, ...]
     handles: int
     notes: tuple[str, ...]
+    remeshed: bool = True
 
     @property
     def intricate(self) -> bool:
-        """It has too many handles to be repaired, and its `working` mesh is the exact one."""
+        """It has too many handles to be repaired."""
         return self.handles > tuning.MOST_HANDLES
 
     @classmethod
-    def of(cls, structure: int, whole: Surface, points: int) -> Piece:
-        if (handles := genus(whole.triangles)) > tuning.MOST_HANDLES:
+    def of(cls, structure: int, whole: Surface, points: int, touching: bool = False) -> Piece:
+        if (handles := genus(whole.triangles)) > tuning.MOST_HANDLES or touching:
             exact = whole
             if len(whole.vertices) > tuning.MAX_EXACT_VERTICES:
                 exact = clustered(whole, tuning.EXACT_VERTICES)
             volume = volume_of(capped(whole))
-            return cls(structure, exact, exact, area_of(exact), volume, (), handles, ())
+            return cls(
+                structure, exact, exact, area_of(exact), volume, (), handles, (), remeshed=False
+            )
         exact, even = _remesh(whole, points)
         area = area_of(even)
         tiny = tuning.TINY_LOOP * np.sqrt(area)
@@ -95,7 +100,14 @@ class SurveyedStructure:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """A subject's `structures`, and whether they are `touching`, so that they can be welded."""
+
     structures: tuple[SurveyedStructure, ...]
+    touching: bool = False
+
+
+def mostly_touching(surveys: Collection[Survey]) -> bool:
+    return 2 * sum(each.touching for each in surveys) > len(surveys)
 
 
 def volume_of(surface: Surface) -> float:
@@ -106,16 +118,24 @@ def area_of(surface: Surface) -> float:
     return float(triangle_areas(surface.vertices, surface.triangles).sum())
 
 
-def survey(structures: Sequence[Mask | Surface], points: int, names: Sequence[str] = ()) -> Survey:
+def survey(
+    structures: Sequence[Mask | Surface],
+    points: int,
+    names: Sequence[str] = (),
+    may_touch: bool = True,
+) -> Survey:
     """Make surfaces for a model with this many `points`, without specks, cavities or tiny holes."""
     detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
     surfaces = whole_surfaces(structures, detail)
+    if not all(len(each.triangles) for each, _ in surfaces):
+        raise InputError("surface", "It has no triangle with any area.", "Export it again.")
+    touching = may_touch and structures_touch([each for each, _ in surfaces])
     named = enumerate(zip(structures, surfaces, names or [""] * len(structures), strict=True))
     found = [
-        _survey_structure(number, structure, *whole, name, points, detail)
+        _survey_structure(number, structure, *whole, name, points, detail, touching)
         for number, (structure, whole, name) in named
     ]
-    return Survey(tuple(_without_borders(each, found) for each in found))
+    return Survey(tuple(_without_borders(each, found) for each in found), touching)
 
 
 def _without_borders(
@@ -144,12 +164,11 @@ def _survey_structure(
     name: str,
     points: int,
     detail: int,
+    touching: bool,
 ) -> SurveyedStructure:
-    if not len(surface.triangles):
-        raise InputError("surface", "It has no triangle with any area.", "Export it again.")
     outer, specks, cavities, small = split_pieces(surface)
     notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
-    pieces = tuple(Piece.of(number, each, points) for each in outer)
+    pieces = tuple(Piece.of(number, each, points, touching) for each in outer)
     volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
     voxel = structure.to_physical[:3, :3] if isinstance(structure, Mask) else np.zeros((3, 3))
     return SurveyedStructure(
@@ -163,7 +182,7 @@ def _survey_structure(
         volume,
         tuple(notes),
         (CUT_BY_BORDER,) * (isinstance(structure, Mask) and structure.cut),
-        tuple(cut for e in pieces if not e.intricate for cut in find_cuts(e.working, voxel)),
+        tuple(cut for e in pieces if e.remeshed for cut in find_cuts(e.working, voxel)),
     )
 
 

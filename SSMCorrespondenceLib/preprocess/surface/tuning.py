@@ -86,8 +86,9 @@ MAX_SHEETS_AT_EDGE = 16
 WORKING_VERTICES = (1500, 3500, 8000)
 # Between those two limits, so that the mesh stays finer than the model.
 WORKING_VERTICES_PER_POINT = 3.5
-# Vertices, if evenly spread, that stand for a surface that is not repaired: four to a model point.
-INTRICATE_VERTICES = 16_000
+# Vertices, if evenly spread, that stand for a subject that is not repaired. Soft structures that
+# touch have less detail than a skull.
+INTRICATE_VERTICES, TOUCHING_VERTICES = 16_000, 7000
 # Spacings. Grid cells of this width leave about as many vertices as an even mesh has.
 CLUSTER_CELL = 1.5
 # A length at unit size, added between parts when matching: more than any distance within a shape.
@@ -155,8 +156,8 @@ CONTACT_GAP = 0.004
 # Shares of the smaller structure's surface. Less contact is a chance touch, as in a joint. With
 # more of it inside the other, the structures overlap, and no one boundary lies between them.
 LEAST_CONTACT, MOST_OVERLAP = 0.05, 0.15
-# Subjects, and places on each structure, that are enough to measure those shares.
-SUBJECTS_TRIED_FOR_CONTACT, CONTACT_PROBES = 7, 400
+# Places on a structure that are enough to measure those shares.
+CONTACT_PROBES = 400
 
 # --- Fidelity of the final mesh ---
 
