@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 
+from ...geometry.volumes import dilated
 from ...shapes import Array
 from . import tuning
 
@@ -12,15 +12,16 @@ from . import tuning
 def pooling_factors(labels: Sequence[Array], spacing: Array, detail: int) -> Array:
     """(3,) how many voxels to pool along each axis, for (I, J, K) `labels` that share a grid.
 
-    Each label is left about `detail` boundary faces, or more if it is thin. The label that needs
-    the finest grid decides, as far as the limits on faces allow. `spacing` is (3,) in mm.
+    The largest is left about `detail` boundary faces, or more if any is thin or far smaller, as
+    far as the limits on faces allow. `spacing` is (3,) in mm.
     """
 
     def factors(width: float) -> Array:
         return np.maximum(np.floor(width / spacing + tuning.POOLING_ROUND_UP), 1).astype(int)
 
     areas = np.array([_boundary_area(each, spacing) for each in labels])
-    width = np.sqrt(max(areas.min(), areas.max() / tuning.MOST_EXTRA_DETAIL) / detail)
+    ratio = tuning.DETAIL_RATIO
+    width = np.sqrt(np.clip(areas.min() * ratio, areas.max() / ratio, areas.max()) / detail)
     finest = np.sqrt(areas.sum() / tuning.MOST_BOUNDARY_FACES)
     while width > finest and any(_is_too_thin(each, factors(width)) for each in labels):
         coarse = factors(width)
@@ -52,9 +53,15 @@ def _boundary_area(voxels: Array, spacing: Array) -> float:
 
 
 def _is_too_thin(voxels: Array, factors: Array) -> bool:
-    """Whether much of a label would be left in blocks with no well-filled block beside them."""
+    """Whether much of a label, noise aside, would be left with no full block beside it."""
     if (factors == 1).all():
         return False
     filled = pooled(voxels, factors)
-    near = ndimage.maximum_filter(filled > tuning.WELL_FILLED, np.where(factors > 1, 3, 1))
-    return bool(filled[~near].sum() > tuning.MOST_THIN_SHARE * filled.sum())
+    far = ~dilated(filled > tuning.WELL_FILLED, (factors > 1).tolist())
+    most = tuning.MOST_THIN_SHARE * filled.sum()
+    if filled[far].sum() <= most:
+        return False
+    counts = np.pad(voxels, 1).view(np.uint8)
+    for _ in range(3):
+        counts = np.moveaxis(counts[:-2] + counts[1:-1] + counts[2:], 0, -1)
+    return bool(pooled(voxels & (counts > tuning.SHEET_NEIGHBOURS), factors)[far].sum() > most)
