@@ -68,6 +68,14 @@ def outward_normals(points: Array, cells: Cells) -> Array:
     return unit(np.cross(tangents, np.cross(starts, ends).sum(0)))
 
 
+def shading_normals(points: Array, cells: Cells) -> Array:
+    """(N, 3) unit normals for drawing a surface, which no wall between structures tilts outside."""
+    normals = vertex_normals(points, cells.triangles)
+    if len(cells.sides):
+        normals[cells.outside] = vertex_normals(points, cells.outside)[cells.outside]
+    return normals
+
+
 def rms_log_stretch(points: Array, mean: Array, edges: Array) -> float:
     """How unevenly (E, 2) edges are stretched between two (N, 3) shapes.
 

@@ -19,8 +19,8 @@ from ..shapes import Array, Cells
 class Subdivision:
     """A linear map from values at N coarse points to the V points of the finer `cells`.
 
-    The coarse points come first, structure by structure, and stay where they are. Each structure
-    is divided by itself, and keeps its topology.
+    The coarse points come first, and stay where they are. The topology is unchanged, and structures
+    that touch still share their boundary.
 
     >>> square = np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0.0]])
     >>> Subdivision.of(Cells.chain(4, closed=True), 4, levels=1)(square)[3:5].round(2).tolist()
@@ -28,7 +28,6 @@ class Subdivision:
     """
 
     cells: Cells
-    _numbers: Array
     _to_controls: SuperLU
     _from_controls: sparse.csr_array
     _linear: sparse.csr_array
@@ -36,41 +35,28 @@ class Subdivision:
     @classmethod
     def of(cls, cells: Cells, count: int, levels: int) -> Subdivision:
         """Halve every edge between `count` points, so many times."""
-        numbers, owners, fine = _apart(cells, count)
-        controls = splu(_Edges.of(fine, len(numbers)).limit().tocsc())
-        weights = linear = sparse.eye_array(len(numbers), format="csr")
+        edges = _Edges.of(cells, count)
+        controls = splu(edges.limit().tocsc())
+        weights = linear = sparse.eye_array(count, format="csr")
         for _ in range(levels):
-            edges = _Edges.of(fine, len(owners))
-            weights, fine = edges.refinement() @ weights, edges.split(fine)
+            weights, cells = edges.refinement() @ weights, edges.split(cells)
             starts, ends = edges.ends.T
             linear = sparse.vstack([linear, (linear[starts] + linear[ends]) / 2], format="csr")
-            owners = np.append(owners, owners[starts])
-        weights = _Edges.of(fine, len(owners)).limit() @ weights
-        fine = fine.with_structures(owners, cells.names) if cells.names else fine
-        return cls(fine, numbers, controls, weights, linear)
+            edges = _Edges.of(cells, weights.shape[0])
+        return cls(cells, controls, edges.limit() @ weights, linear)
 
     def __call__(self, points: Array) -> Array:
         """(V, 3) smooth positions or displacements from (N, 3) ones."""
-        return self._from_controls @ self._to_controls.solve(points[self._numbers].astype(float))
+        return self._from_controls @ self._to_controls.solve(np.asarray(points, float))
 
     def between(self, values: Array) -> Array:
         """(V,) linear between (N,) `values`, which suits a map since it never overshoots."""
-        return self._linear @ values[self._numbers]
+        return self._linear @ values
 
     @property
     def nearest(self) -> Array:
         """(V,) the coarse point that each fine one is closest to."""
-        return self._numbers[self._linear.argmax(axis=1)]
-
-
-def _apart(cells: Cells, count: int) -> tuple[Array, Array, Cells]:
-    """Each structure on points of its own: their numbers, their structures, and the cells."""
-    numbers, parts = zip(*cells.by_structure(count).values(), strict=True)
-    sizes = list(map(len, numbers))
-    placed = list(zip(parts, np.cumsum(sizes) - sizes, strict=True))
-    triangles = np.vstack([part.triangles + start for part, start in placed])
-    lines = np.vstack([part.lines + start for part, start in placed])
-    return np.concatenate(numbers), np.arange(len(sizes)).repeat(sizes), Cells(triangles, lines)
+        return self._linear.argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +99,21 @@ class _Edges:
         on_sides, on_lines = np.split(self.count + self.of_sides, [len(self.opposite)])
         six = np.hstack([cells.triangles, on_sides.reshape(-1, 3)])
         three = np.column_stack([cells.lines, on_lines])
+        structures = cells.structures
+        if cells.names:
+            added = structures[self.ends[:, 0]]
+            if len(cells.sides):
+                # A new point counts among the first of the structures that its edge borders.
+                added[:] = len(cells.names)
+                firsts = np.where(cells.sides < 0, len(cells.names), cells.sides).min(1)
+                np.minimum.at(added, self.of_sides, firsts.repeat(3))
+            structures = np.append(structures, added)
         return Cells(
             six[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]].reshape(-1, 3),
             three[:, [0, 2, 2, 1]].reshape(-1, 2),
+            structures,
+            cells.names,
+            cells.sides.repeat(4, axis=0),
         )
 
     def _pull(self) -> Array:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ..analyse.choices import check_choice
 from ..analyse.instances.expected_shape import expected_shape
 from ..errors import InputError
-from ..geometry.intersections import crossing_edges
+from ..geometry.crossings import crossing_triangles
 from ..io.files import PathLike
 from ..io.meshes.writer import MESH_FORMATS
 from ..io.names import listing
@@ -127,7 +127,7 @@ def _finished(shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
     shape = shape.smoothed() if smooth else shape
     parts = shape.cells.by_structure(len(shape.points)).values()
     if len(shape.cells.triangles) and any(
-        crossing_edges(shape.points[numbers], cells.triangles) for numbers, cells in parts
+        crossing_triangles(shape.points[numbers], cells.triangles).any() for numbers, cells in parts
     ):
         return replace(shape, notes=(*shape.notes, _CROSSED))
     return shape

@@ -47,6 +47,11 @@ class Cells:
         sides = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
         return np.unique(np.sort(np.vstack([sides, self.lines]), axis=1), axis=0)
 
+    @property
+    def outside(self) -> Array:
+        """(U, 3) the triangles without those between structures that touch."""
+        return self.triangles[self.sides[:, 1] < 0] if len(self.sides) else self.triangles
+
     def surface_of(self, structure: int) -> Array:
         """(U, 3) all the triangles round one structure, wound outward from it."""
         if not len(self.sides):
@@ -69,9 +74,10 @@ class Cells:
             return {"": (np.arange(count), self)}
         found = {}
         for number, name in enumerate(self.names):
-            own = self.structures == number
-            numbers, joins = np.flatnonzero(own), (self.triangles, self.lines)
-            found[name] = numbers, Cells(*(numbers.searchsorted(e[own[e[:, 0]]]) for e in joins))
+            own, triangles = self.structures == number, self.surface_of(number)
+            numbers = np.union1d(np.flatnonzero(own), triangles)
+            lines = numbers.searchsorted(self.lines[own[self.lines[:, 0]]])
+            found[name] = numbers, Cells(numbers.searchsorted(triangles), lines)
         return found
 
     def with_structures(self, structures: Array, names: Sequence[str] = ()) -> "Cells":

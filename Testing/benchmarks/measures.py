@@ -21,7 +21,7 @@ from scipy.optimize import least_squares
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.geometry.closest import closest_points
 from SSMCorrespondenceLib.geometry.connectivity import twin_sides
-from SSMCorrespondenceLib.geometry.intersections import crossing_edges
+from SSMCorrespondenceLib.geometry.crossings import crossing_triangles
 from SSMCorrespondenceLib.geometry.measures import area_vectors, enclosed_volume
 from SSMCorrespondenceLib.io.meshes.reader import read_mesh
 from SSMCorrespondenceLib.shapes import Mask
@@ -124,7 +124,7 @@ def sizes(built):
 
 
 def crossings(shape):
-    return crossing_edges(shape.points, shape.cells.triangles)
+    return crossing_triangles(shape.points, shape.cells.triangles).sum()
 
 
 def smooth(built):

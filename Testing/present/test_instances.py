@@ -18,6 +18,7 @@ import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.geometry.connectivity import boundary_loop_numbers
 from SSMCorrespondenceLib.geometry.measures import enclosed_volume
+from SSMCorrespondenceLib.io.meshes.reader import read_mesh
 from SSMCorrespondenceLib.model import Member
 from SSMCorrespondenceLib.present import shape as shape_module
 from SSMCorrespondenceLib.present.folder.transforms import write_transforms
@@ -77,6 +78,30 @@ def test_smoothing_recovers_a_ball_and_keeps_holes_structures_and_labels():
     assert both.structure("Talus").points[:80] == pytest.approx(joint.mean[80:])
     curve = ssm.instance(outline_model(closed=False), smooth=True)
     assert len(curve.cells.lines) == len(curve.points) - 1 > 1000
+
+
+def test_structures_that_touch_are_each_closed_and_print_as_one(tmp_path):
+    """Two tetrahedra on one base."""
+    points = np.array([[2, 0, 0], [-1, 2, 0], [-1, -2, 0], [0, 0, 3], [0, 0, -1.0]])
+    triangles = [[0, 1, 3], [1, 2, 3], [2, 0, 3], [1, 0, 4], [2, 1, 4], [0, 2, 4], [0, 2, 1]]
+    cells = Cells(
+        triangles,
+        structures=[0, 0, 0, 0, 1],
+        names=("a", "b"),
+        sides=[[0, -1]] * 3 + [[1, -1]] * 3 + [[0, 1]],
+    )
+    model = joint_model([points, 2 * points], cells, alignment="rigid")
+    sizes = ssm.subject_sizes(model).columns
+    assert [*sizes["a_volume_mm3"], *sizes["b_volume_mm3"]] == pytest.approx([6, 48, 2, 16])
+    smooth = ssm.Shape(points, cells).smoothed()
+    smooth.save(tmp_path / "both.ply")
+    both, parts = read_mesh(tmp_path / "both.ply"), [smooth.structure(name) for name in "ab"]
+    assert all(
+        boundary_loop_numbers(e.triangles).max() < 0 for e in (both, *(p.cells for p in parts))
+    )
+    volumes = [enclosed_volume(each.points, each.cells.triangles) for each in parts]
+    assert enclosed_volume(both.vertices, both.triangles) == pytest.approx(sum(volumes))
+    assert (smooth.points[smooth.cells.structures == 1, 2] < 0).all()
 
 
 def extents(points):

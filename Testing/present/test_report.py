@@ -81,9 +81,11 @@ def test_the_report_of_a_surface_model(show):
     page.get_by_label("Mode 1", exact=True).fill("3")
     page.get_by_label("Mode 3", exact=True).fill("-1.5")
     shape = model.instance([3, 0, -1.5])
-    assert_allclose(centred(drawn(page, "y")), centred(shape[:, 1]), atol=1e-4)
+    assert_allclose(centred(drawn(page, "y")[: len(shape)]), centred(shape[:, 1]), atol=1e-4)
     outward = ((shape - model.mean) * outward_normals(model.mean, model.cells)).sum(1)
-    assert_allclose(drawn(page, "intensity"), outward, atol=1e-4)
+    # The surface is drawn finer, with the model's own points first, and so with other normals.
+    assert len(drawn(page, "y")) > 4 * len(shape)
+    assert np.corrcoef(drawn(page, "intensity")[: len(shape)], outward)[0, 1] > 0.99
     assert min(colour_counts(page)) > 100
     first_eye = eye(page)
     page.drag_and_drop(".plot", ".plot", target_position={"x": 200, "y": 100}, steps=3)

@@ -43,6 +43,9 @@ def test_the_shape_is_drawn_smooth_but_keeps_the_models_points(logic, model):
     own, drawn = pointsOf(node.GetPolyData()), pointsOf(node.GetDisplayNode().GetOutputMesh())
     assert own == pytest.approx(lps_to_ras(model.instance([2])))
     assert len(drawn) > 15 * len(own) and drawn[:60] == pytest.approx(own)
+    logic.play(1).SetSelectedItemNumber(10)
+    drawn = pointsOf(node.GetDisplayNode().GetOutputMesh())
+    assert len(drawn) > 900 and drawn[:60] == pytest.approx(lps_to_ras(model.instance([3])))
 
 
 def test_a_line_node_is_measured_and_a_shape_is_written(host, logic, model, stockSlicer, tmp_path):

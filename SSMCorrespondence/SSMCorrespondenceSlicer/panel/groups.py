@@ -1,5 +1,6 @@
 """Tests and classifies by a column of the model's covariates, or of a table."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ _KEYS = ("subject", "file")
 class GroupsSection(AnalysisSection):
     design = "Groups"
     commands = ("test", "classify", "predict")
+
+    _offered: Collection[str] = ()
 
     def setup(self) -> None:
         super().setup()
@@ -79,7 +82,11 @@ class GroupsSection(AnalysisSection):
                 self.showMessage(str(error), alert=True)
         names += [*saved_covariates(results.model).columns, *measure_names(results.model)]
         columns = {name: name for name in names if name.casefold() not in _KEYS}
+        added = [name for name in columns if name not in self._offered]
         self.variable.offer(columns)
+        if table is not None and added:
+            self.variable.choose(added[0])
+        self._offered = columns
         self.adjust.offer(columns)
         self.block.offer({None: _("Automatic"), False: _("None: all are unrelated"), **columns})
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import slicer
 from vtkmodules.vtkCommonDataModel import vtkPolyData
-from vtkmodules.vtkCommonExecutionModel import vtkTrivialProducer
 from vtkmodules.vtkFiltersCore import vtkGlyph3D
 from vtkmodules.vtkFiltersSources import vtkArrowSource
 
@@ -34,7 +33,9 @@ def shapesMesh(
         return (corners + size * np.arange(count)[:, None, None]).reshape(-1, corners.shape[1])
 
     joins = repeated(cells.triangles), repeated(cells.lines)
-    every = Cells(*joins, np.tile(cells.structures, count), cells.names)
+    every = Cells(
+        *joins, np.tile(cells.structures, count), cells.names, np.tile(cells.sides, (count, 1))
+    )
     return to_polydata(points, every, pointData)
 
 
@@ -68,13 +69,6 @@ def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: C
         display.SetPointSize(6)
     node.GetDisplayNode().SetVisibility(True)
     return node
-
-
-def drawInstead(node: Node, mesh: vtkPolyData) -> None:
-    """Draw `mesh` in place of the node's own, which it keeps, until it is given another."""
-    source = vtkTrivialProducer()
-    source.SetOutput(mesh)
-    node.GetDisplayNode().SetInputMeshConnection(source.GetOutputPort())
 
 
 def showCaptions(

@@ -16,14 +16,13 @@ from SSMCorrespondenceLib.viewing import (
     ShapeVariation,
     Viewpoint,
     along_mode,
-    screen_subdivision,
     swing,
     variation,
 )
 
 from .. import desktop
 from ..hints import Node
-from . import colouring, meshes, views
+from . import colouring, meshes, smoothing, views
 from .folder import Folder
 from .results import Results
 
@@ -41,7 +40,6 @@ STARTING_STATE: dict[str, object] = {
 _FRAMES, _FRAMES_PER_SECOND = 40, 16
 
 _variation = lru_cache(maxsize=1)(variation)
-_subdivision = lru_cache(maxsize=1)(screen_subdivision)
 
 
 def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
@@ -100,8 +98,6 @@ def _play(results: Results, mode: int) -> Node:
     shape = _show(results, name, coefficients[1:2], still)
     browser = results.node("stage.browser", "vtkMRMLSequenceBrowserNode", name)
     frames = [_meshes(results, row[None], still) for row in coefficients]
-    for frame in frames:
-        frame["shape"] = frame.pop("smooth", frame["shape"])
     for role in frames[0]:
         proxy = results.find(role)
         title = _("{name} frames").format(name=proxy.GetName())
@@ -126,17 +122,11 @@ def _fill(sequence: Node, frames: Sequence[vtkPolyData]) -> None:
 
 
 def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, vtkPolyData]:
-    """By role, the meshes of the shapes at (S, m) coefficients, moved by (S, 3) shifts.
-
-    A coarse surface also has a "smooth" one to draw.
-    """
+    """By role, the meshes of the shapes at (S, m) coefficients, moved by (S, 3) shifts."""
     moved = variationOf(results)
     shapes, values = moved.at(coefficients)
-    placed, cells, array = shapes + shifts[:, None], results.model.cells, _arrayName(results)
-    drawn = {"shape": meshes.shapesMesh(placed, cells, {array: values.ravel()})}
-    if finer := _subdivision(cells, shapes.shape[1]):
-        colours = {array: np.concatenate([finer.between(each) for each in values])}
-        drawn["smooth"] = meshes.shapesMesh(np.array([*map(finer, placed)]), finer.cells, colours)
+    colours = {_arrayName(results): values.ravel()}
+    drawn = {"shape": meshes.shapesMesh(shapes + shifts[:, None], results.model.cells, colours)}
     if results.state["arrows"] and isinstance(moved, ShapeVariation):
         drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts))
     return drawn
@@ -145,8 +135,7 @@ def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, v
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:
     drawn = _meshes(results, coefficients, shifts)
     node = meshes.showMesh(results, "shape", name, drawn["shape"], meshes.BONE)
-    if "smooth" in drawn:
-        meshes.drawInstead(node, drawn["smooth"])
+    smoothing.drawSmooth(node, results.model)
     if "arrows" in drawn:
         meshes.showMesh(results, "arrows", _("Arrows"), drawn["arrows"], meshes.INK)
     else:

@@ -19,9 +19,7 @@ from ...io.tables.reader import Table
 from ...model import Member, ShapeModel
 from ...shapes import Array
 from ...wording import counted
-from ..joints.poses import relative_poses
 from ..joints.variance import is_joint
-from ..measures.sizes import size_names, subject_sizes
 
 _Matcher = Callable[[Sequence[Member], Table], list[list[int]]]
 
@@ -51,6 +49,9 @@ def covariate_table(
 
 def measure_names(model: ShapeModel) -> list[str]:
     """The measures that a study can name without a table: sizes, and a joint's poses."""
+    # The measures are imported where they are used, since they need scipy and prediction does not.
+    from ..measures.sizes import size_names
+
     return [*size_names(model), *_poses(model)]
 
 
@@ -63,6 +64,8 @@ def with_measures(
     """
     if not (lacking := [name for name in wanted if not table.find(name)]):
         return table, []
+    from ..measures.sizes import subject_sizes
+
     sizes = subject_sizes(model)
     measures = {
         name: [f"{value:.12g}" for value in values.tolist()]
@@ -76,6 +79,8 @@ def with_measures(
 
 
 def _poses(model: ShapeModel) -> dict[str, Array]:
+    from ..joints.poses import relative_poses
+
     return relative_poses(model).columns if is_joint(model) else {}
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...geometry.measures import vertex_normals
+from ...geometry.measures import shading_normals
 from ...shapes import Array, Cells
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def to_polydata(
     mesh.SetPoints(positions)
     if len(cells.triangles):
         mesh.SetPolys(joining(cells.triangles))
-        mesh.GetPointData().SetNormals(named("Normals", vertex_normals(points, cells.triangles)))
+        mesh.GetPointData().SetNormals(named("Normals", shading_normals(points, cells)))
     if len(cells.lines):
         mesh.SetLines(joining(cells.lines))
     if not mesh.GetNumberOfCells():

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.measures import area_vectors, unit, vertex_normals
+from ...geometry.measures import area_vectors, shading_normals, unit, vertex_normals
 from ...shapes import Array, Cells
 
 MESH_FORMATS = ("stl", "ply", "obj", "vtk")
@@ -43,7 +43,10 @@ def mesh_bytes(
         raise InputError(path, cause, f"End its name with .{' or .'.join(possible)}.")
     if ending == "vtk":
         return _vtk(points, cells, arrays or {})
-    return {"stl": _stl, "ply": _ply, "obj": _obj}[ending](points, cells.triangles)
+    # These formats cannot tell structures apart, and a wall between two would not be watertight.
+    used = np.unique(cells.outside) if len(cells.sides) else np.arange(len(points))
+    encode = {"stl": _stl, "ply": _ply, "obj": _obj}[ending]
+    return encode(points[used], used.searchsorted(cells.outside))
 
 
 def _stl(points: Array, triangles: Array) -> bytes:
@@ -105,7 +108,7 @@ def _vtk(points: Array, cells: Cells, arrays: Mapping[str, Array]) -> bytes:
         heading = f"FIELD FieldData 1\nstructure 1 {len(points)} int"
         blocks.append(_block(heading, cells.structures + 1, ">i4"))
     if len(cells.triangles):
-        normals = vertex_normals(points, cells.triangles)
+        normals = shading_normals(points, cells)
         blocks.append(_block("NORMALS Normals float", normals, ">f4"))
     return b"".join(blocks)
 
