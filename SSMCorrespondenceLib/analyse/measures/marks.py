@@ -182,8 +182,11 @@ class Marks:
 
     def _cut(self, names: Sequence[str], other_side: bool) -> tuple[Region, Cells]:
         model, marks = self.model, list(filter(None, map(self._region_mark, names)))
-        if list(names) == [WHOLE] and not (marks or other_side):
-            return own_points_region(model, np.ones(len(model.mean), bool))
+        count, lone = len(model.mean), len(names) == 1 and not other_side
+        if lone and not marks and names[0] == WHOLE:
+            return _uncut(np.arange(count), model.cells)
+        if lone and marks and marks[0][1] is None and isinstance(name := marks[0][0], str):
+            return _uncut(*model.cells.by_structure(count)[name])
         patches = {patch for _, patch in marks if patch}
         if len(marks) < len(names) or len(patches) > 1:
             remedy = "Name files of planes, closed curves or painted patches, and structures."
@@ -237,6 +240,12 @@ class Marks:
         """Append (S, K, 3) points, and return their (K,) numbers."""
         start, self.points = self.points.shape[1], np.hstack([self.points, points])
         return np.arange(start, self.points.shape[1])
+
+
+def _uncut(numbers: Array, cells: Cells) -> tuple[Region, Cells]:
+    """A region that is the model's own points of these `numbers`."""
+    corners, weights = numbers.repeat(3).reshape(-1, 3), np.full((len(numbers), 3), 1 / 3)
+    return Region(corners, weights, False, cells, np.empty(0)), cells
 
 
 def _marks_region(path: Path) -> bool:
