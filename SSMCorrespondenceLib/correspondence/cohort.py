@@ -41,20 +41,27 @@ def correspond(
     core = Core.of(domain, opened, options, workers, rejections)
     core.check_options(options)
     settings = deciding_options(options) | {"master": core.master(options)}
-    key = [settings, core.shared, [each.key(options) for each in core.surveys]]
+    key = [settings, core.shared, core.extent, [each.key(options) for each in core.surveys]]
     result = workers.remember("Core", key, lambda: optimise_groupwise(core, options, workers))
     frozen, found = result.frozen, dict(zip(core.surveys, result.subjects, strict=True))
     if core.rest:
-        found |= fit_subjects(domain, frozen, core.rest, options, workers, rejections, domain.batch)
+        found |= fit_subjects(
+            domain, frozen, core.extent, core.rest, options, workers, rejections, domain.batch
+        )
     found = {each: found[each] for each in opened if each in found}
-    attachments = frozen.attachments()
+    attachments = frozen.attachments() | core.extent.attachments()
     histories = [each.history for each in found.values() if each.history is not None]
     if histories and result.record["convergence"]["cost"]:
         attachments["node_history"] = _stack_histories(histories[:_MOST_HISTORIES])
     return Correspondence(
         {each: own.member for each, own in found.items()},
         frozen.cells,
-        {**result.record, **frozen.record(), "optimised_together": len(core.surveys)},
+        {
+            **result.record,
+            **frozen.record(),
+            **core.extent.record(),
+            "optimised_together": len(core.surveys),
+        },
         attachments,
     )
 

@@ -32,12 +32,16 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
+        end_area: mm² of its largest face on its own bounding box, where its slices simply stop.
+        trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
     volume: float
     voxels: Array
     slack: float = 0.0
     cut_area: float = 0.0
+    end_area: float = 0.0
+    trimmed: tuple[float, float] | None = None
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
@@ -59,6 +63,11 @@ class Original:
             _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
+            max(
+                np.count_nonzero(mask.voxels.take(end, axis)) * mask.spacing.prod() / step
+                for axis, step in enumerate(mask.spacing)
+                for end in (0, -1)
+            ),
         )
 
     def area(self, surface: Surface) -> float:
@@ -100,8 +109,11 @@ def measure_fidelity(
         measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
-    if original.cut_area:
-        measures["cut_percent"] = float(100 * original.cut_area / area)
+    for name, face in ("cut_percent", original.cut_area), ("end_percent", original.end_area):
+        if face:
+            measures[name] = float(100 * face / area)
+    if original.trimmed:
+        measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
 
 
