@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..analyse.choices import check_choice
 from ..analyse.instances.expected_shape import expected_shape
 from ..errors import InputError
+from ..geometry.connectivity import boundary_loop_numbers
 from ..geometry.crossings import crossing_triangles
 from ..io.files import PathLike
 from ..io.meshes.writer import MESH_FORMATS
@@ -19,8 +20,9 @@ from ..io.tables.memory import TableLike
 from ..io.tables.writer import write_json
 from ..model import Member, ShapeModel
 from ..options import checked_number
+from ..preprocess.surface.topology import capped
 from ..progress import Progress, silent
-from ..shapes import Array
+from ..shapes import Array, Surface
 from ..wording import counted
 from .folder.staging import staged_folder
 from .folder.subjects import cells_of
@@ -63,11 +65,13 @@ def instance(
         raise InputError(name, "It means nothing without --at.", "Leave it out.")
     if subject is not None:
         member = _member(model, subject)
-        return _finished(Shape(member.points, cells_of(member, model.cells)), structure, smooth)
+        return _finished(
+            model, Shape(member.points, cells_of(member, model.cells)), structure, smooth
+        )
     if not isinstance(at or {}, Mapping):
         raise InputError("at", "It is not a dict.", 'Give values by column, as in {"sex": "F"}.')
     points, notes = expected_shape(model, at, table, same_size) if at else (_at(model, sd), ())
-    return _finished(Shape(points, model.cells, notes=notes), structure, smooth)
+    return _finished(model, Shape(points, model.cells, notes=notes), structure, smooth)
 
 
 def write_random_shapes(
@@ -122,9 +126,32 @@ def _member(model: ShapeModel, subject: str | Member) -> Member:
     return model.members[model.names.index(subject)]
 
 
-def _finished(shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
+def _closed_where_trimmed(shape: Shape, ends: Sequence[int]) -> Shape:
+    """The shape with a flat cap on each structure whose only openings are its trimmed `ends`."""
+    cells, points = shape.cells, shape.points
+    parts = cells.by_structure(len(points)).values()
+    for number, ((numbers, own), count) in enumerate(zip(parts, ends, strict=False)):
+        if not count or boundary_loop_numbers(own.triangles).max() + 1 != count:
+            continue
+        closed = capped(Surface(points[numbers], own.triangles))
+        caps = np.append(numbers, len(points) + np.arange(count))[
+            closed.triangles[len(own.triangles) :]
+        ]
+        points = np.vstack([points, closed.vertices[len(numbers) :]])
+        cells = replace(
+            cells,
+            triangles=np.vstack([cells.triangles, caps]),
+            structures=np.append(cells.structures, [number] * count * bool(cells.names)),
+            sides=np.vstack([cells.sides, *[[number, -1]] * len(caps) * bool(len(cells.sides))]),
+        )
+    return replace(shape, points=points, cells=cells)
+
+
+def _finished(model: ShapeModel, shape: Shape, structure: str | int | None, smooth: bool) -> Shape:
+    if smooth:
+        ends = [] if model.region else model.record.get("trimmed_ends", [])
+        shape = _closed_where_trimmed(shape.smoothed(), ends)
     shape = shape if structure is None else shape.structure(structure)
-    shape = shape.smoothed() if smooth else shape
     parts = shape.cells.by_structure(len(shape.points)).values()
     if len(shape.cells.triangles) and any(
         crossing_triangles(shape.points[numbers], cells.triangles).any() for numbers, cells in parts

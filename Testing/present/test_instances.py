@@ -1,6 +1,7 @@
 """Shapes of a model as files, read back by VTK and SimpleITK."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -102,6 +103,14 @@ def test_structures_that_touch_are_each_closed_and_print_as_one(tmp_path):
     volumes = [enclosed_volume(each.points, each.cells.triangles) for each in parts]
     assert enclosed_volume(both.vertices, both.triangles) == pytest.approx(sum(volumes))
     assert (smooth.points[smooth.cells.structures == 1, 2] < 0).all()
+
+
+def test_only_a_trimmed_end_is_capped():
+    shapes, cells = joints(3)
+    opened = replace(cells, triangles=cells.triangles[1:-1])
+    model = replace(joint_model(shapes, opened), record={"trimmed_ends": [0, 1]})
+    parts = (ssm.instance(model, structure=name, smooth=True) for name in cells.names)
+    assert [boundary_loop_numbers(each.cells.triangles).max() + 1 for each in parts] == [1, 0]
 
 
 def extents(points):
