@@ -8,7 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
-from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
+from ...geometry.measures import (
+    area_vectors,
+    enclosed_volume,
+    lengths,
+    sum_at_corners,
+    vertex_normals,
+)
 from ...geometry.similarity import rms_radius
 from ...geometry.volumes import separate_parts
 from ...shapes import Array, Mask, Surface
@@ -63,6 +69,13 @@ class Original:
             ),
         )
 
+    def area(self, surface: Surface) -> float:
+        """mm² of its `surface`, without the ripples that voxels leave, which add 2% to a ball."""
+        vectors = area_vectors(surface.vertices, surface.triangles)
+        if len(self.voxels):
+            vectors = sum_at_corners(vectors / 3, surface.triangles, len(surface.vertices))
+        return float(lengths(vectors).sum())
+
 
 def measure_fidelity(
     original: Original,
@@ -102,12 +115,13 @@ def measure_fidelity(
         "worst_miss_mm": float(exact.max(initial=0)),
         "radius_mm": float(rms_radius(on_surface)),
     }
+    area = measures["area_mm2"] = original.area(surface)
     if closed and original.volume > 0:
+        measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
     for name, face in ("cut_percent", original.cut_area), ("end_percent", original.end_area):
         if face:
-            area = triangle_areas(surface.vertices, surface.triangles).sum()
             measures[name] = float(100 * face / area)
     if original.trimmed:
         measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
