@@ -114,7 +114,7 @@ class Viewer:
             shape.draw(results, results.state["view"])
 
     def showStructure(self, name: str | int | None = None) -> None:
-        """Show the mean and modes of one structure alone, by name or label value, or else of all."""
+        """Show the mean and modes of one structure alone, by name or label value, or of all."""
         cells = self.model.cells
         self.results.updateState(structure=cells.names[find_structure(cells, name)] if name else "")
         view = self.results.state["view"]

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..shapes import Array
 from .form import Form
-from .measures import lengths, outward_normals
+from .measures import lengths, outward_normals, unit
 
 # The probe's radius as a share of its depth. It sweeps a cone of 30 degrees about the normal, so it
 # passes the bumps beside its start, but does not run down the length of a wall from its rim.
@@ -39,8 +39,8 @@ def wall_thickness(shape: Form, count: int) -> Array:
         met = (room < _ARRIVED * depths) | ((heights > 0) & (distances < spacing))
         # The contact lies between the points, on the tangent plane of the nearest.
         chords = (centres - heights[:, None] * normals[nearest] - starts)[met]
-        along = (chords * inward[met]).sum(1)
-        thickness[moving[met]] = lengths(chords) ** 2 / np.where(along > 0, along, np.inf)
+        cosines = np.maximum((unit(chords) * inward[met]).sum(1), np.sqrt(1 - _PROBE**2))
+        thickness[moving[met]] = lengths(chords) / cosines
         going = ~met & (depths < deepest)
         moving, depths = moving[going], (depths + room / (1 + _PROBE))[going]
     return thickness

@@ -67,7 +67,7 @@ def write_model_file(
     store_grouping(arrays, grouping)
     store_region(manifest, arrays, region)
     # A reader of version 1 would ignore any of these, and then treat the model wrongly.
-    newer = grouping or region or len(cells.sides)
+    newer = grouping or region or cells.welded
     write_archive(path, KIND, VERSION if newer else 1, manifest, arrays, overwrite=overwrite)
 
 

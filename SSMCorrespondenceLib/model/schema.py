@@ -13,7 +13,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.similarity import rms_radius
-from ..geometry.welding import Welding
 from ..io.storage.schema import (
     Arrays,
     MissingError,
@@ -144,6 +143,7 @@ _RECORD = entries(
         "topology": entries(
             {"pieces": list_of(whole()), "rims": whole(), "handles": whole()}, keep=True
         ),
+        "trimmed_ends": list_of(whole()),
         "pose_prior": _pose_prior,
         "landmark_labels": list_of(text),
         "uncounted": list_of(whole()),
@@ -174,6 +174,8 @@ def check_attachments(arrays: Arrays, record: Mapping[str, Any], mean: Array, ce
         entries({"options": mapping, "side": or_null(text)})(record, "record")
     if "topology" in record:
         _check_surface(arrays.under("atlas/", N=points), record, cells)
+    if "trimmed_ends" in record:
+        _check_extent(arrays, record)
     if "outlines" in record:
         _check_outlines(arrays.under("curve/", N=points), record, cells.lines)
     if "node_history" in arrays:
@@ -220,14 +222,29 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], cells: Cells) -> N
         arrays.indices("skin/point_cells", "V", below=len(faces))
         arrays.numbers("skin/point_weights", "V", 3, low=-1, high=2)
     distinct, placed = count, arrays.sizes["N"]
-    if "ties" in arrays or len(cells.sides):
+    if "ties" in arrays or cells.welded:
         ties = np.unique(arrays.indices("ties", "V", below=count))
-        ensure(len(cells.sides) and ties[-1] + 1 == len(ties), "its structures are not welded")
-        distinct, placed = len(ties), len(Welding.of(cells.triangles, cells.sides).ties)
+        ensure(cells.welded and ties[-1] + 1 == len(ties), "its structures are not welded")
+        distinct = len(ties)
+        placed = sum(len(np.unique(cells.surface_of(n))) for n in range(len(cells.names)))
     if distinct != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
         arrays.indices("spot_triangles", placed, below=len(own))
         weights = arrays.numbers("spot_weights", placed, 3, low=-1, high=2)
         ensure(np.allclose(weights.sum(1), 1, atol=0.01), "its points lie off their triangles")
+
+
+def _check_extent(arrays: Arrays, record: Mapping[str, Any]) -> None:
+    ends, pieces = record["trimmed_ends"], record.get("topology", {}).get("pieces", ())
+    ensure(len(ends) == len(pieces), "record.trimmed_ends does not match its structures")
+    for at in np.flatnonzero(ends):
+        own = arrays.under(f"extent/{at}/")
+        samples = own.numbers("samples", "K", 7)
+        ensure(len(samples) and np.ptp(samples[:, :3], axis=0).any(), "its extent has no template")
+        own.numbers("size", 2, low=1e-30)
+        own.numbers("normals", ends[at], 3, low=-2, high=2)
+        own.numbers("widths", ends[at], low=0)
+        for end in range(ends[at]):
+            ensure(len(own.numbers(f"rim{end}", f"R{end}", 3)), "an end of its extent has no rim")
 
 
 def _check_outlines(arrays: Arrays, record: Mapping[str, Any], lines: Array) -> None:

@@ -13,19 +13,28 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class TooShort(Problem):
+    """A sound subject that does not reach the common extent."""
+
+
 @dataclass
 class Rejections:
-    """Stops the job at the first stage that finds problems, or with `skip` collects them."""
+    """Stops the job at the first stage that finds problems, or with `skip` collects them.
+
+    A subject that is `TooShort` has no fault to mend, so it stops only a `strict` job.
+    """
 
     skip: bool
     problems: list[Problem] = field(default_factory=list)
     needed: int = 2
+    strict: bool = False
 
     def add(self, problems: Iterable[Problem], remaining: int, needed: int | None = None) -> None:
         """Also stops if fewer subjects remain than are `needed`, here or as a rule."""
         needed = self.needed if needed is None else needed
         self.problems += problems
-        if self.problems and not self.skip:
+        stopping = (self.strict or not isinstance(each, TooShort) for each in self.problems)
+        if not self.skip and any(stopping):
             raise InputError.of(self.problems)
         if remaining < needed:
             cause = f"It has {counted(remaining, 'usable subject')}."

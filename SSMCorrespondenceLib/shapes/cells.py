@@ -52,6 +52,11 @@ class Cells:
         """Whether structures share the points on their common boundaries."""
         return bool(len(self.sides))
 
+    @property
+    def outside(self) -> Array:
+        """(U, 3) the triangles without those between structures that touch."""
+        return self.triangles[self.sides[:, 1] < 0] if self.welded else self.triangles
+
     def surface_of(self, structure: int) -> Array:
         """(U, 3) all the triangles round one structure, wound outward from it."""
         if not self.welded:
@@ -76,8 +81,8 @@ class Cells:
         for number, name in enumerate(self.names):
             own, triangles = self.structures == number, self.surface_of(number)
             numbers = np.union1d(np.flatnonzero(own), triangles)
-            joins = triangles, self.lines[own[self.lines[:, 0]]]
-            found[name] = numbers, Cells(*map(numbers.searchsorted, joins))
+            lines = numbers.searchsorted(self.lines[own[self.lines[:, 0]]])
+            found[name] = numbers, Cells(numbers.searchsorted(triangles), lines)
         return found
 
     def apart(self, count: int) -> tuple[Array, "Cells"]:

@@ -43,6 +43,8 @@ class BuildRecord(TypedDict, total=False):
     side: str | None
     pose_prior: dict[str, Any]
     topology: TopologyRecord
+    # For each structure, the number of ends at which it was trimmed to the common extent.
+    trimmed_ends: list[int]
     outlines: dict[str, dict[str, Any]]
     appearance: dict[str, Any]
     # Sentences on the region that is modelled, and on the one that is aligned on.

@@ -13,18 +13,16 @@ from SSMCorrespondenceLib.viewing import (
     REACH,
     AppearanceVariation,
     Array,
-    Cells,
     ShapeVariation,
     Viewpoint,
     along_mode,
-    screen_subdivision,
     swing,
     variation,
 )
 
 from .. import desktop
 from ..hints import Node
-from . import colouring, meshes, views
+from . import colouring, meshes, smoothing, views
 from .folder import Folder
 from .results import Results
 
@@ -43,7 +41,6 @@ STARTING_STATE: dict[str, object] = {
 _FRAMES, _FRAMES_PER_SECOND = 40, 16
 
 _variation = lru_cache(maxsize=1)(variation)
-_subdivision = lru_cache(maxsize=1)(screen_subdivision)
 
 
 def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
@@ -107,8 +104,6 @@ def _play(results: Results, mode: int) -> Node:
     shape = _show(results, name, coefficients[1:2], still)
     browser = results.node("stage.browser", "vtkMRMLSequenceBrowserNode", name)
     frames = [_meshes(results, row[None], still) for row in coefficients]
-    for frame in frames:
-        frame["shape"] = frame.pop("smooth", frame["shape"])
     for role in frames[0]:
         proxy = results.find(role)
         title = _("{name} frames").format(name=proxy.GetName())
@@ -133,36 +128,21 @@ def _fill(sequence: Node, frames: Sequence[vtkPolyData]) -> None:
 
 
 def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, vtkPolyData]:
-    """By role, the meshes of the shapes at (S, m) coefficients, moved by (S, 3) shifts.
-
-    A coarse surface also has a "smooth" one to draw.
-    """
+    """By role, the meshes of the shapes at (S, m) coefficients, moved by (S, 3) shifts."""
     moved = variationOf(results)
     shapes, values = moved.at(coefficients)
-    placed, cells, array = shapes + shifts[:, None], results.model.cells, _arrayName(results)
-    structure = structureShown(results)
-    drawn = {"shape": _mesh(placed, cells, array, values, structure)}
-    if finer := _subdivision(cells, shapes.shape[1]):
-        smooth, colours = np.array([*map(finer, placed)]), np.array([*map(finer.between, values)])
-        drawn["smooth"] = _mesh(smooth, finer.cells, array, colours, structure)
+    colours = {_arrayName(results): values.ravel()}
+    cells = meshes.shownCells(results.model.cells, structureShown(results))
+    drawn = {"shape": meshes.shapesMesh(shapes + shifts[:, None], cells, colours)}
     if results.state["arrows"] and isinstance(moved, ShapeVariation):
         drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts))
     return drawn
 
 
-def _mesh(shapes: Array, cells: Cells, array: str, values: Array, structure: str) -> vtkPolyData:
-    """(S, N, 3) shapes with (S, N) `values`: all of them, or only the named `structure`."""
-    if structure:
-        numbers, cells = cells.by_structure(shapes.shape[1])[structure]
-        shapes, values = shapes[:, numbers], values[:, numbers]
-    return meshes.shapesMesh(shapes, cells, {array: values.ravel()})
-
-
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:
     drawn = _meshes(results, coefficients, shifts)
     node = meshes.showMesh(results, "shape", name, drawn["shape"], meshes.BONE)
-    if "smooth" in drawn:
-        meshes.drawInstead(node, drawn["smooth"])
+    smoothing.drawSmooth(node, results.model)
     if "arrows" in drawn:
         meshes.showMesh(results, "arrows", _("Arrows"), drawn["arrows"], meshes.INK)
     else:

@@ -57,10 +57,8 @@ class MapRequest:
 
     def scale(self, member: Member) -> float:
         """The factor on lengths that were measured where a member was given."""
-        model = self.model
-        return (
-            1.0 if self.keeps_size else model.radius(Member("", model.mean)) / model.radius(member)
-        )
+        radius = self.model.radius
+        return 1.0 if self.keeps_size else radius(Member("mean", self.model.mean)) / radius(member)
 
     def forms(self, stage: str) -> Iterator[Form]:
         """Each member where it was given, facing outwards, with the progress of this `stage`."""

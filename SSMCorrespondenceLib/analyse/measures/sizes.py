@@ -170,7 +170,11 @@ def _kind_notes(model: ShapeModel, parts: Sequence[_Part]) -> list[str]:
         return ["The model's points are not joined, so there is no volume or area."]
     unclosed = [each.name or "the shape" for each in parts if not each.closed]
     if len(model.cells.triangles):
-        return [f"An open surface has no volume: {listing(unclosed)}."] * bool(unclosed)
+        trimmed = "The subjects were trimmed to a common extent, and are measured up to it."
+        return [
+            *[trimmed] * any(model.record.get("trimmed_ends", ())),
+            *[f"An open surface has no volume: {listing(unclosed)}."] * bool(unclosed),
+        ]
     return [
         "An outline has no volume. If it came from a picture without a pixel size, its sizes are "
         "in pixels and not in mm.",

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
-from ...geometry.connectivity import without_unused
 from ...geometry.measures import (
     area_vectors,
     enclosed_volume,
@@ -32,12 +31,16 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
+        end_area: mm² of its largest face on its own bounding box, where its slices simply stop.
+        trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
     volume: float
     voxels: Array
     slack: float = 0.0
     cut_area: float = 0.0
+    end_area: float = 0.0
+    trimmed: tuple[float, float] | None = None
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
@@ -59,6 +62,11 @@ class Original:
             _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
+            max(
+                np.count_nonzero(mask.voxels.take(end, axis)) * mask.spacing.prod() / step
+                for axis, step in enumerate(mask.spacing)
+                for end in (0, -1)
+            ),
         )
 
     def area(self, surface: Surface) -> float:
@@ -70,13 +78,20 @@ class Original:
 
 
 def measure_fidelity(
-    original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
+    original: Original,
+    surface: Surface,
+    points: Array,
+    triangles: Array,
+    closed: bool,
+    welded: Array | None = None,
 ) -> dict[str, float]:
     """Measures of the mesh of (N, 3) `points` and outward (T, 3) `triangles` for one structure.
 
     `surface` is the outside of the structure's kept pieces. Only a `closed` mesh has a volume.
+    Distances are to the `welded` triangles, if the structure is part of such a mesh: a sliver of
+    label along a neighbour's surface is missed by its thickness, not by its length.
     """
-    points, triangles = without_unused(points, triangles)
+    nearby = triangles if welded is None else welded
     on_surface = _subsample(surface.vertices)
     probes = np.vstack([on_surface, original.voxels])
     locations = locate_closest(points, triangles, probes)
@@ -84,11 +99,16 @@ def measure_fidelity(
     normals = locations.interpolate(triangles, vertex_normals(points, triangles))
     outside = (offsets * normals).sum(1) > 0
     is_voxel = np.arange(len(probes)) >= len(on_surface)
-    misses = lengths(offsets) - original.slack * is_voxel
+    misses = lengths(offsets)
+    if welded is not None:
+        far = np.flatnonzero(misses > np.quantile(misses, 0.8))
+        feet = locate_closest(points, welded, probes[far]).interpolate(welded, points)
+        misses[far] = np.minimum(misses[far], lengths(feet - probes[far]))
+    misses -= original.slack * is_voxel
     # Only what lies outside a closed mesh is missed. The walls of a cleft that the mesh passes
     # over lie inside it.
     worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
-    exact = lengths(closest_points(points, triangles, probes[worst]) - probes[worst])
+    exact = lengths(closest_points(points, nearby, probes[worst]) - probes[worst])
     exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
     measures = {
         "distance_mm": float(misses[~is_voxel].mean()),
@@ -100,8 +120,11 @@ def measure_fidelity(
         measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
-    if original.cut_area:
-        measures["cut_percent"] = float(100 * original.cut_area / area)
+    for name, face in ("cut_percent", original.cut_area), ("end_percent", original.end_area):
+        if face:
+            measures[name] = float(100 * face / area)
+    if original.trimmed:
+        measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
 
 
