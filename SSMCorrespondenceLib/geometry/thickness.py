@@ -35,13 +35,15 @@ def wall_thickness(shape: Form, count: int) -> Array:
         distances, nearest = tree.query(centres)
         heights = ((centres - shape.points[nearest]) * normals[nearest]).sum(1)
         room = distances - _PROBE * depths
-        # A small ball can slip out between the points of a thin wall.
-        met = (room < _ARRIVED * depths) | ((heights > 0) & (distances < spacing))
+        # A small ball can slip out between the points of a thin wall. One that is found further
+        # out has left through an opening or a fold, and would measure the space beyond.
+        lost = (heights > 0) & (distances >= spacing)
+        met = ((room < _ARRIVED * depths) | (heights > 0)) & ~lost
         # The contact lies between the points, on the tangent plane of the nearest.
         chords = (centres - heights[:, None] * normals[nearest] - starts)[met]
         cosines = np.maximum((unit(chords) * inward[met]).sum(1), np.sqrt(1 - _PROBE**2))
         thickness[moving[met]] = lengths(chords) / cosines
-        going = ~met & (depths < deepest)
+        going = ~met & ~lost & (depths < deepest)
         moving, depths = moving[going], (depths + room / (1 + _PROBE))[going]
     return thickness
 

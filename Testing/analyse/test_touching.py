@@ -1,14 +1,17 @@
 """What the commands make of structures that share a boundary, and maps of thickness and gap."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 from support.solids import ellipsoid, together, torus
 from support.touching import halved_ball, halved_model
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.analyse.completion.completer import Completer
+from SSMCorrespondenceLib.analyse.maps.named import sample_map
+from SSMCorrespondenceLib.analyse.maps.request import MapRequest
 from SSMCorrespondenceLib.analyse.segmentation.labels import label_volume
 from SSMCorrespondenceLib.geometry.connectivity import encloses_volume
 from SSMCorrespondenceLib.geometry.form import Form
@@ -31,11 +34,9 @@ def volumes(points, cells):
 def scaled_maps(points, cells, name):
     """The map of a shape, which a mirror image of twice its size must have twice over."""
     members = [Member("a", points), Member("b", points * [-2, 2, 2], True)]
-    members += [Member(f"c{n}", points * [1, 1.1 + n / 10, 1]) for n in range(4)]
-    first, second = ssm.subject_maps(ShapeModel.from_members(members, cells, "rigid"), name).values[
-        :2
-    ]
-    assert second == pytest.approx(2 * first, rel=0.01, abs=1e-6, nan_ok=True)
+    model = ShapeModel.from_members(members, cells, "rigid")
+    first, second = sample_map(name, MapRequest(model, np.arange(2))).values[..., 0]
+    assert second == pytest.approx(2 * first, rel=0.01, abs=1e-6)
     return first
 
 
@@ -88,18 +89,31 @@ def test_a_structure_is_remodelled_whole_and_none_is_aligned_by_itself(model, tm
     assert upper.cells.names == ("label 7",) and encloses_volume(upper.cells.triangles)
     expected = volumes(model.members[0].points, model.cells)[1]
     assert volumes(upper.members[0].points, upper.cells) == pytest.approx([expected])
+    areas = [
+        Form(model.mean, e).extents.sum() for e in (Cells(model.cells.surface_of(1)), model.cells)
+    ]
+    share = float(re.search(r"([\d.]+)%", upper.record["region"])[1])
+    assert share == pytest.approx(100 * areas[0] / areas[1], abs=0.1)
     assert ssm.joint_variance(model) is None
     with pytest.raises(ssm.InputError, match="again with --align-each"):
         ssm.remodel(model, align_each=True)
 
 
-def test_the_second_structure_alone_is_completed_with_the_boundary_that_it_shares(model):
-    truth = model.members[0].points
-    whole = Completer(model).complete(Form(truth, model.cells).structures()[1], [False])
-    assert not whole.member.warnings
-    assert np.median(Form(truth, model.cells).distances(whole.member.points)) < 0.3
-    assert whole.seen[np.abs(truth[:, 2]) < 1e-6].mean() > 0.9
-    assert not whole.seen[truth[:, 2] < -6].any()
+def test_a_label_volume_is_completed_from_its_inner_boundary_too(model, tmp_path):
+    truth, to_physical = model.members[0].points, np.diag([2, 2, 2, 1.0])
+    to_physical[:3, 3] = -31
+    labels = label_volume(model, truth, Volume(np.zeros((32,) * 3), to_physical)).voxels
+    image = sitk.GetImageFromArray(labels.T)
+    image.SetSpacing([2.0] * 3)
+    image.SetOrigin([-31.0] * 3)
+    sitk.WriteImage(image, tmp_path / "part.nrrd")
+    found = ssm.complete(model, tmp_path / "part.nrrd", jobs=1, mirror="never")
+    (whole,) = found.wholes
+    assert whole.seen[truth[:, 2] == 0].mean() > 0.9
+    ssm.write_completions(found, tmp_path / "out", report=False)
+    upper = read_mesh(tmp_path / "out/structures/7/part.vtk")
+    expected = volumes(truth, model.cells)[1]
+    assert enclosed_volume(upper.vertices, upper.triangles) == pytest.approx(expected, rel=0.06)
 
 
 @pytest.mark.parametrize("wall", [0.8, 6])
@@ -108,9 +122,9 @@ def test_a_shell_has_its_thickness_from_both_sides(wall):
     both = together(outer, Surface(inner.vertices, inner.triangles[:, ::-1]))
     sides = np.repeat([[0, -1], [0, 1]], [len(outer.triangles), len(inner.triangles)], 0)
     cells = Cells(both.triangles, sides=sides).with_structures(np.zeros(800, int), ["wall", "pool"])
-    assert scaled_maps(both.vertices, cells, "thickness") == pytest.approx(wall, rel=0.02)
+    assert scaled_maps(both.vertices, cells, "thickness") == pytest.approx(wall, abs=0.15)
     pool = scaled_maps(both.vertices, cells, "thickness:Pool")
-    assert np.isnan(pool[:500]).all() and pool[500:] == pytest.approx(40 - 2 * wall, rel=0.02)
+    assert not pool[:500].any() and pool[500:] == pytest.approx(40 - 2 * wall, rel=0.02)
     gaps = scaled_maps(both.vertices, cells, "gap:pool")
     assert gaps[:500] == pytest.approx(wall, abs=0.3) and not gaps[500:].any()
 

@@ -14,7 +14,7 @@ def _disc(rings):
     return np.column_stack([places.real, places.imag])
 
 
-def halved_ball(rings=6, names=("label 3", "label 7")):
+def halved_ball(rings=5, names=("label 3", "label 7")):
     """The unit ball's points and cells. The first structure lies below z = 0."""
     disc = _disc(rings)
     radii = np.linalg.norm(disc, axis=1, keepdims=True)

@@ -37,6 +37,7 @@ class MapKind:
         is_difference: whether zero means no difference, so that its mean is worth a test.
         follows_size: whether it heeds the request's `keeps_size`.
         is_length: whether it is a distance within one subject, and no departure from another shape.
+        qualifier: what follows the title if there is an argument.
     """
 
     compute: Callable[[MapRequest], Array]
@@ -46,14 +47,24 @@ class MapKind:
     is_difference: bool = False
     follows_size: bool = False
     is_length: bool = False
+    qualifier: str = ""
 
 
 MAPS = {
     "shape": MapKind(displacement, "shape", "mm", follows_size=True),
     "area": MapKind(local_area, "local area", "%", is_ratio=True, follows_size=True),
     "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_difference=True, follows_size=True),
-    "thickness": MapKind(thickness, "thickness", "mm", follows_size=True, is_length=True),
-    "gap": MapKind(gap, "gap", "mm", follows_size=True, is_length=True),
+    "thickness": MapKind(
+        thickness,
+        "thickness",
+        "mm",
+        follows_size=True,
+        is_length=True,
+        qualifier=" of structure {}",
+    ),
+    "gap": MapKind(
+        gap, "gap", "mm", follows_size=True, is_length=True, qualifier=" to structure {}"
+    ),
     "intensity": MapKind(scan_intensity, "scan intensity"),
     "array": MapKind(mesh_array, "{}"),
 }
@@ -92,7 +103,8 @@ def sample_map(choice: MapChoice, request: MapRequest) -> Sampled:
     values = values.reshape(*values.shape[:2], -1)
     if kind.is_ratio:
         values = np.log(np.where(values > 0, values, np.nan))
-    return _completed(replace(kind, title=kind.title.format(argument)), values, request)
+    title = kind.title + kind.qualifier * bool(argument)
+    return _completed(replace(kind, title=title.format(argument)), values, request)
 
 
 def _look_up(choice: MapChoice, request: MapRequest) -> tuple[MapKind, str]:

@@ -30,6 +30,7 @@ class Canvas:
         mean: in the model's frame.
         structures: (V,) each vertex's structure. Welded structures count as one.
         spacing: mm between the model's own points on the marked shape.
+        extent: the area, length or number of points of the model's whole mean.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Canvas:
     mean: Form
     structures: Array
     spacing: float
+    extent: float
 
     @classmethod
     def of(cls, model: ShapeModel, subject: Member | None, cells: Cells) -> Canvas:
@@ -57,6 +59,7 @@ class Canvas:
             Form(values[:, 3:6], fine),
             values[:, 6].round().astype(int),
             Form(points, model.cells).spacing,
+            float(Form(model.mean, model.cells).extents.sum()),
         )
 
     @cached_property

@@ -56,7 +56,7 @@ class MarkedRegion:
     @property
     def share(self) -> float:
         """Its fraction of the mean's area, length or points."""
-        return float(np.average(self.depths > 0, weights=self.canvas.mean.extents))
+        return float(self.canvas.mean.extents[self.depths > 0].sum() / self.canvas.extent)
 
 
 def mark_region(

@@ -100,6 +100,8 @@ def shape_view(
         "colourings": [_colouring(each) for each in colourings],
     }
     hint = "" if spec["flat"] else "Drag the shape to turn it. "
+    if cells.welded and (reach or any(each.signed and each.legend for each in colourings)):
+        caption += " On a shared boundary, outward is out of the structure that is listed first."
     return Figure("shape", spec, title, hint + caption, wide)
 
 
@@ -117,7 +119,7 @@ def line_path(cells: Cells) -> Array:
 
 def _structures(cells: Cells) -> list[dict[str, object]]:
     """The (3, U) triangles of each structure of a surface, if there are several."""
-    found = [
+    found: list[dict[str, object]] = [
         {"name": name, "legend": plain([name])[0], "triangles": triangles.T}
         for number, name in enumerate(cells.names)
         if len(triangles := cells.surface_of(number))

@@ -76,9 +76,10 @@ function surfaceTraces({ triangles: [i, j, k], strokes }, { x, y, z }, colouring
   const known = (_, at) => !isNaN(values[i[at]] + values[j[at]] + values[k[at]]);
   const part = (test) => ({ ...mesh, i: i.filter(test), j: j.filter(test), k: k.filter(test) });
   const intensity = values.map((value) => (isNaN(value) ? colouring.limits[0] : value));
+  // Without a uid of its own, a trace keeps the tints of the one that was drawn in its place.
   const parts = [
-    { ...part(known), intensity, ...colourScale(colouring) },
-    { ...part((_, at) => !known(_, at)), color: UNKNOWN },
+    { ...part(known), uid: "known", intensity, ...colourScale(colouring) },
+    { ...part((_, at) => !known(_, at)), uid: "unknown", color: UNKNOWN },
   ];
   return parts.filter((each) => each.i.length);
 }
@@ -87,6 +88,7 @@ function surfaceTraces({ triangles: [i, j, k], strokes }, { x, y, z }, colouring
 function structureTraces(spec, shape, shown) {
   const traces = spec.structures.map(({ legend, triangles }, index) => ({
     ...surfaceTraces({ ...spec, triangles }, shape)[0],
+    uid: `structure${index}`,
     name: legend,
     color: STROKES[index % STROKES.length],
     showlegend: true,
