@@ -56,7 +56,7 @@ class Options:
     )
     points: int | None = _option(
         None,
-        f"Corresponding points per subject: {SURFACE_POINTS} on surfaces and "
+        f"Corresponding points per subject: {SURFACE_POINTS} on surfaces, more on thin ones, and "
         f"{OUTLINE_POINTS} on outlines unless given.",
         kind=int,
         limits=(4, MOST_POINTS),

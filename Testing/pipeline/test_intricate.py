@@ -132,3 +132,10 @@ def test_a_bent_joint_leaves_each_bones_correspondence_as_it_was():
     lower = model.cells.structures == 1
     members = [replace(each, points=each.points[lower]) for each in model.members]
     assert solids.drift(SimpleNamespace(members=members), [each for _, each in joints]) < 0.05
+
+
+def test_a_thin_plate_gets_more_points_unless_their_number_is_given():
+    plates = solids.cohort([solids.ellipsoid((25 + n, 18, 2.4)) for n in range(2)])
+    free, given = (ssm.build(plates, workers=ONE, method="even", points=n) for n in (None, 1024))
+    assert (len(free.mean), len(given.mean)) == (2048, 1024)
+    assert "2,048 points" in free.record["reason"] and "points" not in given.record["reason"]

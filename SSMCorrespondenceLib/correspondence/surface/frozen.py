@@ -28,12 +28,13 @@ from ..cost import Atlas
 from ..domain import Resampled
 from . import tuning
 from .boundary import opening_constraints
+from .free_start import start_free
+from .initial import place_points
 from .layout import Layout
 from .preparation import PreparedSurface
 from .resampling import resample
 from .skin import Skin
 from .sliding import SurfacePoints
-from .start import place_points, start_free
 from .template import REST_SHAPE, STRAIN_WEIGHT
 
 _PREFIX = "atlas/"

@@ -22,16 +22,18 @@ from ..terms import Alignment
 from . import tuning
 from .boundary import opening_constraints
 from .frozen import FrozenSurfaces
+from .initial import place_points
 from .layout import Layout
 from .posing import pose_cohort
 from .preparation import PreparedSurface
 from .resampling import resample
 from .sliding import SurfacePoints
-from .spreading import spread_points
-from .start import place_points, start_cohort
+from .spreading import needed_points, spread_points
+from .start import start_cohort
 from .template import TemplateMesh
 
 _MISFIT = "It matches the others poorly in every pose that was tried; check its shape and side."
+_MORE_POINTS = " The model has {:,} points, because {:,} could not follow its thin parts."
 
 
 class SurfaceCohort:
@@ -45,7 +47,9 @@ class SurfaceCohort:
         workers: Workers,
     ) -> None:
         self._options = options
-        self._points, self._working_points = _point_counts(topology, options)
+        needed = needed_points([each.feature_mesh for each in subjects], topology)
+        self._points, (fewest, most) = options.points or needed, tuning.WORKING_POINTS
+        self._working_points = most if topology.intricate else min(max(self._points, fewest), most)
         orientation, typical, self._side = pose_cohort(subjects, options, workers)
         self._prior = orientation.prior
         subjects = list(
@@ -94,9 +98,9 @@ class SurfaceCohort:
     ) -> tuple[FrozenSurfaces, list[Resampled], BuildRecord]:
         start, misfits = self._start, _misfits(placement.values)
         parts = np.zeros(len(atlas.mean), int) if start.domain == "sphere" else start.parts
-        layout = Layout.of(atlas, template.cells, parts, self._structures)
-        layout = replace(
-            layout, consensus=start.consensus, working_welding=start.welding, welding=start.welding
+        cells, welding = template.cells, start.welding
+        layout = Layout(
+            atlas, cells, parts, self._structures, cells, None, start.consensus, welding, welding
         ).with_points(self._points)
         tasks = [
             (subject.doubted(*[_MISFIT] * misfit), replace(initial, locations=own))
@@ -108,21 +112,15 @@ class SurfaceCohort:
                 strict=True,
             )
         ]
+        reason = start.reason
+        if not self._options.points and self._points > SURFACE_POINTS:
+            reason += _MORE_POINTS.format(self._points, SURFACE_POINTS)
         work = partial(resample, layout=layout, options=self._options)
         return (
             FrozenSurfaces(layout, self._topology, self._prior, self._side),
             workers.map("Finishing", work, tasks),
-            {"domain": start.domain, "reason": start.reason},
+            {"domain": start.domain, "reason": reason},
         )
-
-
-def _point_counts(topology: Topology, options: Options) -> tuple[int, int]:
-    """The numbers of the model's points, and of those that are optimised."""
-    fewest, most = tuning.WORKING_POINTS
-    if topology.intricate:
-        return options.points or most, most
-    points = options.points or (tuning.TOUCHING_POINTS if topology.touching else SURFACE_POINTS)
-    return points, int(np.clip(points, fewest, most))
 
 
 def _mean(placement: SurfacePoints) -> Array:

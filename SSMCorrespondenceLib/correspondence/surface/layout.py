@@ -43,11 +43,6 @@ class Layout:
     working_welding: Welding | None = None
     welding: Welding | None = None
 
-    @classmethod
-    def of(cls, atlas: Atlas, cells: Array, parts: Array, structures: Array) -> Layout:
-        """Whose points are the working points."""
-        return cls(atlas, cells, parts, structures, cells, None)
-
     def with_points(self, count: int) -> Layout:
         """From a layout of the working points, one with so many distinct points on the mean."""
         if count == len(self.distinct(self.parts)):

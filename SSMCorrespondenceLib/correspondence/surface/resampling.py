@@ -14,11 +14,11 @@ from ...shapes.member import Member
 from ...shapes.member_measures import measures_by_structure
 from ..domain import Resampled
 from .boundary import opening_miss
+from .initial import InitialCorrespondence, place_points
 from .layout import Layout
 from .preparation import PreparedSurface
 from .projection import lift_folds, onto_exact_surface
 from .sliding import SurfacePoints
-from .start import InitialCorrespondence, place_points
 from .template import REST_SHAPE
 from .untangle import untangle
 

@@ -30,7 +30,8 @@ def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, i
     for done in range(tuning.MOST_LIFTING_ROUNDS + 1):
         for sheet in sheets:
             _keep_clear(points, moved, *sheet, spacing)
-        faulty = crossing_triangles(points, triangles, moved[triangles].any(1) if done else None)
+        among = np.asarray(moved[triangles].any(1)) if done else None
+        faulty = crossing_triangles(points, triangles, among)
         faulty[welding.welded_numbers[_folded(points[welding.ties], welding.cells)]] = True
         if not faulty.any() or done == tuning.MOST_LIFTING_ROUNDS:
             break

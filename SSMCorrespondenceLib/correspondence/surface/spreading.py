@@ -1,18 +1,22 @@
-"""Where a model's points go on a mean shape: closer together on edges and on small structures."""
+"""How many points a model has, and where: closer together on edges and on small structures."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...geometry.closest import locate_closest_exactly
 from ...geometry.connectivity import neighbour_average, piece_numbers, side_ends
-from ...geometry.measures import lengths, unit, vertex_areas
+from ...geometry.measures import enclosed_volume, lengths, triangle_areas, unit, vertex_areas
 from ...geometry.partition import simplified
 from ...geometry.remesh import even_edge, resample_mesh
 from ...geometry.walker import BarycentricPoints
 from ...geometry.welding import Welding
+from ...options import SURFACE_POINTS
+from ...preprocess.surface.feature_mesh import FeatureMesh
+from ...preprocess.surface.shared_topology import Topology
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from . import tuning
@@ -24,6 +28,18 @@ class Spread(NamedTuple):
     locations: BarycentricPoints
     cells: Array
     welding: Welding | None = None
+
+
+def needed_points(meshes: Sequence[FeatureMesh], topology: Topology) -> int:
+    """The usual number of points, or more if they would be far apart beside the thickness."""
+    if topology.by_consensus:
+        return tuning.TOUCHING_POINTS if topology.touching else tuning.WORKING_POINTS[1]
+    if topology.boundary_loops:
+        return SURFACE_POINTS
+    areas = np.array([triangle_areas(each.vertices, each.triangles).sum() for each in meshes])
+    thicknesses = 2 * np.array([enclosed_volume(e.vertices, e.triangles) for e in meshes]) / areas
+    needed = np.median(areas / (tuning.SPACING_PER_THICKNESS * thicknesses) ** 2)
+    return SURFACE_POINTS * int(min(np.ceil(needed / SURFACE_POINTS), tuning.MOST_POINTS_FACTOR))
 
 
 def spread_points(

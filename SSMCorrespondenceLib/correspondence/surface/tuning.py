@@ -13,6 +13,9 @@ WORKING_POINTS = (1024, 4096)
 """Points that are optimised. Fewer cannot follow thin parts, and more only add time."""
 TOUCHING_POINTS = 3072
 """The default for structures that touch, whose walls and horns are thin beside their area."""
+SPACING_PER_THICKNESS, MOST_POINTS_FACTOR = 0.55, 3
+"""By default, points are added until their spacing is that share of twice the volume over the area,
+up to so many times the usual number. Wider triangles cut a few percent off the volume."""
 SMALL_PIECE_POWER = 0.15
 """A piece's spacing goes with this power of its area, so that a small one is still described."""
 CURVATURE_REACH, LEAST_RELATIVE_SPACING = 1.5, 0.55
