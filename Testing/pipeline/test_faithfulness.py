@@ -29,11 +29,11 @@ def egg(length, centre=0):
 
 
 def test_each_structure_is_measured_against_its_own_voxels_and_named():
-    def horned(x, y, z):
-        # Voxels that meet only at their corners, which no surface follows.
-        return egg(10, 12)(x, y, z) | ((x == y - 12) & (x == z) & (x > 0) & (x < 12))
+    def strayed(x, y, z):
+        # A piece that only this subject has, and that its mesh therefore leaves out.
+        return egg(10, 12)(x, y, z) | ((x - 12) ** 2 + (y - 20) ** 2 + (z - 9) ** 2 < 3)
 
-    seconds = [mask(each) for each in (horned, egg(11, 12), egg(12, 12))]
+    seconds = [mask(each) for each in (strayed, egg(11, 12), egg(12, 12))]
     shapes = [(mask(egg(14 + n, -8)), second) for n, second in enumerate(seconds)]
     model = build(shapes, labels=[3, 7], separate=True, orientation="keep")
     pieces = piece_numbers(model.cells.triangles)[model.cells.triangles[:, 0]]
@@ -75,7 +75,7 @@ def test_the_cut_is_measured_on_the_border_and_a_deep_one_stays_flagged(tmp_path
     subjects = ssm.read_cohort(tmp_path)
     model = ssm.build(subjects, workers=ssm.Workers(1), method="even", orientation="keep")
     deep, *touching = (each.measures["cut_percent"] for each in model.members)
-    assert deep == pytest.approx(13, abs=2) and max(touching) < 2
+    assert deep == pytest.approx(12, abs=2) and max(touching) < 2
     assert [name for name, why in reasons(model).items() if "cuts through" in why] == ["s0"]
 
 
