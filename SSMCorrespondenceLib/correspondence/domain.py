@@ -1,8 +1,8 @@
 """What curves and surfaces each supply to the engine.
 
-A subject passes through `survey`, `refuse` and `prepare`. The core of the cohort then goes through
-`Domain.start` and is optimised together. Every other subject goes through `Frozen.start` and is
-fitted. `surface/domain.py` and `curve/domain.py` are the two implementations.
+A subject passes through `survey`, `trim`, `refuse` and `prepare`. The core of the cohort then goes
+through `Domain.start` and is optimised together. Every other subject goes through `Frozen.start`
+and is fitted. `surface/domain.py` and `curve/domain.py` are the two implementations.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 from ..errors import Problem
 from ..options import Options
+from ..preprocess.extent.limits import Extent
 from ..preprocess.reading import OpenedSubject
 from ..runtime.workers import Workers
 from ..shapes import Array, Cells
@@ -130,6 +131,11 @@ class Domain(Protocol[SurveyT, SharedT, PreparedT]):
 
     def survey(self, opened: OpenedSubject, options: Options) -> SurveyT:
         """What can be learnt of one subject alone. Raises InputError if it is unusable."""
+
+    def trim(
+        self, surveys: Mapping[OpenedSubject, SurveyT], options: Options, workers: Workers
+    ) -> tuple[Extent, Sequence[SurveyT | Problem]]:
+        """The part that all subjects reach, and each one's survey of that part alone."""
 
     def agree(self, surveys: Sequence[SurveyT], options: Options) -> SharedT:
         """What most of the subjects have in common: their topology, or their kind of ends."""

@@ -9,6 +9,8 @@ from typing import Any
 
 from ..errors import InputError, Problem
 from ..options import Options
+from ..preprocess.extent.limits import Extent
+from ..preprocess.extent.trimming import trim_new_subject
 from ..preprocess.pose.sides import shown_side
 from ..preprocess.reading import OpenedSubject
 from ..preprocess.rejections import Rejections
@@ -23,11 +25,15 @@ Remarks = tuple[tuple[str, ...], tuple[str, ...]]
 
 @dataclass(frozen=True, eq=False)
 class Core:
-    """The usable subjects that are optimised together, with their `surveys`, and the `rest`."""
+    """The usable subjects that are optimised together, with their `surveys`, and the `rest`.
+
+    The surveys are of the common `extent` alone.
+    """
 
     domain: AnyDomain
     surveys: dict[OpenedSubject, Any]
     shared: Any
+    extent: Extent
     rest: list[OpenedSubject]
 
     @classmethod
@@ -46,9 +52,11 @@ class Core:
             domain.survey_stage, work, drawn, keys if domain.caches_surveys else None
         )
         surveys = rejections.keep(drawn, results)
+        extent, trimmed = domain.trim(surveys, options, workers)
+        surveys = rejections.keep(list(surveys), trimmed)
         shared = domain.agree(list(surveys.values()), options)
         verdicts = [domain.refuse(*each, shared, options) or each[1] for each in surveys.items()]
-        return cls(domain, rejections.keep(list(surveys), verdicts), shared, rest)
+        return cls(domain, rejections.keep(list(surveys), verdicts), shared, extent, rest)
 
     def check_options(self, options: Options) -> None:
         """Raises InputError for options that this cohort cannot meet, before any long work."""
@@ -74,7 +82,7 @@ class Core:
     ) -> dict[OpenedSubject, Remarks]:
         """What preparing each usable subject finds, in the core and beyond it."""
         tasks = [*self.surveys.items(), *((each, None) for each in self.rest)]
-        work = partial(_remarks, self.domain, self.shared, options)
+        work = partial(_remarks, self.domain, self.shared, self.extent, options)
         results = workers.map(self.domain.prepare_stage, work, tasks)
         return rejections.keep([each for each, _ in tasks], results, needed=0)
 
@@ -94,10 +102,12 @@ def select_core(
 
 
 def prepare_new_subject(
-    domain: AnyDomain, shared: Any, options: Options, opened: OpenedSubject
+    domain: AnyDomain, shared: Any, extent: Extent, options: Options, opened: OpenedSubject
 ) -> Prepared | Problem:
     """For a subject that had no say in what the cohort shares."""
     survey = _survey(domain, options, opened)
+    if extent and not isinstance(survey, Problem):
+        survey = trim_new_subject(opened, survey, extent, options)
     if isinstance(survey, Problem):
         return survey
     refusal = domain.refuse(opened, survey, shared, options)
@@ -118,11 +128,15 @@ def _prepare(
 
 
 def _remarks(
-    domain: AnyDomain, shared: Any, options: Options, task: tuple[OpenedSubject, Any]
+    domain: AnyDomain,
+    shared: Any,
+    extent: Extent,
+    options: Options,
+    task: tuple[OpenedSubject, Any],
 ) -> Remarks | Problem:
     opened, survey = task
     found = (
-        prepare_new_subject(domain, shared, options, opened)
+        prepare_new_subject(domain, shared, extent, options, opened)
         if survey is None
         else _prepare(domain, shared, options, task)
     )

@@ -12,6 +12,7 @@ from ..errors import InputError, Problem
 from ..model import Member, ShapeModel
 from ..model.structures import in_structure_order, with_structure_names
 from ..options import Options
+from ..preprocess.extent.limits import Extent
 from ..preprocess.reading import CohortKind, open_subjects
 from ..preprocess.rejections import Rejections
 from ..runtime.workers import Workers, running
@@ -34,16 +35,24 @@ def fit(
 
 
 def fit_or_skip(
-    model: ShapeModel, cohort: Iterable[Subject], workers: Workers | None, **changes: Any
+    model: ShapeModel,
+    cohort: Iterable[Subject],
+    workers: Workers | None,
+    strict: bool = True,
+    /,
+    **changes: Any,
 ) -> tuple[tuple[Member, ...], tuple[Problem, ...]]:
-    """What `fit` gives, and the problems of those whom `skip_bad` left out."""
+    """What `fit` gives, and the problems of those whom `skip_bad` left out.
+
+    Unless `strict`, those who are too short are left out in any case.
+    """
     record, whole = model.record, model.whole if model.region else model
     domain = next((each for each in DOMAINS.values() if each.record_key in record), None)
     if domain is None:
         cause = "Its points were given already in correspondence, so it cannot place new ones."
         raise InputError("The model", cause, "Build a model from the shapes themselves.")
     options = options_for_new_subjects(Options(**record["options"]), changes, _CHANGEABLE)
-    rejections = Rejections(options.skip_bad)
+    rejections = Rejections(options.skip_bad, strict=strict)
     frozen = domain.load(record, model.attachments, whole.cells, whole.members)
     kind = CohortKind(
         domain.kind,
@@ -57,7 +66,8 @@ def fit_or_skip(
     with running(workers) as workers:
         opened, problems = open_subjects(cohort, options, workers, kind)
         rejections.add(problems, len(opened), needed=1)
-        fitted = fit_subjects(domain, frozen, opened, options, workers, rejections)
+        extent = Extent.load(record, model.attachments)
+        fitted = fit_subjects(domain, frozen, extent, opened, options, workers, rejections)
         named = [
             with_structure_names(each.named(own.member), each.structure_names(options), names)
             for each, own in fitted.items()
