@@ -22,7 +22,7 @@ from SSMCorrespondenceLib.viewing import (
 
 from .. import desktop
 from ..hints import Node
-from . import colouring, meshes, views
+from . import colouring, meshes, smoothing, views
 from .folder import Folder
 from .results import Results
 
@@ -135,6 +135,7 @@ def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, v
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:
     drawn = _meshes(results, coefficients, shifts)
     node = meshes.showMesh(results, "shape", name, drawn["shape"], meshes.BONE)
+    smoothing.drawSmooth(node, results.model)
     if "arrows" in drawn:
         meshes.showMesh(results, "arrows", _("Arrows"), drawn["arrows"], meshes.INK)
     else:
