@@ -31,7 +31,7 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
-        end_area: mm² of its largest face on its own bounding box, where its slices simply stop.
+        end_area: mm² of its larger end, if it has thick slices.
         trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
@@ -62,11 +62,7 @@ class Original:
             _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
-            max(
-                np.count_nonzero(mask.voxels.take(end, axis)) * mask.spacing.prod() / step
-                for axis, step in enumerate(mask.spacing)
-                for end in (0, -1)
-            ),
+            _end_area(mask),
         )
 
     def area(self, surface: Surface) -> float:
@@ -126,6 +122,15 @@ def measure_fidelity(
     if original.trimmed:
         measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
+
+
+def _end_area(mask: Mask) -> float:
+    """mm² of the larger of a label's first and last slices, if the slices are thick."""
+    *in_plane, thickness = np.sort(mask.spacing)
+    if thickness < tuning.THICK_SLICE_RATIO * max(in_plane):
+        return 0.0
+    ends = (mask.voxels.take(end, int(mask.spacing.argmax())) for end in (0, -1))
+    return float(max(map(np.count_nonzero, ends)) * np.prod(in_plane))
 
 
 def _subsample(points: Array) -> Array:
