@@ -1,4 +1,4 @@
-"""A template for subjects that share no topology: the solid that most of them fill.
+"""A template without any one subject's quirks: the solid that most of the subjects fill.
 
 One subject is warped onto the others, which shows how to bring each of them to the mean shape.
 There they vote on every place in space. A foramen is therefore open in the template if it is open
@@ -17,6 +17,8 @@ from ...geometry.connectivity import joined, without_unused
 from ...geometry.measures import vertex_areas
 from ...preprocess.pose.rigid_search import Cloud
 from ...preprocess.surface.feature_mesh import FeatureMesh, vertex_features, with_parts_apart
+from ...preprocess.surface.shared_topology import Topology
+from ...preprocess.surface.topology import capped, split_pieces, with_fewer_handles
 from ...runtime.workers import Workers
 from ...shapes import Array, Surface
 from . import tuning
@@ -25,14 +27,16 @@ from .voting import divide_among, majority_solid
 
 
 def consensus(
-    meshes: Sequence[FeatureMesh], reference: FeatureMesh, touching: bool, workers: Workers
+    meshes: Sequence[FeatureMesh], reference: FeatureMesh, topology: Topology, points: int, workers: Workers
 ) -> FeatureMesh:
     """A fine mesh of the mean of posed `meshes`, with a manifold part for each structure.
 
-    If the structures are `touching`, they compete for each place, and their parts are welded.
+    It has the detail that so many `points` can show. Structures that touch compete for each place,
+    and their parts are welded.
     """
-    voters = meshes[: tuning.MOST_VOTERS]
-    warp = Warp(reference, tuning.VOTING_KERNELS, in_one_space=touching)
+    most, kernels = tuning.VOTERS if topology.by_consensus else tuning.SIMPLE_VOTERS
+    voters, touching = meshes[:most], topology.touching
+    warp = Warp(reference, kernels, in_one_space=touching)
     warped = workers.map("Averaging", warp.onto, [each.dense_cloud for each in voters])
     mean = np.mean(warped, 0)
     at_mean = [
@@ -40,9 +44,9 @@ def consensus(
         for each, own in zip(voters, warped, strict=True)
     ]
     areas = np.bincount(reference.parts, vertex_areas(mean, reference.triangles))
-    spacing = float(np.sqrt(areas.sum() / tuning.WORKING_POINTS[1]))
+    spacing = float(np.sqrt(areas.sum() / points))
     structures = [
-        [_part(each, points, part) for each, points in zip(voters, at_mean, strict=True)]
+        [_part(each, own, part) for each, own in zip(voters, at_mean, strict=True)]
         for part in range(len(areas))
     ]
     welding = None
@@ -52,6 +56,8 @@ def consensus(
         triangles, parts = welding.cells, welding.parts
     else:
         solids = [majority_solid(each, spacing) for each in structures]
+        if not topology.by_consensus:
+            solids = [with_fewer_handles(split_pieces(capped(solids[0])).outer[0], 0)]
         vertices, triangles = joined([(each.vertices, each.triangles) for each in solids])
         parts = np.repeat(np.arange(len(solids)), [len(each.vertices) for each in solids])
     marks = [each.landmarks for each in meshes if each.landmarks is not None]

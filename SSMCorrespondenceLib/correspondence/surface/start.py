@@ -65,8 +65,10 @@ def start_cohort(
         obstacle = "Some subjects are too long or too deeply indented to map well to a sphere."
     if options.domain == "sphere" and options.method != "closest":
         raise _no_sphere(obstacle)
-    if topology.by_consensus:
-        reference = consensus(feature_meshes, reference, topology.touching, workers)
+    # A vote could lose a thin handle or a rim that the repaired subjects have.
+    is_plain = topology.pieces == (1,) and not (topology.handles or topology.boundary_loops)
+    if topology.by_consensus or (is_plain and options.method != "closest"):
+        reference = consensus(feature_meshes, reference, topology, points, workers)
     locations, cells, welding = spread_points(
         reference.values, reference.triangles, points, reference.welding
     )

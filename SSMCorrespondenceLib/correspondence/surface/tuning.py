@@ -60,10 +60,10 @@ MATCH_DRAG = 0.02
 OPENING_PULL, LANDMARK_PULL = 3.0, 1.0
 """Of a boundary point beside other points, and of the landmarks together beside all the matches."""
 
-# The consensus of an intricate cohort. A spacing is that of the most working points.
+# The consensus. A spacing is that of the working points.
 
-MOST_VOTERS, VOTING_KERNELS = 15, 768
-"""Subjects that vote, and the finest level of their warps. More change the majority little."""
+VOTERS, SIMPLE_VOTERS = (15, 768), (7, 48)
+"""Subjects that vote, and the finest level of their warps: if unrepaired, and for a plain solid."""
 VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.75
 """The grid's step in spacings, its size at most, and the blur in steps that closes small holes."""
 SOLID_LEVEL = 0.26
