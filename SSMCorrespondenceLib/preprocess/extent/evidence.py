@@ -41,13 +41,14 @@ class Evidence:
             if spread > max(tuning.AGREEING_RADII * radius, tuning.AGREEING_DEPTHS * end.depth)
         ]
         # A featureless tube may have slid along the reference, which the sum of its ends cancels.
-        is_plain = self.excesses[subjects].sum(1).std(ddof=1) > tuning.PLAIN_RADII * radius
-        if not differing or (is_plain and not self._has_base):
+        scatter = self.excesses[subjects].sum(1).std(ddof=1) / radius
+        needed = np.interp(scatter, tuning.SCATTER_RADII, (tuning.STRETCH_MISFIT, 1))
+        needed = tuning.BASE_STRETCH_MISFIT if self._has_base else needed
+        if not differing or needed == 1:
             return differing
         # Those who end where the reference does fit equally well either way.
         telling = sorted(subjects, key=lambda n: -np.abs(self.excesses[n] - self._own).sum())
         misfit = self._stretch_misfit(telling[: min(tuning.MOST_STRETCHED, -(-len(telling) // 2))])
-        needed = tuning.CLEAR_STRETCH_MISFIT if self._has_base else tuning.STRETCH_MISFIT
         return differing if misfit > needed else []
 
     def is_cut_short(self, subject: int) -> bool:

@@ -74,11 +74,12 @@ FACING = 0.3
 CUT_SHARE = 0.25
 # Levels agree if their standard deviation is under this many radii, or depths of the faces.
 AGREEING_RADII, AGREEING_DEPTHS = 0.05, 2.0
-# Radii. Lengths that scatter by more are cuts without further proof, even on a featureless tube.
-PLAIN_RADII = 0.3
-# Otherwise, stretching the subjects to equal length must leave this much more misfit. Ends that are
-# anatomy reach 1.15, and cut ankles 1.3. A dome's level is so ill defined that it needs the second.
-STRETCH_MISFIT, CLEAR_STRETCH_MISFIT = 1.2, 1.6
+# Ends are cuts if stretching the subjects to equal length leaves this much more misfit. Anatomy
+# reaches 1.15, and cut ankles 1.3. A dome's level is so ill defined that it needs the second.
+STRETCH_MISFIT, BASE_STRETCH_MISFIT = 1.2, 1.6
+# Between these standard deviations of length, less and less of that proof is needed. Anatomy does
+# not scatter by more, so even a featureless tube is then taken to be cut.
+SCATTER_RADII = (0.2, 0.45)
 # Radii. Real subjects differ by more, so a ratio of smaller misfits is no evidence.
 LEAST_MISFIT = 0.02
 # A dome's base has over this share of its shadow, and its height is under this many roots of that
