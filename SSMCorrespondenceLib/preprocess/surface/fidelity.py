@@ -8,8 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
-from ...geometry.connectivity import without_unused
-from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
+from ...geometry.measures import (
+    area_vectors,
+    enclosed_volume,
+    lengths,
+    sum_at_corners,
+    vertex_normals,
+)
 from ...geometry.similarity import rms_radius
 from ...geometry.volumes import separate_parts
 from ...shapes import Array, Mask, Surface
@@ -64,15 +69,29 @@ class Original:
             ),
         )
 
+    def area(self, surface: Surface) -> float:
+        """mm² of its `surface`, without the ripples that voxels leave, which add 2% to a ball."""
+        vectors = area_vectors(surface.vertices, surface.triangles)
+        if len(self.voxels):
+            vectors = sum_at_corners(vectors / 3, surface.triangles, len(surface.vertices))
+        return float(lengths(vectors).sum())
+
 
 def measure_fidelity(
-    original: Original, surface: Surface, points: Array, triangles: Array, closed: bool
+    original: Original,
+    surface: Surface,
+    points: Array,
+    triangles: Array,
+    closed: bool,
+    welded: Array | None = None,
 ) -> dict[str, float]:
     """Measures of the mesh of (N, 3) `points` and outward (T, 3) `triangles` for one structure.
 
     `surface` is the outside of the structure's kept pieces. Only a `closed` mesh has a volume.
+    Distances are to the `welded` triangles, if the structure is part of such a mesh: a sliver of
+    label along a neighbour's surface is missed by its thickness, not by its length.
     """
-    points, triangles = without_unused(points, triangles)
+    nearby = triangles if welded is None else welded
     on_surface = _subsample(surface.vertices)
     probes = np.vstack([on_surface, original.voxels])
     locations = locate_closest(points, triangles, probes)
@@ -80,23 +99,29 @@ def measure_fidelity(
     normals = locations.interpolate(triangles, vertex_normals(points, triangles))
     outside = (offsets * normals).sum(1) > 0
     is_voxel = np.arange(len(probes)) >= len(on_surface)
-    misses = lengths(offsets) - original.slack * is_voxel
+    misses = lengths(offsets)
+    if welded is not None:
+        far = np.flatnonzero(misses > np.quantile(misses, 0.8))
+        feet = locate_closest(points, welded, probes[far]).interpolate(welded, points)
+        misses[far] = np.minimum(misses[far], lengths(feet - probes[far]))
+    misses -= original.slack * is_voxel
     # Only what lies outside a closed mesh is missed. The walls of a cleft that the mesh passes
     # over lie inside it.
     worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
-    exact = lengths(closest_points(points, triangles, probes[worst]) - probes[worst])
+    exact = lengths(closest_points(points, nearby, probes[worst]) - probes[worst])
     exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
     measures = {
         "distance_mm": float(misses[~is_voxel].mean()),
         "worst_miss_mm": float(exact.max(initial=0)),
         "radius_mm": float(rms_radius(on_surface)),
     }
+    area = measures["area_mm2"] = original.area(surface)
     if closed and original.volume > 0:
+        measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
         measures["volume_change_percent"] = 100 * change
     for name, face in ("cut_percent", original.cut_area), ("end_percent", original.end_area):
         if face:
-            area = triangle_areas(surface.vertices, surface.triangles).sum()
             measures[name] = float(100 * face / area)
     if original.trimmed:
         measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
