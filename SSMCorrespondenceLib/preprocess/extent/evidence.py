@@ -24,12 +24,16 @@ from .specimen import Specimen
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """S `parts` that are posed on a `reference`, and reach (S, E) `excesses` beyond its `ends`."""
+    """S `parts` that are posed on a `reference`, and reach (S, E) `excesses` beyond its `ends`.
+
+    `domes` is what `are_domes` says of the cohort.
+    """
 
     reference: Specimen
     ends: Sequence[Cut]
     parts: Sequence[Part]
     excesses: Array
+    domes: bool
     run: Map
 
     def differing_cuts(self, subjects: Sequence[int]) -> list[Cut]:
@@ -43,7 +47,7 @@ class Evidence:
         # A featureless tube may have slid along the reference, which the sum of its ends cancels.
         scatter = self.excesses[subjects].sum(1).std(ddof=1) / radius
         needed = np.interp(scatter, tuning.SCATTER_RADII, (tuning.STRETCH_MISFIT, 1))
-        needed = tuning.BASE_STRETCH_MISFIT if self._has_base else needed
+        needed = tuning.BASE_STRETCH_MISFIT if self.domes else needed
         if not differing or needed == 1:
             return differing
         # Those who end where the reference does fit equally well either way.
@@ -53,27 +57,12 @@ class Evidence:
 
     def is_cut_short(self, subject: int) -> bool:
         """For a short subject among others whose ends agree."""
-        return not self._has_base and self._stretch_misfit([subject]) > tuning.STRETCH_MISFIT
+        return not self.domes and self._stretch_misfit([subject]) > tuning.STRETCH_MISFIT
 
     @cached_property
     def _own(self) -> Array:
         """(E,) the reference's own excesses."""
         return np.array([self.reference.excess(end) for end in self.ends])
-
-    @cached_property
-    def _has_base(self) -> bool:
-        """Whether the reference is a dome that stands on a flat end, as a ventricle does."""
-        vertices = self.reference.surface.vertices
-        for cut in self.reference.cuts:
-            across = frames(cut.normal[None])[0, 1:].T
-            face, shadow = (
-                ConvexHull(each @ across, qhull_options="QJ").volume
-                for each in (np.vstack([cut.rim] * 3), vertices)
-            )
-            is_low = np.ptp(cut.heights(vertices)) < tuning.BASE_HEIGHT * np.sqrt(face)
-            if is_low and face > tuning.BASE_SHARE * shadow:
-                return True
-        return False
 
     def _stretch_misfit(self, subjects: Sequence[int]) -> float:
         """The typical factor by which these subjects fit worse with their ends held together."""
@@ -83,6 +72,23 @@ class Evidence:
             for each in subjects
         ]
         return float(np.exp(np.log(self.run(partial(_ratio, self.reference.part), tasks)).mean()))
+
+
+def are_domes(cohort: Sequence[Specimen]) -> bool:
+    """Whether most subjects with a flat end stand on it like a dome, as a ventricle does."""
+    verdicts = [any(_is_base(cut, each) for cut in each.cuts) for each in cohort if each.cuts]
+    return 2 * sum(verdicts) >= len(verdicts)
+
+
+def _is_base(cut: Cut, own: Specimen) -> bool:
+    vertices, across = own.surface.vertices, frames(cut.normal[None])[0, 1:].T
+    # Repeated and joggled, even a rim of one point has a hull.
+    face, shadow = (
+        ConvexHull(each @ across, qhull_options="QJ").volume
+        for each in (np.vstack([cut.rim] * 3), vertices)
+    )
+    is_low = np.ptp(cut.heights(vertices)) < tuning.BASE_HEIGHT * np.sqrt(face)
+    return bool(is_low and face > tuning.BASE_SHARE * shadow)
 
 
 def _ratio(template: Part, task: tuple[Part, Sequence[tuple[Cut, float]]]) -> float:

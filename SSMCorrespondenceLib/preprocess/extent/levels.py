@@ -16,7 +16,7 @@ from ...shapes import Array
 from ..pose.surfaces import Map
 from . import tuning
 from .cuts import Cut
-from .evidence import Evidence
+from .evidence import Evidence, are_domes
 from .limits import Limits
 from .mesh import Mesh
 from .overlap import Part, find_pose, mean_part, refine_pose
@@ -56,7 +56,7 @@ def agree_on_levels(cohort: Sequence[Specimen], options: Options, run: Map) -> A
         [pose.scale * own.excess(end.moved(pose.inverse())) for end in ends]
         for own, pose in zip(cohort, poses, strict=True)
     ]
-    evidence = Evidence(reference, ends, posed, np.array(excesses), run)
+    evidence = Evidence(reference, ends, posed, np.array(excesses), are_domes(cohort), run)
     if not (ends := evidence.differing_cuts(others)):
         return Agreement([number for number in short if evidence.is_cut_short(number)])
     # Size and pose are found again from the shared part alone, as they will be for new subjects.
@@ -108,7 +108,7 @@ def _too_short(carried: Sequence[_Carried], mesh: Mesh, total: int) -> list[int]
         lost[each.subject] |= each.lost
     order, short = np.argsort(-(lost @ mesh.areas), kind="stable"), 0
     most = int(tuning.CUT_SHARE * total)
-    kept = [_size(mesh, ~lost[order[count:]].any(0)) for count in range(most + 1)]
+    kept = [_size(mesh, lost[order[count:]].sum(0) == 0) for count in range(most + 1)]
     for count in range(1, most + 1):
         stands_apart = kept[count - 1] < (1 - tuning.SHORT_COST) * kept[count]
         if stands_apart and kept[0] < (1 - tuning.SUBJECT_WORTH * count / total) * kept[count]:
