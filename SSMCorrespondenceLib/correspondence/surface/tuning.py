@@ -13,6 +13,9 @@ WORKING_POINTS = (1024, 4096)
 """Points that are optimised. Fewer cannot follow thin parts, and more only add time."""
 TOUCHING_POINTS = 3072
 """The default for structures that touch, whose walls and horns are thin beside their area."""
+SPACING_PER_THICKNESS, MOST_POINTS_FACTOR = 0.55, 3
+"""By default, points are added until their spacing is that share of twice the volume over the area,
+up to so many times the usual number. Wider triangles cut a few percent off the volume."""
 SMALL_PIECE_POWER = 0.15
 """A piece's spacing goes with this power of its area, so that a small one is still described."""
 CURVATURE_REACH, LEAST_RELATIVE_SPACING = 1.5, 0.55
@@ -57,10 +60,10 @@ MATCH_DRAG = 0.02
 OPENING_PULL, LANDMARK_PULL = 3.0, 1.0
 """Of a boundary point beside other points, and of the landmarks together beside all the matches."""
 
-# The consensus of an intricate cohort. A spacing is that of the most working points.
+# The consensus. A spacing is that of the working points.
 
-MOST_VOTERS, VOTING_KERNELS = 15, 768
-"""Subjects that vote, and the finest level of their warps. More change the majority little."""
+VOTERS, SIMPLE_VOTERS = (15, 768), (7, 48)
+"""Subjects that vote, and the finest level of their warps: if unrepaired, and for a plain solid."""
 VOTING_STEP, MOST_VOTING_CELLS, VOTING_BLUR = 0.4, 3e6, 0.75
 """The grid's step in spacings, its size at most, and the blur in steps that closes small holes."""
 SOLID_LEVEL = 0.26
