@@ -204,7 +204,9 @@ def test_names_from_columns_reach_every_mesh_and_table(tmp_path, capsys):
     flags = ["--method", "given", "--align-each", "--jobs", "1", "--no-report", "--out"]
     assert main(["build", str(table), *flags, str(out)]) == 0
     assert "aligned by itself" in capsys.readouterr().out
-    for file in out.rglob("*.vtk"):
+    alone = {*out.glob("structures/*/*.vtk"), *out.glob("mean/*.vtk")}
+    assert {file.parent.name for file in alone} == {"Tibia ü", "=talus", "mean"}
+    for file in set(out.rglob("*.vtk")) - alone:
         mesh = read_with_point_data(file)
         names = mesh.GetFieldData().GetAbstractArray("structure_names")
         assert [names.GetValue(at) for at in range(2)] == ["Tibia ü", "=talus"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from ...errors import InputError
@@ -10,7 +9,7 @@ from ...options import Options
 from ...preprocess.pose.sides import allowed_reflections
 from ...preprocess.raw_shape import raw_shape
 from ...preprocess.reading import OpenedSubject, open_subject
-from ...shapes import Structure, Subject
+from ...shapes import Subject
 from .completer import Completer, Completion
 
 
@@ -18,7 +17,7 @@ def complete_subject(
     subject: Subject, completer: Completer, side: str | None, options: Options
 ) -> Completion | InputError:
     """The whole shape, or why there is none. `side` is the side that the model's mean shows."""
-    opened, mean = open_subject(subject, options, float("inf")), completer.prior.form
+    opened, mean = _open(subject, options, completer.welded), completer.prior.form
     if not isinstance(opened, OpenedSubject):
         return opened
     if (opened.kind == "surface") != mean.is_surface:
@@ -27,19 +26,19 @@ def complete_subject(
         return InputError(subject.name, cause, "Use a model of its kind, or leave it out.")
     reflections = allowed_reflections(subject.side, side, options.mirror == "auto")
     try:
-        structures = _structures(opened, options, completer.welded)
-        whole = completer.complete(raw_shape(structures, mean), reflections)
+        whole = completer.complete(raw_shape(opened.structures(options), mean), reflections)
     except InputError as error:
         return InputError(subject.name, *error.problems[0][1:])
     return replace(whole, member=opened.named(whole.member))
 
 
-def _structures(opened: OpenedSubject, options: Options, welded: bool) -> tuple[Structure, ...]:
+def _open(subject: Subject, options: Options, welded: bool) -> OpenedSubject | InputError:
     """Labels that touch are read apart, so that the boundary between them is seen too.
 
     If the part lacks one of the chosen labels, the others are merged.
     """
     if welded:
-        with suppress(InputError):
-            return opened.structures(replace(options, separate=True))
-    return opened.structures(options)
+        opened = open_subject(subject, replace(options, separate=True), float("inf"))
+        if isinstance(opened, OpenedSubject):
+            return opened
+    return open_subject(subject, options, float("inf"))
