@@ -21,7 +21,7 @@ ONE, X = ssm.Workers(1), np.eye(3)[0]
 
 
 def sieve(seed, knob=False):
-    """A tapered slab with one wide foramen, and forty pinholes that differ in everyone."""
+    """A tapered slab with one wide foramen, and some fifty pinholes that differ in everyone."""
     rng = np.random.default_rng(seed)
     length = 1 + 0.06 * (seed - 2)
     x, y, z = (np.indices((112, 64, 30)).T * 0.6 - [33, 19, 7]).T
@@ -30,7 +30,7 @@ def sieve(seed, knob=False):
     if knob:
         depth = np.maximum(depth, 5 - np.sqrt((x + 15) ** 2 + y**2 + (z - 4) ** 2))
     depth = np.minimum(depth, np.hypot(x - 12, y - 3) - 6)
-    for centre in rng.uniform([-23, -9], [2, 9], (70, 2)):
+    for centre in rng.uniform([-23, -9], [2, 9], (85, 2)):
         depth = np.minimum(depth, 3 * (np.hypot(x - centre[0], y - centre[1]) - 0.45))
     vertices, triangles = isosurface(depth.astype(np.float32), 0)
     return ssm.Surface(vertices * 0.6 - [33, 19, 7], triangles), length

@@ -35,10 +35,10 @@ class Hollow:
 
     @classmethod
     def of(cls, label: Array, spacing: Array) -> Hollow | None:
-        """None if no section has a hole. `spacing` is (3,) in mm."""
+        """None if the holes in its sections are few and small. `spacing` is (3,) in mm."""
         spaces = ndimage.label(~label, _IN_PLANE)[0]
         holes = (spaces != spaces[:, :1, :1]) & ~label
-        if not holes.any():
+        if holes.sum() <= tuning.LEAST_HOLLOW * label.sum():
             return None
         bays = _bays(label, holes)
         tip = _open_tip(label, holes | bays, spacing)

@@ -47,6 +47,9 @@ VOLUME_TOLERANCE, VOLUME_ROUNDS = 0.005, 6
 # Cells that a blurred boundary moves when the logarithm of its label's score rises by 1, and the
 # limit on that rise, which keeps the boundary within half a cell of where it was.
 SHIFT_PER_GAIN, MOST_GAIN = 0.33, 1.0
+# Holes in a label's sections make it a wall from this share of its volume. Less is a cleft, such as
+# a kidney's sinus, which must not be sealed. The thickest heart walls have twice as much.
+LEAST_HOLLOW = 0.05
 # A cup that is open at its narrow end is closed there if the opening's radius is under this share
 # of the hollow's widest, and under this many slice thicknesses. Its bottom then lay between slices.
 TIP_SHARE, TIP_RADIUS = 0.8, 3
@@ -133,7 +136,7 @@ OPENING_REACH = 0.5
 MOST_OPENING_EXEMPLARS = 8
 # A piece with more handles is intricate, and is not repaired. Cutting them takes time in the square
 # of their number, and this many take about as long as all the rest of the subject's build.
-MOST_HANDLES = 25
+MOST_HANDLES = 40
 # A share of the square root of the area. Shorter loops are too small for points to go round.
 TINY_LOOP = 0.05
 # In the same unit, the perimeter from which closing a hole invents enough surface to need a
