@@ -32,8 +32,9 @@ class MapKind:
         compute: gives (S, N) values or (S, N, 3) vectors, with NaN where there is none.
         title: what a sentence calls it; {} stands for the request's argument.
         unit: of the values; empty if that is not known.
-        is_ratio: whether its logarithm is analysed, so that differences are percentages.
-        is_difference: whether zero means no difference, so that its mean is worth a test.
+        is_ratio: whether its logarithm is analysed, so that differences are percentages. Only such
+            a map has the unit "%".
+        is_asymmetry: whether it compares two sides, so that it has an index, and a mean to test.
         follows_size: whether it heeds the request's `keeps_size`.
     """
 
@@ -41,14 +42,14 @@ class MapKind:
     title: str
     unit: str = ""
     is_ratio: bool = False
-    is_difference: bool = False
+    is_asymmetry: bool = False
     follows_size: bool = False
 
 
 MAPS = {
     "shape": MapKind(displacement, "shape", "mm", follows_size=True),
     "area": MapKind(local_area, "local area", "%", is_ratio=True, follows_size=True),
-    "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_difference=True, follows_size=True),
+    "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_asymmetry=True, follows_size=True),
     "intensity": MapKind(scan_intensity, "scan intensity"),
     "array": MapKind(mesh_array, "{}"),
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ...errors import InputError
 from ...geometry.form import Form
 from ...io.cohorts.subject_tables import SIDES
 from ...io.files import PathLike, as_paths
+from ...io.names import listing
 from ...io.tables.memory import TableLike
 from ...model import ShapeModel
 from ...options import as_names
@@ -58,11 +60,11 @@ class Response:
     @property
     def is_difference(self) -> bool:
         """Whether zero means that there is no change, or no asymmetry."""
-        return self.is_change or self._kind.is_difference
+        return self.is_change or self._kind.is_asymmetry
 
     @property
     def is_asymmetry(self) -> bool:
-        return self.is_between_sides or self._kind.is_difference
+        return self.is_between_sides or self._kind.is_asymmetry
 
     @property
     def unit(self) -> str:
@@ -172,6 +174,10 @@ class Response:
         model, members = self.model, self.request.members
         sizes = subject_sizes(model, members, shapes=self.request.inputs, workers=Workers(1))
         radii = {"size": sizes.columns[CENTROID_SIZE]}
+        notes = sizes.notes * bool(sizes.estimated.any())
+        if 0 < (unknown := ~(sizes.columns[VOLUME] > 0)).sum() < len(members):
+            names = [each.name for each in compress(members, unknown)]
+            notes += (f"Volume is not tested, as it is not known for {listing(names)}.",)
         for name, column in (("volume", VOLUME), ("area", AREA)) * self.has_scale:
             found = {
                 key.removesuffix(column).replace("_", " ") + name: values
@@ -179,7 +185,7 @@ class Response:
                 if key.endswith(column) and (values > 0).all()
             }
             if found:
-                return found | radii, sizes.notes * bool(sizes.estimated.any())
+                return found | radii, notes
         return radii, ()
 
     @property

@@ -88,7 +88,7 @@ class SubjectMaps:
         response, main = self.response, self.response.main
         indices = {}
         # The two sides of a mirrored map cancel.
-        if main.values.shape[2] == 1 and not main.kind.is_difference:
+        if main.values.shape[2] == 1 and not main.kind.is_asymmetry:
             indices["mean"] = main.values[..., 0] @ response.weights
         if response.is_difference or not indices:
             indices["rms"] = response.rms(main.values)
