@@ -1,5 +1,6 @@
 """Tests and classifies by a column of the model's covariates, or of a table."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import InputError
-from SSMCorrespondenceLib.frontend import read_table, saved_covariates
+from SSMCorrespondenceLib.frontend import measure_names, read_table, saved_covariates
 
 from ..scene.candidates import candidates
 from ..scene.finding import Finding
@@ -24,6 +25,8 @@ _KEYS = ("subject", "file")
 class GroupsSection(AnalysisSection):
     design = "Groups"
     commands = ("test", "classify", "predict")
+
+    _offered: Collection[str] = ()
 
     def setup(self) -> None:
         super().setup()
@@ -70,17 +73,20 @@ class GroupsSection(AnalysisSection):
 
     def _offerColumns(self, results: Results) -> None:
         table, names = self.table.value, []
-        if table is None:
-            names = list(saved_covariates(results.model).columns)
-        elif not isinstance(table, Path):
+        if table is not None and not isinstance(table, Path):
             names = [table.GetColumnName(n) for n in range(table.GetNumberOfColumns())]
-        else:
+        elif table is not None:
             try:
                 names = list(read_table(table).columns)
             except InputError as error:
                 self.showMessage(str(error), alert=True)
+        names += [*saved_covariates(results.model).columns, *measure_names(results.model)]
         columns = {name: name for name in names if name.casefold() not in _KEYS}
+        added = [name for name in columns if name not in self._offered]
         self.variable.offer(columns)
+        if table is not None and added:
+            self.variable.choose(added[0])
+        self._offered = columns
         self.adjust.offer(columns)
         self.block.offer({None: _("Automatic"), False: _("None: all are unrelated"), **columns})
 

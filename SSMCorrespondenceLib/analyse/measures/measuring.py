@@ -18,6 +18,7 @@ from ...runtime.workers import Workers, running
 from ...shapes import Array
 from ..joints.poses import relative_poses
 from ..joints.variance import is_joint
+from ..quality.verdicts import judge
 from ..statistics.covariates import covariate_table
 from ..transfer.carrying import with_fitted
 from . import tuning
@@ -123,18 +124,13 @@ def measure(
         sizes = subject_sizes(model, subjects, shapes=places, workers=workers)
     pairs = zip(found.points, subjects, strict=True)
     built = tuple(measurements.on(points, each.mirrored) for points, each in pairs)
-    own, poses = (
-        measured_columns(built),
-        relative_poses(model, subjects) if is_joint(model) else None,
-    )
-    for name in (name for name in own if name in sizes.columns):
-        raise InputError(name, "One of the sizes has this heading.", "Choose another name.")
-    warnings = [*remarks, *sizes.notes, *found.warnings, *_doubts(subjects)]
+    poses = relative_poses(model, subjects).columns if is_joint(model) else {}
+    warnings = [*remarks, *sizes.notes, *found.warnings, *_doubts(model, subjects)]
     warnings += [f"The table has no row for {listing(absent)}."] * bool(absent)
     return Measured(
         model,
         subjects,
-        sizes.columns | own | (poses.columns if poses else {}),
+        sizes.columns | measured_columns(built, sizes.columns | poses) | poses,
         _along_modes(model, sizes, measurements),
         model.coefficients([model.align(each) for each in subjects]),
         covariates,
@@ -165,11 +161,9 @@ def _along_modes(model: ShapeModel, sizes: Sizes, measurements: Measurements) ->
     return columns | measured_columns(list(map(measurements.at, coefficients)))
 
 
-def _doubts(subjects: Sequence[Member]) -> list[str]:
-    """A wrong pose or a cut makes measures wrong, so the subjects' own warnings are pointed to."""
-    if not (names := [each.name for each in subjects if each.warnings]):
-        return []
-    return [
-        f"Building or fitting gave a warning for {listing(names)}. Read it in subjects.csv "
-        "before you use their measures."
-    ]
+def _doubts(model: ShapeModel, subjects: Sequence[Member]) -> list[str]:
+    """A wrong pose or a cut makes measures wrong, so the subjects in doubt are named again."""
+    flagged = {each.name for each in judge(model) if each.flagged}
+    names = [each.name for each in subjects if each.warnings or each.name in flagged]
+    advice = "Read why in subjects.csv of the model or the fit before you use their measures."
+    return [f"These subjects need a look: {listing(names)}. {advice}"] * bool(names)

@@ -9,8 +9,15 @@ from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
 from ...geometry.connectivity import without_unused
-from ...geometry.measures import enclosed_volume, lengths, triangle_areas, vertex_normals
+from ...geometry.measures import (
+    area_vectors,
+    enclosed_volume,
+    lengths,
+    sum_at_corners,
+    vertex_normals,
+)
 from ...geometry.similarity import rms_radius
+from ...geometry.volumes import separate_parts
 from ...shapes import Array, Mask, Surface
 from . import tuning
 from .pooling import pooled, pooling_factors
@@ -34,19 +41,32 @@ class Original:
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
-        factors = pooling_factors([mask.voxels], mask.spacing, detail)
-        axes = mask.to_physical[:3, :3]
-        pieces = ndimage.label(pooled(mask.voxels, factors) > 0, np.ones((3, 3, 3)))[0]
-        sizes = np.bincount(pieces.ravel())
-        sizes[0] = 0
-        solid = (sizes > tuning.FIDELITY_SPECK_SHARE * sizes.max())[pieces]
-        cells = _subsample(np.argwhere(solid & ~ndimage.binary_erosion(solid)))
+        axes, parts = mask.to_physical[:3, :3], list(separate_parts(mask.voxels))
+        largest = max((part for _, part in parts), key=np.count_nonzero)
+        factors = pooling_factors([largest], mask.spacing, detail)
+        numbered = [
+            ndimage.label(pooled(part, factors) > 0, np.ones((3, 3, 3)))[0] for _, part in parts
+        ]
+        sizes = [np.bincount(pieces[pieces > 0]) for pieces in numbered]
+        least = tuning.FIDELITY_SPECK_SHARE * max(each.max() for each in sizes)
+        indices = []
+        for (corner, _), pieces, own in zip(parts, numbered, sizes, strict=True):
+            solid = (own > least)[pieces]
+            cells = np.argwhere(solid & ~ndimage.binary_erosion(solid))
+            indices.append(cells * factors + (factors - 1) / 2 + corner)
         return cls(
             float(np.count_nonzero(mask.voxels) * abs(np.linalg.det(axes))),
-            (cells * factors + (factors - 1) / 2) @ axes.T + mask.to_physical[:3, 3],
+            _subsample(np.vstack(indices)) @ axes.T + mask.to_physical[:3, 3],
             float(np.linalg.norm(axes @ (factors - 1) / 2)),
             mask.cut_area,
         )
+
+    def area(self, surface: Surface) -> float:
+        """mm² of its `surface`, without the ripples that voxels leave, which add 2% to a ball."""
+        vectors = area_vectors(surface.vertices, surface.triangles)
+        if len(self.voxels):
+            vectors = sum_at_corners(vectors / 3, surface.triangles, len(surface.vertices))
+        return float(lengths(vectors).sum())
 
 
 def measure_fidelity(
@@ -75,7 +95,7 @@ def measure_fidelity(
         "worst_miss_mm": float(exact.max(initial=0)),
         "radius_mm": float(rms_radius(on_surface)),
     }
-    area = measures["area_mm2"] = float(triangle_areas(surface.vertices, surface.triangles).sum())
+    area = measures["area_mm2"] = original.area(surface)
     if closed and original.volume > 0:
         measures["volume_mm3"] = original.volume
         change = enclosed_volume(points, triangles) / original.volume - 1
