@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import Problem
 from ..options import BASELINES, Options
+from ..preprocess.extent.limits import Extent
 from ..preprocess.reading import OpenedSubject
 from ..preprocess.rejections import Rejections
 from ..runtime.cache import digest
@@ -21,6 +22,7 @@ from .preparation import prepare_new_subject
 def fit_subjects(
     domain: AnyDomain,
     frozen: Frozen,
+    extent: Extent,
     opened: Sequence[OpenedSubject],
     options: Options,
     workers: Workers,
@@ -33,10 +35,10 @@ def fit_subjects(
     subject's points depend on another's at all.
     """
     batches = [opened[first : first + batch] for first in range(0, len(opened), batch)]
-    common = digest([frozen, deciding_options(options)])
+    common = digest([frozen, extent, deciding_options(options)])
     keys = [[common, [each.key(options) for each in own]] for own in batches]
     frozen.precompute()
-    results = workers.map("Fitting", partial(_fit, domain, frozen, options), batches, keys)
+    results = workers.map("Fitting", partial(_fit, domain, frozen, extent, options), batches, keys)
     return rejections.keep(opened, [each for own in results for each in own], needed=0)
 
 
@@ -46,9 +48,13 @@ def deciding_options(options: Options) -> dict[str, Any]:
 
 
 def _fit(
-    domain: AnyDomain, frozen: Frozen, options: Options, batch: Sequence[OpenedSubject]
+    domain: AnyDomain,
+    frozen: Frozen,
+    extent: Extent,
+    options: Options,
+    batch: Sequence[OpenedSubject],
 ) -> list[Resampled | Problem]:
-    prepared = [prepare_new_subject(domain, frozen.shared, options, each) for each in batch]
+    prepared = [prepare_new_subject(domain, frozen.shared, extent, options, each) for each in batch]
     usable = [each for each in prepared if not isinstance(each, Problem)]
     fitted = iter(_optimise(domain, frozen, options, usable) if usable else ())
     return [each if isinstance(each, Problem) else next(fitted) for each in prepared]

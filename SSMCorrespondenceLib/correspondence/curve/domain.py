@@ -9,6 +9,7 @@ import numpy as np
 from ...errors import InputError, Problem
 from ...options import OUTLINE_POINTS, Options
 from ...preprocess.curve.tracing import Tracing, end_gap_share, looks_closed, trace_contour
+from ...preprocess.extent.limits import Extent
 from ...preprocess.reading import OpenedSubject
 from ...runtime.workers import Workers
 from ...shapes import Array, Cells, Surface
@@ -33,6 +34,12 @@ class CurveDomain:
 
     def survey(self, opened: OpenedSubject, options: Options) -> list[Tracing]:
         return [trace_contour(e) for e in opened.structures(options) if not isinstance(e, Surface)]
+
+    def trim(
+        self, surveys: Mapping[OpenedSubject, list[Tracing]], options: Options, workers: Workers
+    ) -> tuple[Extent, list[list[Tracing]]]:
+        """An outline's ends can be left free instead."""
+        return Extent(), list(surveys.values())
 
     def agree(self, surveys: Sequence[list[Tracing]], options: Options) -> Ends:
         """The user's choice, or else what most of the subjects look like."""

@@ -32,12 +32,14 @@ class Original:
         voxels: (K, 3) centres of a label's outermost voxels; none for a mesh.
         slack: mm by which those may lie outside the label, where voxels were pooled.
         cut_area: mm² of a label's largest face on the border of its image.
+        trimmed: the mm, and the percentage of its area, that lay beyond the common extent.
     """
 
     volume: float
     voxels: Array
     slack: float = 0.0
     cut_area: float = 0.0
+    trimmed: tuple[float, float] | None = None
 
     @classmethod
     def of_mask(cls, mask: Mask, detail: int) -> Original:
@@ -102,6 +104,8 @@ def measure_fidelity(
         measures["volume_change_percent"] = 100 * change
     if original.cut_area:
         measures["cut_percent"] = float(100 * original.cut_area / area)
+    if original.trimmed:
+        measures["trimmed_mm"], measures["trimmed_percent"] = original.trimmed
     return measures
 
 

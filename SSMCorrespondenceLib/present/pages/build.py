@@ -17,6 +17,7 @@ from ...wording import counted
 from ..folder.tables import keys_of
 from ..report.page import Badge, Number, Page, Section, Table
 from .appearance_figures import appearance_figures, independent_view
+from .extent import extent_section
 from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
 from .outline_figures import outline_figures
 from .parts import pose_alerts, region_section, structures_section
@@ -55,6 +56,7 @@ def model_page(
         facts[label] = f"{joint.pose_share:.0%}"
     sections = [
         _shape(model),
+        extent_section(model),
         region_section(model),
         structures_section(model, joint),
         _independent(model),
