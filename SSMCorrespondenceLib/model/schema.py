@@ -13,7 +13,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..geometry.similarity import rms_radius
-from ..geometry.welding import Welding
 from ..io.storage.schema import (
     Arrays,
     MissingError,
@@ -226,7 +225,8 @@ def _check_surface(arrays: Arrays, record: Mapping[str, Any], cells: Cells) -> N
     if "ties" in arrays or len(cells.sides):
         ties = np.unique(arrays.indices("ties", "V", below=count))
         ensure(len(cells.sides) and ties[-1] + 1 == len(ties), "its structures are not welded")
-        distinct, placed = len(ties), len(Welding.of(cells.triangles, cells.sides).ties)
+        distinct = len(ties)
+        placed = sum(len(np.unique(cells.surface_of(n))) for n in range(len(cells.names)))
     if distinct != arrays.sizes["N"] or "spot_triangles" in arrays or "spot_weights" in arrays:
         arrays.indices("spot_triangles", placed, below=len(own))
         weights = arrays.numbers("spot_weights", placed, 3, low=-1, high=2)
