@@ -24,7 +24,7 @@ _KEYS = ("subject", "file")
 
 class GroupsSection(AnalysisSection):
     design = "Groups"
-    commands = ("test", "classify", "predict")
+    commands = ("test", "classify", "predict", "map")
 
     _offered: Collection[str] = ()
 
