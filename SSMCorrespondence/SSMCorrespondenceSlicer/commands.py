@@ -88,6 +88,7 @@ COMMANDS = {
     ),
     "suggest": Command(output=Output.NOTHING),
     "carry": Command(_("Carried marks"), inSubjectSpace=True),
+    "map": Command(_("Subject maps"), tableBeneath="indices"),
     "measure": Command(_("Measures"), tableBeneath="measures"),
     "test": Command(_("Group test")),
     "classify": Command(_("Classifier")),

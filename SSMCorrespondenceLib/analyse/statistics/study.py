@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -27,15 +28,17 @@ from ...wording import counted
 from .blocks import block_column
 from .covariates import column_name, covariate_table, with_measures
 from .study_copies import StudyCopies
+from .visits import Visits, incomplete
 
 FEWEST_IN_GROUP = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """The model's members at `chosen` (S,), and their variables.
+    """R rows, their `names` and their variables, from the model's members at `chosen` (S,).
 
-    `blocks` groups repeated measures, and is None if there are none. `notes` are sentences on
+    Each member is a row, unless `visits` makes one row of each patient's shapes. `blocks` groups
+    rows that are repeated measures, and is None if there are none. `notes` are sentences on
     every choice that was made for the user, and `left_out` gives the reason by subject.
     """
 
@@ -46,16 +49,39 @@ class Study:
     blocks: Variable | None
     notes: tuple[str, ...]
     left_out: dict[str, str]
+    visits: Visits | None = None
 
     @property
     def units(self) -> Array:
-        """(S,) each subject's independent unit: its block, or else itself."""
-        return self.blocks.values if self.blocks else np.arange(len(self.chosen))
+        """(R,) each row's independent unit: its block, or else itself."""
+        return self.blocks.values if self.blocks else np.arange(len(self.names))
+
+    def rows(self, values: Array) -> Array:
+        """(R, ...) from the (S, N, ...) `values` of the chosen members."""
+        return self.visits(values) if self.visits else values
+
+    def of_rows(self, rows: Array) -> Study:
+        """The variables of some (R,) marked `rows`, without groups and blocks that are empty."""
+
+        def part(variable: Variable) -> Variable:
+            if not variable.groups:
+                return replace(variable, values=variable.values[rows])
+            present, values = np.unique(variable.values[rows], return_inverse=True)
+            return Variable(variable.name, values, tuple(variable.groups[at] for at in present))
+
+        names, blocks = tuple(compress(self.names, rows)), self.blocks and part(self.blocks)
+        return replace(
+            self,
+            names=names,
+            variable=part(self.variable),
+            adjust=tuple(map(part, self.adjust)),
+            blocks=blocks if blocks and len(blocks.groups) < len(names) else None,
+        )
 
 
 def plan_study(
     model: ShapeModel,
-    column: str,
+    column: str | None,
     table: TableLike | None = None,
     *,
     adjust: Sequence[str] = (),
@@ -65,6 +91,9 @@ def plan_study(
     categorical: Sequence[str] = (),
     continuous: Sequence[str] = (),
     skip_missing: bool = False,
+    change: str | None = None,
+    together: str | None = None,
+    visits: Sequence[str] = (),
 ) -> Study:
     """Look up `column` and the `adjust` columns for each member, in `table` or in the model.
 
@@ -76,60 +105,73 @@ def plan_study(
     columns of numbers are read. A member without a value is an error, unless `skip_missing` leaves
     it out. Copies of a shape count once. If their rows disagree, they are treated as having no
     value.
+
+    `change` or `together` names a column of visits, and makes one row of each block. `visits` keeps
+    only those, in that order. Without a `column`, the study's variable is a nameless constant.
     """
     if not model.rank:
         raise InputError("model", "Its subjects do not differ in shape.", "Check the inputs.")
-    adjust, groups = as_names(adjust), as_names(groups)
+    adjust, groups, visits = as_names(adjust), as_names(groups), as_names(visits)
     categorical, continuous = as_names(categorical), as_names(continuous)
     given, absent, notes = covariate_table(model, table)
-    rows, remarks = with_measures(given, model, (column, *adjust))
+    visit = _visit_column(change, together, visits)
+    wanted = [name for name in (column, *adjust, visit) if name is not None]
+    rows, remarks = with_measures(given, model, wanted)
     notes += remarks
-    if not given.columns and not rows.find(column):
+    if wanted and not given.columns and not rows.find(wanted[0]):
         remedy = "Give --table, a CSV file with a subject or file column."
         raise InputError("model", "No covariates were saved with it.", remedy)
-    used = [column_name(rows, name) for name in (column, *adjust)]
+    used = [column_name(rows, name) for name in wanted]
     if len(set(used)) < len(used):
         raise InputError(listing(used), "A column is given twice.", "Give each column once.")
     forced = dict.fromkeys(rows.columns[len(given.columns) :], False)
-    forced |= {column_name(rows, name): True for name in (*categorical, *used[: bool(groups)])}
+    # The groups that are asked for, by column.
+    orders = {used[at]: own for at, own in ((0, groups), (-1, visits)) if own and used}
+    forced |= {
+        column_name(rows, name): True for name in (*categorical, *orders, *filter(None, [together]))
+    }
     forced |= {column_name(rows, name): False for name in continuous}
     cells = {name: rows.column(name) for name in used}
     blocking = None
     if block is not None or not independent:
         blocking = block_column(given, block, used, notes)
+    if visit and not blocking:
+        remedy = "Give --block, the column that says which shapes are of one patient."
+        raise InputError(f'Column "{used[-1]}"', "No two subjects are known to be paired.", remedy)
 
-    left_out = _not_in_groups(model, used[0], cells[used[0]], groups)
+    left_out: dict[str, str] = {}
+    for name, order in orders.items():
+        left_out |= _not_in_groups(model, name, cells[name], order)
     needed = [*cells.items(), *([blocking] if blocking else [])]
     gaps = _gaps(model, rows, needed, set(absent), left_out)
-    copies = StudyCopies.of(model, cells, blocking and blocking[1], gaps, left_out)
+    copies = StudyCopies.of(
+        model, cells or {"": ("",) * len(model.names)}, blocking and blocking[1], gaps, left_out
+    )
     gaps = {name: gap for name, gap in gaps.items() if name not in copies.left_out}
+    if visit:
+        shapes = zip(model.names, cells[used[-1]], copies.blocks, strict=True)
+        gone = gaps | left_out | copies.left_out
+        unpaired = incomplete([each for each in shapes if each[0] not in gone], bool(together))
+        gaps |= dict.fromkeys(unpaired, f'no shape at another "{used[-1]}"')
     if (gaps or copies.conflicts) and not skip_missing:
         remedy = "Fill in the table, or use --skip-missing to go on without them."
-        incomplete = (
+        lacking = (
             Problem(str(rows.path), f"There is {gap} for {listing(names)}.", remedy)
             for gap, names in _by_reason(gaps).items()
         )
-        raise InputError.of([*incomplete, *copies.conflicts])
+        raise InputError.of([*lacking, *copies.conflicts])
     left_out |= gaps | copies.left_out
     for reason, names in _by_reason(left_out).items():
         notes.append(f"Left out, {reason}: {counted(len(names), 'subject')} ({listing(names)}).")
 
     chosen = [index for index, name in enumerate(model.names) if name not in left_out]
     names = [model.names[index] for index in chosen]
-    variables = []
-    for name in used:
-        own = [cells[name][index] for index in chosen]
-        if len(set(map(group_key, own))) < 2:
-            cause = f"It does not vary among the {counted(len(own), 'subject')} in the analysis."
-            raise InputError(f'Column "{name}"', cause, "Choose a column that does.")
-        if not forced.get(name, holds_groups(name, own)):
-            variables.append(as_numbers(name, own, names))
-            continue
-        if name == used[0] and (empty := _unused(groups, own)):
-            raise InputError(empty[0], "This group has no subjects left.", "Fill in the table.")
-        variables.append(as_groups(name, own, groups if name == used[0] else ()))
-        if name not in forced and len(variables[-1].groups) > 2 and all(map(is_number, own)):
-            notes.append(f'The numbers in "{name}" are read as groups; --continuous overrules it.')
+    variables = [
+        _variable(
+            e, [cells[e][at] for at in chosen], names, forced.get(e), orders.get(e, ()), notes
+        )
+        for e in used
+    ]
     blocks = blocking and as_groups(blocking[0], [copies.blocks[index] for index in chosen])
     if blocks and len(blocks.groups) == len(chosen):
         blocks = None
@@ -138,12 +180,54 @@ def plan_study(
             f'"{blocks.name}" marks repeated measures, so it was used as --block. '
             "If the subjects are unrelated, use --independent."
         )
-    variable, *others = variables
+    by_patient = None
+    if visit and blocks:
+        by_patient = Visits.of(variables.pop(), blocks, bool(together))
+        variables = [by_patient.at_first(each, notes) for each in variables]
+        names, blocks = list(blocks.groups), None
+    variable, *others = variables or [Variable("", np.zeros(len(names)))]
     study = Study(
-        np.array(chosen), tuple(names), variable, tuple(others), blocks, tuple(notes), left_out
+        np.array(chosen),
+        tuple(names),
+        variable,
+        tuple(others),
+        blocks,
+        tuple(notes),
+        left_out,
+        by_patient,
     )
     _check_group_sizes(study)
     return study
+
+
+def _variable(
+    name: str,
+    cells: Sequence[str],
+    subjects: Sequence[str],
+    is_groups: bool | None,
+    order: Sequence[str],
+    notes: list[str],
+) -> Variable:
+    """A column's `cells` as groups or numbers. They decide that if `is_groups` is None."""
+    if len(set(map(group_key, cells))) < 2:
+        cause = f"It does not vary among the {counted(len(cells), 'subject')} in the analysis."
+        raise InputError(f'Column "{name}"', cause, "Choose a column that does.")
+    if not (holds_groups(name, cells) if is_groups is None else is_groups):
+        return as_numbers(name, cells, subjects)
+    if empty := _unused(order, cells):
+        raise InputError(empty[0], "This group has no subjects left.", "Fill in the table.")
+    variable = as_groups(name, cells, order)
+    if is_groups is None and len(variable.groups) > 2 and all(map(is_number, cells)):
+        notes.append(f'The numbers in "{name}" are read as groups; --continuous overrules it.')
+    return variable
+
+
+def _visit_column(change: str | None, together: str | None, visits: Sequence[str]) -> str | None:
+    if change and together:
+        raise InputError("together", "It cannot be given with change.", "Choose one of them.")
+    if visits and not (change or together):
+        raise InputError("visits", "They mean nothing without --change.", "Name their column.")
+    return change or together or None
 
 
 def _not_in_groups(

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...analyse.statistics.study import Study
 from ...errors import MissingPackageError
 from ...io.meshes.writer import write_mesh
 from ...io.tables.writer import write_json
 from ...shapes import Array, Cells
+from ...wording import counted
 from ..report.page import Page, Table, write_page
+
+if TYPE_CHECKING:
+    # It needs scipy, which `predict` does not.
+    from ...analyse.statistics.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +68,7 @@ def study_values(study: Study) -> dict[str, Any]:
         "groups": group_sizes(study),
         "block": study.blocks and study.blocks.name,
         "blocks": study.blocks and len(study.blocks.groups),
+        "visits": study.visits and study.visits.title,
         "left_out": study.left_out,
     }
 
@@ -71,6 +76,20 @@ def study_values(study: Study) -> dict[str, Any]:
 def group_sizes(study: Study) -> dict[str, int]:
     variable = study.variable
     return {name: int((variable.values == at).sum()) for at, name in enumerate(variable.groups)}
+
+
+def row_count(study: Study) -> str:
+    """How many were analysed, such as "60 subjects"."""
+    return counted(len(study.names), "individual" if study.visits else "subject")
+
+
+def unit_suffix(unit: str) -> str:
+    """The end of the name of a column in this unit.
+
+    >>> unit_suffix("%"), unit_suffix("mm"), unit_suffix("")
+    ('_percent', '_mm', '')
+    """
+    return f"_{unit}".replace("%", "percent") if unit else ""
 
 
 def left_out_tables(study: Study) -> list[Table]:
