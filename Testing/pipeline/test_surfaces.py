@@ -147,7 +147,7 @@ def test_separate_pieces_make_one_joint_model_and_are_matched_by_place():
     assert np.abs([fitted.points[pieces == p].mean(0) for p in range(3)] - centres[0]).max() < 7
 
 
-def test_touching_labels_are_separate_structures():
+def test_touching_labels_share_the_points_of_their_border(tmp_path):
     def halves(cut):
         def part(sign):
             return solids.mask(
@@ -158,12 +158,19 @@ def test_touching_labels_are_separate_structures():
 
         return part(-1), part(1)
 
-    cuts = [-5.5, -3.5, -7.5]
-    model = build([halves(cut) for cut in cuts])
-    pieces = piece_numbers(model.cells.triangles)
-    for member, cut in zip(model.members, cuts, strict=True):
-        assert member.points[pieces == 0, 0].max() == pytest.approx(cut, abs=0.3)
-        assert member.points[pieces == 1, 0].min() == pytest.approx(cut, abs=0.3)
+    cuts = [-5.5, -3.5, -7.5, -2.5]
+    build([halves(cut) for cut in cuts[:3]], points=700).save(tmp_path / "model.ssm")
+    model = ssm.load_model(tmp_path / "model.ssm")
+    left, right = (model.cells.surface_of(each) for each in range(2))
+    border = np.intersect1d(left, right)
+    assert len(model.mean) == 700 and len(border) > 40
+    fitted = ssm.fit(model, cohort([halves(cuts[3])]), ssm.Workers(1))
+    for member, cut in zip([*model.members, *fitted], cuts, strict=True):
+        assert np.abs(member.points[border, 0] - cut).mean() < 0.3
+        assert member.measures["folds"] == 0
+        for cells, label in zip((left, right), halves(cut), strict=True):
+            volume = abs(enclosed_volume(member.points, cells))
+            assert volume == pytest.approx(label.voxels.sum(), rel=0.05)
 
 
 def test_a_large_second_piece_is_reported_and_a_missing_one_refused():

@@ -27,7 +27,11 @@ from .voting import divide_among, majority_solid
 
 
 def consensus(
-    meshes: Sequence[FeatureMesh], reference: FeatureMesh, topology: Topology, points: int, workers: Workers
+    meshes: Sequence[FeatureMesh],
+    reference: FeatureMesh,
+    topology: Topology,
+    points: int,
+    workers: Workers,
 ) -> FeatureMesh:
     """A fine mesh of the mean of posed `meshes`, with a manifold part for each structure.
 
@@ -36,7 +40,7 @@ def consensus(
     """
     most, kernels = tuning.VOTERS if topology.by_consensus else tuning.SIMPLE_VOTERS
     voters, touching = meshes[:most], topology.touching
-    warp = Warp(reference, kernels, in_one_space=touching)
+    warp = Warp(reference, kernels, in_one_space=touching, intricate=topology.intricate)
     warped = workers.map("Averaging", warp.onto, [each.dense_cloud for each in voters])
     mean = np.mean(warped, 0)
     at_mean = [
@@ -72,7 +76,7 @@ def consensus(
         np.vstack([each.normals for each in voters])[order],
         np.concatenate([each.parts for each in voters])[order],
     )
-    vertices = Warp(blurred, most_kernels=0).settle(vertices, pooled)
+    vertices = Warp(blurred, 0, intricate=topology.intricate).settle(vertices, pooled)
     return replace(blurred, values=vertex_features(vertices, triangles))
 
 

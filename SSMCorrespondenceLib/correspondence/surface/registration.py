@@ -51,9 +51,14 @@ class Warp:
         self,
         template: FeatureMesh,
         most_kernels: int = tuning.WARP_KERNELS[-1],
+        *,
         in_one_space: bool = False,
+        intricate: bool = False,
     ) -> None:
-        """Each part has kernels of its own, unless the parts are welded or `in_one_space`."""
+        """Each part has kernels of its own, unless the parts are welded or `in_one_space`.
+
+        Subjects that are `intricate` have detail that the template lacks, and that is ignored.
+        """
         self.template = template
         vertices, cells = template.vertices, template.triangles
         self._size = float(np.sqrt(triangle_areas(vertices, cells).sum()))
@@ -62,7 +67,7 @@ class Warp:
         self._levels = list(map(_compact, _bases(places, most_kernels)))
         self._openings = opening_vertices(cells) if template.manifold else []
         self._order = template.shuffled
-        self._outlier_gaps = tuning.TOUCHING_OUTLIER_GAPS if together else tuning.OUTLIER_GAPS
+        self._outlier_gaps = tuning.INTRICATE_OUTLIER_GAPS if intricate else tuning.OUTLIER_GAPS
 
     def onto(self, subject: Cloud, openings: Sequence[Array] = ()) -> Array:
         """(N, 3) the template's vertices, displaced to lie close to the posed subject.

@@ -16,20 +16,24 @@ from .registration import Warp
 
 @dataclass(frozen=True, eq=False)
 class Skin:
-    """A manifold `mesh` of the mean shape at unit size, and the points' `locations` on it."""
+    """A manifold `mesh` of the mean shape at unit size, and the points' `locations` on it.
+
+    That of an `intricate` cohort is finer than the points.
+    """
 
     mesh: FeatureMesh
     locations: BarycentricPoints
+    intricate: bool = True
 
     @classmethod
     def of(cls, template: FeatureMesh) -> Skin:
         """The mesh of the working points themselves."""
         numbers = np.arange(len(template.values))
-        return cls(template, BarycentricPoints.at_vertices(template.triangles, numbers))
+        return cls(template, BarycentricPoints.at_vertices(template.triangles, numbers), False)
 
     @cached_property
     def warp(self) -> Warp:
-        return Warp(self.mesh)
+        return Warp(self.mesh, intricate=self.intricate)
 
     def arrays(self) -> dict[str, Array]:
         """For the model file."""

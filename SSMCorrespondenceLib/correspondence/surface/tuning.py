@@ -53,8 +53,8 @@ MATCHES_PER_KERNEL, LEAST_MATCHES = 6, 600
 """Points of each shape that are matched in a round. Broad kernels need only a few."""
 MATCHING_SLACK = 0.5
 """Share by which a match may be further than the nearest. It saves time and costs no accuracy."""
-OUTLIER_GAPS, TOUCHING_OUTLIER_GAPS = 2.3, 10.0
-"""Times the median gap, at which a match counts a quarter. A horn must not be taken for noise."""
+OUTLIER_GAPS, INTRICATE_OUTLIER_GAPS = 10.0, 2.3
+"""Times the median gap, at which a match counts a quarter. Horns and tumours must be followed."""
 MATCH_DRAG = 0.02
 """Weight of a gap along the surface beside one across it, so that the template can slide."""
 OPENING_PULL, LANDMARK_PULL = 3.0, 1.0
