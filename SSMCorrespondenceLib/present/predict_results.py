@@ -22,7 +22,6 @@ from ..wording import counted
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .report.page import Page, Section, Table
-from .report.shape_view import Colouring, shape_view
 
 _MOST_SHOWN, _MOST_EXPLAINED = 50, 20
 
@@ -96,6 +95,9 @@ def displaced_mesh(source: Classifier | ShapeModel, name: str, title: str, step:
 def _prediction_page(
     classifier: Classifier, summary: Sequence[str], table: Table, meshes: Sequence[Mesh]
 ) -> Page:
+    # Imported here because it needs scipy, which a prediction without a report does not.
+    from .report.shape_view import Colouring, shape_view
+
     colourings = [
         Colouring(mesh.views[0][0], mesh.arrays["signed_displacement"], "mm", signed=True)
         for mesh in meshes[:_MOST_SHOWN]

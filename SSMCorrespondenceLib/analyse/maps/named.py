@@ -33,8 +33,9 @@ class MapKind:
         compute: gives (S, N) values or (S, N, 3) vectors, with NaN where there is none.
         title: what a sentence calls it; {} stands for the request's argument.
         unit: of the values; empty if that is not known.
-        is_ratio: whether its logarithm is analysed, so that differences are percentages.
-        is_difference: whether zero means no difference, so that its mean is worth a test.
+        is_ratio: whether its logarithm is analysed, so that differences are percentages. Only such
+            a map has the unit "%".
+        is_asymmetry: whether it compares two sides, so that it has an index, and a mean to test.
         follows_size: whether it heeds the request's `keeps_size`.
         is_length: whether it is a distance within one subject, and no departure from another shape.
         qualifier: what follows the title if there is an argument.
@@ -44,7 +45,7 @@ class MapKind:
     title: str
     unit: str = ""
     is_ratio: bool = False
-    is_difference: bool = False
+    is_asymmetry: bool = False
     follows_size: bool = False
     is_length: bool = False
     qualifier: str = ""
@@ -53,7 +54,7 @@ class MapKind:
 MAPS = {
     "shape": MapKind(displacement, "shape", "mm", follows_size=True),
     "area": MapKind(local_area, "local area", "%", is_ratio=True, follows_size=True),
-    "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_difference=True, follows_size=True),
+    "asymmetry": MapKind(asymmetry, "asymmetry", "mm", is_asymmetry=True, follows_size=True),
     "thickness": MapKind(
         thickness,
         "thickness",
