@@ -31,7 +31,8 @@ def cohort(name):
     labels = DATA / name / "labels"
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
-        timing = timed("build", labels, "--out", out, "--separate", "--points", 3072)
+        inputs = table if (table := DATA / name / "subjects.csv").exists() else labels
+        timing = timed("build", inputs, "--out", out, "--separate", "--points", 3072)
         model, seconds = ssm.load_model(out), stages(out)
     members, cells = model.members, model.cells
     print(f"{name}: {len(members)} subjects, {timing}\n  {seconds}")
