@@ -91,16 +91,17 @@ class MeshWalker:
         return cls(vertices.astype(dtype), triangles, slopes, twin // 3, unfolding)
 
     @classmethod
-    def joined(cls, parts: Sequence[MeshWalker]) -> MeshWalker:
-        vertices, triangles = joined([(part.vertices, part.triangles) for part in parts])
-        firsts = np.cumsum([0, *(len(part.triangles) for part in parts[:-1])])
-        beyond = [
-            np.where(part.beyond < 0, -1, part.beyond + first)
-            for part, first in zip(parts, firsts, strict=True)
-        ]
-        slopes = np.concatenate([part.slopes for part in parts])
-        unfolding = np.concatenate([part.unfolding for part in parts])
-        return cls(vertices, triangles, slopes, np.concatenate(beyond), unfolding)
+    def joined(cls, meshes: Sequence[tuple[Array, Array]], dtype: DTypeLike) -> MeshWalker:
+        """Of several (vertices, triangles), which are worked through one by one to save memory."""
+        vertices, triangles = joined(list(meshes))
+        slopes, unfolding = (np.empty((n * len(triangles), 3, 3), dtype) for n in (1, 3))
+        beyond, first = np.empty(triangles.size, np.intp), 0
+        for mesh in meshes:
+            part, last = cls.of(*mesh, dtype), first + len(mesh[1])
+            slopes[first:last], unfolding[3 * first : 3 * last] = part.slopes, part.unfolding
+            beyond[3 * first : 3 * last] = np.where(part.beyond < 0, -1, part.beyond + first)
+            first = last
+        return cls(vertices.astype(dtype), triangles, slopes, beyond, unfolding)
 
     def positions(self, locations: BarycentricPoints) -> Array:
         """(K, 3) the coordinates of barycentric points, in the frame of the vertices."""

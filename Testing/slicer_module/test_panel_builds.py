@@ -26,8 +26,9 @@ def test_separate_labels_stay_two_structures(host, panel, logic):
     panel["Inputs"].ui.separateBox.click()
     build(host, panel, "Label maps", 160)
     model = logic.model
-    # Each closed piece without a handle adds two to Euler's characteristic.
-    assert len(model.mean) - len(model.cells.triangles) / 2 == 4
+    for triangles in map(model.cells.surface_of, range(2)):
+        # Euler's characteristic is two for a closed piece without a handle.
+        assert len({*triangles.ravel()}) - len(triangles) / 2 == 2
     assert specimens.drawn(host.threeD.pixels()).mean() > 0.05
 
 

@@ -21,6 +21,7 @@ _NAMED = "named after subjects"
 class CarrySection(AnalysisSection):
     design = "Carry"
     commands = ("carry", "measure")
+    _names: tuple[str, ...] = ()
 
     def setup(self) -> None:
         super().setup()
@@ -35,7 +36,8 @@ class CarrySection(AnalysisSection):
         self.on(self.ui.suggestButton.clicked, self._suggest)
 
     def modelChanged(self, results: Results | None) -> None:
-        names = {name: name for name in results.model.names} if results else {}
+        self._names = results.model.names if results else ()
+        names = {name: name for name in self._names}
         self.source.offer({None: _("Automatic"), "mean": _("The mean"), **names})
 
     def sceneChanged(self) -> None:
@@ -57,8 +59,7 @@ class CarrySection(AnalysisSection):
         self.analyse(partial(self.logic.startCarry, marks, self.source.value, **reach))
 
     def _markedSubjects(self) -> list[Node]:
-        results = Results.current()
-        subjects = SubjectNames(results.model.names if results else ())
+        subjects = SubjectNames(self._names)
         lists = candidates("vtkMRMLMarkupsFiducialNode")
         return [node for node in lists if subjects.match(node.GetName())[1]]
 

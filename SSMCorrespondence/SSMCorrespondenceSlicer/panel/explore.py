@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from SSMCorrespondenceLib.frontend import counted
 from SSMCorrespondenceLib.viewing import DEPTHS, kinds_of
 
-from ..scene import shape, sources
+from ..scene import shape, smoothing, sources
 from ..scene.results import Results
 from .choices import Choice
 from .section import Section, Widget, loadDesignerFile
@@ -62,6 +62,9 @@ class ExploreSection(Section):
         ui.structureBox.setVisible(len(names) > 1)
         ui.hideBox.setVisible(bool(sources.coveringInputs(results)))
         self._useModes(results)
+        # A saved scene holds the shape's own mesh, but not how it is drawn.
+        if node := results.find("shape"):
+            smoothing.drawSmooth(node, model)
 
     def refresh(self, results: Results | None) -> None:
         if not results:

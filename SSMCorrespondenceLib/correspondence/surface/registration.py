@@ -66,6 +66,7 @@ class Warp:
         places = vertices if together else with_parts_apart(vertices, template.parts)
         self._levels = list(map(_compact, _bases(places, most_kernels)))
         self._openings = opening_vertices(cells) if template.manifold else []
+        self._stiffness = tuning.WARP_STIFFNESS * (tuning.TOUCHING_STIFFNESS if together else 1)
         self._order = template.shuffled
         self._outlier_gaps = tuning.INTRICATE_OUTLIER_GAPS if intricate else tuning.OUTLIER_GAPS
 
@@ -79,7 +80,7 @@ class Warp:
         for number, level in enumerate(self._levels, 1):
             # Broad kernels are fitted again with the narrow ones, whose matches are the truer.
             basis, kernels = sparse.hstack(self._levels[:number], "csr"), level.shape[1]
-            ridge = np.vstack([ridge, _ridge(kernels)])
+            ridge = np.vstack([ridge, self._ridge(kernels)])
             coefficients = np.pad(coefficients, ((0, kernels), (0, 0)))
             pulls_at = self._matcher(subject, openings, kernels)
             for _ in range(tuning.WARP_ROUNDS[min(number, len(tuning.WARP_ROUNDS)) - 1]):
@@ -96,12 +97,16 @@ class Warp:
         ties = welding.ties if welding else np.arange(len(points))
         average = neighbour_average(ties[self.template.triangles])
         basis, kernels = _compact(average[ties] @ average), average.shape[0]
-        pulls_at, ridge = self._matcher(subject, openings, kernels), _ridge(kernels)
+        pulls_at, ridge = self._matcher(subject, openings, kernels), self._ridge(kernels)
         rest, coefficients = points, np.zeros((kernels, 3), np.float32)
         for _ in range(tuning.SETTLING_ROUNDS):
             coefficients = _solve(basis, pulls_at(points), rest, ridge, coefficients)
             points = rest + basis @ coefficients
         return points
+
+    def _ridge(self, kernels: int) -> Array:
+        """(K, 1) what a squared coefficient costs in a level of so many kernels."""
+        return np.full((kernels, 1), self._stiffness * kernels**-0.5, np.float32)
 
     def _matcher(
         self, subject: Cloud, openings: Sequence[Array], kernels: int
@@ -163,11 +168,6 @@ def _compact(basis: sparse.csr_array) -> sparse.csr_array:
     """In half the bytes, which are sent to every worker and read in every step."""
     arrays = basis.data.astype(np.float32), basis.indices.astype("i4"), basis.indptr.astype("i4")
     return sparse.csr_array(arrays, basis.shape)
-
-
-def _ridge(kernels: int) -> Array:
-    """(K, 1) what a squared coefficient costs in a level of so many kernels."""
-    return np.full((kernels, 1), tuning.WARP_STIFFNESS * kernels**-0.5, np.float32)
 
 
 def _keys(points: Array, normals: Array, parts: Array) -> Array:

@@ -26,26 +26,33 @@ def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, i
     (triangles, sides), points = welding.welded, points.copy()
     average = neighbour_average(triangles)
     sheets = [_sheet(triangles, sides, pair) for pair in np.unique(sides, axis=0)]
+    by_sheet = [(sides == pair).all(1) for pair in np.unique(sides, axis=0)]
     moved = np.ones(len(points), bool)
     for done in range(tuning.MOST_LIFTING_ROUNDS + 1):
         for sheet in sheets:
             _keep_clear(points, moved, *sheet, spacing)
         among = np.asarray(moved[triangles].any(1)) if done else None
         faulty = crossing_triangles(points, triangles, among)
-        faulty[welding.welded_numbers[_folded(points[welding.ties], welding.cells)]] = True
-        if not faulty.any() or done == tuning.MOST_LIFTING_ROUNDS:
-            break
+        for own in by_sheet:
+            faulty[own] |= _folded(points, triangles[own])
         moved = np.isin(np.arange(len(points)), triangles[faulty])
         # A fault that lasts needs more room.
         for _ in range(done // tuning.LIFTING_PATIENCE):
             moved = average @ moved > 0
+        # An edge so sharp that a structure seems folded there is no fault, but is blunted a little.
+        if done < tuning.BLUNTING_ROUNDS:
+            corners = welding.ties[welding.cells[_folded(points[welding.ties], welding.cells)]]
+            sharp = np.isin(np.arange(len(points)), corners)
+            moved |= average @ sharp > 0 if done >= tuning.LIFTING_PATIENCE else sharp
+        if not moved.any() or done == tuning.MOST_LIFTING_ROUNDS:
+            break
         for _ in range(2):
             points[moved] = average[moved] @ points
     return points, int(faulty.sum())
 
 
 def _folded(vertices: Array, cells: Array) -> Array:
-    """(U,) whether a triangle faces against its structure's surface at its corners."""
+    """(U,) whether a triangle faces against the surface of these `cells` at its corners."""
     around = vertex_normals(vertices, cells)[cells].sum(1)
     return np.einsum("td,td->t", area_vectors(vertices, cells), around) <= 0
 

@@ -36,7 +36,7 @@ class SurfacePoints:
     ) -> SurfacePoints:
         """From each subject's (vertices, triangles), (V, C) values and points on that mesh."""
         firsts = np.cumsum([0, *(len(triangles) for _, triangles in meshes[:-1])])
-        walker = MeshWalker.joined([MeshWalker.of(*mesh, dtype) for mesh in meshes])
+        walker = MeshWalker.joined(meshes, dtype)
         everywhere = BarycentricPoints(
             np.concatenate(
                 [own.triangle + first for own, first in zip(locations, firsts, strict=True)]

@@ -160,4 +160,7 @@ class TemplateMesh:
     def level_starter(
         self, placement: SurfacePoints
     ) -> Callable[[SurfacePoints, Level], tuple[SurfacePoints, bool]]:
+        if self._intricate:
+            # A skin has no cleft that its own template lacks, so nothing can be left bare.
+            return lambda placement, _: (placement, True)
         return Coverage(placement, self.spacing).start_level

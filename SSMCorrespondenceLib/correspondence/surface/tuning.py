@@ -45,6 +45,8 @@ WARP_ROUNDS, SETTLING_ROUNDS = (2, 3, 3, 3, 3, 1), 3
 """Rounds of matching: for the affine map and each level, and then along the mesh."""
 WARP_STIFFNESS = 0.00036
 """A squared coefficient's cost beside the mean squared gap, over the root of its level's size."""
+TOUCHING_STIFFNESS = 8
+"""Times that, for structures that touch. A softer warp tangles a cavity that has nearly closed."""
 SOLVER_STEPS = 6
 """Of conjugate gradients. The next round's matches change the problem more than further steps."""
 MATCHING_NORMAL_SCALE, PROJECTING_NORMAL_SCALE = 0.035, 0.02
@@ -136,6 +138,8 @@ RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 20, 40
 """Limits on the work for one fold. A subject that keeps a fold is flagged."""
 LIFTING_PATIENCE = 4
 """Rounds of lifting after which one more ring of points is smoothed."""
+BLUNTING_ROUNDS = 12
+"""Rounds in which the knife edges of welded structures are smoothed. More would shrink them."""
 LEAST_GAP = 0.2
 """Spacings that are left between the two faces of a part that a subject lacks."""
 SEPARATING_REACH = 1.5
