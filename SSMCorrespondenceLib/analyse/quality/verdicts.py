@@ -169,6 +169,10 @@ class _Cohort:
             {text: n for text, n in sorted(counts.items()) if n >= least and text not in DOUBTS},
         )
 
+    def is_blunt_end(self, structure: str, percent: float) -> bool:
+        """In thick slices every label ends bluntly, and a face like the others' is not a cut."""
+        return percent < min(_TIMES_USUAL * self.medians.get((_END, structure), 0), _CUT.ceiling)
+
     def findings(self, member: Member) -> Iterator[_Finding]:
         if folds := int(member.measures.get("folds", 0)):
             subject = (
@@ -178,9 +182,7 @@ class _Cohort:
         excused = set(self.warnings)
         for structure, measures in structures_in(member.measures).items():
             checks = [each for each in _CHECKS if each.measure in measures]
-            # In thick slices every label ends bluntly, and an end like the others' is not cut.
-            blunt = min(_TIMES_USUAL * self.medians.get((_END, structure), 0), _CUT.ceiling)
-            if measures.get(_CUT.measure, np.inf) < blunt:
+            if self.is_blunt_end(structure, measures.get(_CUT.measure, np.inf)):
                 excused.add(about(structure, CUT_BY_BORDER))
                 checks.remove(_CUT)
             for check in checks:
@@ -229,7 +231,8 @@ def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
     findings = []
     for check in _CHECKS:
         for (measure, structure), median in cohort.medians.items():
-            if measure == check.measure and median > check.floor:
+            is_blunt = check is _CUT and cohort.is_blunt_end(structure, median)
+            if measure == check.measure and median > check.floor and not is_blunt:
                 own = [structures_in(each.measures).get(structure, {}) for each in model.members]
                 typical = float(np.median([each.get(measure, 0) for each in own]))
                 fault = f"The typical subject: {about(structure, check.fault(typical))}"

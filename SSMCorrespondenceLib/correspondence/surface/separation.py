@@ -42,8 +42,7 @@ def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, i
         # An edge so sharp that a structure seems folded there is no fault, but is blunted a little.
         if done < tuning.BLUNTING_ROUNDS:
             corners = welding.ties[welding.cells[_folded(points[welding.ties], welding.cells)]]
-            sharp = np.isin(np.arange(len(points)), corners)
-            moved |= average @ sharp > 0 if done >= tuning.LIFTING_PATIENCE else sharp
+            moved[corners] = True
         if not moved.any() or done == tuning.MOST_LIFTING_ROUNDS:
             break
         for _ in range(2):

@@ -138,7 +138,7 @@ RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 20, 40
 """Limits on the work for one fold. A subject that keeps a fold is flagged."""
 LIFTING_PATIENCE = 4
 """Rounds of lifting after which one more ring of points is smoothed."""
-BLUNTING_ROUNDS = 12
+BLUNTING_ROUNDS = 5
 """Rounds in which the knife edges of welded structures are smoothed. More would shrink them."""
 LEAST_GAP = 0.2
 """Spacings that are left between the two faces of a part that a subject lacks."""
