@@ -125,6 +125,9 @@ def _volume_change(points, cells, known):
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
+    if len(cells.sides):
+        own = [volume(points, cells.surface_of(n)) for n in range(len(cells.names))]
+        return np.abs(np.divide(own, known.volumes) - 1).max()
     if not known.volumes or 2 * len(cells.edges) != 3 * len(cells.triangles):
         return 0
     links = coo_array((np.ones(len(cells.edges)), cells.edges.T), (len(points),) * 2)

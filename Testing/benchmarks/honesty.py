@@ -54,6 +54,7 @@ COHORTS = {
     "hip": (read(DATA / "hip/meshes", by_landmarks), {}),
     "ankle": (read(DATA / "ankle/subjects.csv", by_scanner), {}),
     "teeth": (read(DATA / "teeth/meshes", by_landmarks), {}),
+    "skull": (read(DATA / "skull/meshes", by_landmarks), {}),
     "heart": (read(DATA / "heart/subjects.csv", by_labels), {}),
     "prostate": (read(DATA / "prostate/labels", by_scanner), {}),
     "prostate zones": (

@@ -139,3 +139,10 @@ def test_a_thin_plate_gets_more_points_unless_their_number_is_given():
     free, given = (ssm.build(plates, workers=ONE, method="even", points=n) for n in (None, 1024))
     assert (len(free.mean), len(given.mean)) == (2048, 1024)
     assert "2,048 points" in free.record["reason"] and "points" not in given.record["reason"]
+
+
+def test_a_plate_too_thin_for_a_vote_is_still_modelled_to_its_edge():
+    plates = [solids.ellipsoid((25 + n, 18, 0.12)) for n in range(2)]
+    model = ssm.build(solids.cohort(plates), workers=ONE, domain="free", method="even", points=1024)
+    assert genus(model.cells.triangles) == 0
+    assert np.abs(model.members[0].points).max(0)[:2] == pytest.approx([25, 18], abs=1)

@@ -15,6 +15,7 @@ from ...io.tables.variables import as_groups, group_key, holds_groups, missing_c
 from ...model import ShapeModel
 from ...shapes import Array
 from ...wording import counted
+from ..maps.alignment import aligned_shapes
 from ..measures.sizes import unit_notes
 from ..statistics.covariates import column_name, covariate_table, with_measures
 
@@ -93,9 +94,6 @@ def _sized(model: ShapeModel, chosen: Array, same_size: bool) -> tuple[Array, st
     shapes = model.aligned[chosen]
     if model.alignment == "similarity" and same_size:
         return shapes, "with size removed"
-    members = [model.members[at] for at in chosen]
     if model.alignment == "similarity" and unit_notes(model.members):
         return shapes, "with size removed, since the subjects' scales do not agree"
-    scales = np.array([model.pose(each.points, each.mirrored).scale for each in members])
-    centre = model.mean.mean(0)
-    return centre + (shapes - centre) / scales[:, None, None], "at true size"
+    return aligned_shapes(model, chosen, keeps_size=True), "at true size"

@@ -13,17 +13,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...geometry.connectivity import joined, without_unused
+from ...geometry.connectivity import boundary_vertices, genus, joined, piece_numbers, without_unused
 from ...geometry.measures import vertex_areas
 from ...preprocess.pose.rigid_search import Cloud
 from ...preprocess.surface.feature_mesh import FeatureMesh, vertex_features, with_parts_apart
 from ...preprocess.surface.shared_topology import Topology
-from ...preprocess.surface.topology import capped, split_pieces, with_fewer_handles
 from ...runtime.workers import Workers
 from ...shapes import Array, Surface
 from . import tuning
 from .registration import Warp
-from .voting import divide_among, majority_solid
+from .voting import divide_among, majority_solid, nothing_in_common
 
 
 def consensus(
@@ -36,7 +35,7 @@ def consensus(
     """A fine mesh of the mean of posed `meshes`, with a manifold part for each structure.
 
     It has the detail that so many `points` can show. Structures that touch compete for each place,
-    and their parts are welded.
+    and their parts are welded. Plain solids that are too thin for a vote keep their `reference`.
     """
     most, kernels = tuning.VOTERS if topology.by_consensus else tuning.SIMPLE_VOTERS
     voters, touching = meshes[:most], topology.touching
@@ -60,8 +59,10 @@ def consensus(
         triangles, parts = welding.cells, welding.parts
     else:
         solids = [majority_solid(each, spacing) for each in structures]
-        if not topology.by_consensus:
-            solids = [with_fewer_handles(split_pieces(capped(solids[0])).outer[0], 0)]
+        if not (topology.by_consensus or _is_whole(solids[0], mean, spacing)):
+            return reference
+        if not all(len(each.triangles) for each in solids):
+            raise nothing_in_common()
         vertices, triangles = joined([(each.vertices, each.triangles) for each in solids])
         parts = np.repeat(np.arange(len(solids)), [len(each.vertices) for each in solids])
     marks = [each.landmarks for each in meshes if each.landmarks is not None]
@@ -78,6 +79,15 @@ def consensus(
     )
     vertices = Warp(blurred, 0, intricate=topology.intricate).settle(vertices, pooled)
     return replace(blurred, values=vertex_features(vertices, triangles))
+
+
+def _is_whole(solid: Surface, mean: Array, spacing: float) -> bool:
+    """Whether a vote gave one plain solid, and lost no thin part of the (N, 3) `mean` points."""
+    triangles = solid.triangles
+    if not len(triangles) or piece_numbers(triangles).any() or boundary_vertices(triangles).any():
+        return False
+    lost = KDTree(solid.vertices).query(mean)[0] > tuning.LOST_SPACINGS * spacing
+    return not genus(triangles) and bool(lost.mean() < tuning.MOST_LOST)
 
 
 def _part(subject: FeatureMesh, vertices: Array, part: int) -> Surface:

@@ -78,6 +78,8 @@ LEAST_ISLAND = 0.1
 """Share of a structure's largest piece, below which another is a speck of the vote."""
 SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
+LOST_SPACINGS, MOST_LOST = 1.5, 0.02
+"""A plain solid's vote fails if over that share of the typical subject lies so far from it."""
 CONSENSUS_EDGE = 0.4
 """Spacings. Shorter edges are collapsed, which leaves about four vertices to a working point."""
 

@@ -50,7 +50,7 @@ class _Grid:
 
 
 def majority_solid(surfaces: Sequence[Surface], spacing: float) -> Surface:
-    """The surface round what most of the `surfaces` enclose, for points at this `spacing`."""
+    """The surface, perhaps empty, round what most of the `surfaces` enclose, for a `spacing`."""
     grid = _Grid.round(surfaces, tuning.VOTING_STEP * spacing)
     vertices, triangles = isosurface(grid.vote(surfaces, tuning.VOTING_BLUR), tuning.SOLID_LEVEL)
     vertices = vertices * grid.step + grid.origin
@@ -59,7 +59,7 @@ def majority_solid(surfaces: Sequence[Surface], spacing: float) -> Surface:
     gaps = tree.query(vertices, distance_upper_bound=tuning.SUPPORT_STEPS * grid.step)[0]
     surface = clean_surface(Surface(vertices, triangles[np.isfinite(gaps)[triangles].all(1)]))[0]
     if not len(surface.triangles):
-        raise _nothing_in_common()
+        return surface
     vertices, triangles = joined([(e.vertices, e.triangles) for e in split_pieces(surface).outer])
     return Surface(*coarsen(vertices, triangles, tuning.CONSENSUS_EDGE * spacing))
 
@@ -96,13 +96,13 @@ def _labels(fields: Array) -> Array:
         pieces = ndimage.label(labels == label, NEIGHBOURS)[0]
         sizes = np.bincount(pieces.ravel())[1:]
         if not len(sizes):
-            raise _nothing_in_common()
+            raise nothing_in_common()
         stray |= np.append(False, sizes < tuning.LEAST_ISLAND * sizes.max())[pieces]
     if not stray.any():
         return labels
     return labels[tuple(ndimage.distance_transform_edt(stray, None, False, True))]
 
 
-def _nothing_in_common() -> InputError:
+def nothing_in_common() -> InputError:
     cause = "Its subjects have no shape in common."
     return InputError("The cohort", cause, "Check that they all show the same structures.")
