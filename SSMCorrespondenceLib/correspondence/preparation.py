@@ -74,9 +74,10 @@ class Core:
         return names.index(options.master) if options.master else None
 
     def prepare(self, options: Options, workers: Workers) -> list[Any]:
-        """The core's prepared subjects, in order."""
-        work = partial(_prepare, self.domain, self.shared, options)
-        return workers.map(self.domain.prepare_stage, work, list(self.surveys.items()))
+        """The core's prepared subjects, in order. Their surveys are given up, to save memory."""
+        work, tasks = partial(_prepare, self.domain, self.shared, options), [*self.surveys.items()]
+        self.surveys.update(dict.fromkeys(self.surveys))
+        return workers.map(self.domain.prepare_stage, work, tasks)
 
     def remarks(
         self, options: Options, workers: Workers, rejections: Rejections

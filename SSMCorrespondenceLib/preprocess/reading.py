@@ -27,7 +27,7 @@ from .units import unit_problems
 # The largest cohort that is opened at once. Further subjects can be fitted to its model.
 MOST_SUBJECTS = 50_000
 # Bytes of structures kept for the whole cohort. Larger subjects are read again when needed.
-_KEPT_BYTES = 300e6
+_KEPT_BYTES = 150e6
 # A mesh has about twice as many triangles as vertices, so it takes three times its vertices'
 # memory.
 _MESH_BYTES_PER_VERTEX_BYTE = 3

@@ -190,27 +190,30 @@ def _solve(
     basis: sparse.csr_array, pulls: _Pulls, rest: Array, ridge: Array, start: Array
 ) -> Array:
     """(K, 3) coefficients that best meet the `pulls`, by conjugate gradients from a `start`."""
-    rows = basis[pulls.owners]
-    normals, weights, drag = (
-        each.astype(np.float32).reshape(len(each), -1)
-        for each in (pulls.normals, pulls.weights, pulls.drag)
+    # All the pulls on one vertex are summed first, so that its kernels are read only once.
+    vertices, numbers = np.unique(pulls.owners, return_inverse=True)
+    summing = sparse.csr_array((pulls.weights, (numbers, np.arange(len(numbers)))))
+    metrics = pulls.normals[:, :, None] * pulls.normals[:, None] + np.multiply.outer(
+        pulls.drag, np.eye(3)
     )
-
-    def forces(gaps: Array) -> Array:
-        along = np.einsum("kd,kd->k", normals, gaps)[:, None]
-        return rows.T @ (weights * (normals * along + drag * gaps))
+    forces = summing @ np.einsum("kij,kj->ki", metrics, pulls.goals - rest[pulls.owners])
+    metrics = (summing @ metrics.reshape(-1, 9)).astype(np.float32)
+    rows = basis[vertices]
+    columns = rows.T
 
     def product(flat: Array) -> Array:
         coefficients = flat.reshape(-1, 3)
-        return (forces(rows @ coefficients) + ridge * coefficients).ravel()
+        pulled = np.einsum("kij,kj->ki", metrics.reshape(-1, 3, 3), rows @ coefficients)
+        return (columns @ pulled + ridge * coefficients).ravel()
 
-    diagonal = (rows.power(2).T @ (weights * (normals**2 + drag)) + ridge).ravel()
+    squares = sparse.csc_array((rows.data**2, rows.indices, rows.indptr), columns.shape)
+    diagonal = (squares @ metrics[:, ::4] + ridge).ravel()
     solution, _ = cg(
         LinearOperator((start.size,) * 2, product, dtype=np.float32),
-        forces((pulls.goals - rest[pulls.owners]).astype(np.float32)).ravel(),
+        (columns @ forces.astype(np.float32)).ravel(),
         start.ravel(),
         maxiter=tuning.SOLVER_STEPS,
-        M=sparse.diags_array(1 / diagonal),
+        M=LinearOperator((start.size,) * 2, lambda flat: flat / diagonal, dtype=np.float32),
     )
     return solution.reshape(-1, 3)
 
