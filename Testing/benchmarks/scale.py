@@ -1,6 +1,6 @@
 """Time and memory on many subjects, many points and large volumes.
 
-python Testing/benchmarks/scale.py [130] [1300] [core] [points] [volumes]
+python Testing/benchmarks/scale.py [skulls] [130] [1300] [core] [points] [volumes]
 """
 
 import sys
@@ -11,9 +11,12 @@ import numpy as np
 import SimpleITK as sitk
 from judging import DATA, HIPPOCAMPI, figures, folds, scored, stages, timed
 from scipy import ndimage
+from scipy.spatial.transform import Rotation
 
 import SSMCorrespondenceLib as ssm
 from SSMCorrespondenceLib.correspondence import tuning
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
+from SSMCorrespondenceLib.shapes import Cells
 
 
 def built(name, scratch, inputs, *more):
@@ -71,7 +74,26 @@ def volumes(scratch):
     built("21 labels in 512 x 512 x 500", scratch, sorted(scratch.glob("*.nii.gz")))
 
 
-CASES = {"130": real, "1300": warped, "core": core, "points": points, "volumes": volumes}
+def skulls(scratch):
+    """The twelve real ones, each several times under a smooth warp and in a random pose."""
+    rng, meshes = np.random.default_rng(0), sorted((DATA / "skull/meshes").glob("*.ply"))
+    for number in range(50):
+        (mesh,) = read_structures(ssm.Subject("skull", (meshes[number % len(meshes)],)))
+        waves = np.sin(mesh.vertices @ rng.normal(0, 0.2, (3, 4)) + rng.uniform(0, 6, 4))
+        warped = mesh.vertices + waves @ rng.normal(0, 0.15, (4, 3))
+        turned = Rotation.random(random_state=number).apply(warped)
+        ssm.Shape(turned, Cells(mesh.triangles)).save(scratch / f"s{number}.ply")
+    built("50 warped skulls", scratch, sorted(scratch.glob("*.ply")))
+
+
+CASES = {
+    "skulls": skulls,
+    "130": real,
+    "1300": warped,
+    "core": core,
+    "points": points,
+    "volumes": volumes,
+}
 
 if __name__ == "__main__":
     for case in sys.argv[1:] or CASES:
