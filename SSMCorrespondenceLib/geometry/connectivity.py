@@ -26,15 +26,20 @@ def twin_sides(triangles: Array, *, lone_pairs: bool = False) -> Array:
 
     With `lone_pairs`, it is also -1 where more than two triangles meet.
     """
-    starts, ends = side_ends(triangles)
-    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
-    order = _sorting_order(keys)
+    keys, order = _sides_by_edge(triangles)
     paired = np.flatnonzero(np.diff(keys[order]) == 0)
     if lone_pairs:
         paired = paired[(np.diff(paired, prepend=-2) > 1) & (np.diff(paired, append=len(keys)) > 1)]
     twins = np.full(len(keys), -1)
     twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
     return twins
+
+
+def _sides_by_edge(triangles: Array) -> tuple[Array, Array]:
+    """(3T,) a key that is the same for all sides along one edge, and the order that sorts it."""
+    starts, ends = side_ends(triangles)
+    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
+    return keys, _sorting_order(keys)
 
 
 def _sorting_order(keys: Array) -> Array:
@@ -52,9 +57,7 @@ def edge_sides(twins: Array) -> Array:
 
 def counted_edges(triangles: Array) -> tuple[Array, Array, Array]:
     """The (E,) two ends of each edge of any mesh, and how many triangles meet at it."""
-    starts, ends = side_ends(triangles)
-    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
-    order = _sorting_order(keys)
+    (starts, ends), (keys, order) = side_ends(triangles), _sides_by_edge(triangles)
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     counts = np.zeros(len(keys), np.intp)
     counts[np.maximum.reduceat(order, firsts)] = np.diff(firsts, append=len(keys))
@@ -67,10 +70,10 @@ def encloses_volume(triangles: Array) -> bool:
     return bool(len(triangles)) and not (counted_edges(triangles)[2] % 2).any()
 
 
-def boundary_vertices(triangles: Array, twins: Array | None = None) -> Array:
+def boundary_vertices(triangles: Array) -> Array:
     """(V,) whether each vertex lies on an open edge."""
     on_boundary = np.zeros(triangles.max() + 1, bool)
-    on_boundary[triangles.ravel()[(twin_sides(triangles) if twins is None else twins) < 0]] = True
+    on_boundary[boundary_sides(triangles)[0]] = True
     return on_boundary
 
 
@@ -130,6 +133,12 @@ def without_unused(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     used = np.zeros(len(vertices), bool)
     used[triangles] = True
     return vertices[used], (np.cumsum(used) - 1)[triangles]
+
+
+def without_collapsed(vertices: Array, triangles: Array) -> tuple[Array, Array]:
+    """The same mesh without the triangles that repeat a corner, or any vertex then unused."""
+    a, b, c = triangles.T
+    return without_unused(vertices, triangles.compress((a != b) & (b != c) & (c != a), 0))
 
 
 def joined(meshes: list[tuple[Array, Array]]) -> tuple[Array, Array]:

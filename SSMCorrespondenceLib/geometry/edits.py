@@ -13,7 +13,7 @@ from .connectivity import (
     following,
     side_ends,
     twin_sides,
-    without_unused,
+    without_collapsed,
 )
 from .measures import area_vectors, lengths, unit
 
@@ -82,8 +82,7 @@ def collapse_short_edges(
     """
     limits = np.full(len(vertices), shortest)
     merged = choose_collapses(vertices, triangles, limits, most, careful=careful)[triangles]
-    a, b, c = merged.T
-    return without_unused(vertices, merged.compress((a != b) & (b != c) & (c != a), 0))
+    return without_collapsed(vertices, merged)
 
 
 def choose_collapses(

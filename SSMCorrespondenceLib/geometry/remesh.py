@@ -4,7 +4,7 @@ import numpy as np
 
 from ..shapes import Array
 from .closest import locate_closest
-from .connectivity import boundary_sides, components, side_ends, without_unused
+from .connectivity import boundary_sides, components, side_ends, without_collapsed
 from .edits import collapse_short_edges, flip_to_delaunay, split_long_edges
 from .measures import sum_at_corners, triangle_areas, vertex_normals
 from .walker import BarycentricPoints, MeshWalker
@@ -72,11 +72,7 @@ def cluster(vertices: Array, triangles: Array, cell: float) -> tuple[Array, Arra
     within = keys[starts] == keys[ends]
     groups = components(len(vertices), starts[within], ends[within])
     sums = sum_at_corners(vertices, groups[:, None], groups.max() + 1)
-    merged = groups[triangles]
-    a, b, c = merged.T
-    return without_unused(
-        sums / np.bincount(groups)[:, None], merged[(a != b) & (b != c) & (c != a)]
-    )
+    return without_collapsed(sums / np.bincount(groups)[:, None], groups[triangles])
 
 
 def resample_mesh(

@@ -39,14 +39,10 @@ class Welding:
         return cls(cells.reshape(-1, 3), *np.divmod(vertices, count))
 
     @cached_property
-    def welded_numbers(self) -> Array:
-        """(U,) the number of each of the `cells` among the `welded` triangles."""
-        return np.unique(np.sort(self.ties[self.cells]), return_inverse=True, axis=0)[1].ravel()
-
-    @cached_property
     def welded(self) -> tuple[Array, Array]:
         """The triangles and sides that `of` takes. The part behind is the lower in number."""
-        owners, numbers = self.parts[self.cells[:, 0]], self.welded_numbers
+        owners = self.parts[self.cells[:, 0]]
+        numbers = np.unique(np.sort(self.ties[self.cells]), return_inverse=True, axis=0)[1].ravel()
         order = np.lexsort((owners, numbers))
         again = np.diff(numbers[order], prepend=-1) == 0
         first, second = order[~again], order[again]

@@ -23,9 +23,9 @@ def start_free(feature_mesh: FeatureMesh, skin: Skin, options: Options) -> Initi
 
     If that mesh was not repaired, or they fold on it beyond repair, they slide on the skin instead.
     """
-    template, target = skin.mesh, (feature_mesh.dense_cloud, feature_mesh.openings)
     if options.method == "closest":
         return _at_closest(feature_mesh, skin)
+    template, target = skin.mesh, (feature_mesh.dense_cloud, feature_mesh.openings)
     points = skin.warp.settle(skin.warp.onto(*target), *target)
     if feature_mesh.manifold and (initial := _on_own_mesh(feature_mesh, template, points)):
         return initial

@@ -50,8 +50,10 @@ def onto_exact_surface(
         feet, folds = separated(feet @ outward, welding, reach)
         return (feet @ outward)[welding.ties], folds
     tolerated = layout.template.strain.folded(values[None])[0]
-    _step(values, feet, reach, layout, tolerated)
-    edge, feet = layout.template.on_boundary, points.copy()
+    folds = _step(values, feet, reach, layout, tolerated)
+    if not len(edge := layout.template.on_boundary):
+        return points, folds
+    feet = points.copy()
     for number, surface in enumerate(exact):
         own = edge[layout.point_structures[edge] == number]
         feet[own] = closest_on_boundary(surface, feet[own])[0]

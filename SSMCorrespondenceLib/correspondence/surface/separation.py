@@ -26,14 +26,13 @@ def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, i
     (triangles, sides), points = welding.welded, points.copy()
     average = neighbour_average(triangles)
     sheets = [_sheet(triangles, sides, pair) for pair in np.unique(sides, axis=0)]
-    by_sheet = [(sides == pair).all(1) for pair in np.unique(sides, axis=0)]
     moved = np.ones(len(points), bool)
     for done in range(tuning.MOST_LIFTING_ROUNDS + 1):
-        for sheet in sheets:
-            _keep_clear(points, moved, *sheet, spacing)
+        for own, belongs in sheets:
+            _keep_clear(points, moved, triangles[own], belongs, spacing)
         among = np.asarray(moved[triangles].any(1)) if done else None
         faulty = crossing_triangles(points, triangles, among)
-        for own in by_sheet:
+        for own, _ in sheets:
             faulty[own] |= _folded(points, triangles[own])
         moved = np.isin(np.arange(len(points)), triangles[faulty])
         # A fault that lasts needs more room.
@@ -57,14 +56,14 @@ def _folded(vertices: Array, cells: Array) -> Array:
 
 
 def _sheet(triangles: Array, sides: Array, pair: Array) -> tuple[Array, Array]:
-    """The triangles between a `pair` of sides, and (N,) where each other point belongs.
+    """(T,) which triangles lie between a `pair` of sides, and (N,) where other points belong.
 
     That is -1 behind the sheet, 1 in front of it, and 0 for a point that borders on neither side.
     """
-    own, belongs = triangles[(sides == pair).all(1)], np.zeros(triangles.max() + 1)
+    own, belongs = (sides == pair).all(1), np.zeros(triangles.max() + 1)
     for side, sign in zip(pair, (-1, 1), strict=True):
         belongs[triangles[(sides == side).any(1)]] = sign
-    belongs[own] = 0
+    belongs[triangles[own]] = 0
     return own, belongs
 
 
