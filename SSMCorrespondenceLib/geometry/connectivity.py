@@ -94,9 +94,18 @@ def edge_graph(vertices: Array, triangles: Array) -> sparse.csr_array:
     return graph
 
 
+def directed_graph(count: int, tails: Array, heads: Array, weights: Array) -> sparse.csr_array:
+    """(count, count) for the graph routines, which need no sorting and no merging of repeats."""
+    # With one link in each column, a change of format is a counting sort of the links.
+    rows = sparse.csc_array(
+        (weights, tails.astype("i4"), np.arange(len(tails) + 1, dtype="i4")), (count, len(tails))
+    ).tocsr()
+    return sparse.csr_array((rows.data, heads.astype("i4")[rows.indices], rows.indptr), (count,) * 2)
+
+
 def components(count: int, firsts: Array, seconds: Array) -> Array:
     """(count,) the number of each item's group, where the given pairs are joined."""
-    links = sparse.coo_array((np.ones(len(firsts)), (firsts, seconds)), shape=(count, count))
+    links = directed_graph(count, firsts, seconds, np.ones(len(firsts)))
     return connected_components(links, directed=False)[1].astype(np.intp)
 
 

@@ -7,15 +7,17 @@ from .closest import locate_closest
 from .connectivity import boundary_sides, components, side_ends, without_collapsed
 from .edits import collapse_short_edges, flip_to_delaunay, split_long_edges
 from .measures import sum_at_corners, triangle_areas, vertex_normals
+from .voronoi import voronoi_dual
 from .walker import BarycentricPoints, MeshWalker
 
 # A radian between two normals counts as this many edge lengths, so points crowd across ridges.
 _NORMAL_WEIGHT = 1.2
-# Coarsening stops when a pass leaves over this share of the vertices, as more would gain little.
-_STALLED_SHARE = 0.97
+# A boundary's edges are collapsed below this share of the spacing, since they may double in length,
+# until a pass leaves over that share of them.
+_RIM_SPACING, _STALLED_SHARE = 0.9, 0.9
 # Multiples of the target edge length, outside which edges are collapsed or split. These loose
 # limits bring the mesh near the wanted density.
-_FIRST_SHORTEST, _FIRST_LONGEST = 0.6, 1.5
+_FIRST_SHORTEST, _FIRST_LONGEST = 0.68, 1.5
 # The tighter limits that then even it out.
 _SHORTEST, _LONGEST = 0.72, 1.35
 # Rounds of splitting and collapsing, rounds of edge flips in each, and relaxation steps after each
@@ -49,13 +51,14 @@ def subdivide(vertices: Array, triangles: Array, longest: float) -> tuple[Array,
     return vertices, triangles
 
 
-def coarsen(vertices: Array, triangles: Array, shortest: float) -> tuple[Array, Array]:
-    """A mesh on some of the vertices, with hardly any edge below the length `shortest`."""
-    while True:
-        before = len(vertices)
-        vertices, triangles = collapse_short_edges(vertices, triangles, shortest)
-        if len(vertices) > _STALLED_SHARE * before:
-            return vertices, flip_to_delaunay(vertices, triangles)
+def coarsen(vertices: Array, triangles: Array, spacing: float) -> tuple[Array, Array]:
+    """A mesh on some of the vertices, hardly any of which are less than a `spacing` apart."""
+    vertices, triangles = voronoi_dual(vertices, triangles, spacing)
+    before, rim = np.inf, len(boundary_sides(triangles)[0])
+    while 0 < rim < _STALLED_SHARE * before:
+        vertices, triangles = collapse_short_edges(vertices, triangles, _RIM_SPACING * spacing)
+        before, rim = rim, len(boundary_sides(triangles)[0])
+    return vertices, flip_to_delaunay(vertices, triangles, rounds=2)
 
 
 def cluster(vertices: Array, triangles: Array, cell: float) -> tuple[Array, Array]:

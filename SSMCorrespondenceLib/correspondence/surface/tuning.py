@@ -80,8 +80,8 @@ SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
 LOST_SPACINGS, MOST_LOST = 1.5, 0.02
 """A plain solid's vote fails if over that share of the typical subject lies so far from it."""
-CONSENSUS_EDGE = 0.4
-"""Spacings. Shorter edges are collapsed, which leaves about four vertices to a working point."""
+CONSENSUS_EDGE = 0.44
+"""Spacings. Closer vertices are merged, which leaves about four vertices to a working point."""
 
 # The cost
 

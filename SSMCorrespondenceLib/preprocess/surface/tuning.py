@@ -100,7 +100,7 @@ PART_SEPARATION = 10.0
 EXACT_VERTICES, MAX_EXACT_VERTICES = 60_000, 120_000
 # Multiples of the even edge length. Shorter edges are collapsed and longer ones halved; the halves
 # are too long to be collapsed again.
-SHORTEST_EDGE, LONGEST_EDGE = 0.7, 2
+SHORTEST_EDGE, LONGEST_EDGE = 0.76, 2
 
 # --- Pieces ---
 
