@@ -1,5 +1,7 @@
 """Small helpers for sentences that users read."""
 
+import re
+
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """
@@ -7,6 +9,15 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     ('1 speck', '1,200 specks', '2 cavities')
     """
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def in_unit(wording: str, unit: str) -> str:
+    """One of our own headings or column names, with a model's `unit` in place of mm.
+
+    >>> in_unit("area_mm2", "px"), in_unit("Area, mm²", "units"), in_unit("summary", "px")
+    ('area_px2', 'Area, units²', 'summary')
+    """
+    return re.sub(r"(?<![A-Za-z])mm(?![A-Za-z])", unit, wording)
 
 
 def about(structure: str, sentence: str) -> str:

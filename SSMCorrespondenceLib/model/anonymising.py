@@ -15,7 +15,7 @@ from .shape_model import ShapeModel
 # The keys of the record whose text cannot identify a subject. Any other key that holds text is
 # dropped.
 _ANONYMOUS_KEYS = (
-    *("options", "versions", "domain", "labels", "landmark_labels", "side"),
+    *("options", "versions", "unit", "domain", "labels", "landmark_labels", "side"),
     *("topology", "outlines", "appearance"),
 )
 _WARNING = "It had a warning when the model was built."

@@ -31,7 +31,7 @@ class IndependentModel(ShapeModel):
         """As for any model. The result has principal modes, since conditioning mixes these."""
         steps = self.scaled_modes().reshape(self.rank, self.mean.size)
         _, spreads, axes = np.linalg.svd(steps, full_matrices=False)
-        modes, same = axes.reshape(self.modes.shape), (self.cells, self.alignment)
+        modes, same = axes.reshape(self.modes.shape), (self.cells, self.alignment, (), self.record)
         principal = ShapeModel(self.mean, modes, spreads**2, *same, grouping=self.grouping)
         return principal.posterior(numbers, points, noise)
 

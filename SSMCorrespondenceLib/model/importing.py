@@ -43,7 +43,7 @@ def gather_members(
     mirrored = [
         options.mirror == "auto" and flip for flip in rarer_side([each.points for each in found])
     ]
-    points, cells, _ = found[mirrored.index(False)]
+    points, cells, *_ = found[mirrored.index(False)]
     if outline:
         cells = Cells.chain(len(points), outline == "closed")
     elif len(cells.triangles) and enclosed_volume(points, cells.triangles) < 0:

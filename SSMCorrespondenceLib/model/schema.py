@@ -33,6 +33,7 @@ from ..io.storage.schema import (
 )
 from ..options import BASELINES, Options
 from ..shapes import Array, Cells
+from ..shapes.length_units import LENGTH_UNITS
 
 # Frozen cohorts are stored at unit size, and networks work on normalised intensities.
 _SMALL: dict[str, float] = {"low": -1e6, "high": 1e6}
@@ -130,6 +131,7 @@ _RECORD = entries(
     {
         "options": _options,
         "versions": mapping,
+        "unit": one_of(*LENGTH_UNITS),
         "domain": text,
         "reason": text,
         "region": text,

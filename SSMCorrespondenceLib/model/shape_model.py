@@ -17,6 +17,7 @@ from ..errors import InputError
 from ..geometry.similarity import Similarity, angle_between, rms_radius, unmirrored
 from ..shapes.arrays import Array, freeze, frozen
 from ..shapes.cells import Cells
+from ..shapes.length_units import MILLIMETRES
 from ..shapes.member import Member
 from ..shapes.record import BuildRecord
 from .file import read_model_file, write_model_file
@@ -105,6 +106,14 @@ class ShapeModel:
         return len(self.variances)
 
     @property
+    def unit(self) -> str:
+        """What its lengths are in: "mm", "px" for pixels, or "units" if its files state none.
+
+        Where the library's names and docstrings say mm, they mean this unit.
+        """
+        return self.record.get("unit", MILLIMETRES)
+
+    @property
     def names(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.members)
 
@@ -165,7 +174,7 @@ class ShapeModel:
         mean, modes, variances = principal_components(
             _align(members, self.alignment, self.grouping)
         )
-        same = self.cells, self.alignment, members
+        same = self.cells, self.alignment, members, BuildRecord(unit=self.unit)
         model = ShapeModel(mean, modes, variances, *same, grouping=self.grouping)
         object.__setattr__(model, "originals", frozen(np.arange(len(members))))
         return model
@@ -276,7 +285,7 @@ class ShapeModel:
         variances, rotation = np.linalg.eigh(spreads[:, None] * np.linalg.inv(precision) * spreads)
         modes = np.tensordot(rotation.T[::-1], self.modes, 1)
         falling = np.maximum(variances[::-1], np.finfo(float).tiny)
-        same = self.cells, self.alignment
+        same = self.cells, self.alignment, (), BuildRecord(unit=self.unit)
         return ShapeModel(self.instance(centre), modes, falling, *same, grouping=self.grouping)
 
     def truncate(self, rank: int) -> ShapeModel:

@@ -19,6 +19,7 @@ from ..preprocess.rejections import Rejections
 from ..preprocess.scans import open_with_scans
 from ..runtime.cache import library_versions
 from ..runtime.workers import Workers, running
+from ..shapes.length_units import common_unit
 from .option_validation import refuse_inapplicable_options
 
 
@@ -60,6 +61,7 @@ def build(
                 "options": asdict(options) | {"labels": list(options.labels)},
                 "versions": library_versions(),
                 "skipped": [problem._asdict() for problem in rejections.problems],
+                "unit": common_unit(each.unit for each in found.members),
                 "labels": list(common.labels),
                 "landmarks": common.landmarks,
                 "landmark_labels": list(common.landmark_labels),

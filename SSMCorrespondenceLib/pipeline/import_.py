@@ -13,6 +13,7 @@ from ..model import ShapeModel
 from ..model.importing import gather_members
 from ..options import Options
 from ..progress import Progress, silent
+from ..shapes.length_units import common_unit
 
 
 def import_points(
@@ -39,6 +40,7 @@ def import_points(
     record = {
         "options": {"alignment": options.alignment, "mirror": options.mirror},
         "reason": " ".join(["The points were imported, already in correspondence.", *notes]),
+        "unit": common_unit(each.unit for each in found),
         "inputs": cohort_files(subjects),
     }
     return ShapeModel.from_members(members, cells, alignment, record=record)

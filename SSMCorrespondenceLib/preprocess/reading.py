@@ -19,10 +19,11 @@ from ..options import Options
 from ..runtime.cache import digest
 from ..runtime.workers import Workers
 from ..shapes import Cohort, Contour, Mask, Structure, Subject
+from ..shapes.length_units import MILLIMETRES
 from ..shapes.member import Member
 from ..wording import counted
 from .landmarks import spanning_points, stray_distance
-from .units import unit_problems
+from .units import length_unit, unit_problems
 
 # The largest cohort that is opened at once. Further subjects can be fitted to its model.
 MOST_SUBJECTS = 50_000
@@ -45,6 +46,7 @@ class OpenedSubject:
         content: a digest of its shape, wherever that is stored.
         radius: its approximate root-mean-square radius, in mm.
         labels: the labels of its masks; see `Mask.label`.
+        unit: what its lengths are in; see `ShapeModel.unit`.
     """
 
     subject: Subject
@@ -54,6 +56,7 @@ class OpenedSubject:
     content: str
     radius: float
     labels: tuple[str, ...] = ()
+    unit: str = MILLIMETRES
 
     def key(self, options: Options) -> object:
         """The cache key: everything that the subject's correspondence can depend on."""
@@ -207,8 +210,9 @@ def open_subject(
     arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]
     if not all(np.isfinite(array).all() and array.any() for array in arrays):
         return InputError(subject.name, "Its shape is empty or not finite.", "Leave it out.")
+    unit = length_unit(subject, structures)
     if subject.landmarks is not None and (gap := stray_distance(subject.landmarks, structures)):
-        cause = f"Its landmarks lie up to {gap:,.4g} mm away from it."
+        cause = f"Its landmarks lie up to {gap:,.4g} {unit} away from it."
         remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."
         return InputError(subject.name, cause, remedy)
     if (
@@ -226,7 +230,8 @@ def open_subject(
         )
     labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
     radius = float(rms_radius(np.vstack(list(map(spanning_points, structures)))))
-    return OpenedSubject(subject, kind, len(structures), hashes, digest(structures), radius, labels)
+    content = digest(structures)
+    return OpenedSubject(subject, kind, len(structures), hashes, content, radius, labels, unit)
 
 
 def _is_outline(structure: Structure) -> bool:

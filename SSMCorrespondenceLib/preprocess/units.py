@@ -1,13 +1,16 @@
-"""Subjects whose size shows that they are in other units than the rest."""
+"""The unit of a subject, and subjects whose size shows that theirs differs from the rest's."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import Problem
-from ..shapes import Array
+from ..io.formats import PICTURES, extension
+from ..shapes import Array, Contour, Mask, Structure, Subject
+from ..shapes.length_units import MILLIMETRES, PIXELS, common_unit
 
 # A subject is in other units if its size is off by at least this factor, and by this many standard
 # deviations of log size. The factor is half of that between cm and mm, the closest usual mix-up.
@@ -26,6 +29,18 @@ _CLUSTERED_SHARE, _FEWEST_NEIGHBOURS = 0.85, 3
 _ORGAN_RADIUS_MM = 30.0
 _INCH_MM = 25.4
 CONVERT = "Give it in the same units as the others."
+
+
+def length_unit(subject: Subject, structures: Sequence[Structure]) -> str:
+    """What a subject's structures are measured in. A picture without a pixel size is in pixels."""
+    is_picture = any(extension(Path(file)) in PICTURES for file in subject.files)
+
+    def unit(each: Structure) -> str:
+        if isinstance(each, Mask) and is_picture and (each.spacing == 1).all():
+            return PIXELS if each.voxels.shape[2] == 1 else MILLIMETRES
+        return each.unit if isinstance(each, Contour) else MILLIMETRES
+
+    return common_unit(map(unit, structures))
 
 
 def unit_factors(sizes: Array) -> Array:

@@ -33,6 +33,7 @@ class BuildRecord(TypedDict, total=False):
     skipped: list[SkippedSubject]
     # The members that are copies of others, and are left out of the mean and modes.
     uncounted: list[int]
+    unit: str
     labels: list[str]
     landmarks: int
     landmark_labels: list[str]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array, freeze
+from .length_units import MILLIMETRES
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +24,12 @@ class Contour:
     """A polyline: `vertices` (V, 3) in LPS mm, with z = 0 for plane data.
 
     `closed` is None where the source does not say whether the last vertex joins the first.
+    `unit` is one of `LENGTH_UNITS`, for vertices from a source that is not in mm.
     """
 
     vertices: Array
     closed: bool | None = None
+    unit: str = MILLIMETRES
 
     def __post_init__(self) -> None:
         freeze(self, vertices=float)

@@ -1,7 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from SSMCorrespondenceLib.preprocess.units import unit_factors
+from SSMCorrespondenceLib.model import load_model
+from SSMCorrespondenceLib.model.anonymising import anonymise
+from SSMCorrespondenceLib.pipeline.import_ import import_points
+from SSMCorrespondenceLib.preprocess.units import length_unit, unit_factors
+from SSMCorrespondenceLib.shapes import Mask, Subject
 
 
 @pytest.mark.parametrize(
@@ -23,3 +29,20 @@ def test_several_units_are_found_without_a_majority(units):
 def test_arbitrary_scales_are_no_units(decades):
     sizes = 10 ** np.random.default_rng(0).uniform(0, decades, (200, 40))
     assert all((unit_factors(each) == 1).all() for each in sizes)
+
+
+def test_a_model_knows_when_its_files_are_not_in_millimetres(tmp_path):
+    record = "LM=3\n0 0\n{} 0\n0 3\nID={}\n{}"
+    for scale, unit in (("", "px"), ("SCALE=0.5\n", "units")):
+        (tmp_path / "a.tps").write_text("".join(record.format(n, n, scale) for n in (4, 5, 7)))
+        anonymise(import_points(tmp_path / "a.tps")).save(tmp_path / "a.ssm", overwrite=True)
+        model = load_model(tmp_path / "a.ssm")
+        assert model.unit == model.posterior([0], [[0, 0, 0]], 1).unit == unit
+
+
+@pytest.mark.parametrize(
+    ("file", "spacing", "unit"), [("a.png", 1, "px"), ("a.tif", 0.2, "mm"), ("a.nii", 1, "mm")]
+)
+def test_only_a_picture_without_a_pixel_size_is_in_pixels(file, spacing, unit):
+    mask = Mask(np.ones((3, 3, 1)), np.diag([spacing, spacing, 1, 1]))
+    assert length_unit(Subject("a", (Path(file),)), [mask]) == unit

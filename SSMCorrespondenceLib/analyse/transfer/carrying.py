@@ -123,7 +123,7 @@ def carry(
         files = find_surface_files(solid, as_paths(shapes), paths, workers)
         surfaces = {each.name: own for each, own in zip(solid, files, strict=True)}
         transfer = transfer_landmarks(sources, mean, subjects, surfaces, options, workers)
-    _, labels, descriptions = sources[0].listed
+    _, labels, descriptions, _ = sources[0].listed
     return Carried(
         Form(model.mean, model.cells),
         {each.member.name: each.file for each in sources},

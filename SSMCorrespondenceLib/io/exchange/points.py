@@ -11,10 +11,11 @@ import numpy as np
 from ...errors import InputError, Problem
 from ...progress import Progress, silent
 from ...shapes import Array, Cells, Contour, Subject
+from ...shapes.length_units import MILLIMETRES
 from .. import formats
 from ..files import damaged, not_finite, read_text
 from ..meshes.non_finite import dropped_vertices
-from ..points.markups import read_curves, read_landmarks
+from ..points.markups import read_curves, read_placed
 from ..points.outlines import read_tps, tps_specimens
 from .sources import PARTICLES
 
@@ -25,6 +26,7 @@ class PointSet(NamedTuple):
     points: Array
     cells: Cells = Cells()
     labels: tuple[str, ...] = ()
+    unit: str = MILLIMETRES
 
 
 def read_point_sets(subjects: Sequence[Subject], progress: Progress = silent) -> list[PointSet]:
@@ -84,8 +86,8 @@ def _read(path: Path) -> PointSet:
     if ending in formats.MARKUPS and (curves := read_curves(path)):
         return _joined([_from_contour(contour) for _, contour in curves])
     if ending in formats.LANDMARKS:
-        points, labels = read_landmarks(path)
-        return PointSet(points, labels=labels)
+        listed = read_placed(path)
+        return PointSet(listed.points, labels=listed.labels, unit=listed.unit)
     remedy = "Give particles, meshes or landmarks. For raw shapes, use `build` or `fit`."
     raise InputError(path, "It does not hold corresponding points.", remedy)
 
@@ -116,8 +118,9 @@ def _tps_landmarks(path: Path) -> list[list[PointSet]]:
 
 def _from_contour(contour: Contour) -> PointSet:
     if contour.closed is None:
-        return PointSet(contour.vertices)
-    return PointSet(contour.vertices, Cells.chain(len(contour.vertices), contour.closed))
+        return PointSet(contour.vertices, unit=contour.unit)
+    cells = Cells.chain(len(contour.vertices), contour.closed)
+    return PointSet(contour.vertices, cells, unit=contour.unit)
 
 
 def _joined(parts: Sequence[PointSet]) -> PointSet:
@@ -129,7 +132,7 @@ def _joined(parts: Sequence[PointSet]) -> PointSet:
         np.vstack([part.cells.triangles + start for part, start in placed]),
         np.vstack([part.cells.lines + start for part, start in placed]),
     )
-    return PointSet(np.vstack([part.points for part in parts]), cells)
+    return PointSet(np.vstack([part.points for part in parts]), cells, unit=parts[-1].unit)
 
 
 def find_disagreements(subjects: Sequence[Subject], found: Sequence[PointSet]) -> list[Problem]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array, Contour, frozen
+from ...shapes.length_units import MILLIMETRES, UNSTATED
 from ..files import damaged, not_finite, read_text
 from ..formats import MARKUPS, extension
 from ..frames import ras_to_lps
@@ -36,6 +37,7 @@ class PointList(NamedTuple):
     points: Array
     labels: tuple[str, ...]
     descriptions: tuple[str, ...]
+    unit: str = MILLIMETRES
 
     @property
     def placed(self) -> Array:
@@ -51,12 +53,17 @@ class Markup(NamedTuple):
 
 def read_landmarks(path: str | os.PathLike[str]) -> Landmarks:
     """Read a .mrk.json, an .fcsv or `x y z` lines. Points without a label get their number."""
-    points, labels, _ = listed = read_point_list(Path(path))
+    return Landmarks(*read_placed(Path(path))[:2])
+
+
+def read_placed(path: Path) -> PointList:
+    """A file's points, which must all have been placed."""
+    listed = read_point_list(path)
     # Landmarks may be matched by their order, so leaving one out would shift all that follow.
-    if unplaced := list(compress(labels, ~listed.placed)):
+    if unplaced := list(compress(listed.labels, ~listed.placed)):
         cause = f"These landmarks have not been placed: {', '.join(unplaced)}."
         raise InputError(path, cause, "Place them, or remove them for every subject.")
-    return Landmarks(points, labels)
+    return listed
 
 
 def read_point_list(path: Path) -> PointList:
@@ -69,13 +76,14 @@ def read_point_list(path: Path) -> PointList:
         lists = [_read_fcsv(path)]
     else:
         points, names = read_points(path)
-        lists = [PointList(points, names, ("",) * len(names))]
+        lists = [PointList(points, names, ("",) * len(names), UNSTATED)]
     if not (labels := [label for each in lists for label in each.labels]):
         raise InputError(path, "It holds no landmarks.", "Place them and save the file again.")
     return PointList(
         frozen(np.vstack([each.points for each in lists])),
         tuple(label or str(n) for n, label in enumerate(labels, 1)),
         tuple(text for each in lists for text in each.descriptions),
+        lists[0].unit,
     )
 
 

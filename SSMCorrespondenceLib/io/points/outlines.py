@@ -9,11 +9,12 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Contour
+from ...shapes.length_units import PIXELS, UNSTATED
 from ..files import damaged, read_text
 from ..formats import MARKUPS, extension, stem
 from ..tables.numbers import parse_coordinates, parse_numbers
 from ..tables.reader import Table
-from .markups import read_curves, read_landmarks
+from .markups import read_curves, read_placed
 from .point_lists import split_point
 
 Outlines = list[tuple[str, tuple[Contour, ...]]]
@@ -25,7 +26,8 @@ def read_contours(path: Path) -> tuple[Contour, ...]:
     if extension(path) == ".tps":
         return tuple(contour for _, contours in read_tps(path) for contour in contours)
     if extension(path) not in MARKUPS:
-        return (Contour(read_landmarks(path).points),)
+        listed = read_placed(path)
+        return (Contour(listed.points, unit=listed.unit),)
     if not (curves := read_curves(path)):
         remedy = "Draw an open or closed curve, or give this file as landmarks."
         raise InputError(path, "It holds no curve.", remedy)
@@ -49,7 +51,7 @@ def table_outlines(table: Table) -> Outlines:
             first, second = (table.lines[row] for row in ordered[at : at + 2])
             cause = f"Lines {first} and {second} are both point {numbers[ordered[at]]:g} of {name}."
             raise InputError(table.path, cause, "Give each outline a subject name of its own.")
-        outlines.append((name, (Contour(points[ordered]),)))
+        outlines.append((name, (Contour(points[ordered], unit=UNSTATED),)))
     return outlines
 
 
@@ -75,7 +77,8 @@ def read_tps(path: Path) -> Outlines:
             cause = f"Specimen {name} has no usable SCALE."
             raise InputError(path, cause, "Give every specimen a positive SCALE, or none of them.")
         blocks = specimen.blocks[1:] or specimen.blocks
-        outlines.append((name, tuple(Contour(b.vertices * scale, b.closed) for b in blocks)))
+        unit = UNSTATED if any(scaled) or blocks[0].vertices[:, 2].any() else PIXELS
+        outlines.append((name, tuple(Contour(b.vertices * scale, b.closed, unit) for b in blocks)))
     return outlines
 
 
