@@ -92,15 +92,17 @@ class Core:
 def select_core(
     opened: Sequence[OpenedSubject], options: Options
 ) -> tuple[list[OpenedSubject], list[OpenedSubject]]:
-    """The core, which includes any master, and the rest.
+    """The core, which includes any master and the subjects of any stated pose, and the rest.
 
     The draw depends only on the shapes, so the order and names of subjects change nothing. A
     subject that is added to a large cohort seldom enters the core, so little has to be redone.
     """
     drawn = sorted(opened, key=lambda each: digest([options.seed, each.content]))
     size = len(drawn) if len(drawn) <= tuning.MOST_GROUPWISE else tuning.CORE_SIZE
-    drawn[size - 1 :] = sorted(drawn[size - 1 :], key=lambda e: e.subject.name != options.master)
-    return drawn[:size], drawn[size:]
+    posed = {e.subject.name: e.subject.pose_like[0] for e in opened if e.subject.pose_like}
+    needed = {options.master, *posed, *posed.values()}
+    core = set(sorted(drawn, key=lambda each: each.subject.name not in needed)[:size])
+    return [e for e in drawn if e in core], [e for e in drawn if e not in core]
 
 
 def prepare_new_subject(

@@ -63,7 +63,7 @@ class OpenedSubject:
         subject, scan = self.subject, self.scan(options)
         scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
         known = subject.side, subject.landmarks, self.structure_names(options)
-        return self.content, *known, list(scanned.values())
+        return self.content, *known, list(scanned.values()), *(subject.pose_like or ())
 
     def scan(self, options: Options) -> Path | None:
         """The subject's scan, if its intensities count in the correspondence."""

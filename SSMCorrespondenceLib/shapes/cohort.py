@@ -19,7 +19,8 @@ class Subject:
     in LPS mm, `image` is the subject's scan, and `covariates` are its table's other cells as text.
     `landmark_labels` has one for each landmark, or none. `described_by` are the tables and landmark
     files that all this was read from. `structure_names` has one for each of several structures, or
-    none.
+    none. `pose_like` overrules the search for its pose: it names another subject, and gives the
+    (3, 3) rotation, with any reflection, by which `points @ rotation` lie as that one does.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Subject:
     landmark_labels: tuple[str, ...] = ()
     described_by: tuple[Path, ...] = ()
     structure_names: tuple[str, ...] = ()
+    pose_like: tuple[str, Array] | None = None
 
 
 Cohort = tuple[Subject, ...]

@@ -54,6 +54,19 @@ def test_a_faint_bump_settles_random_poses():
     assert not any(member.warnings for member in model.members)
 
 
+def test_a_stated_pose_is_obeyed_and_flagged_where_it_cannot_be_right():
+    """The first is an ellipsoid in the usual pose, and the others have a bump."""
+    shapes = [*ellipsoids(1), *ellipsoids(5, bump=0.3)[1:]]
+    subjects, half_turn = list(cohort(shapes)), np.diag([1.0, -1.0, -1.0])
+    like = subjects[4].name
+    for at, pose in enumerate([(like, half_turn), (like, half_turn), ("absent", half_turn)]):
+        subjects[at] = replace(subjects[at], pose_like=pose)
+    model = ssm.build(subjects, method="even", points=200, jobs=1)
+    assert (rotations(model) > 150).tolist() == [True, True, False, False, False]
+    plain, bumped, lost, *_ = (" ".join(each.warnings) for each in model.members)
+    assert "another pose" in bumped and "not used" in lost and not plain
+
+
 def test_symmetric_shapes_are_all_flagged_in_random_poses_and_none_as_scanned():
     shapes = ellipsoids(5)
     doubts = reasons(build([moved(each, seed) for seed, each in enumerate(shapes)]))

@@ -13,6 +13,7 @@ from ...preprocess.curve.outline import Outline
 from ...preprocess.curve.tracing import Tracing
 from ...preprocess.pose.choice import Choice
 from ...preprocess.pose.contour_search import ContourPose
+from ...preprocess.pose.stated import NOT_USED
 from ...preprocess.reading import OpenedSubject
 
 
@@ -36,11 +37,12 @@ class PreparedOutline:
         ]
         given = opened.subject.landmarks
         landmarks = None if given is None else np.asarray(given, float)
+        unused = [NOT_USED] * bool(opened.subject.pose_like)
         return cls(
             Outline.of(lines, landmarks, opened.scan(options)),
             opened.subject.side,
             tuple(note for each in traces for note in each.notes),
-            tuple(warning for each in traces for warning in each.warnings),
+            (*(warning for each in traces for warning in each.warnings), *unused),
         )
 
     def posed(self, laid: Outline, pose: ContourPose, choice: Choice) -> PreparedOutline:

@@ -16,6 +16,7 @@ from ...preprocess.pose.articulation import articulated
 from ...preprocess.pose.new_surface import Exemplars, pose_new_subject
 from ...preprocess.pose.prior import PosePrior
 from ...preprocess.pose.sides import stated_pose
+from ...preprocess.pose.stated import NOT_USED
 from ...preprocess.pose.tuning import CLOUD_SIZE
 from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...preprocess.surface.openings import places_of
@@ -170,6 +171,7 @@ class NewSurface:
             stated_pose(subject.side, frozen.side, options),
             options.mirror == "auto",
         )
+        choice = choice.doubting(*[NOT_USED] * bool(subject.pose_like))
         subject = subject.posed(pose, choice).with_openings(places_of(frozen.mean_mesh.openings))
         mesh = subject.feature_mesh
         if not frozen.shared.by_consensus:

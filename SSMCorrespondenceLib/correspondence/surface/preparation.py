@@ -43,6 +43,8 @@ class PreparedSurface:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     pose_margin: float = 0.0
+    name: str = ""
+    pose_like: tuple[str, Array] | None = None
 
     @classmethod
     def of(
@@ -70,6 +72,8 @@ class PreparedSurface:
             mended.conforms,
             mended.notes,
             mended.warnings,
+            name=opened.subject.name,
+            pose_like=opened.subject.pose_like,
         )
 
     def posed(self, pose: Similarity, choice: Choice) -> PreparedSurface:

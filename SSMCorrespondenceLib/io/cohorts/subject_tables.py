@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ...errors import InputError, Problem
-from ...shapes import Subject
+from ...shapes import Array, Subject
 from ..formats import extension, stem
 from ..names import listing, name_key
 from ..points.markups import read_landmarks
@@ -80,11 +82,22 @@ def loose_key(name: str) -> str:
     return name.lstrip("0") if name.isdecimal() else name_key(name)
 
 
+def _pose_like(cell: str) -> tuple[str, Array] | None:
+    """From a cell such as "case07: -1 0 0 0 -1 0 0 0 1"; None if that is no rotation."""
+    name, _, numbers = cell.rpartition(":")
+    try:
+        rotation = np.array(numbers.split(), float).reshape(3, 3)
+    except ValueError:
+        return None
+    is_rotation = np.allclose(rotation @ rotation.T, np.eye(3), atol=0.02)
+    return (name.strip(), rotation) if name and is_rotation else None
+
+
 def _described(
     subject: Subject, table: Table, cells: dict[str, str], line: int, problems: list[Problem]
 ) -> Subject:
     """The subject with the values in its row. Any faults in the row are added to `problems`."""
-    special = {name: table.find(name) or "" for name in ("subject", "landmarks", "image")}
+    special = {e: table.find(e) or "" for e in ("subject", "landmarks", "image", "pose_like")}
     used = {*special.values(), *file_columns(table)}
     covariates = {column: cell for column, cell in cells.items() if column not in used}
     if column := table.find("side"):
@@ -100,5 +113,11 @@ def _described(
             subject = with_landmarks(subject, table.resolve(landmarks))
         except InputError as error:
             problems += error.problems
+    if not is_missing(pose := cells.get(special["pose_like"], "")):
+        subject = replace(subject, pose_like=_pose_like(pose))
+        if not subject.pose_like:
+            cause = f'The pose_like on line {line} is "{pose}".'
+            remedy = "Write a subject's name, a colon, and the nine numbers of a rotation matrix."
+            problems.append(Problem(str(table.path), cause, remedy))
     covariates = {**subject.covariates, **covariates}
     return replace(subject, covariates=covariates, described_by=(*subject.described_by, table.path))
