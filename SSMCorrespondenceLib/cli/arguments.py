@@ -96,7 +96,7 @@ def workers_from(arguments: Namespace, progress: Progress, *, cache: bool = True
     from ..runtime.workers import Workers
 
     folder = arguments.out / ".cache" if cache else None
-    return Workers(arguments.jobs, progress, folder, arguments.scheduler)
+    return Workers(arguments.jobs, progress, folder, arguments.scheduler, isolated=True)
 
 
 def add_options(parser: ArgumentParser, without: Collection[str] = ()) -> None:

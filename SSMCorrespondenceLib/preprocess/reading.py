@@ -32,6 +32,8 @@ _KEPT_BYTES = 150e6
 # memory.
 _MESH_BYTES_PER_VERTEX_BYTE = 3
 
+CRASH_REMEDY = "The file is probably damaged. Export it again, in another format if this recurs."
+
 
 @dataclass(frozen=True, eq=False)
 class OpenedSubject:
@@ -54,6 +56,10 @@ class OpenedSubject:
     content: str
     radius: float
     labels: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
 
     def key(self, options: Options) -> object:
         """The cache key: everything that the subject's correspondence can depend on."""
@@ -146,7 +152,8 @@ def open_subjects(
     # One file may hold thousands of outlines, and is hashed once for them all.
     holders = {subject.files: subject for subject in cohort if subject.structures}
     known = {files: file_hashes(subject) for files, subject in holders.items()}
-    results = workers.map("Reading", work, [(each, known.get(each.files)) for each in cohort])
+    tasks = [(each, known.get(each.files)) for each in cohort]
+    results = workers.map("Reading", work, tasks, crashed=_crashed)
     opened = [each for each in results if isinstance(each, OpenedSubject)]
     problems = [
         problem for each in results if isinstance(each, InputError) for problem in each.problems
@@ -189,6 +196,12 @@ def _open(
     task: tuple[Subject, dict[str, str] | None], options: Options, room: float
 ) -> OpenedSubject | InputError:
     return open_subject(task[0], options, room, task[1])
+
+
+def _crashed(task: tuple[Subject, object]) -> OpenedSubject | InputError:
+    subject = task[0]
+    files = ", ".join(map(str, subject.files)) or "it"
+    return InputError(subject.name, f"Reading {files} crashed its worker.", CRASH_REMEDY)
 
 
 def open_subject(

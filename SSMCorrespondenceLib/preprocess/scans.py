@@ -14,7 +14,7 @@ from ..options import Options
 from ..runtime.workers import Workers
 from ..shapes import Array, Cohort, Mask, Structure
 from .appearance import PROFILE, Window, profile_step, within
-from .reading import OpenedSubject, open_subjects
+from .reading import CRASH_REMEDY, OpenedSubject, open_subjects
 
 # The share of a shape that its scan must cover. With less, it is probably the wrong scan or origin.
 _MIN_OVERLAP = 0.5
@@ -38,7 +38,8 @@ def check_scans(
     """One problem for each subject whose scan is unusable, named after the subject."""
     if not any(each.subject.image for each in opened):
         return []
-    results = workers.map("Checking scans", partial(_check, options=options), opened)
+    work = partial(_check, options=options)
+    results = workers.map("Checking scans", work, opened, crashed=_crashed)
     usual = Counter(each for each in results if isinstance(each, int)).most_common(1)
     problems = []
     for each, result in zip(opened, results, strict=True):
@@ -52,6 +53,11 @@ def check_scans(
 
 def no_scan(name: str) -> Problem:
     return Problem(name, "It has no scan, but other subjects do.", "Give it one, or leave it out.")
+
+
+def _crashed(opened: OpenedSubject) -> Problem | int:
+    cause = f"Reading its scan {opened.subject.image} crashed its worker."
+    return opened.problem(cause, CRASH_REMEDY)
 
 
 def _check(opened: OpenedSubject, options: Options) -> Problem | int:

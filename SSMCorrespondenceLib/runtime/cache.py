@@ -6,6 +6,7 @@ import hashlib
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -84,7 +85,9 @@ class Cache:
         """Forget what this job had no use for, such as subjects that have left the study."""
         for path in set(self._folder.glob("*")) - self._used:
             if _ENTRY.fullmatch(path.name):
-                path.unlink(missing_ok=True)
+                # One that another program holds open goes next time.
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _packed(value: Any, arrays: dict[str, Array]) -> Any:

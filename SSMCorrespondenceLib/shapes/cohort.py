@@ -33,5 +33,10 @@ class Subject:
     described_by: tuple[Path, ...] = ()
     structure_names: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Only a `Path` is known for one, and made absolute, when a subject is sent to a cluster.
+        object.__setattr__(self, "files", tuple(map(Path, self.files)))
+        object.__setattr__(self, "image", self.image and Path(self.image))
+
 
 Cohort = tuple[Subject, ...]

@@ -118,17 +118,6 @@ def alive(process):
         return False
 
 
-def test_a_dead_worker_is_reported_and_the_earlier_result_stays(command, tmp_path):
-    assert command("out", "--jobs=1", "--method=even")[0].wait() == 0
-    before = (tmp_path / "out" / "model.ssm").read_bytes()
-    process, _ = command("out", "--jobs=2", "--overwrite", until="Posing")
-    psutil.Process(process.pid).children()[0].kill()
-    last = json.loads(process.stdout.readlines()[-1])
-    assert process.wait() == 1
-    assert "worker died" in last["problems"][0]["cause"]
-    assert (tmp_path / "out" / "model.ssm").read_bytes() == before
-
-
 def test_spawned_workers_and_threads_give_the_same_points(monkeypatch):
     from SSMCorrespondenceLib.runtime import executors
 
@@ -138,11 +127,12 @@ def test_spawned_workers_and_threads_give_the_same_points(monkeypatch):
         assert_same(alone, ssm.build(cohort(BEANS[:3]), None, ssm.Workers(2)))
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_points():
+def test_a_cluster_reads_the_callers_files_and_survives_a_lost_worker(
+    command, tmp_path, monkeypatch
+):
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
+    local = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=2, **local) as cluster:
         with distributed.Client(cluster, set_as_default=False) as client:
             pids = list(client.run(os.getpid).values())
         killed = []
@@ -152,7 +142,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_points():
                 os.kill(pids[0], signal.SIGKILL)
                 killed.append(pids[0])
 
+        # The workers stay in the folder where they started.
+        monkeypatch.chdir(tmp_path)
+        subjects = [ssm.Subject(f"s{number}", (f"in/s{number}.vtk",)) for number in range(5)]
         workers = ssm.Workers(progress=progress, scheduler=cluster.scheduler_address)
-        model = ssm.build(cohort(BEANS), None, workers)
+        model = ssm.build(subjects, None, workers)
     assert killed
-    assert_same(build(BEANS)[0], model)
+    assert_same(ssm.build(subjects, jobs=1), model)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from SSMCorrespondenceLib.errors import InputError
+from SSMCorrespondenceLib.io.storage import atomic
 from SSMCorrespondenceLib.present.folder.staging import adopt, check_folder, staged_folder
 
 OLD = {"model": "old", "points/a": "old", "points/b": "old", "stale/deep/c": "old"}
@@ -210,3 +211,44 @@ def test_a_kill_at_any_rename_mixes_nothing_and_is_mended(folder, tmp_path, monk
         write(moment, {"points/last": "one"}, overwrite=True)
         assert visible(moment) == OWN | {"points/last": "one"}
         assert len(list(moment.glob(".*"))) == 1
+
+
+def lock(monkeypatch, is_locked):
+    """Refuse renames as Windows does while a scanner has the file open."""
+
+    def refusing(move):
+        def move_unless_locked(source, target):
+            if is_locked():
+                raise PermissionError(errno.EACCES, "Access is denied", str(source))
+            return move(source, target)
+
+        return move_unless_locked
+
+    monkeypatch.setattr(atomic, "PAUSES", (0, 0))
+    monkeypatch.setattr(Path, "rename", refusing(Path.rename))
+    monkeypatch.setattr(Path, "replace", refusing(Path.replace))
+
+
+def test_a_brief_lock_on_every_file_is_waited_out(folder, monkeypatch):
+    lock(monkeypatch, itertools.cycle([True, True, False]).__next__)
+    write(folder, NEW, overwrite=True)
+    assert visible(folder) == NEW
+
+
+@pytest.mark.parametrize("renames", range(11))
+def test_a_lasting_lock_loses_nothing(folder, monkeypatch, renames):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="Nothing is lost"):
+        lock(patch, itertools.chain([False] * renames, itertools.repeat(True)).__next__)
+        write(folder, NEW, overwrite=True)
+    with pytest.raises(InputError, match="now in place"):
+        check_folder(folder)
+    assert visible(folder) == NEW
+
+
+def test_a_file_that_cannot_be_replaced_is_kept_beside_the_new_one(tmp_path, monkeypatch):
+    fill(tmp_path, {"model": "old"})
+    lock(monkeypatch, lambda: True)
+    saving = atomic.atomic_file(tmp_path / "model", overwrite=True)
+    with pytest.raises(InputError, match="new file is kept"), saving as stream:
+        stream.write(b"new")
+    assert sorted(path.read_text() for path in tmp_path.iterdir()) == ["new", "old"]

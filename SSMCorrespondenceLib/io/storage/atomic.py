@@ -1,13 +1,29 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, even while another program looks at them."""
 
 import os
+import shutil
+import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from ...errors import InputError
+
+# Seconds between attempts. Virus scanners, indexers and sync clients open each new file for a
+# moment, and until they close it Windows refuses to rename or delete it or its folder.
+PAUSES = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 3)
+
+
+def patiently(change: Callable[..., object], *paths: Path) -> None:
+    """Rename or delete, trying again for some seconds while that is refused."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            change(*paths)
+            return
+        time.sleep(pause)
+    change(*paths)
 
 
 @contextmanager
@@ -22,6 +38,20 @@ def atomic_file(path: Path, *, overwrite: bool = False) -> Iterator[BinaryIO]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except BaseException:
+        _discard(draft)
+        raise
+    try:
+        patiently(draft.replace, path)
+    except OSError as error:
+        if os.path.lexists(path):
+            cause = f"It cannot be replaced: {error.strerror}. The new file is kept as {draft}."
+            raise InputError(path, cause, "Close any program that has it open.") from error
+        # A file that is held open can still be read.
+        shutil.copyfile(draft, path)
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()

@@ -2,7 +2,8 @@
 
 A result is drafted in a hidden folder inside its destination, then moved into place by a few
 renames. A hidden list records the digest of each of its files. Any file that is not on the list, or
-has changed since, belongs to the user.
+has changed since, belongs to the user. A finished draft is never deleted: if it cannot be moved,
+the next command that writes to the folder moves it.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...errors import InputError, Problem
+from ...io.storage.atomic import patiently
 from ...io.storage.paths import Paths
 from ...io.storage.result_list import (
     RESULT_LIST,
@@ -26,6 +28,7 @@ from ...io.storage.result_list import (
 )
 
 _DRAFT = ".result-draft-"
+_DRAFTS = _DRAFT + "[0-9a-f]" * 8
 _READY = ".result-ready"
 _RETIRING = ".retiring.json"
 _RETIRED = ".retired"
@@ -47,10 +50,11 @@ def check_folder(
         raise InputError(existing, "It is a file, not a folder.", "Choose another folder.")
     if not os.access(existing, os.W_OK):
         raise InputError(existing, "You may not write to it.", "Choose another folder.")
-    if (folder / _READY).is_dir() and not (folder / _READY).is_symlink():
-        _move_in(folder)
+    was_waiting = any(folder.glob(f"{_DRAFTS}/{_RETIRING}")) or (folder / _READY).is_dir()
+    _land(folder)
     if not overwrite and any(folder.glob("[!.]*")):
         cause = "It holds an earlier result." if result_files(folder) else "It is not empty."
+        cause += " An earlier run had finished it, and it is now in place." * was_waiting
         remedy = "Choose another folder, or use --overwrite, which keeps your own files."
         raise InputError(folder, cause, remedy)
     if names := set(names):
@@ -96,8 +100,8 @@ def staged_folder(
     folder, inputs = Path(folder), list(inputs)
     check_folder(folder, overwrite=overwrite)
     is_new = not folder.exists()
-    for abandoned in folder.glob(_DRAFT + "[0-9a-f]" * 8):
-        shutil.rmtree(abandoned)
+    for abandoned in folder.glob(_DRAFTS):
+        shutil.rmtree(abandoned, ignore_errors=True)
     draft = folder / f"{_DRAFT}{uuid.uuid4().hex[:8]}"
     try:
         draft.mkdir(parents=True)
@@ -108,19 +112,20 @@ def staged_folder(
         names = _files(draft, draft) - {RESULT_LIST}
         check_irreplaceable(folder, names)
         check_folder(folder, overwrite=overwrite, inputs=inputs, names=names)
+        (draft / RESULT_LIST).unlink()
         write_list(draft / RESULT_LIST, file_digests(draft, names))
         write_list(draft / _RETIRING, _replaceable(folder, names, inputs))
-        draft.rename(folder / _READY)
-    finally:
+    except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
         if is_new:
             with suppress(OSError):
                 folder.rmdir()
+        raise
     try:
-        _move_in(folder)
+        _land(folder)
     except KeyboardInterrupt:
         # It is too late to stop: the earlier result is partly removed, and the new one is complete.
-        _move_in(folder)
+        _land(folder)
 
 
 def adopt(folder: Path, name: str) -> None:
@@ -130,6 +135,25 @@ def adopt(folder: Path, name: str) -> None:
         undated = unchanged_files(folder, [each for each in listed if not listed[each]])
         digests = {each: digest for each, digest in listed.items() if digest}
         write_list(folder / RESULT_LIST, digests | undated | file_digests(folder, [name]))
+
+
+def _land(folder: Path) -> None:
+    """Move in whatever is finished. A draft is, once it has its list of files to retire."""
+    ready = folder / _READY
+    try:
+        if ready.is_dir() and not ready.is_symlink():
+            _move_in(folder)
+        for draft in list(folder.glob(_DRAFTS)):
+            if (draft / _RETIRING).exists() and not draft.is_symlink():
+                patiently(draft.rename, ready)
+                _move_in(folder)
+    except OSError as error:
+        cause = (
+            f"The finished result cannot be moved into place: {error.strerror} ({error.filename}). "
+            "Nothing is lost: it is kept there in a hidden folder whose name starts with .result."
+        )
+        remedy = "Close any program that has its files open, and run the command again."
+        raise InputError(folder, cause, remedy) from error
 
 
 def _move_in(folder: Path) -> None:
@@ -143,12 +167,13 @@ def _move_in(folder: Path) -> None:
         }
         for entry in list(folder.iterdir()):
             _retire(entry, folder, retiring)
-        (ready / _RETIRING).unlink()
+        patiently((ready / _RETIRING).unlink)
     # The list comes last, so that only a complete result has one.
     for entry in sorted(ready.glob("*"), key=lambda entry: entry.name == RESULT_LIST):
         if entry.name != _RETIRED:
             _merge(entry, folder / entry.name)
-    shutil.rmtree(ready, ignore_errors=True)
+    with suppress(OSError):
+        patiently(shutil.rmtree, ready)
 
 
 def _retire(entry: Path, folder: Path, retiring: set[str]) -> None:
@@ -163,7 +188,7 @@ def _retire(entry: Path, folder: Path, retiring: set[str]) -> None:
         return
     retired = folder / _READY / _RETIRED
     retired.mkdir(exist_ok=True)
-    entry.rename(retired / uuid.uuid4().hex)
+    patiently(entry.rename, retired / uuid.uuid4().hex)
 
 
 def _merge(source: Path, target: Path) -> None:
@@ -174,7 +199,7 @@ def _merge(source: Path, target: Path) -> None:
         cause = "A result that was interrupted needs this name, but the file is one of your own."
         raise InputError(target, cause, "Move or delete it, and run the command again.")
     else:
-        source.replace(target)
+        patiently(source.replace, target)
 
 
 def _files(under: Path, root: Path) -> set[str]:
