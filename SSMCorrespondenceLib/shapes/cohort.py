@@ -35,5 +35,10 @@ class Subject:
     structure_names: tuple[str, ...] = ()
     pose_like: tuple[str, Array] | None = None
 
+    def __post_init__(self) -> None:
+        # Only a `Path` is known for one, and made absolute, when a subject is sent to a cluster.
+        object.__setattr__(self, "files", tuple(map(Path, self.files)))
+        object.__setattr__(self, "image", self.image and Path(self.image))
+
 
 Cohort = tuple[Subject, ...]
