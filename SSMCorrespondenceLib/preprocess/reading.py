@@ -19,10 +19,11 @@ from ..options import Options
 from ..runtime.cache import digest
 from ..runtime.workers import Workers
 from ..shapes import Cohort, Contour, Mask, Structure, Subject
+from ..shapes.length_units import MILLIMETRES
 from ..shapes.member import Member
 from ..wording import counted
 from .landmarks import spanning_points, stray_distance
-from .units import unit_problems
+from .units import length_unit, unit_problems
 
 # The largest cohort that is opened at once. Further subjects can be fitted to its model.
 MOST_SUBJECTS = 50_000
@@ -31,6 +32,8 @@ _KEPT_BYTES = 150e6
 # A mesh has about twice as many triangles as vertices, so it takes three times its vertices'
 # memory.
 _MESH_BYTES_PER_VERTEX_BYTE = 3
+
+CRASH_REMEDY = "The file is probably damaged. Export it again, in another format if this recurs."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ class OpenedSubject:
         content: a digest of its shape, wherever that is stored.
         radius: its approximate root-mean-square radius, in mm.
         labels: the labels of its masks; see `Mask.label`.
+        unit: what its lengths are in; see `ShapeModel.unit`.
     """
 
     subject: Subject
@@ -54,13 +58,18 @@ class OpenedSubject:
     content: str
     radius: float
     labels: tuple[str, ...] = ()
+    unit: str = MILLIMETRES
+
+    @property
+    def name(self) -> str:
+        return self.subject.name
 
     def key(self, options: Options) -> object:
         """The cache key: everything that the subject's correspondence can depend on."""
         subject, scan = self.subject, self.scan(options)
         scanned = file_hashes(Subject(subject.name, (scan,) if scan else ()))
         known = subject.side, subject.landmarks, self.structure_names(options)
-        return self.content, *known, list(scanned.values())
+        return self.content, *known, list(scanned.values()), *(subject.pose_like or ())
 
     def scan(self, options: Options) -> Path | None:
         """The subject's scan, if its intensities count in the correspondence."""
@@ -146,7 +155,8 @@ def open_subjects(
     # One file may hold thousands of outlines, and is hashed once for them all.
     holders = {subject.files: subject for subject in cohort if subject.structures}
     known = {files: file_hashes(subject) for files, subject in holders.items()}
-    results = workers.map("Reading", work, [(each, known.get(each.files)) for each in cohort])
+    tasks = [(each, known.get(each.files)) for each in cohort]
+    results = workers.map("Reading", work, tasks, crashed=_crashed)
     opened = [each for each in results if isinstance(each, OpenedSubject)]
     problems = [
         problem for each in results if isinstance(each, InputError) for problem in each.problems
@@ -191,6 +201,12 @@ def _open(
     return open_subject(task[0], options, room, task[1])
 
 
+def _crashed(task: tuple[Subject, object]) -> OpenedSubject | InputError:
+    subject = task[0]
+    files = ", ".join(map(str, subject.files)) or "it"
+    return InputError(subject.name, f"Reading {files} crashed its worker.", CRASH_REMEDY)
+
+
 def open_subject(
     subject: Subject, options: Options, room: float, hashes: dict[str, str] | None = None
 ) -> OpenedSubject | InputError:
@@ -207,8 +223,9 @@ def open_subject(
     arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]
     if not all(np.isfinite(array).all() and array.any() for array in arrays):
         return InputError(subject.name, "Its shape is empty or not finite.", "Leave it out.")
+    unit = length_unit(subject, structures)
     if subject.landmarks is not None and (gap := stray_distance(subject.landmarks, structures)):
-        cause = f"Its landmarks lie up to {gap:,.4g} mm away from it."
+        cause = f"Its landmarks lie up to {gap:,.4g} {unit} away from it."
         remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."
         return InputError(subject.name, cause, remedy)
     if (
@@ -226,7 +243,8 @@ def open_subject(
         )
     labels = tuple(each.label for each in structures if isinstance(each, Mask) and each.label)
     radius = float(rms_radius(np.vstack(list(map(spanning_points, structures)))))
-    return OpenedSubject(subject, kind, len(structures), hashes, digest(structures), radius, labels)
+    content = digest(structures)
+    return OpenedSubject(subject, kind, len(structures), hashes, content, radius, labels, unit)
 
 
 def _is_outline(structure: Structure) -> bool:
