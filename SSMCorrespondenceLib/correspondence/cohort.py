@@ -42,7 +42,7 @@ def correspond(
     core.check_options(options)
     settings = deciding_options(options) | {"master": core.master(options)}
     key = [settings, core.shared, core.extent, [each.key(options) for each in core.surveys]]
-    with workers.naming([each.name for each in core.surveys]):
+    with workers.naming([each.name for each in core.surveys]), workers.threads():
         result = workers.remember("Core", key, lambda: optimise_groupwise(core, options, workers))
     frozen, found = result.frozen, dict(zip(core.surveys, result.subjects, strict=True))
     if core.rest:

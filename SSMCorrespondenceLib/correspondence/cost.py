@@ -16,10 +16,9 @@ from ..options import Options
 from ..shapes import Array
 from ..shapes.channels import POSITION
 from .objectives import OBJECTIVES
-from .optimiser import Cost
 from .residuals import Residuals, frozen_modes, frozen_shape_term, shape_term
 from .template import Calibration, Template
-from .terms import Alignment, Term, frozen_variance_term, variance_term
+from .terms import Alignment, Cost, Term, frozen_variance_term, variance_term
 
 Constraint = Callable[[Alignment], Term]
 """A term that ties points to places on each subject, once it is known how they are aligned."""

@@ -1,4 +1,4 @@
-"""The coarse-to-fine descent: for a cohort or for new subjects, on curves or on surfaces."""
+"""The descent, level by level: for a cohort or for new subjects, on curves or on surfaces."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from ..shapes import Array
 from .cost import CostFunction
-from .optimiser import minimise
 from .template import Level
 
 
@@ -37,10 +35,9 @@ class Schedule(Protocol):
 
 @dataclass(frozen=True)
 class Descent:
-    """L-BFGS at each of the `levels`, until three iterations gain less than the `tolerance`."""
+    """The domain's own descent at each of the `levels`, with the cost calibrated anew for each."""
 
     levels: tuple[Level, ...]
-    tolerance: float
 
     @property
     def steps(self) -> int:
@@ -54,20 +51,10 @@ class Descent:
             if not wanted:
                 continue
             level_cost = cost.at(placement.values, level.softness)
-            placement = minimise(
-                placement,
-                level_cost,
-                partial(_precondition, cost, template.smoother(placement, level_cost, level)),
-                iterations=level.iterations,
-                stride=template.stride,
-                tolerance=self.tolerance,
-                watch=partial(_report, watch, number),
+            placement = template.descend(
+                placement, level_cost, cost.allowed, level, partial(_report, watch, number)
             )
         return placement
-
-
-def _precondition(cost: CostFunction, smooth: Callable[[Array], Array], gradient: Array) -> Array:
-    return smooth(cost.allowed(gradient))
 
 
 def _report(watch: Watch, level: int, placement: Any, cost: float) -> None:

@@ -64,6 +64,10 @@ class Start(Protocol):
 
 
 class GroupwiseStart(Start, Protocol):
+    @property
+    def schedules(self) -> Sequence[Schedule]:
+        """In order."""
+
     def refine(self, placement: Any, template: Any) -> tuple[Any, Template[Any]]:
         """The placement and template for the next schedule, from those of the last."""
 
@@ -160,9 +164,6 @@ class Domain(Protocol[SurveyT, SharedT, PreparedT]):
         workers: Workers,
         master: int | None,
     ) -> GroupwiseStart: ...
-
-    def schedules(self, shared: SharedT, options: Options) -> Sequence[Schedule]:
-        """For the cohort, in order."""
 
     def fitting_schedule(self, shared: SharedT) -> Schedule: ...
 

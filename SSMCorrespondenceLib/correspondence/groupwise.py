@@ -25,11 +25,11 @@ class GroupwiseResult:
 
 
 def optimise_groupwise(core: Core, options: Options, workers: Workers) -> GroupwiseResult:
-    master, schedules = core.master(options), core.domain.schedules(core.shared, options)
+    master = core.master(options)
     start = core.domain.start(core.prepare(options, workers), core.shared, options, workers, master)
     landmarks = stack_landmarks(start.landmarks, least=2)
     convergence = Convergence(cost=[], level=[])
-    total, reported = sum(each.steps for each in schedules), {0}
+    total, reported = sum(each.steps for each in start.schedules), {0}
 
     def watch(first: int, iterate: Iterate) -> None:
         if (step := first + iterate.step) not in reported:
@@ -41,7 +41,7 @@ def optimise_groupwise(core: Core, options: Options, workers: Workers) -> Groupw
 
     workers.progress("Optimising", 0, total)
     placement, template, first = start.placement, start.template, 0
-    for schedule in schedules:
+    for schedule in start.schedules:
         if first:
             placement, template = start.refine(placement, template)
         cost = GroupwiseCost(template, options, landmarks, master, constraints=start.constraints)

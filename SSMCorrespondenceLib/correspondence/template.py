@@ -3,30 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 from ..shapes import Array
 from ..shapes.channels import Channels
-from .optimiser import Cost, P
-from .terms import Alignment, FeatureVariance, Term
+from .terms import Alignment, Cost, FeatureVariance, Term
 
 Calibration = Mapping[str, Array]
 """What a domain's regularisers learn from a cohort, under the keys of the model file."""
+
+
+class Placement(Protocol):
+    """Where every subject's points are now. Curves, spheres and free surfaces provide it."""
+
+    @property
+    def values(self) -> Array:
+        """(S, N, C) at each point, as in `shapes.channels`."""
+
+    def pull_back(self, gradient: Array) -> Array:
+        """A gradient with respect to `values`, as one with respect to a step."""
+
+    def moved(self, step: Array) -> Self:
+        """The placement after a step."""
+
+
+P = TypeVar("P", bound=Placement)
 
 
 class Level(NamedTuple):
     """One stretch of a descent, over which the cost stays the same.
 
     Attributes:
-        fineness: of the steps, from 0 for the broadest; see `Template.smoother`.
         iterations: at most.
-        softness: of the barrier against folds, in a domain that has one.
+        softness: of the barrier against folds, on a surface.
+        strides: the first and the last step on a surface, in spacings between points.
+        fineness: of the steps on a curve, from 0 for the broadest.
         optional: the level is run only if `Template.level_starter` sees a need.
     """
 
-    fineness: int
     iterations: int
     softness: float = 0.0
+    strides: tuple[float, float] = (0.0, 0.0)
+    fineness: int = 0
     optional: bool = False
 
 
@@ -47,10 +65,6 @@ class Template(Protocol[P]):
     @property
     def bodies(self) -> Array:
         """(N,) the number of the rigid body that each point is on. Their poses are not shape."""
-
-    @property
-    def stride(self) -> float:
-        """The largest entry that a step may have."""
 
     def on(self, mean: Array) -> Self:
         """The same points and joins on another (N, C) mean."""
@@ -76,8 +90,15 @@ class Template(Protocol[P]):
     def without_drift(self, steps: Array) -> Array:
         """The subjects' steps, less what would move the cohort's average points."""
 
-    def smoother(self, placement: P, cost: Cost, level: Level) -> Callable[[Array], Array]:
-        """A linear guess at the inverse Hessian, which allows steps as fine as the level does."""
+    def descend(
+        self,
+        placement: P,
+        cost: Cost,
+        allowed: Callable[[Array], Array],
+        level: Level,
+        watch: Callable[[P, float], None],
+    ) -> P:
+        """One level of a descent, in `allowed` steps. `watch` sees each iterate and its cost."""
 
     def level_starter(self, placement: P) -> Callable[[P, Level], tuple[P, bool]]:
         """What readies the points for each level of one descent, and says whether to run it."""

@@ -15,9 +15,10 @@ from ..geometry.similarity import kabsch, rms_radius
 from ..shapes import Array
 from ..shapes.channels import DETAIL, DIRECTION, POSITION, VECTORS
 from . import tuning
-from .optimiser import Cost
 
 Term = Callable[[Array, Array], float]
+Cost = Callable[[Array], tuple[float, Array]]
+"""From unaligned values to the whole cost and its gradient."""
 
 
 class Alignment:

@@ -19,10 +19,3 @@ INTENSITY_SCALE = 0.02
 """Length that one standard deviation of intensity counts as."""
 DIRECTION_NOISE = 1e-3
 """Variance of unit directions that the meshes' own noise accounts for."""
-
-LBFGS_MEMORY = 6
-"""Steps remembered. Each holds three arrays as large as all the subjects' points."""
-MOST_LINE_SEARCH_TRIALS = 8
-"""Each shortens the step at least twofold, so the last is too short to matter."""
-FIRST_STEP = 0.25
-"""Share of the stride that a step may take before any curvature of the cost is known."""

@@ -35,7 +35,7 @@ def locate_closest_exactly(vertices: Array, triangles: Array, points: Array) -> 
     # The corners of a collapsed triangle are put as (start, end, end) of its longest side.
     order = np.where(collapsed[found, None], (sides[found, None] + [0, 1, 1]) % 3, [0, 1, 2])
     corners = vertices[np.take_along_axis(triangles[found], order, 1)]
-    weights = _nearest_to_origin(corners - points[:, None])
+    weights = _nearest_to_origin(corners.swapaxes(0, 1) - points)[0].T
     return BarycentricPoints(found, np.einsum("kj,kjc->kc", weights, np.eye(3)[order]))
 
 
@@ -48,18 +48,16 @@ def locate_closest(
     can miss a long triangle by far, so a mesh that was not remeshed needs `locate_closest_exactly`.
     Normals, appended to both as further coordinates, tell the sides of a thin plate apart.
     """
-    corners = vertices.take(triangles, 0)
-    keys = (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
+    corners = vertices.take(triangles.T, 0)
+    keys = corners.sum(0) / 3
     count = min(_CANDIDATES, len(triangles))
-    tree = KDTree(keys, balanced_tree=False, compact_nodes=False)
+    tree = KDTree(keys, 32, balanced_tree=False, compact_nodes=False)
     near = tree.query(points, count)[1].reshape(len(points), count)
     if also is not None:
         near = np.column_stack([near, also])
-    offsets = corners[near] - points[:, None, None]
-    weights = _nearest_to_origin(offsets.reshape(-1, 3, points.shape[1])).reshape(*near.shape, 3)
-    gaps = np.einsum("knj,knjd->knd", weights, offsets)
-    best = np.arange(len(points)), np.einsum("knd,knd->kn", gaps, gaps).argmin(1)
-    return BarycentricPoints(near[best], weights[best])
+    weights, squares = _nearest_to_origin(corners.take(near.T, 1) - points)
+    best, each = squares.argmin(0), np.arange(len(points))
+    return BarycentricPoints(near[each, best], np.ascontiguousarray(weights[:, best, each].T))
 
 
 def _collapsed(vertices: Array, triangles: Array) -> tuple[Array, Array]:
@@ -112,21 +110,29 @@ def _locate(
     return np.argsort(~collapsed, kind="stable")[found]
 
 
-def _nearest_to_origin(corners: Array) -> Array:
-    """(K, 3) barycentric weights of the point nearest the origin in (K, 3, D) triangles."""
-    sides = corners[:, [1, 2, 0]] - corners
-    squares = np.maximum(np.einsum("kjd,kjd->kj", sides, sides), 1e-300)
-    advances = -np.einsum("kjd,kjd->kj", corners, sides)
-    along = np.clip(advances / squares, 0, 1)
-    gaps = np.einsum("kjd,kjd->kj", corners, corners) + along * (along * squares - 2 * advances)
-    rows, side = np.arange(len(corners)), gaps.argmin(1)
-    weights = np.zeros_like(along)
-    weights[rows, side], weights[rows, (side + 1) % 3] = 1 - along[rows, side], along[rows, side]
+def _nearest_to_origin(corners: Array) -> tuple[Array, Array]:
+    """The point nearest the origin in each of (3, ..., D) triangles.
 
-    mixed = (squares[:, 0] + squares[:, 2] - squares[:, 1]) / 2
-    first, second = advances[:, 0], squares[:, 2] - advances[:, 2]
-    u, v = squares[:, 2] * first - mixed * second, squares[:, 0] * second - mixed * first
-    inner = np.column_stack([squares[:, 0] * squares[:, 2] - mixed**2 - u - v, u, v])
-    inside = (inner > 0).all(1)
-    weights[inside] = inner[inside] / inner[inside].sum(1, keepdims=True)
-    return weights
+    Returns its (3, ...) barycentric weights, and (...) its squared distance.
+    """
+    sides = np.roll(corners, -1, 0) - corners
+    squares = np.maximum(np.einsum("...d,...d->...", sides, sides), 1e-300)
+    advances = -np.einsum("...d,...d->...", corners, sides)
+    reaches = np.einsum("...d,...d->...", corners, corners)
+    along = np.clip(advances / squares, 0, 1)
+    gaps = reaches + along * (along * squares - 2 * advances)
+    least = gaps.min(0)
+    on_side = gaps == least
+    on_side[1] &= ~on_side[0]
+    on_side[2] &= ~(on_side[0] | on_side[1])
+    weights = on_side * (1 - along) + np.roll(on_side * along, 1, 0)
+
+    mixed = (squares[0] + squares[2] - squares[1]) / 2
+    first, second = advances[0], squares[2] - advances[2]
+    u, v = squares[2] * first - mixed * second, squares[0] * second - mixed * first
+    whole = squares[0] * squares[2] - mixed**2
+    inner = np.array([whole - u - v, u, v])
+    inside = inner.min(0) > 0
+    inner /= np.where(inside, whole, 1)
+    height = reaches[0] - inner[1] * first - inner[2] * second
+    return np.where(inside, inner, weights), np.where(inside, height, least)

@@ -9,11 +9,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ..shapes import Array
+from .measures import lengths
+
+# A stored zero would read as no edge.
+_LEAST_LENGTH = np.float64(1e-300)
 
 
 def side_ends(triangles: Array) -> tuple[Array, Array]:
     """The (3T,) first and last vertex of every side."""
-    return triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
+    return triangles.ravel(), triangles.take([1, 2, 0], 1).ravel()
 
 
 def following(sides: Array) -> Array:
@@ -89,8 +93,7 @@ def edge_graph(vertices: Array, triangles: Array) -> sparse.csr_array:
     """(V, V) edge lengths, for shortest paths."""
     graph = adjacency(triangles)
     rows = np.repeat(np.arange(len(vertices)), np.diff(graph.indptr))
-    # A stored zero would read as no edge.
-    graph.data = np.linalg.norm(vertices[rows] - vertices[graph.indices], axis=1) + 1e-300
+    graph.data = lengths(vertices.take(rows, 0) - vertices.take(graph.indices, 0)) + _LEAST_LENGTH
     return graph
 
 
@@ -100,7 +103,16 @@ def directed_graph(count: int, tails: Array, heads: Array, weights: Array) -> sp
     rows = sparse.csc_array(
         (weights, tails.astype("i4"), np.arange(len(tails) + 1, dtype="i4")), (count, len(tails))
     ).tocsr()
-    return sparse.csr_array((rows.data, heads.astype("i4")[rows.indices], rows.indptr), (count,) * 2)
+    return sparse.csr_array(
+        (rows.data, heads.astype("i4")[rows.indices], rows.indptr), (count,) * 2
+    )
+
+
+def side_graph(vertices: Array, triangles: Array) -> sparse.csr_array:
+    """A quicker `edge_graph`, in which an edge of a boundary runs only one way."""
+    starts, ends = side_ends(triangles)
+    spans = lengths(vertices.take(starts, 0) - vertices.take(ends, 0))
+    return directed_graph(len(vertices), starts, ends, spans + _LEAST_LENGTH)
 
 
 def components(count: int, firsts: Array, seconds: Array) -> Array:
@@ -116,7 +128,17 @@ def piece_numbers(triangles: Array) -> Array:
 
 def boundary_sides(triangles: Array) -> tuple[Array, Array]:
     """The first and last vertex of every side that has no neighbour."""
-    (starts, ends), alone = side_ends(triangles), twin_sides(triangles) < 0
+    # Round an inner vertex, each neighbour both follows and precedes it, so their tags cancel.
+    tags = (
+        np.random.default_rng(0).integers(2**40, size=triangles.max() + 1).astype(float)[triangles]
+    )
+    surplus = tags.take([1, 2, 0], 1) - tags.take([2, 0, 1], 1)
+    is_open = np.bincount(triangles.ravel(), surplus.ravel()) != 0
+    if not is_open.any():
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    near = triangles.compress(is_open[triangles] @ np.ones(3, np.uint8) > 1, 0)
+    starts, ends = side_ends(near)
+    alone = (twin_sides(near) < 0) & is_open[starts] & is_open[ends]
     return starts[alone], ends[alone]
 
 
@@ -124,8 +146,9 @@ def boundary_loop_numbers(triangles: Array) -> Array:
     """(V,) the boundary loop of each vertex, from 0, or -1 inside."""
     starts, ends = boundary_sides(triangles)
     count = triangles.max() + 1
-    numbers, loops = np.full(count, -1), components(count, starts, ends)[starts]
-    numbers[starts] = np.unique(loops, return_inverse=True)[1]
+    numbers = np.full(count, -1)
+    if len(starts):
+        numbers[starts] = np.unique(components(count, starts, ends)[starts], return_inverse=True)[1]
     return numbers
 
 

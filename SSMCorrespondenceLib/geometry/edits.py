@@ -46,9 +46,11 @@ def split_long_edges(
     vertices: Array, triangles: Array, longest: float, most: int = _NEVER
 ) -> tuple[Array, Array]:
     """Halve each edge above the length `longest`, or the `most` longest of them."""
-    twins = twin_sides(triangles)
     starts, ends = side_ends(triangles)
-    spans = lengths(vertices[ends] - vertices[starts])
+    spans = lengths(vertices.take(ends, 0) - vertices.take(starts, 0))
+    if spans.max() <= longest:
+        return vertices, triangles
+    twins = twin_sides(triangles)
     sides = edge_sides(twins)
     sides = sides[spans[sides] > longest]
     sides = sides[np.argsort(-spans[sides], kind="stable")[:most]]
@@ -59,9 +61,9 @@ def split_long_edges(
     middles, spans = middles[:-1].reshape(-1, 3), spans.reshape(-1, 3)
     finished = []
     while len(triangles):
-        waiting = (middles >= 0).any(1)
-        finished.append(triangles[~waiting])
-        first = np.where(middles >= 0, spans, -1)[waiting].argmax(1)
+        waiting = np.maximum.reduce(list(middles.T)) >= 0
+        finished.append(triangles.compress(~waiting, 0))
+        first = np.where(middles[waiting] >= 0, spans[waiting], -1).argmax(1)
         rolled = (first[:, None] + np.arange(3)) % 3
         (a, b, c), (ab, bc, ca), (_, bc_span, ca_span) = (
             np.take_along_axis(each[waiting], rolled, 1).T for each in (triangles, middles, spans)

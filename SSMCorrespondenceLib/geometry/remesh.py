@@ -89,7 +89,7 @@ def resample_mesh(
     normal_weight = _NORMAL_WEIGHT * even_edge(vertices, triangles, count)
     lifted = np.hstack([vertices, normal_weight * normals])
     edge = float(np.sqrt(_areas(lifted, triangles).sum() / count * 2 / np.sqrt(3)))
-    walker = MeshWalker.of(vertices, triangles)
+    walker = MeshWalker(vertices, triangles)
     points, cells = coarsen(
         *subdivide(lifted, triangles, _FIRST_LONGEST * edge), _FIRST_SHORTEST * edge
     )
@@ -105,7 +105,8 @@ def resample_mesh(
                 pull = _RELAX_STEP * (_find_relaxed_positions(points, cells) - points)
                 # Least squares for the step along the surface that best gives that pull.
                 jacobians = (
-                    lifted[triangles[locations.triangle]].mT @ walker.slopes[locations.triangle]
+                    lifted[triangles[locations.triangle]].mT
+                    @ walker.tables.slopes[locations.triangle]
                 )
                 metric = jacobians.mT @ jacobians + _DAMPING * np.eye(3)
                 locations = walker.slide(

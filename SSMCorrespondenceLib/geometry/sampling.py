@@ -4,12 +4,17 @@ import numpy as np
 
 from ..shapes import Array
 
+# More candidates for a sample than this, or in all, hardly spread the samples better.
+_CANDIDATES_EACH, _LEAST_CANDIDATES = 3, 2000
+
 
 def farthest_points(points: Array, count: int) -> Array:
     """Farthest point sampling: the indices of up to `count` of (V, D) points.
 
-    Each is as far as possible from those before it.
+    Each is as far as possible from those before it, among a few candidates for each.
     """
+    every = max(len(points) // max(_CANDIDATES_EACH * count, _LEAST_CANDIDATES), 1)
+    points = points[::every]
     centred = (points - points.mean(0)).astype(np.float32)
     squares = np.einsum("ij,ij->i", centred, centred)
     # |p - q|² as one product per chosen point.
@@ -22,7 +27,7 @@ def farthest_points(points: Array, count: int) -> Array:
         chosen[place] = latest
         np.minimum(nearest, left[latest] @ right, out=nearest)
         latest = nearest.argmax()
-    return chosen
+    return every * chosen
 
 
 def nearest(queries: Array, keys: Array) -> Array:
@@ -32,5 +37,5 @@ def nearest(queries: Array, keys: Array) -> Array:
     """
     halves = np.einsum("...d,...d->...", keys, keys)[..., None] / 2
     left = np.concatenate([queries, np.ones_like(queries[..., :1])], -1, dtype=np.float32)
-    right = np.concatenate([keys, -halves], -1, dtype=np.float32)
-    return (left @ right.mT).argmax(-1)
+    right = np.concatenate([keys.mT, -halves.mT], -2, dtype=np.float32)
+    return (left @ right).argmax(-1)

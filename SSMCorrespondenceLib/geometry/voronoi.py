@@ -5,8 +5,8 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from ..shapes import Array
-from .connectivity import boundary_vertices, directed_graph, side_ends, without_collapsed
-from .measures import area_vectors, lengths, sum_at_corners, unit
+from .connectivity import boundary_vertices, side_ends, side_graph, without_collapsed
+from .measures import area_vectors, sum_at_corners, unit
 
 # Seeds are chosen among one vertex from each cube of this side, in spacings.
 _CANDIDATE_CUBE = 0.7
@@ -22,9 +22,7 @@ def voronoi_dual(vertices: Array, triangles: Array, spacing: float) -> tuple[Arr
     Each vertex goes to the nearest seed along the edges. A cell is split for as long as shrinking
     it to its seed would change the topology or overturn a triangle. Boundaries stay as they are.
     """
-    starts, ends = side_ends(triangles)
-    spans = lengths(vertices.take(starts, 0) - vertices.take(ends, 0))
-    graph = directed_graph(len(vertices), starts, ends, spans + 1e-9 * spacing)
+    graph = side_graph(vertices, triangles)
     vectors = sum_at_corners(area_vectors(vertices, triangles), triangles, len(vertices))
     fixed = boundary_vertices(triangles)
     seeds = _poisson_disc(vertices, unit(vectors), spacing, fixed)

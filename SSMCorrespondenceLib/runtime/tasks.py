@@ -7,6 +7,7 @@ import traceback
 from typing import Any
 
 from .blas import use_one_thread
+from .memory import keep_freed_memory
 
 
 class WorkerDiedError(Exception):
@@ -22,6 +23,7 @@ def run_task(task: bytes) -> bytes:
         work, item = pickle.loads(task)
         # A cluster's workers were started by someone else, with any number of BLAS threads.
         use_one_thread()
+        keep_freed_memory()
         return pickle.dumps((work(item), None))
     except Exception as error:
         error.add_note("In the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))

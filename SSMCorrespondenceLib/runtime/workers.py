@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,9 @@ from .blas import one_thread
 from .cache import Cache
 from .cluster import cluster_executor
 from .executors import Submit, cores, local_executor
+from .memory import keep_freed_memory
 from .tasks import WorkerDiedError
+from .threads import threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -56,6 +58,7 @@ class Workers:
     def __enter__(self) -> Workers:
         with ExitStack() as stack:
             stack.enter_context(one_thread())
+            keep_freed_memory()
             if self.scheduler:
                 cluster = cluster_executor(self.scheduler, _AHEAD, self.progress)
                 self._submit = stack.enter_context(cluster)
@@ -109,6 +112,10 @@ class Workers:
             yield
         finally:
             self._names = earlier
+
+    def threads(self) -> AbstractContextManager[None]:
+        """A block in which this process itself uses as many cores as there are jobs."""
+        return threads(self.jobs or cores())
 
     def remember(self, name: str, key: object, work: Callable[[], Result]) -> Result:
         """`work()` in this process, unless the cache has its result under that `key`."""

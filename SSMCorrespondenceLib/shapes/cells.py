@@ -45,7 +45,9 @@ class Cells:
     def edges(self) -> Array:
         """(E, 2) neighbouring points, each pair once."""
         sides = self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
-        return np.unique(np.sort(np.vstack([sides, self.lines]), axis=1), axis=0)
+        first, second = np.vstack([sides, self.lines]).astype(np.int64).T
+        keys = np.sort(np.minimum(first, second) << 32 | np.maximum(first, second))
+        return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32))
 
     @property
     def welded(self) -> bool:

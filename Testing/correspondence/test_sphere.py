@@ -5,9 +5,10 @@ from support import solids
 from SSMCorrespondenceLib.correspondence.surface.sphere import (
     conformal_map,
     signed_areas,
-    sphere_map,
+    equalise_areas,
     stretch,
 )
+from SSMCorrespondenceLib.correspondence.surface.tuning import MOST_STRETCH
 from SSMCorrespondenceLib.geometry.measures import lengths, triangle_areas
 from SSMCorrespondenceLib.geometry.remesh import coarsen, subdivide
 from SSMCorrespondenceLib.geometry.similarity import Similarity
@@ -15,6 +16,10 @@ from SSMCorrespondenceLib.geometry.similarity import Similarity
 
 def even(surface, edge):
     return coarsen(*subdivide(surface.vertices, surface.triangles, 1.5 * edge), 0.7 * edge)
+
+
+def sphere_map(vertices, triangles):
+    return equalise_areas(conformal_map(vertices, triangles), vertices, triangles)
 
 
 def area_errors(sphere, vertices, triangles):
@@ -40,5 +45,6 @@ def test_areas_are_equalised_and_nothing_flips(surface):
     assert area_errors(sphere, vertices, triangles).std() < min(0.45, before / 4)
 
 
-def test_a_rod_is_refused_under_a_limit():
-    assert sphere_map(*even(solids.ellipsoid((80, 4, 4)), 1.5), most_stretch=3) is None
+def test_a_rod_is_stretched_too_much():
+    mesh = even(solids.ellipsoid((80, 4, 4)), 1.5)
+    assert stretch(sphere_map(*mesh), *mesh) > MOST_STRETCH

@@ -83,7 +83,7 @@ def test_resampling_is_exact_in_number_and_leaves_no_gap(name, count):
 def test_a_spot_slides_round_the_edge_of_a_thin_plate_by_its_whole_step():
     plate = solids.box((20, 20, 0.2))
     vertices, triangles = subdivide(plate.vertices, plate.triangles, 3.0)
-    walker = MeshWalker.of(vertices, triangles)
+    walker = MeshWalker(vertices, triangles)
     start = BarycentricPoints.at_vertices(
         triangles, lengths(vertices - [7.5, 0, 0.1]).argmin(keepdims=True)
     )
@@ -94,7 +94,7 @@ def test_a_spot_slides_round_the_edge_of_a_thin_plate_by_its_whole_step():
 
 def test_a_spot_stops_at_a_rim():
     cap = SHAPES["cap"]
-    walker = MeshWalker.of(cap.vertices, cap.triangles)
+    walker = MeshWalker(cap.vertices, cap.triangles)
     top = BarycentricPoints.at_vertices(cap.triangles, cap.vertices[:, 2].argmax(keepdims=True))
     end = walker.positions(walker.slide(top, np.array([[0, 22.0, 0]])))[0]
     assert end[1] > 11 and 0 < end[2] < 3

@@ -21,7 +21,6 @@ from .frozen import FrozenOutlines
 from .groupwise import OutlineCohort
 from .layout import LEAST_POINTS
 from .preparation import PreparedOutline
-from .probing import Search
 
 Ends = tuple[str, ...]
 """For each of a subject's lines: "closed", "fixed" or "free"."""
@@ -85,9 +84,6 @@ class CurveDomain:
         cohort = OutlineCohort(subjects, shared, options, master)
         workers.progress("Posing", 1, 1)
         return cohort
-
-    def schedules(self, shared: Ends, options: Options) -> Sequence[Schedule]:
-        return (Search() if options.optimiser == "search" else tuning.DESCENT,)
 
     def fitting_schedule(self, shared: Ends) -> Schedule:
         return tuning.DESCENT

@@ -13,11 +13,14 @@ from ...preprocess.pose.sides import shown_side
 from ...runtime.workers import Workers
 from ...shapes.record import BuildRecord
 from ..cost import Atlas
+from ..descent import Schedule
 from ..domain import Resampled
+from . import tuning
 from .frozen import FrozenOutlines, is_two_faced, searched_reflections
 from .layout import Layout
 from .nodes import Nodes
 from .preparation import PreparedOutline
+from .probing import Search
 from .start import OutlineStart
 from .template import CurveTemplate
 
@@ -58,6 +61,9 @@ class OutlineCohort(OutlineStart):
         anchors = None if master is None else layout.parameterisation.start
         super().__init__(
             list(posed), found.contour_poses, layout, found.target.exemplar, anchors, options
+        )
+        self.schedules: Sequence[Schedule] = (
+            Search() if options.optimiser == "search" else tuning.DESCENT,
         )
 
     def refine(self, placement: Nodes, template: CurveTemplate) -> tuple[Nodes, CurveTemplate]:

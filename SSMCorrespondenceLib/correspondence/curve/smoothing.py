@@ -6,7 +6,7 @@ import numpy as np
 
 from ...shapes import Array
 from ...shapes.channels import CURVE
-from ..optimiser import Cost
+from ..terms import Cost
 from .nodes import Nodes
 
 # A share of the length, for finite differences.

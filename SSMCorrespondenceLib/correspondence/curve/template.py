@@ -9,11 +9,11 @@ import numpy as np
 
 from ...shapes import Array
 from ...shapes.channels import CURVE, DETAIL, POSITION
-from ..optimiser import Cost
 from ..template import Calibration, Level
-from ..terms import Alignment, FeatureVariance, Term, reliability
+from ..terms import Alignment, Cost, FeatureVariance, Term, reliability
 from ..tuning import DRIFT
 from . import tuning
+from .lbfgs import minimise
 from .nodes import Nodes, Parameterisation
 from .smoothing import compliance
 
@@ -32,7 +32,6 @@ class CurveTemplate:
     depth: int | None = None
 
     channels = CURVE
-    stride = tuning.STRIDE
 
     @property
     def shares(self) -> Array:
@@ -135,11 +134,24 @@ class CurveTemplate:
         """Free ends may still move together, since the trim term holds them."""
         return steps - steps.mean(0) * ~self.parameterisation.trims
 
-    def smoother(self, placement: Nodes, cost: Cost, level: Level) -> Callable[[Array], Array]:
+    def descend(
+        self,
+        placement: Nodes,
+        cost: Cost,
+        allowed: Callable[[Array], Array],
+        level: Level,
+        watch: Callable[[Nodes, float], None],
+    ) -> Nodes:
         depths = self.parameterisation.depths
         movable = np.flatnonzero(depths <= (self.depth or depths.max()))
         matrix = compliance(placement, cost, tuning.REACHES[level.fineness], movable)
-        return lambda gradient: gradient @ matrix
+        return minimise(
+            placement,
+            cost,
+            lambda gradient: allowed(gradient) @ matrix,
+            iterations=level.iterations,
+            watch=watch,
+        )
 
     def level_starter(self, placement: Nodes) -> Callable[[Nodes, Level], tuple[Nodes, bool]]:
         return lambda nodes, _: (nodes, True)

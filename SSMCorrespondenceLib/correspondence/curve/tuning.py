@@ -48,7 +48,15 @@ REACHES = (0.03, 0.01, 0.0)
 """Shares of the length. At each fineness, steps are about this broad or broader."""
 STRIDE = 0.3
 """Logits that one step may change a parameter by."""
-DESCENT = Descent((Level(0, 30), Level(1, 30), Level(2, 30)), 1e-3)
+LBFGS_MEMORY = 6
+"""Steps remembered. Each holds three arrays as large as all the subjects' points."""
+MOST_LINE_SEARCH_TRIALS = 8
+"""Each shortens the step at least twofold, so the last is too short to matter."""
+FIRST_STEP = 0.25
+"""Share of the stride that a step may take before any curvature of the cost is known."""
+TOLERANCE = 1e-3
+"""A level ends once three iterations together gain less."""
+DESCENT = Descent((Level(30, fineness=0), Level(30, fineness=1), Level(30, fineness=2)))
 """For a cohort and for new subjects alike."""
 FITTING_BATCH = 32
 """Outlines that a build fits in one descent, which is several times quicker than each alone."""

@@ -10,9 +10,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
-from ...geometry.connectivity import edge_graph, neighbour_average
+from ...geometry.connectivity import side_graph
 from ...shapes import Array
 from ...shapes.channels import POSITION, SURFACE
 from ..template import Level
@@ -25,36 +26,41 @@ class Coverage:
 
     def __init__(self, placement: SurfacePoints, spacing: float) -> None:
         triangles = placement.walker.triangles
-        vertices = np.empty((len(placement.walker.vertices), 3))
-        vertices[triangles] = placement.corner_values[..., POSITION]
-        self._graph = edge_graph(vertices / spacing, triangles)
-        self._average = neighbour_average(triangles)
-        firsts = np.minimum.reduceat(triangles.min(1), placement.first_triangles)
-        self._subject = np.searchsorted(firsts, np.arange(len(vertices)), "right") - 1
-        self._covered = False
+        vertices = np.ascontiguousarray(placement.vertex_values[:, POSITION]) / spacing
+        self._graph = side_graph(vertices, triangles)
+        self._subject = np.empty(len(vertices), np.intp)
+        counts = np.diff([*placement.walker.firsts, len(triangles)])
+        self._subject[triangles] = np.repeat(range(len(counts)), counts)[:, None]
+        self._covered, self._bare = False, np.inf
 
     def start_level(self, placement: SurfacePoints, level: Level) -> tuple[SurfacePoints, bool]:
-        """Raises the potential. An optional level is run only while many subjects need that."""
-        if not (level.optional and self._covered):
-            placement, badly_covered = self._raise(placement)
-            self._covered = badly_covered < tuning.MOST_BADLY_COVERED
-        return placement, not (level.optional and self._covered)
-
-    def _raise(self, placement: SurfacePoints) -> tuple[SurfacePoints, float]:
-        """The same points with the potential raised, and the share of subjects that needed it."""
+        """Raises the potential. An optional level is run only while many subjects gain by it."""
+        if self._covered:
+            return placement, not level.optional
         triangles, locations = placement.walker.triangles, placement.locations
         taken = triangles[locations.triangle, locations.weights.argmax(1)]
-        distances = dijkstra(self._graph, indices=taken, min_only=True)
+        distances = dijkstra(self._graph, indices=taken, min_only=True, limit=2)
         bare = np.bincount(self._subject, distances > tuning.BARE_DISTANCE)
         needy = bare > tuning.MOST_BARE * np.bincount(self._subject)
-        if not needy.any():
-            return placement, 0.0
+        if level.optional:
+            stalled = bare.sum() > (1 - tuning.LEAST_COVERING_GAIN) * self._bare
+            self._covered = stalled or needy.mean() < tuning.MOST_BADLY_COVERED
+            self._bare = bare.sum()
+        if needy.any():
+            placement = self._raised(placement, distances, needy)
+        return placement, not self._covered
+
+    def _raised(self, placement: SurfacePoints, distances: Array, needy: Array) -> SurfacePoints:
+        """With the potential raised on the `needy` subjects, by the (V,) `distances` to a point."""
         rise = np.clip(distances - 1, 0, 1) * needy[self._subject]
+        graph = self._graph
+        links = sparse.csr_array((np.ones(graph.nnz), graph.indices, graph.indptr), graph.shape)
+        degrees = np.diff(graph.indptr)
         for _ in range(tuning.COVERAGE_BLURS):
-            rise = self._average @ rise
-        corner_values = placement.corner_values.copy()
-        corner_values[..., SURFACE.coverage] += rise[triangles]
-        return replace(placement, corner_values=corner_values), float(needy.mean())
+            rise = (rise + links @ rise) / (1 + degrees)
+        values = placement.vertex_values.copy()
+        values[:, SURFACE.coverage] += rise
+        return replace(placement, vertex_values=values)
 
 
 def coverage_term(values: Array, gradient: Array) -> float:

@@ -76,9 +76,6 @@ class SurfaceDomain:
     ) -> SurfaceCohort:
         return SurfaceCohort(subjects, shared, options, workers)
 
-    def schedules(self, shared: Topology, options: Options) -> Sequence[Schedule]:
-        return (tuning.ON_SKINS,) if shared.by_consensus else (tuning.COARSE, tuning.FINE)
-
     def fitting_schedule(self, shared: Topology) -> Schedule:
         return tuning.ON_SKINS if shared.by_consensus else tuning.FITTING
 

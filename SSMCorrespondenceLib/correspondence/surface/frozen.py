@@ -151,8 +151,12 @@ class FrozenSurfaces:
         return cls(layout, topology, PosePrior.of(record), record["side"])
 
     def precompute(self) -> None:
-        self.layout.working_template.kernels(len(tuning.KERNEL_COUNTS))
-        _ = self.reference, self.layout.template, self.skin.warp
+        _ = (
+            self.reference,
+            self.layout.template,
+            self.layout.working_template.smoother,
+            self.skin.warp,
+        )
 
     def start(self, subjects: Sequence[PreparedSurface], options: Options) -> NewSurface:
         (subject,) = subjects

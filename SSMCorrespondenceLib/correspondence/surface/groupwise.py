@@ -17,6 +17,7 @@ from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ...shapes.record import BuildRecord
 from ..cost import Atlas
+from ..descent import Schedule
 from ..domain import Resampled
 from ..terms import Alignment
 from . import tuning
@@ -80,17 +81,21 @@ class SurfaceCohort:
         points = self.placement.values[..., POSITION]
         self.constraints = opening_constraints(meshes, points, self._start.cells)
 
+    @property
+    def schedules(self) -> Sequence[Schedule]:
+        if self._start.domain == "sphere":
+            return tuning.ON_SPHERES, tuning.AFTER_SPHERES
+        return (tuning.ON_SKINS if self._topology.by_consensus else tuning.FREE,)
+
     def observe(self, placement: SurfacePoints) -> None:
         """The paths of points on surfaces are not recorded."""
 
     def refine(
         self, placement: SurfacePoints, template: TemplateMesh
     ) -> tuple[SurfacePoints, TemplateMesh]:
-        cells = template.cells
-        if self._start.domain == "sphere":
-            # Points that are even on the sphere are not even on the shape, which is known only now.
-            locations, cells, _ = spread_points(_mean(placement), cells, self._working_points)
-            placement = placement.carried(template.cells, locations)
+        # Points that are even on the sphere are not even on the shape, which is known only now.
+        locations, cells, _ = spread_points(_mean(placement), template.cells, self._working_points)
+        placement = placement.carried(template.cells, locations)
         return placement, TemplateMesh(_mean(placement), cells)
 
     def finish(

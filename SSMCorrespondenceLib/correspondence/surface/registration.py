@@ -67,6 +67,7 @@ class Warp:
         self._levels = list(map(_compact, _bases(places, most_kernels)))
         self._openings = opening_vertices(cells) if template.manifold else []
         self._stiffness = tuning.WARP_STIFFNESS * (tuning.TOUCHING_STIFFNESS if together else 1)
+        self._rounds = tuning.WARP_ROUNDS if together or intricate else tuning.QUICK_WARP_ROUNDS
         self._order = template.shuffled
         self._outlier_gaps = tuning.INTRICATE_OUTLIER_GAPS if intricate else tuning.OUTLIER_GAPS
 
@@ -83,7 +84,7 @@ class Warp:
             ridge = np.vstack([ridge, self._ridge(kernels)])
             coefficients = np.pad(coefficients, ((0, kernels), (0, 0)))
             pulls_at = self._matcher(subject, openings, kernels)
-            for _ in range(tuning.WARP_ROUNDS[min(number, len(tuning.WARP_ROUNDS)) - 1]):
+            for _ in range(self._rounds[number - 1]):
                 coefficients = _solve(basis, pulls_at(points), start, ridge, coefficients)
                 points = start + basis @ coefficients
         return points
@@ -99,7 +100,7 @@ class Warp:
         basis, kernels = _compact(average[ties] @ average), average.shape[0]
         pulls_at, ridge = self._matcher(subject, openings, kernels), self._ridge(kernels)
         rest, coefficients = points, np.zeros((kernels, 3), np.float32)
-        for _ in range(tuning.SETTLING_ROUNDS):
+        for _ in range(self._rounds[-1]):
             coefficients = _solve(basis, pulls_at(points), rest, ridge, coefficients)
             points = rest + basis @ coefficients
         return points

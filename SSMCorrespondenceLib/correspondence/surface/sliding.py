@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ...geometry.walker import BarycentricPoints, MeshWalker
+from ...runtime.threads import in_blocks
 from ...shapes import Array
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class SurfacePoints:
     """All subjects' points on one joint mesh. A step is (S, N, 3) in that mesh's space.
 
-    `corner_values` (T, 3, C) are the subjects' positions and features at each triangle's corners,
-    and `first_triangles` (S,) says where each subject's triangles start.
+    `vertex_values` (V, C) are the subjects' positions and features at that mesh's vertices.
     """
 
     walker: MeshWalker
-    corner_values: Array
-    first_triangles: Array
+    vertex_values: Array
     locations: BarycentricPoints
 
     @classmethod
@@ -35,44 +37,65 @@ class SurfacePoints:
         dtype: DTypeLike = np.float32,
     ) -> SurfacePoints:
         """From each subject's (vertices, triangles), (V, C) values and points on that mesh."""
-        firsts = np.cumsum([0, *(len(triangles) for _, triangles in meshes[:-1])])
         walker = MeshWalker.joined(meshes, dtype)
         everywhere = BarycentricPoints(
             np.concatenate(
-                [own.triangle + first for own, first in zip(locations, firsts, strict=True)]
+                [own.triangle + first for own, first in zip(locations, walker.firsts, strict=True)]
             ),
             np.concatenate([own.weights for own in locations], dtype=dtype),
         )
-        return cls(
-            walker, np.concatenate(values, dtype=dtype)[walker.triangles], firsts, everywhere
-        )
+        return cls(walker, np.concatenate(values, dtype=dtype), everywhere)
+
+    def _in_blocks(self, work: Callable[[slice], Result]) -> list[Result]:
+        """`work` on the rows of `locations` of each block of subjects."""
+        subjects = len(self.walker.firsts)
+        points = len(self.locations.triangle) // subjects
+        return in_blocks(lambda s: work(slice(s.start * points, s.stop * points)), subjects, points)
 
     @cached_property
-    def _corners(self) -> Array:
-        return self.corner_values.take(self.locations.triangle, 0)
+    def _sampled(self) -> tuple[Array, Array]:
+        """(K, 3, C) values at the corners of each point's triangle, and (K, C) at the point."""
+        table, locations = self.vertex_values, self.locations
+        corners = np.empty((len(locations.triangle), 3, table.shape[1]), table.dtype)
+        blended = np.empty((len(corners), table.shape[1]), table.dtype)
 
-    @cached_property
+        def sample(rows: slice) -> None:
+            numbers = self.walker.triangles.take(locations.triangle[rows], 0)
+            # With the default mode, `out` would be filled through a copy.
+            table.take(numbers, 0, corners[rows], "clip")
+            np.einsum("kj,kjc->kc", locations.weights[rows], corners[rows], out=blended[rows])
+
+        self._in_blocks(sample)
+        return corners, blended
+
+    @property
     def values(self) -> Array:
-        blended = np.einsum("kj,kjc->kc", self.locations.weights, self._corners)
-        return blended.reshape(len(self.first_triangles), -1, blended.shape[1])
+        return self._sampled[1].reshape(len(self.walker.firsts), -1, self.vertex_values.shape[1])
 
     def pull_back(self, gradient: Array) -> Array:
-        by_weight = np.einsum("kjc,kc->kj", self._corners, gradient.reshape(-1, gradient.shape[2]))
-        slopes = self.walker.slopes.take(self.locations.triangle, 0)
-        return np.einsum("kj,kjd->kd", by_weight, slopes).reshape(len(gradient), -1, 3)
+        corners, slopes = self._sampled[0], self.walker.tables.slopes
+        by_value = gradient.reshape(-1, gradient.shape[2])
+
+        def pulled(rows: slice) -> Array:
+            by_weight = np.einsum("kjc,kc->kj", corners[rows], by_value[rows])
+            return np.einsum("kj,kjd->kd", by_weight, slopes.take(self.locations.triangle[rows], 0))
+
+        return np.concatenate(self._in_blocks(pulled)).reshape(len(gradient), -1, 3)
 
     def moved(self, step: Array) -> SurfacePoints:
-        return replace(self, locations=self.walker.slide(self.locations, step.reshape(-1, 3)))
+        steps = step.reshape(-1, 3)
+        blocks = self._in_blocks(lambda rows: self.walker.slide(self.locations[rows], steps[rows]))
+        return replace(self, locations=BarycentricPoints.joined(blocks))
 
     def own_locations(self) -> list[BarycentricPoints]:
         """Each subject's points, on its own mesh."""
-        count = len(self.first_triangles)
-        triangles = self.locations.triangle.reshape(count, -1) - self.first_triangles[:, None]
+        count = len(self.walker.firsts)
+        triangles = self.locations.triangle.reshape(count, -1) - np.c_[self.walker.firsts]
         return list(map(BarycentricPoints, triangles, self.locations.weights.reshape(count, -1, 3)))
 
     def carried(self, cells: Array, new: BarycentricPoints) -> SurfacePoints:
         """Other points, given by where they lie on the mesh `cells` that joins the present ones."""
-        count = len(self.first_triangles)
+        count = len(self.walker.firsts)
         places = self.walker.positions(self.locations).reshape(count, -1, 3)
         targets = new.interpolate(cells, places).reshape(-1, 3).astype(places.dtype)
         closest = cells[new.triangle, new.weights.argmax(1)]

@@ -11,22 +11,8 @@ from ...shapes import Array
 from .tuning import (
     ANGLE_WEIGHT,
     LEAST_EQUALISING_GAIN,
-    MOST_CONFORMAL_STRETCH,
     MOST_EQUALISING_STEPS,
 )
-
-
-def sphere_map(vertices: Array, triangles: Array, most_stretch: float = np.inf) -> Array | None:
-    """(V, 3) unit vectors with no flipped triangle; None if `stretch` would exceed the limit."""
-    sphere = conformal_map(vertices, triangles)
-    # Equalising is slowest just where it cannot succeed, which the conformal map already shows.
-    if (
-        sphere is None
-        or stretch(sphere, vertices, triangles) > MOST_CONFORMAL_STRETCH * most_stretch
-    ):
-        return None
-    sphere = equalise_areas(sphere, vertices, triangles)
-    return sphere if stretch(sphere, vertices, triangles) <= most_stretch else None
 
 
 def signed_areas(sphere: Array, triangles: Array) -> Array:

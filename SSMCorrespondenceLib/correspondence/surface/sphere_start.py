@@ -13,7 +13,7 @@ from ...runtime.workers import Workers
 from ...shapes import Array
 from . import tuning
 from .initial import InitialCorrespondence
-from .sphere import sphere_map
+from .sphere import conformal_map, equalise_areas, stretch
 
 
 def start_on_spheres(
@@ -24,11 +24,13 @@ def start_on_spheres(
     workers: Workers,
 ) -> list[InitialCorrespondence] | None:
     """Points at the (N, 3) `directions` of each sphere; None if a map stretches past the limit."""
+    allowed = tuning.STRETCH_ALLOWANCE * limit
     try:
-        first = _on_sphere(reference, None, directions, limit)
-        allowed = tuning.STRETCH_ALLOWANCE * limit
+        # Conformal maps are quick, and show most failures before any is equalised.
+        maps = workers.map("Mapping", partial(_conformal, limit=allowed), feature_meshes)
+        first = _on_sphere((reference, _conformal(reference, limit)), None, directions, limit)
         work = partial(_on_sphere, reference=first, directions=directions, limit=allowed)
-        return workers.map("Mapping", work, feature_meshes)
+        return workers.map("Mapping", work, list(zip(feature_meshes, maps, strict=True)))
     except _UnmappableError:
         return None
 
@@ -37,14 +39,24 @@ class _UnmappableError(Exception):
     """Raised, not returned, so that the first failure spares the other subjects the work."""
 
 
+def _conformal(feature_mesh: FeatureMesh, limit: float) -> Array:
+    mesh = feature_mesh.vertices, feature_mesh.triangles
+    sphere = conformal_map(*mesh)
+    if sphere is None or stretch(sphere, *mesh) > tuning.MOST_CONFORMAL_STRETCH * limit:
+        raise _UnmappableError
+    return sphere
+
+
 def _on_sphere(
-    feature_mesh: FeatureMesh,
+    task: tuple[FeatureMesh, Array],
     reference: InitialCorrespondence | None,
     directions: Array,
     limit: float,
 ) -> InitialCorrespondence:
-    sphere = sphere_map(feature_mesh.vertices, feature_mesh.triangles, limit)
-    if sphere is None:
+    feature_mesh, conformal = task
+    mesh = feature_mesh.vertices, feature_mesh.triangles
+    sphere = equalise_areas(conformal, *mesh)
+    if stretch(sphere, *mesh) > limit:
         raise _UnmappableError
     if reference and reference.sphere is not None:
         keys = feature_mesh.cloud.keys()

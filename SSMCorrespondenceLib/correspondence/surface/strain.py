@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from ...runtime.threads import in_blocks
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
 from ..terms import Term
@@ -45,6 +46,12 @@ class Strain:
             sizes = np.sqrt(_dot(product, product))
             self._counted *= areas > LEAST_FACING * np.maximum(sizes, np.median(sizes))
 
+    def part(self, cells: Array, triangles: Array) -> Strain:
+        """Of some `triangles`, whose corners the `cells` number anew."""
+        part = Strain(cells)
+        part._counted = self._counted[triangles]
+        return part
+
     def _measure(self, values: Array) -> tuple[Vector, Vector, Vector, Vector, Array]:
         """Two sides, the surface's normal, the sides' product, and (T, S) doubled signed areas."""
         channels = np.ascontiguousarray(values[..., : DIRECTION.stop].T)
@@ -74,22 +81,21 @@ class Strain:
         a11, a22, a12 = (shear * each / determinant for each in (g22, g11, -g12))
         inverse_area = 1 / np.maximum(area, 0.3 * np.sqrt(determinant))
 
-        def term(values: Array, gradient: Array) -> float:
+        def of_block(values: Array, gradient: Array, scale: float) -> float:
             first, second, normal, product, areas = self._measure(values)
-            scale = 1 / areas.size
             ratio = areas * inverse_area
             by_first = [a11 * f + a12 * s for f, s in zip(first, second, strict=True)]
             by_second = [a12 * f + a22 * s for f, s in zip(first, second, strict=True)]
             stretch = _dot(first, by_first) + _dot(second, by_second) + resize * (ratio**2 + 1)
             root = np.sqrt(ratio**2 + softness**2)
             # 1 / (ratio + root), in the form that keeps its precision on either side of zero.
-            inverse = np.where(ratio > 0, 1 / (np.abs(ratio) + root), (root - ratio) / softness**2)
+            inverse = 1 / (np.abs(ratio) + root) - np.minimum(ratio, 0) * (2 / softness**2)
             inverse *= self._counted
             energy = stretch * inverse
             # Past a mild strain the cost steepens, up to a slope that a fold cannot blow up.
             excess = np.maximum(energy / (shear + resize) - 1, 0)
             capped = np.minimum(excess, 2)
-            energy_sum = (energy + capped * (2 * excess - capped)).sum(dtype=float)
+            energy_sum = (energy + capped * (2 * excess - capped)).sum()
             steepness = (1 + 2 / (shear + resize) * capped) * scale
             inverse *= 2 * steepness
             by_area = (resize * ratio * inverse - energy * steepness / root) * inverse_area
@@ -104,7 +110,12 @@ class Strain:
                 )
                 back[DIRECTION.start + axis] = self._centres_back @ (by_area * product[axis])
             gradient[..., : DIRECTION.stop] += back.T
-            return float(energy_sum) * scale - shear - resize
+            return float(energy_sum) * scale
+
+        def term(values: Array, gradient: Array) -> float:
+            scale = 1 / (len(values) * len(rest))
+            sums = in_blocks(lambda s: of_block(values[s], gradient[s], scale), *values.shape[:2])
+            return sum(sums) - shear - resize
 
         return term
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -14,14 +15,14 @@ from ...geometry.measures import vertex_areas
 from ...geometry.welding import Welding
 from ...shapes import Array, Cells
 from ...shapes.channels import DETAIL, DIRECTION, POSITION, SURFACE
-from ..optimiser import Cost
 from ..template import Calibration, Level
-from ..terms import Alignment, FeatureVariance, Term, reliability
+from ..terms import Alignment, Cost, FeatureVariance, Term, reliability
 from ..tuning import DRIFT
 from . import tuning
+from .adam import adam, tapering
 from .coverage import Coverage, coverage_term
 from .sliding import SurfacePoints
-from .smoothing import kernel_basis, kernel_smoother
+from .smoothing import KernelSmoother
 from .strain import Strain
 
 REST_SHAPE, STRAIN_WEIGHT = "rest", "firmness"
@@ -43,15 +44,21 @@ class TemplateMesh:
         self.mean, self.cells, self._intricate = mean[:, POSITION].copy(), cells, intricate
         self.strain = Strain(cells, mean if intricate else None)
         areas = vertex_areas(self.mean, cells)
-        self.spacing = self.stride = float(np.sqrt(areas.mean()))
+        self.spacing = float(np.sqrt(areas.mean()))
         self.shares = areas / areas.sum()
         self.welding = welding
         self.bodies = piece_numbers(cells) * (welding is None)
         self.on_boundary = np.flatnonzero(boundary_vertices(cells))
-        self._kernels: list[sparse.csr_array] = []
 
     def on(self, mean: Array) -> TemplateMesh:
         return TemplateMesh(mean, self.cells, self._intricate, self.welding)
+
+    def part(self, used: Array, cells: Array, triangles: Array) -> TemplateMesh:
+        """For `guards` alone: the `used` points, and the `cells` that renumber some `triangles`."""
+        part = copy(self)
+        part.strain = self.strain.part(cells, triangles)
+        part.on_boundary = np.flatnonzero(np.isin(used, self.on_boundary))
+        return part
 
     def calibrate(self, aligned: Array, anatomy: float) -> Calibration:
         weight = 1 + tuning.RELIABLE_STRAIN_WEIGHT * reliability(aligned) ** 4
@@ -77,7 +84,8 @@ class TemplateMesh:
         """Agreement in the normals and their detail, most of all on ridges and tips."""
         trust = reliability(aligned) ** 2
         direction = min(tuning.DIRECTION_WEIGHT * trust, tuning.MOST_DIRECTION_WEIGHT)
-        groups = [(DIRECTION, weight * direction), (DETAIL, weight * tuning.DETAIL_WEIGHT * trust)]
+        detail = (tuning.DETAIL_WEIGHT + tuning.RELIABLE_DETAIL_WEIGHT * trust) * trust
+        groups = [(DIRECTION, weight * direction), (DETAIL, weight * detail)]
         return FeatureVariance(groups, self._salience(aligned.mean(0)))
 
     @cached_property
@@ -135,27 +143,29 @@ class TemplateMesh:
     def without_drift(self, steps: Array) -> Array:
         return steps - steps.mean(0)
 
-    def kernels(self, sizes: int) -> list[sparse.csr_array]:
-        """The bases of that many sizes of smoothing kernel, the broadest first."""
-        for count in tuning.KERNEL_COUNTS[len(self._kernels) : sizes]:
-            most = min(count, len(self.mean) // 4)
-            self._kernels.append(kernel_basis(self.mean.astype(float), self.cells, most))
-        return self._kernels[:sizes]
+    @cached_property
+    def smoother(self) -> KernelSmoother:
+        return KernelSmoother(self.mean.astype(float), self.cells)
 
-    def smoother(
-        self, placement: SurfacePoints, cost: Cost, level: Level
-    ) -> Callable[[Array], Array]:
-        """Fineness 0, 1 and 2 allow ever smaller kernels, and 3 moves single points."""
-        pointwise = level.fineness == len(tuning.KERNEL_COUNTS)
-        smooth = kernel_smoother(self.kernels(level.fineness + 1), pointwise=pointwise)
-        if not (welding := self.welding):
-            return smooth
-        free = ~welding.on_junction[:, None]
+    def descend(
+        self,
+        placement: SurfacePoints,
+        cost: Cost,
+        allowed: Callable[[Array], Array],
+        level: Level,
+        watch: Callable[[SurfacePoints, float], None],
+    ) -> SurfacePoints:
+        smoother, welding = self.smoother, self.welding
 
         def tied(steps: Array) -> Array:
-            return free * np.array([welding.tied(each) for each in steps])
+            if not welding:
+                return steps
+            return ~welding.on_junction[:, None] * np.array([welding.tied(each) for each in steps])
 
-        return lambda steps: tied(smooth(tied(steps)))
+        strides = self.spacing * tapering(level.iterations, *level.strides)
+        return adam(
+            placement, cost, lambda steps: tied(smoother(tied(steps))), allowed, strides, watch
+        )
 
     def level_starter(
         self, placement: SurfacePoints

@@ -41,8 +41,9 @@ WARP_KERNELS = (12, 48, 192, 768, 3072)
 """Kernels in each level. A template takes those levels that leave it three vertices a kernel."""
 KERNEL_OVERLAP = 3.0
 """A kernel's radius over the widest gap to a centre. Less leaves ripples, and more only costs."""
-WARP_ROUNDS, SETTLING_ROUNDS = (2, 3, 3, 3, 3, 1), 3
-"""Rounds of matching: for the affine map and each level, and then along the mesh."""
+WARP_ROUNDS, QUICK_WARP_ROUNDS = (2, 3, 3, 3, 3, 1, 3), (1, 2, 2, 2, 2, 1, 2)
+"""Rounds of matching: for the affine map, each level, and then along the mesh. The quick ones serve
+where points go on to slide on the subject's own mesh."""
 WARP_STIFFNESS = 0.00036
 """A squared coefficient's cost beside the mean squared gap, over the root of its level's size."""
 TOUCHING_STIFFNESS = 8
@@ -85,15 +86,17 @@ CONSENSUS_EDGE = 0.44
 
 # The cost
 
-DIRECTION_WEIGHT, MOST_DIRECTION_WEIGHT, DETAIL_WEIGHT = 4.4, 0.8, 1.7
+DIRECTION_WEIGHT, MOST_DIRECTION_WEIGHT, DETAIL_WEIGHT = 4.4, 0.8, 1.3
 """Of the anatomy term, each times the squared reliability; see docs/method.md."""
-SALIENCE_POWER = 1.3
+RELIABLE_DETAIL_WEIGHT = 4.5
+"""Times the reliability to the fourth. On a bone, ridges are better evidence than compactness."""
+SALIENCE_POWER = 1.1
 """A point's weight is this power of its squared curvature, so that ridges and tips count most."""
-SHEAR_WEIGHT, RESIZE_WEIGHT = 0.3, 0.2
+SHEAR_WEIGHT, RESIZE_WEIGHT = 0.45, 0.3
 """Of the strain. Resizing costs less, since parts truly differ in size between subjects."""
 LEAST_FACING = 0.3
 """Share of its own or the usual area. A triangle that covers less of an intricate mean is exempt"""
-RELIABLE_STRAIN_WEIGHT = 35
+RELIABLE_STRAIN_WEIGHT = 52
 """Added to 1, times the reliability to the fourth. It carries sharp features to flat places."""
 BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 30.0, 0.4, 3
 """Boundary points are held that many spacings inside the boundary, from up to so many away."""
@@ -107,25 +110,27 @@ BARE_DISTANCE, MOST_BARE = 1.4, 0.01
 """A subject is badly covered if over that share of it is so many spacings from any point."""
 COVERAGE_BLURS = 8
 """Rounds of averaging, which let the potential reach the points around a bare place."""
-MOST_BADLY_COVERED = 0.25
-"""Share of subjects. With fewer, the usual levels suffice and the optional ones are skipped."""
+MOST_BADLY_COVERED, LEAST_COVERING_GAIN = 0.25, 0.03
+"""Optional levels end with fewer such subjects, or once one covers less of what was bare."""
 
 # The descent
 
-KERNEL_COUNTS = (12, 48, 192)
-"""Smoothing kernels over the shape at each fineness. Each size is half as wide as the last."""
-_COVERING = (Level(3, 10, 0.2, optional=True),) * 10
-COARSE = Descent((Level(0, 20, 0.5), Level(1, 30, 0.3), Level(2, 30, 0.3), Level(3, 30, 0.3)), 1e-3)
-"""Broad moves first, under a soft barrier that lets folds of the start work themselves out."""
-FINE = Descent(
-    (Level(2, 30, 0.2), Level(3, 25, 0.2), *_COVERING, Level(3, 15, 0.1), Level(3, 25, 0.05)), 1e-3
-)
-"""Ends with a hard barrier, so that no fold is left."""
-FITTING = Descent(
-    (Level(0, 10, 0.3), Level(2, 20, 0.2), Level(3, 20, 0.2), *_COVERING, Level(3, 15, 0.05)), 3e-3
-)
+KERNELS, UNBLURRED_WEIGHT = ((12, 2.0), (48, 1.5), (192, 1.0)), 0.3
+"""The number and weight of the kernels of each width, and the weight of a point's own gradient."""
+ADAM_MEMORIES, WARM_UP = (0.8, 0.9), 3
+"""Shares of the mean gradient and of its mean square that a step keeps, and steps to warm up."""
+LEAST_PUSH = 1e-3
+"""Cost per length, for each point. A weaker gradient is rounding, and causes no full step."""
+_COVERING = (Level(8, 0.2, (0.3, 0.1), optional=True),) * 4
+ON_SPHERES = Descent((Level(20, 0.5, (0.4, 0.2)), Level(15, 0.3, (0.3, 0.05))))
+"""Broad moves of a few points, before they are spread over the mean."""
+AFTER_SPHERES = Descent((Level(10, 0.2, (0.3, 0.1)), *_COVERING, Level(12, 0.05, (0.15, 0.02))))
+"""For the working points that then take their place."""
+FREE = Descent((Level(20, 0.4, (0.3, 0.15)), *_COVERING, Level(15, 0.05, (0.2, 0.02))))
+"""A soft barrier first lets the start's folds work themselves out, and a hard one leaves none."""
+FITTING = Descent((Level(20, 0.3, (0.3, 0.1)), *_COVERING, Level(12, 0.05, (0.15, 0.02))))
 """Shorter, since the mean does not move."""
-ON_SKINS = Descent((Level(1, 12, 1.0), Level(2, 12, 1.0), Level(3, 12, 0.3)), 1e-3)
+ON_SKINS = Descent((Level(12, 0.5, (0.1, 0.02)),))
 """For an intricate cohort, which the warp has already matched down to fine detail."""
 
 # Resampling and checks
@@ -136,7 +141,9 @@ BOUNDARY_RELAXATION = (3, 0.3)
 """The same, for drawing a registered template back from the subject's boundary."""
 OUTLINE_REACH = 1.5
 """Spacings from which a boundary point finally steps onto the subject's own boundary."""
-RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 20, 40
+RELAXATION_STRIDES = (0.3, 0.03)
+"""Spacings: the first and last step of each of those."""
+RELAXATION_ITERATIONS, MOST_LIFTING_ROUNDS = 12, 40
 """Limits on the work for one fold. A subject that keeps a fold is flagged."""
 LIFTING_PATIENCE = 4
 """Rounds of lifting after which one more ring of points is smoothed."""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...geometry.connectivity import neighbour_average
+from ...geometry.connectivity import neighbour_average, without_unused
 from ...shapes import Array
-from ..optimiser import minimise
 from ..terms import Alignment
 from . import tuning
+from .adam import adam, tapering
 from .sliding import SurfacePoints
 from .template import TemplateMesh
 
@@ -38,24 +40,22 @@ def relax(
     softness: float,
 ) -> SurfacePoints:
     """Minimise the guards alone, over the points within `rings` of the numbered `seeds`."""
-    average = neighbour_average(template_mesh.cells).astype(np.float32)
-    near = np.isin(np.arange(len(template_mesh.mean)), seeds).astype(np.float32)
+    cells = template_mesh.cells
+    free = np.zeros(len(template_mesh.mean), bool)
+    free[seeds] = True
     for _ in range(rings):
-        near = average @ near
-    free = (near > 0)[:, None]
+        free[cells[free[cells].any(1)]] = True
+    # Only the triangles that can change are looked at.
+    patch = free[cells].any(1)
+    used, cells = without_unused(np.arange(len(free)), cells[patch])
+    mesh, free = template_mesh.part(used, cells, patch), free[used, None]
+    average = neighbour_average(cells).astype(np.float32)
 
-    def smooth(step: Array) -> Array:
-        own = free * step[0]
-        return (free * (0.3 * own + average @ (average.T @ own)))[None]
+    def smooth(steps: Array) -> Array:
+        return (tuning.UNBLURRED_WEIGHT * steps[0] + average @ (average.T @ steps[0]))[None]
 
-    cost = Alignment(placement.values, template_mesh.mean).cost(
-        template_mesh.guards(rest, softness)
-    )
-    return minimise(
-        placement,
-        cost,
-        smooth,
-        iterations=tuning.RELAXATION_ITERATIONS,
-        stride=template_mesh.spacing,
-        tolerance=1e-5,
-    )
+    cost = Alignment(placement.values, template_mesh.mean).cost(mesh.guards(rest[patch], softness))
+    strides = mesh.spacing * tapering(tuning.RELAXATION_ITERATIONS, *tuning.RELAXATION_STRIDES)
+    some = replace(placement, locations=placement.locations[used])
+    relaxed = adam(some, cost, smooth, lambda steps: free * steps, strides)
+    return replace(placement, locations=placement.locations.updated(used, relaxed.locations))

@@ -18,6 +18,7 @@ from ...geometry.volumes import indicator, isosurface
 from ...geometry.welding import Welding
 from ...preprocess.surface.cleaning import clean_surface
 from ...preprocess.surface.topology import split_pieces
+from ...runtime.threads import in_blocks
 from ...shapes import Array, Surface
 from . import tuning
 
@@ -41,12 +42,18 @@ class _Grid:
 
     def vote(self, surfaces: Sequence[Surface], blur: float) -> Array:
         """How full each place is in the median subject."""
-        fields = []
-        for each in surfaces:
-            vertices, triangles = (each.vertices - self.origin) / self.step, each.triangles
-            centres, vectors = vertices[triangles].mean(1), area_vectors(vertices, triangles)
-            fields.append(indicator(centres, vectors, self.shape, blur))
-        return np.median(fields, 0)
+
+        def filled(surface: Surface) -> Array:
+            vertices, triangles = (surface.vertices - self.origin) / self.step, surface.triangles
+            centres = vertices.take(triangles.T, 0).mean(0)
+            return indicator(centres, area_vectors(vertices, triangles), self.shape, blur)
+
+        size = int(np.prod(self.shape))
+        blocks = in_blocks(lambda some: list(map(filled, surfaces[some])), len(surfaces), size)
+        # Sorting a short last axis is several times quicker than `np.median`.
+        fields = np.stack([each for block in blocks for each in block], -1)
+        fields.sort()
+        return (fields[..., len(surfaces) // 2] + fields[..., (len(surfaces) - 1) // 2]) / 2
 
 
 def majority_solid(surfaces: Sequence[Surface], spacing: float) -> Surface:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...geometry.measures import unit
 from ...geometry.sampling import nearest
-from ...geometry.similarity import Similarity
+from ...geometry.similarity import Similarity, angle_between, is_mirroring
 from ...shapes import Array
 from . import tuning
 from .rigid_search import Candidates, Cloud
@@ -30,7 +30,12 @@ def score_poses(found: Candidates, subject: Cloud, template: Cloud) -> Candidate
         landmark_factors += (gaps**2).sum(2).mean(1) / tuning.LANDMARK_SCATTER**2
     rigid = found.mismatches * landmark_factors
     close = rigid <= tuning.CLOSE_RIVAL_RATIO * rigid.min()
-    left = _register_non_rigidly(subject, template, found.rotations[close], found.shifts[close])[0]
+    rotations, shifts = found.rotations[close], found.shifts[close]
+    # A hint often ends where a searched pose did, and then shares its registration.
+    same = angle_between(rotations[:, None], rotations) < tuning.SAME_POSE_DEGREES
+    same &= is_mirroring(rotations[:, None]) == is_mirroring(rotations)
+    distinct, which = np.unique(same.argmax(1), return_inverse=True)
+    left = _register_non_rigidly(subject, template, rotations[distinct], shifts[distinct])[0][which]
     # The others are taken to gain as little from a deformation as any close rival did.
     mismatches = found.mismatches * (left / found.mismatches[close]).max()
     mismatches[close] = left
@@ -51,41 +56,44 @@ def _register_non_rigidly(
 ) -> tuple[Array, Array, Array]:
     """For each of P poses, the mismatch and the template's (N, 3) points and normals there."""
     own = template.keys(tuning.TEMPLATE_SAMPLES).astype(np.float32)
-    count, normals = len(own), unit(own[:, 3:6])
+    normals, poses = unit(own[:, 3:6]), len(rotations)
     basis = _basis(own[:, :3])
     design = np.einsum("mnd,nd->nm", basis, normals)
-    posed = np.repeat(subject.keys(len(subject.points))[None], len(rotations), 0).astype(np.float32)
+    posed = np.repeat(subject.keys(len(subject.points))[None], poses, 0).astype(np.float32)
     posed[..., :3] = posed[..., :3] @ rotations + shifts[:, None]
     posed[..., 3:6] = posed[..., 3:6] @ rotations
-    subject_normals, moving = unit(posed[..., 3:6]), np.repeat(own[None], len(rotations), 0)
-    rows = np.arange(len(rotations))[:, None]
-    every = np.broadcast_to(np.arange(count), (len(rotations), count))
-    coefficients = np.zeros((len(rotations), len(basis)), np.float32)
-    for remaining in range(tuning.REGISTRATION_ITERATIONS, -1, -1):
+    places, facings = posed[..., :3].reshape(-1, 3), unit(posed[..., 3:6]).reshape(-1, 3)
+    moving, rows = np.repeat(own[None], poses, 0), np.arange(poses)[:, None]
+    coefficients = np.zeros((poses, len(basis)), np.float32)
+    for number, share in enumerate(tuning.REGISTRATION_SHARES, 1):
+        count, candidates = (max(int(share * each.shape[1]), 1) for each in (moving, posed))
         moving[..., :3] = own[:, :3] + np.tensordot(coefficients, basis, 1)
-        ahead, back = nearest(moving, posed), nearest(posed[:, :count], moving)
-        sources, targets = np.hstack([every, back]), np.hstack([ahead, every[:, : back.shape[1]]])
+        ahead = nearest(moving[:, :count], posed[:, :candidates])
+        back = nearest(posed[:, :count], moving[:, :count])
+        every = np.broadcast_to(np.arange(count), ahead.shape)
+        sources = np.hstack([every, back])
+        targets = np.hstack([ahead, every[:, : back.shape[1]]]) + rows * posed.shape[1]
+        slots = sources + rows * count
         # Along the mean of the two normals, curvature between the samples adds no gap.
-        across = (subject_normals[rows, targets] + normals[sources]) / 2
-        gaps = np.einsum(
-            "pkd,pkd->pk", posed[rows, targets, :3] - moving[rows, sources, :3], across
-        )
+        across = (facings.take(targets, 0) + normals.take(sources, 0)) / 2
+        offsets = places.take(targets, 0) - moving[:, :count, :3].reshape(-1, 3).take(slots, 0)
+        gaps = np.einsum("pkd,pkd->pk", offsets, across)
         weights = 1 / (1 + (gaps / tuning.OUTLIER_GAP) ** 2)
-        if not remaining:
+        if number == len(tuning.REGISTRATION_SHARES):
             break
-        slots, size = (sources + rows * count).ravel(), len(rotations) * count
         mass, pulls = (
-            np.bincount(slots, each.ravel() / gaps.shape[1], size).reshape(-1, count).astype("f4")
+            np.bincount(slots.ravel(), each.ravel() / gaps.shape[1]).reshape(-1, count).astype("f4")
             for each in (weights, weights * gaps)
         )
-        system = (design.T * mass[:, None]) @ design + tuning.STIFFNESS * np.eye(len(basis))
-        forces = pulls @ design - tuning.STIFFNESS * coefficients
+        used = design[:count]
+        system = (used.T * mass[:, None]) @ used + tuning.STIFFNESS * np.eye(len(basis))
+        forces = pulls @ used - tuning.STIFFNESS * coefficients
         coefficients += np.linalg.solve(system, forces[..., None])[..., 0]
     mismatches = -(tuning.OUTLIER_GAP**2) * np.log(weights).mean(1) + tuning.STIFFNESS * (
         coefficients**2
     ).sum(1)
     points = moving[..., :3] + gaps[:, :count, None] * normals
-    return mismatches + tuning.SAMPLING_GAP**2, points, subject_normals[rows, ahead]
+    return mismatches + tuning.SAMPLING_GAP**2, points, facings[targets[:, :count]]
 
 
 def _basis(points: Array) -> Array:

@@ -8,6 +8,7 @@ from itertools import permutations, product
 
 import numpy as np
 
+from ...geometry.measures import lengths
 from ...geometry.sampling import nearest
 from ...geometry.similarity import Similarity, angle_between, is_mirroring, kabsch
 from ...shapes import Array
@@ -98,21 +99,26 @@ def iterative_closest_points(
     `keys` and `target` come from `Cloud.keys`. Returns the new rotations and shifts, and the (P, M)
     squared distances of the matched pairs.
     """
+    keys, target = keys.astype(np.float32), target.astype(np.float32)
+    posed = np.repeat(keys[None], len(rotations), 0)
+    firsts = len(keys) * np.arange(len(rotations))[:, None]
     for remaining in range(iterations, -1, -1):
-        posed = np.repeat(keys[None], len(rotations), 0)
         posed[..., :3], posed[..., 3:6] = keys[:, :3] @ rotations + shifts, keys[:, 3:6] @ rotations
-        found = target[nearest(posed, target)]
+        moved, found = posed, target.take(nearest(posed, target), 0)
         if both_ways:
-            returning = np.take_along_axis(posed, nearest(target, posed)[..., None], 1)
-            posed = np.concatenate([posed, returning], 1)
+            returning = posed.reshape(-1, keys.shape[1]).take(nearest(target, posed) + firsts, 0)
+            moved = np.concatenate([posed, returning], 1)
             found = np.concatenate([found, np.broadcast_to(target, returning.shape)], 1)
         if not remaining:
             break
-        centre, found_centre = (each[..., :3].mean(1, keepdims=True) for each in (posed, found))
-        covariance = (posed[..., :3] - centre).mT @ found[..., :3]
-        change = kabsch(covariance + posed[..., 3:6].mT @ found[..., 3:6])
+        shares = np.full((1, moved.shape[1]), 1 / moved.shape[1], np.float32)
+        centre, found_centre = ((shares @ each)[..., :3].astype(float) for each in (moved, found))
+        products = moved.mT @ found
+        covariance = products[:, :3, :3] - moved.shape[1] * centre.mT @ found_centre
+        change = kabsch(covariance + products[:, 3:6, 3:6])
         rotations, shifts = rotations @ change, (shifts - centre) @ change + found_centre
-    return rotations, shifts, ((posed - found) ** 2).sum(2)
+    # Mismatches are compared by their ratios, so even a shape's with itself stays above zero.
+    return rotations, shifts, lengths(moved - found).astype(float) ** 2 + 1e-14
 
 
 def _select_distinct(rotations: Array, mismatch: Array, always: int, count: int) -> Array:

@@ -15,7 +15,7 @@ CLOUD_SIZE = 768
 RIGID_SAMPLES = 256
 # For each round: samples of the moving shape, samples of the target, iterations, and poses kept for
 # each side. The rounds go from coarse to fine, so that most starts are discarded cheaply.
-SEARCH_ROUNDS = ((40, 128, 3, 8), (96, 192, 4, 5), (RIGID_SAMPLES, RIGID_SAMPLES, 3, 5))
+SEARCH_ROUNDS = ((40, 128, 3, 8), (96, 192, 4, 5), (RIGID_SAMPLES, RIGID_SAMPLES, 1, 5))
 # Length per radian: a normal that is off by one radian counts as much as this distance.
 NORMAL_WEIGHT = 0.25
 # A pose this close to a better one is dropped, so that the poses kept are real alternatives.
@@ -37,8 +37,11 @@ AFFINE_FREEDOM, RIGID_FREEDOM = 2.0, 10.0
 STIFFNESS = 0.001
 # A length. Wider gaps, such as a tumour's, count only by their logarithm.
 OUTLIER_GAP = 0.05
-# Rounds of matching and solving. The template starts from a rigid fit, so it has not far to go.
-REGISTRATION_ITERATIONS = 4
+# The share of the samples in each round of matching. The last only measures. The template starts
+# from a rigid fit, so it has not far to go.
+REGISTRATION_SHARES = (0.5, 0.5, 1.0, 1.0)
+# Poses this close give the same registration.
+SAME_POSE_DEGREES = 5
 # A length. Sampling leaves gaps of about this size even between equal shapes.
 SAMPLING_GAP = 0.002
 # A pose whose rigid mismatch is over this multiple of the best is not worth registering.

@@ -5,52 +5,65 @@ of a tunnel. Cutting along it and capping both sides severs the one and seals th
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, dijkstra
 
-from ...geometry.connectivity import following, side_ends, twin_sides
+from ...geometry.connectivity import directed_graph, following, side_ends, side_graph, twin_sides
 from ...geometry.measures import lengths
 from ...shapes import Array
 from . import tuning
 
 
-def shortest_handle_loop(vertices: Array, triangles: Array, longest: float = np.inf) -> Array:
-    """The vertex numbers, in order, of the shortest loop round a handle.
+def short_handle_loops(vertices: Array, triangles: Array, longest: float = np.inf) -> list[Array]:
+    """Loops round handles, as vertex numbers in order: the shortest, then some nearly as short.
 
-    The mesh must be closed and connected, with a genus above 0. The result is empty if the loop is
-    longer than `longest`.
+    The mesh must be closed and connected, with a genus above 0. No loop is longer than `longest`.
+    Several may go round the same handle.
     """
     starts, ends = side_ends(triangles)
-    spans = lengths(vertices[ends] - vertices[starts]) + 1e-300
-    count = len(vertices)
-    best_length, best = longest, np.empty(0, np.intp)
-    covers = []
-    for dual_loop in _find_dual_loops(triangles):
-        # Two copies of the mesh that swap at the dual loop. A path from a vertex to its own copy
-        # crosses the dual loop an odd number of times, so it cannot be shrunk to a point.
-        rows = np.concatenate([starts, starts + count])
-        columns = np.concatenate([ends + count * dual_loop, ends + count * ~dual_loop])
-        cover = sparse.csr_array((np.tile(spans, 2), (rows, columns)), shape=(2 * count,) * 2)
-        covers.append((cover, np.unique(np.minimum(starts, ends)[dual_loop])))
-    radius = tuning.FIRST_LOOP_RADIUS * np.median(spans)
+    spans = lengths(vertices.take(ends, 0) - vertices.take(starts, 0)) + 1e-300
+    usual, mesh = np.median(spans), side_graph(vertices, triangles)
+    dual_loops, radius = _find_dual_loops(triangles), tuning.FIRST_LOOP_RADIUS * usual
     while True:
-        for cover, sources in covers:
-            if radius > tuning.EXHAUSTIVE_LOOP_RADIUS * np.median(spans):
+        found, reach = [], min(radius, longest)
+        for dual_loop in dual_loops:
+            sources = np.unique(np.minimum(starts[dual_loop], ends[dual_loop]))
+            if radius > tuning.EXHAUSTIVE_LOOP_RADIUS * usual:
                 sources = sources[:: -(-len(sources) // tuning.MAX_LOOP_SOURCES)]
-            reach = min(radius, best_length)
-            distances, before = dijkstra(
-                cover, indices=sources, limit=reach, return_predecessors=True
-            )
-            around = distances[np.arange(len(sources)), sources + count]
-            winner = around.argmin()
-            if around[winner] < best_length:
-                path = [sources[winner] + count]
-                while before[winner, path[-1]] != sources[winner]:
-                    path.append(before[winner, path[-1]])
-                best_length, best = around[winner], _trim_to_loop(np.array(path) % count)
-        if radius >= best_length:
-            return best
+            # A loop that returns within the reach never strays further than half of it.
+            is_near = np.isfinite(dijkstra(mesh, indices=sources, limit=reach / 2, min_only=True))
+            near, numbers = np.flatnonzero(is_near), np.cumsum(is_near) - 1
+            sides = np.flatnonzero(is_near[starts] & is_near[ends])
+            links = numbers[starts[sides]], numbers[ends[sides]], spans[sides], dual_loop[sides]
+            if loop := _shortest_crossing(len(near), *links, numbers[sources], reach):
+                found.append((loop[0], near[loop[1]]))
+        if found or radius >= longest:
+            return [loop for _, loop in sorted(found, key=lambda each: each[0])]
         radius *= 2
+
+
+def _shortest_crossing(
+    count: int,
+    tails: Array,
+    heads: Array,
+    spans: Array,
+    crossing: Array,
+    sources: Array,
+    reach: float,
+) -> tuple[float, Array] | None:
+    """The length and vertices of the shortest loop within `reach` that crosses a dual loop."""
+    # Two copies of the mesh swap at the dual loop. A path from a vertex to its own copy crosses
+    # the dual loop an odd number of times, so it cannot be shrunk to a point.
+    rows = np.concatenate([tails, tails + count])
+    columns = np.concatenate([heads + count * crossing, heads + count * ~crossing])
+    cover = directed_graph(2 * count, rows, columns, np.tile(spans, 2))
+    distances, before = dijkstra(cover, indices=sources, limit=reach, return_predecessors=True)
+    around = distances[np.arange(len(sources)), sources + count]
+    if np.isinf(around[winner := around.argmin()]):
+        return None
+    path = [sources[winner] + count]
+    while before[winner, path[-1]] != sources[winner]:
+        path.append(before[winner, path[-1]])
+    return around[winner], _trim_to_loop(np.array(path) % count)
 
 
 def _trim_to_loop(walk: Array) -> Array:
@@ -89,7 +102,8 @@ def _find_dual_loops(triangles: Array) -> list[Array]:
 
 def _spanning_tree(tails: Array, heads: Array) -> Array:
     """Each node's parent in a breadth-first tree; negative at the root."""
-    return breadth_first_order(sparse.csr_array((np.ones(len(tails)), (tails, heads))), 0)[1]
+    graph = directed_graph(tails.max() + 1, tails, heads, np.ones(len(tails)))
+    return breadth_first_order(graph, 0)[1]
 
 
 def cut_along(vertices: Array, triangles: Array, loop: Array) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from ...geometry.connectivity import (
 from ...geometry.measures import area_vectors, lengths, unit, vertex_normals
 from ...shapes import Array, Surface
 from . import tuning
-from .handles import cut_along, shortest_handle_loop
+from .handles import cut_along, short_handle_loops
 
 
 class Pieces(NamedTuple):
@@ -112,7 +112,7 @@ def thinnest_handle(surface: Surface) -> float:
     if not genus(surface.triangles):
         return np.inf
     closed = capped(surface)
-    loop = closed.vertices[shortest_handle_loop(closed.vertices, closed.triangles)]
+    loop = closed.vertices[short_handle_loops(closed.vertices, closed.triangles)[0]]
     return float(lengths(loop - np.roll(loop, 1, 0)).sum())
 
 
@@ -126,14 +126,19 @@ def with_fewer_handles(surface: Surface, most: int, longest_cut: float = np.inf)
         return surface
     closed = capped(surface)
     hubs = np.arange(len(surface.vertices), len(closed.vertices))
-    cut_vertices = []
-    for _ in range(surplus):
-        loop = shortest_handle_loop(closed.vertices, closed.triangles, longest_cut)
-        if not len(loop):
-            break
-        before = len(closed.vertices)
-        closed = capped(Surface(*cut_along(closed.vertices, closed.triangles, loop)))
-        cut_vertices += [*loop, *range(before, len(closed.vertices))]
+    cut_vertices: list[int] = []
+    while surplus and (loops := short_handle_loops(closed.vertices, closed.triangles, longest_cut)):
+        changed: set[int] = set()
+        for loop in loops:
+            if not (surplus and changed.isdisjoint(loop)):
+                continue
+            cut = Surface(*cut_along(closed.vertices, closed.triangles, loop))
+            # A second loop round the same handle would cut a piece off.
+            if changed and piece_numbers(cut.triangles).any():
+                continue
+            before, closed, surplus = len(closed.vertices), capped(cut), surplus - 1
+            changed.update(loop)
+            cut_vertices += [*loop, *range(before, len(closed.vertices))]
     if not cut_vertices:
         return surface
     # The two caps of a cut coincide until they are smoothed back towards their own sides.

@@ -98,9 +98,8 @@ CLUSTER_CELL = 1.5
 PART_SEPARATION = 10.0
 # To bound memory, a surface is thinned to about the first number if it has over the second.
 EXACT_VERTICES, MAX_EXACT_VERTICES = 60_000, 120_000
-# Multiples of the even edge length. Shorter edges are collapsed and longer ones halved; the halves
-# are too long to be collapsed again.
-SHORTEST_EDGE, LONGEST_EDGE = 0.76, 2
+# Multiples of the even edge length. Closer vertices are merged, after longer edges were halved.
+SHORTEST_EDGE, LONGEST_EDGE = 0.74, 2
 
 # --- Pieces ---
 

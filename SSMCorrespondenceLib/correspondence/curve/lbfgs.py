@@ -1,34 +1,16 @@
-"""Limited-memory BFGS for points that slide, whatever they slide on."""
+"""Limited-memory BFGS for the nodes of curves."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..shapes import Array
+from ...shapes import Array
+from ..template import P
+from ..terms import Cost
 from . import tuning
-
-
-class Placement(Protocol):
-    """Where every subject's points are now. Curves, spheres and free surfaces provide it."""
-
-    @property
-    def values(self) -> Array:
-        """(S, N, C) at each point, as in `shapes.channels`."""
-
-    def pull_back(self, gradient: Array) -> Array:
-        """A gradient with respect to `values`, as one with respect to a step."""
-
-    def moved(self, step: Array) -> Self:
-        """The placement after a step."""
-
-
-P = TypeVar("P", bound=Placement)
-Cost = Callable[[Array], tuple[float, Array]]
-"""From `values` to the cost and its gradient."""
 
 
 def minimise(
@@ -37,15 +19,14 @@ def minimise(
     smooth: Callable[[Array], Array],
     *,
     iterations: int,
-    stride: float,
-    tolerance: float,
-    watch: Callable[[P, float], None] | None = None,
+    watch: Callable[[P, float], None],
 ) -> P:
-    """Descend from `placement` until three iterations together gain less than `tolerance`.
+    """Descend from `placement` until three iterations together gain next to nothing.
 
     `smooth` is the first guess at the inverse Hessian, so steps are only as fine as it allows.
-    No entry of a step exceeds `stride`. `watch` sees each accepted placement and its cost.
+    `watch` sees each accepted placement and its cost.
     """
+    stride = tuning.STRIDE
     value, slopes = cost(placement.values)
     gradient = placement.pull_back(slopes)
     smoothed = smooth(gradient)
@@ -82,10 +63,9 @@ def minimise(
         bend = _dot(step, change)
         if bend > -1e-3 * slope:
             history.append((step, change, smoothed - previous_smoothed, bend))
-        if watch:
-            watch(placement, value)
+        watch(placement, value)
         values.append(value)
-        if len(values) > 4 and values[-4] - value < tolerance:
+        if len(values) > 4 and values[-4] - value < tuning.TOLERANCE:
             break
     return placement
 
