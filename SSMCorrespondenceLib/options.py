@@ -5,7 +5,9 @@ How the work is run (jobs, cache, scheduler) is not here, since it never changes
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -53,6 +55,11 @@ class Options:
     )
     separate: bool = _option(
         False, "Keep each label as a structure of its own, in one joint model."
+    )
+    spacing: str = _option(
+        "",
+        "Voxel size in mm of TIFF and PNG files that do not state their own, such as "
+        "0.02,0.02,0.05. One number stands for all sides.",
     )
     points: int | None = _option(
         None,
@@ -169,6 +176,20 @@ def as_names(values: object) -> tuple[str, ...]:
     )
 
 
+def spacing_sides(spacing: str) -> tuple[float, ...]:
+    """The one to three sides of a voxel in mm, or none.
+
+    >>> spacing_sides("0.02, 0.02, 0.05"), spacing_sides("0.5x1"), spacing_sides("")
+    ((0.02, 0.02, 0.05), (0.5, 1.0), ())
+    """
+    with suppress(ValueError):
+        sides = tuple(map(float, re.findall(r"[^\s,;x×]+", spacing)))
+        if len(sides) <= 3 and all(0 < side < float("inf") for side in sides):
+            return sides
+    remedy = "Give up to three sides in mm, with decimal points, as in 0.02,0.02,0.05."
+    raise InputError("spacing", f"{spacing!r} is not a voxel size.", remedy)
+
+
 def checked_number(name: str, value: object, kind: type, low: float, high: float) -> Any:
     """The value as an int or a float, if it is one within the limits."""
     value = _plain(value)
@@ -195,6 +216,8 @@ def _checked(option: Field[Any], value: Any) -> Any:
             remedy = "Give a label value or a segment's name, or a list of them."
             raise InputError(name, f"{each!r} is not a label.", remedy)
         return as_names(labels)
+    if name == "spacing":
+        return ",".join(map(str, spacing_sides(",".join(as_names(value)))))
     if "limits" in details:
         is_unset = value is None and option.default is None
         return None if is_unset else checked_number(name, value, kind, *details["limits"])

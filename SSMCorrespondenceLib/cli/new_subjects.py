@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def add_new_subjects(parser: ArgumentParser, *more: str) -> None:
     """MODEL, INPUT and the flags that say how to read the subjects. `more` names other options."""
-    overridable = "labels", "mirror", "skip_bad", *more
+    overridable = "labels", "spacing", "mirror", "skip_bad", *more
     add_model(parser)
     add_inputs(parser)
     add_output(parser)

@@ -114,6 +114,11 @@ class ShapeModel:
         return self.record.get("unit", MILLIMETRES)
 
     @property
+    def picture_spacing(self) -> str:
+        """The voxel size that it was given for pictures that state none; see `Options.spacing`."""
+        return self.record.get("options", {}).get("spacing", "")
+
+    @property
     def names(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.members)
 

@@ -19,7 +19,7 @@ from ..runtime.workers import Workers, running
 from .option_validation import options_for_new_subjects
 
 # The other options decide how a model is built, and play no part in completing a shape.
-_CHANGEABLE = ("labels", "separate", "mirror", "skip_bad")
+_CHANGEABLE = ("labels", "separate", "spacing", "mirror", "skip_bad")
 
 
 def complete(
@@ -35,8 +35,8 @@ def complete(
     Each result is in its subject's own LPS mm, where the part lies. The model of a region completes
     the whole shape from any part of it, and returns the region.
 
-    Subjects are read with the model's own options. The keywords `labels`, `separate`, `mirror`
-    and `skip_bad` change those, as in `labels=[17]`. The model fixes the others.
+    Subjects are read with the model's own options. The keywords `labels`, `separate`, `spacing`,
+    `mirror` and `skip_bad` change those, as in `labels=[17]`. The model fixes the others.
     """
     # A part may lack whole structures, so those that it has are not told apart.
     own = replace(Options(**model.record.get("options", {})), separate=False)

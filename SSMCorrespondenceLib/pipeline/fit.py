@@ -20,7 +20,7 @@ from ..runtime.workers import Workers, running
 from .option_validation import options_for_new_subjects
 from .remodel import region_members
 
-_CHANGEABLE = ("labels", "separate", "mirror", "orientation", "guards", "skip_bad")
+_CHANGEABLE = ("labels", "separate", "spacing", "mirror", "orientation", "guards", "skip_bad")
 
 
 def fit(
@@ -33,8 +33,8 @@ def fit(
 ) -> tuple[Member, ...]:
     """The model's points on each subject. The model is unchanged, and no subject sways another.
 
-    Subjects are read with the model's own options. Keywords change `labels`, `separate`, `mirror`,
-    `orientation`, `guards` or `skip_bad`, as in `labels=[17]`; the model fixes the others.
+    Subjects are read with the model's own options. Keywords change `labels`, `separate`, `spacing`,
+    `mirror`, `orientation`, `guards` or `skip_bad`, as in `labels=[17]`; the model fixes the rest.
     """
     with running(workers, jobs) as workers:
         return fit_or_skip(model, cohort, workers, **changes)[0]

@@ -119,12 +119,14 @@ def normalised_profiles(scan: Volume, points: Array, normals: Array, step: float
     return Contrast.of(profiles)(profiles)
 
 
-def appearance_features(image_path: str | os.PathLike[str], points: Array, normals: Array) -> Array:
+def appearance_features(
+    image_path: str | os.PathLike[str], points: Array, normals: Array, spacing: str = ""
+) -> Array:
     """(V, 2) intensity just inside and just outside (V, 3) LPS mm points with outward normals.
 
     Each column has mean 0 and variance about 1 over the shape, or is 0 where the scan is blank.
     """
-    scan, step = read_scan(image_path), _FEATURE_STEP * profile_step(points)
+    scan, step = read_scan(image_path, spacing), _FEATURE_STEP * profile_step(points)
     profiles = normalised_profiles(scan, points, normals, step)
     sides = [profiles[:, np.isin(side * PROFILE, _FEATURE_SAMPLES)].mean(1) for side in (-1, 1)]
     return np.column_stack([Contrast.of(each)(each) for each in sides])

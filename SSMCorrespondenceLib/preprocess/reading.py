@@ -79,7 +79,7 @@ class OpenedSubject:
         return self.subject.image if options.appearance else None
 
     def structures(self, options: Options) -> tuple[Structure, ...]:
-        return read_structures(self.subject, options.labels, options.separate)
+        return read_structures(self.subject, options.labels, options.separate, options.spacing)
 
     def structure_names(self, options: Options) -> tuple[str, ...]:
         """Names for messages and tables. A subject's only structure has an empty name."""
@@ -216,7 +216,7 @@ def open_subject(
     are already known.
     """
     try:
-        structures = read_structures(subject, options.labels, options.separate)
+        structures = read_structures(subject, options.labels, options.separate, options.spacing)
         hashes = hashes or file_hashes(subject)
     except InputError as error:
         return error

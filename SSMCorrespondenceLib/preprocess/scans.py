@@ -65,7 +65,7 @@ def _check(opened: OpenedSubject, options: Options) -> Problem | int:
     if not (path := opened.subject.image):
         return no_scan(opened.subject.name)
     try:
-        scan = read_scan(path)
+        scan = read_scan(path, options.spacing)
     except InputError as error:
         _, cause, remedy = error.problems[0]
         return opened.problem(f"Its scan {path} cannot be used. {cause}", remedy)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from ..errors import Problem
-from ..io.formats import PICTURES, extension
+from ..io.volumes.pictures import is_picture
 from ..shapes import Array, Contour, Mask, Structure, Subject
 from ..shapes.length_units import MILLIMETRES, PIXELS, common_unit
 
@@ -33,10 +32,10 @@ CONVERT = "Give it in the same units as the others."
 
 def length_unit(subject: Subject, structures: Sequence[Structure]) -> str:
     """What a subject's structures are measured in. A picture without a pixel size is in pixels."""
-    is_picture = any(extension(Path(file)) in PICTURES for file in subject.files)
+    is_drawn = any(map(is_picture, subject.files))
 
     def unit(each: Structure) -> str:
-        if isinstance(each, Mask) and is_picture and (each.spacing == 1).all():
+        if isinstance(each, Mask) and is_drawn and (each.spacing == 1).all():
             return PIXELS if each.voxels.shape[2] == 1 else MILLIMETRES
         return each.unit if isinstance(each, Contour) else MILLIMETRES
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..geometry.similarity import kabsch
+from ..io.native import native_access
 from ..io.tables.writer import write_table
 from ..shapes import Array
 
@@ -37,7 +38,8 @@ def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 
         image.SetSpacing([_SPACING] * 3)
         image.SetOrigin((corner + random.normal([25, 20, -10], 4)).tolist())
         paths.append(folder / f"subject_{index + 1:02}.nii.gz")
-        sitk.WriteImage(image, paths[-1])
+        with native_access(paths[-1]):
+            sitk.WriteImage(image, paths[-1])
         rows.append([paths[-1].name, "patient" if is_patient else "control", age])
     write_table(folder / "subjects.csv", ["file", "group", "age"], rows)
     return paths

@@ -62,4 +62,19 @@ class Mask:
         return np.linalg.norm(self.to_physical[:3, :3], axis=0)
 
 
+@dataclass(frozen=True, eq=False)
+class RemarkedMask(Mask):
+    """A mask with `notes` and `warnings` on how its file was read."""
+
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
 Structure = Surface | Contour | Mask
+
+
+def remarks_on(structure: Structure) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The notes and warnings from reading a structure."""
+    if isinstance(structure, RemarkedMask):
+        return structure.notes, structure.warnings
+    return (), ()

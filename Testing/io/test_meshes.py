@@ -1,3 +1,4 @@
+import re
 import struct
 
 import nibabel
@@ -92,6 +93,40 @@ def test_obj_with_colours_textures_and_groups(tmp_path):
     assert area(read_mesh(written(tmp_path / "a.obj", text))) == pytest.approx(4)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: re.sub(r"(?m)^f (.*) (.*) (.*)", r"f \1/\1/\1 \2/9999 \3//7", text),
+        lambda text: "\ufeffusemtl \nmtllib\ng\nvt\nvn 1.#QNAN\n# C:\\scans\\\n" + text,
+        lambda text: text.replace("\n", " # note\r\n").replace(" ", "\t").replace(".", ","),
+        lambda text: text.replace("\nf ", "\n  f \\\n").replace("\n", "\r"),
+        lambda text: re.sub(r"(?<= )\d+(?=\s)", lambda n: str(int(n[0]) - 61), text) + "v 0 0 0\n",
+    ],
+    ids=["no textures", "empty statements", "tabs and commas", "continued", "counted back"],
+)
+def test_obj_as_careless_programs_write_it(tmp_path, change):
+    text = lines(["v", *each] for each in EGG.vertices)
+    text += lines(["f", *each] for each in EGG.triangles + 1)
+    assert_same(read_mesh(written(tmp_path / "a.obj", change(text))), EGG)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("text.stl", bytes.upper),
+        ("text.stl", lambda data: b"\xef\xbb\xbf" + data.replace(b".", b",") + b"\0\x1a"),
+        ("text.stl", lambda data: data.replace(b"endfacet", b"endfacet\nendsolid\nsolid b", 9)),
+        ("text.stl", lambda data: re.sub(b"normal.*", b"normal -1.#IND -1.#IND 1.#QNAN", data)),
+        ("binary.stl", lambda data: data + b"\0\0"),
+        ("binary.stl", lambda data: data[:80] + bytes(4) + data[84:]),
+    ],
+)
+def test_stl_as_careless_programs_write_it(tmp_path, name, change):
+    (path := write_mesh(tmp_path / name, EGG)).write_bytes(change(path.read_bytes()))
+    assert_same(surface := read_mesh(path), EGG)
+    assert (len(surface.vertices), surface.triangles[0].tolist()) == (60, [0, 1, 2])
+
+
 def test_a_binary_stl_may_start_like_a_text_one(tmp_path):
     data = (path := write_mesh(tmp_path / "binary.stl", EGG)).read_bytes()
     path.write_bytes(b"solid, one facet after another".ljust(80) + data[80:])
@@ -113,6 +148,25 @@ def test_a_solid_grid_gives_its_outside(tmp_path):
     surface = read_mesh(written(tmp_path / "a.vtk", text))
     assert len(surface.triangles) == 6
     assert enclosed_volume(surface.vertices, surface.triangles) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        ("CELLS 1 4\n3 0 1 2\nCELL_TYPES 1\n12\n", "vertices that their type needs"),
+        ("CELLS 1 5\n4 0 1 2 3\nCELL_TYPES 1\n24\n", "vertices that their type needs"),
+        ("", "no faces"),
+    ],
+)
+def test_a_grid_with_the_wrong_cell_types_is_refused(tmp_path, cells, words):
+    text = "# vtk DataFile Version 3.0\nsolid\nASCII\nDATASET UNSTRUCTURED_GRID\nPOINTS 4 float\n"
+    with refusal(words):
+        read_mesh(written(tmp_path / "a.vtk", f"{text}0 0 0 1 0 0 0 1 0 0 0 1\n{cells}"))
+
+
+def test_faces_with_too_few_corners_are_passed_over(tmp_path):
+    mesh = polydata(EGG.vertices, [[0, 1], [], *EGG.triangles])
+    assert_same(read_mesh(write_with_vtk(tmp_path / "binary.vtk", mesh)), EGG)
 
 
 def test_nan_in_point_data_does_not_matter(tmp_path):

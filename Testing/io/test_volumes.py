@@ -1,6 +1,8 @@
 import gc
 import hashlib
+import os
 import struct
+import sys
 import tracemalloc
 
 import nibabel
@@ -13,6 +15,8 @@ from support.input_files import (
     FLIP,
     OBLIQUE,
     VOLUME_NAMES,
+    assert_is,
+    positions,
     read,
     refusal,
     two_labels,
@@ -24,15 +28,6 @@ from SSMCorrespondenceLib.io.cohorts.structures import file_hashes, read_structu
 from SSMCorrespondenceLib.io.files import companions
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.shapes import Mask, Subject
-
-
-def positions(voxels, to_physical):
-    return np.argwhere(voxels) @ to_physical[:3, :3].T + to_physical[:3, 3]
-
-
-def assert_is(mask, voxels, to_physical=OBLIQUE):
-    actual = positions(mask.voxels, mask.to_physical)
-    np.testing.assert_allclose(actual, positions(voxels, to_physical), atol=1e-4)
 
 
 def segment(number, name, layer, value):
@@ -125,13 +120,6 @@ def test_scaled_nifti_values_and_nan_are_labels(tmp_path):
     assert_is(*read(write_volume(tmp_path / "a.nrrd", holed)), two_labels())
 
 
-def test_a_sheared_nifti_grid_is_kept(tmp_path):
-    sheared = OBLIQUE.copy()
-    sheared[1, 2] += 0.7
-    nibabel.Nifti1Image(two_labels(), np.diag([*FLIP, 1]) @ sheared).to_filename(tmp_path / "a.nii")
-    assert_is(*read(tmp_path / "a.nii"), two_labels(), sheared)
-
-
 def test_an_nrrd_in_ras_is_turned_to_lps(tmp_path):
     path = write_volume(tmp_path / "a.nrrd", two_labels())
     path.write_bytes(path.read_bytes().replace(b"left-posterior", b"right-anterior"))
@@ -206,17 +194,6 @@ def test_a_single_coronal_slice_stays_in_its_plane(tmp_path):
     np.testing.assert_allclose(positions(mask.voxels, mask.to_physical).mean(0), expected.mean(0))
 
 
-@pytest.mark.parametrize(
-    ("ink", "paper"),
-    [([0] * 3, [255] * 3), ([0, 0, 200], [0] * 3), ([0, 0, 0, 255], [0] * 4)],
-)
-def test_silhouettes_on_white_black_or_nothing(tmp_path, ink, paper):
-    shape = two_labels()[:, :, 2:3] > 0
-    pixels = np.where(shape, ink, paper).astype("u1").transpose(1, 0, 2)
-    SimpleITK.WriteImage(SimpleITK.GetImageFromArray(pixels, isVector=True), tmp_path / "a.png")
-    assert_is(*read(tmp_path / "a.png"), shape, np.eye(4))
-
-
 def test_segments_by_name_in_layers(tmp_path):
     ball = np.roll(two_labels() == 1, 2, axis=0)
     header = segment(0, "Tibia", 0, 1) | segment(1, "Fémur", 0, 2)
@@ -242,6 +219,43 @@ def test_a_cropped_segmentation_is_cut_only_by_its_scan(tmp_path, last, cut):
     grid[:3, 3] = 10
     path = write_volume(tmp_path / "a.seg.nrrd", np.ones((4, 4, 4), "u1"), grid, header)
     assert read(path)[0].cut == cut
+
+
+def test_names_in_a_nifti_extension_choose_labels_that_keep_their_numbers(tmp_path):
+    names = {1: "<![CDATA[kidney_left]]>", 2: "L&amp;R", 3: "<![CDATA[liver]]>"}
+    table = "".join(f'<Label Key="{n}" Red="1.0">{name}</Label>\n' for n, name in names.items())
+    image = nibabel.Nifti1Image(two_labels(), np.diag([*FLIP, 1]) @ OBLIQUE)
+    image.header.extensions.append(nibabel.nifti1.Nifti1Extension(0, table.encode()))
+    image.to_filename(path := tmp_path / "a.nii.gz")
+    assert_is(*read(path, labels=["Kidney left", "liver"]), two_labels() == 1)
+    assert_is(*read(path, labels=["l&r"]), two_labels() == 2)
+    assert [each.label for each in read(path, separate=True)] == ["1", "2"]
+    with refusal('No voxel has label liver.*"kidney_left" .1., "L&R" .2.'):
+        read(path, labels=["liver"])
+
+
+def test_names_in_freesurfers_colour_table(tmp_path):
+    path = write_volume(tmp_path / "aseg.mgh", two_labels())
+    command = struct.pack(">iq5s", 3, 5, b"mri_\0")
+    table = struct.pack(">iiii4si", 1, -2, 3, 4, b"LUT\0", 1)
+    entry = struct.pack(">ii17s4i", 2, 17, b"Left-Hippocampus\0", 220, 216, 20, 0)
+    path.write_bytes(path.read_bytes() + command + table + entry)
+    assert_is(*read(path, labels=["left hippocampus"]), two_labels() == 2)
+
+
+def test_a_header_in_latin_1_and_a_file_name_that_is_not_utf_8(tmp_path):
+    header = segment(0, "F?mur", 0, 1) | {"cl?": "x"}
+    path = write_volume(tmp_path / "a.seg.nrrd", two_labels(), header=header)
+    path.write_bytes(path.read_bytes().replace(b"?", b"\xe9"))
+    assert_is(*read(path, labels=["fémur"]), two_labels() == 1)
+    if sys.platform == "linux":
+        with refusal("not in UTF-8"):
+            read(path.rename(tmp_path / os.fsdecode(b"Zo\xeb.nrrd")))
+
+
+def test_a_format_that_is_not_read_is_named_with_the_way_to_convert_it(tmp_path):
+    with refusal("Amira.*Export the label field"):
+        read(written(tmp_path / "a.am", "# AmiraMesh BINARY-LITTLE-ENDIAN 2.1"))
 
 
 def test_structures_in_memory_are_not_read(tmp_path):

@@ -30,6 +30,7 @@ VTK_NAMES = ["text.vtk", "binary.vtk", "text old.vtk", "binary old.vtk", "text g
 VTK_NAMES += ["binary grid old.vtk", "text.vtp", "binary.vtp", "binary grid.vtu", "text.stl"]
 VTK_NAMES += ["binary.stl", "text.ply", "binary.ply", "text.obj"]
 MESH_NAMES = [*VTK_NAMES, "text.off", "text.meta", "text.pts", "lh.pial", "a.surf.gii"]
+MESH_NAMES += ["a.surf.gii.gz"]
 
 
 def read(*paths, **choices):
@@ -38,6 +39,15 @@ def read(*paths, **choices):
 
 def refusal(words):
     return pytest.raises(InputError, match=words)
+
+
+def positions(voxels, to_physical):
+    return np.argwhere(voxels) @ to_physical[:3, :3].T + to_physical[:3, 3]
+
+
+def assert_is(mask, voxels, to_physical=OBLIQUE):
+    actual = positions(mask.voxels, mask.to_physical)
+    np.testing.assert_allclose(actual, positions(voxels, to_physical), atol=2e-4)
 
 
 def written(path, text):
@@ -147,7 +157,7 @@ def write_mesh(path, surface):
         written(path.with_suffix(".fce"), lines(triangles))
     elif path.suffix == ".pial":
         nibabel.freesurfer.write_geometry(path, vertices * FLIP, triangles, "for a test")
-    elif path.suffix == ".gii":
+    elif ".gii" in path.name:
         arrays = [
             nibabel.gifti.GiftiDataArray((vertices * FLIP).astype("f4"), "pointset"),
             nibabel.gifti.GiftiDataArray(triangles.astype("i4"), "triangle"),

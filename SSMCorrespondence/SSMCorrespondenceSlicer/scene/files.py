@@ -94,7 +94,7 @@ def _write(node: Node, path: Path) -> None:
 def readNode(path: Path, asScan: bool = False) -> Node | None:
     """A new node of the scene with the file's content, or None if Slicer cannot read it."""
     ending, node = formats.extension(path), None
-    if not path.is_file():
+    if not path.is_file() or ending in formats.DICOM:
         return None
     if ending == ".mrk.json":
         node = _readMarkups(path)

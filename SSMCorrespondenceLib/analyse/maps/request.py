@@ -83,7 +83,7 @@ class MapRequest:
     def structures(self, subject: Subject) -> tuple[Structure, ...]:
         """One of the `subjects`, read as it was for the model."""
         options = Options(**self.model.record.get("options", {}))
-        return read_structures(subject, options.labels, options.separate)
+        return read_structures(subject, options.labels, options.separate, options.spacing)
 
     def scans(self) -> list[Path]:
         """Each member's scan: from `images`, a table in `inputs`, or the model's own."""

@@ -38,7 +38,7 @@ def scan_intensity(request: MapRequest) -> Array:
     scans = request.scans()
     for form, member, path in zip(request.forms("Sampling"), request.members, scans, strict=True):
         try:
-            scan = read_scan(path)
+            scan = read_scan(path, request.model.picture_spacing)
         except InputError as error:
             problems += error.problems
             continue

@@ -55,7 +55,9 @@ def _read(files: tuple[Path, ...], options: Options, points: int) -> list[dict[s
     if not files:
         return []
     try:
-        given = read_structures(Subject(files[0].name, files), options.labels, options.separate)
+        given = read_structures(
+            Subject(files[0].name, files), options.labels, options.separate, options.spacing
+        )
         found = survey([each for each in given if not isinstance(each, Contour)], points)
     except InputError:
         return []

@@ -31,6 +31,7 @@ class Canvas:
         structures: (V,) each vertex's structure. Welded structures count as one.
         spacing: mm between the model's own points on the marked shape.
         extent: the area, length or number of points of the model's whole mean.
+        picture_spacing: the model's, for marks that are painted in pictures.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Canvas:
     structures: Array
     spacing: float
     extent: float
+    picture_spacing: str = ""
 
     @classmethod
     def of(cls, model: ShapeModel, subject: Member | None, cells: Cells) -> Canvas:
@@ -60,6 +62,7 @@ class Canvas:
             values[:, 6].round().astype(int),
             Form(points, model.cells).spacing,
             float(Form(model.mean, model.cells).extents.sum()),
+            model.picture_spacing,
         )
 
     @cached_property

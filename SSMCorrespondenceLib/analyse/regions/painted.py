@@ -30,7 +30,8 @@ _MOST_PROBES = 500
 
 def painted_in_volume(path: Path, patch: str | None, canvas: Canvas) -> Array:
     """(V,) whether each vertex has the label value or segment name `patch`, or else any label."""
-    volume, points = read_annotated_volume(path), canvas.marked.points
+    volume = read_annotated_volume(path, canvas.picture_spacing)
+    points = canvas.marked.points
     inside, known = np.zeros(len(points), bool), []
     for key, layer in volume.layers.items():
         labels = np.zeros(len(points))

@@ -48,7 +48,7 @@ def region_member(
     if not region.projected or subject is None:
         return member
     try:
-        given = read_structures(subject, options.labels, options.separate)
+        given = read_structures(subject, options.labels, options.separate, options.spacing)
         points, arrived = _project(whole, given, region, cells)
     except InputError as error:
         return error

@@ -30,11 +30,17 @@ def search_subject(
     The search starts among the subject's landmarks, or else at `where`; see `parse_start`.
     """
     scan, start = _open(subject, search.model, where)
-    return search(scan, start, sides), scan.voxels.shape, scan.to_physical
+    found = search(scan, start, sides)
+    return (
+        found._replace(reasons=found.reasons + scan.warnings),
+        scan.voxels.shape,
+        scan.to_physical,
+    )
 
 
 def _open(subject: Subject, model: ShapeModel, where: Array | None) -> tuple[Volume, Start]:
-    scan, needed = read_scan(subject.files[0]), model.record["appearance"]["dimensions"]
+    scan = read_scan(subject.files[0], model.picture_spacing)
+    needed = model.record["appearance"]["dimensions"]
     if dimensions(scan) != needed:
         cause = f"It is a {dimensions(scan)}D image, but the model learnt from {needed}D ones."
         raise InputError(subject.name, cause, "Give a scan like the model's own.")

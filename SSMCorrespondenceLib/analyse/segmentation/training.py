@@ -56,15 +56,17 @@ def with_appearance(
         return model
     if missing := [name for name in model.names if name not in images]:
         raise InputError.of(map(no_scan, missing))
-    spacings, image_dimensions = [], []
+    spacing, spacings, image_dimensions = model.picture_spacing, [], []
     for name in sorted(model.names)[:: -(-len(model.names) // _SPACINGS_READ)]:
-        image_dimensions.append(dimensions(scan := read_scan(images[name])))
+        image_dimensions.append(dimensions(scan := read_scan(images[name], spacing)))
         spacings.append(voxel_spacing(scan)[: image_dimensions[-1]].min())
     frames, step = SamplingFrames.of(model), profile_step(model.mean)
     steps = level_steps(model, float(np.median(spacings)))
     seed = model.record.get("options", {}).get("seed", 0)
     count = min(_EXAMPLES_EACH, -(-_EXAMPLES // len(model.members)))
-    work = partial(_sample_scan, frames=frames, step=step, steps=steps, count=count, seed=seed)
+    work = partial(
+        _sample_scan, frames=frames, step=step, steps=steps, count=count, seed=seed, spacing=spacing
+    )
     rotations = (model.whole_pose(each).rotation.T for each in model.members)
     items = [(each, images[each.name], t) for each, t in zip(model.members, rotations, strict=True)]
     with running(workers) as workers:
@@ -91,10 +93,11 @@ def _sample_scan(
     steps: Array,
     count: int,
     seed: int,
+    spacing: str,
 ) -> _ScanExamples:
     member, path, rotation = item
     random = np.random.default_rng([seed, *member.name.encode(errors="replace")])
-    scan, points = read_scan(path), member.points
+    scan, points = read_scan(path, spacing), member.points
     normals, levels = frames.normals(points, member.mirrored), []
     for each in steps:
         window = Window.around(scan, points, REACH * each, each)

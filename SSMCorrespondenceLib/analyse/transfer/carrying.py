@@ -116,7 +116,9 @@ def carry(
         found, warnings = _several_sources(model, paths, source, subjects, mean)
         sources = match_sources(found)
     recorded = model.record.get("options", {})
-    options = Options(**{key: recorded[key] for key in ("labels", "separate") if key in recorded})
+    options = Options(
+        **{key: recorded[key] for key in ("labels", "separate", "spacing") if key in recorded}
+    )
     with running(workers, jobs) as workers:
         # An outline has no finer surface to offer.
         solid = subjects if len(model.cells.triangles) else ()
@@ -234,7 +236,8 @@ def _carry_regions(
     if assumed:
         cause = "It is not named after a subject of the model, or a fitted one."
         raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
-    volume, normals = read_annotated_volume(path), outward_normals(form.points, form.cells)
+    volume = read_annotated_volume(path, model.picture_spacing)
+    normals = outward_normals(form.points, form.cells)
     labels = {k: transfer_volume_labels(v, form.points, normals) for k, v in volume.layers.items()}
     if not any(each.any() for each in labels.values()):
         raise InputError(path, f"None of its labels touches {where}.", NAME_THE_SOURCE)

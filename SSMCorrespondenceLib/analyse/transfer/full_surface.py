@@ -60,7 +60,7 @@ class FullSurface:
     def read(cls, files: Sequence[Path], form: Form, options: Options) -> FullSurface:
         """The surface in a subject's `files`. `form` is the model's mesh on that subject."""
         structures = read_structures(
-            Subject(files[0].name, tuple(files)), options.labels, options.separate
+            Subject(files[0].name, tuple(files)), options.labels, options.separate, options.spacing
         )
         detail = max(
             surface_tuning.BOUNDARY_FACES,

@@ -67,7 +67,8 @@ class Parameterisation:
             )
             if outline.scan:
                 normals = outward_normals(drawn, Cells.chain(len(drawn), line.closed))
-                table = np.hstack([table, appearance_features(outline.scan, drawn, normals)])
+                seen = appearance_features(outline.scan, drawn, normals, outline.spacing)
+                table = np.hstack([table, seen])
             tables += [table, table[: int(line.closed)]]
         return np.vstack(tables)
 

@@ -39,7 +39,7 @@ class PreparedOutline:
         landmarks = None if given is None else np.asarray(given, float)
         unused = [NOT_USED] * bool(opened.subject.pose_like)
         return cls(
-            Outline.of(lines, landmarks, opened.scan(options)),
+            Outline.of(lines, landmarks, opened.scan(options), options.spacing),
             opened.subject.side,
             tuple(note for each in traces for note in each.notes),
             (*(warning for each in traces for warning in each.warnings), *unused),

@@ -57,7 +57,7 @@ class PreparedSurface:
         feature_mesh = replace(feature_mesh, manifold=mended.manifold)
         if scan := opened.scan(options):
             feature_mesh = feature_mesh.extended(
-                appearance_features(scan, surface.vertices, feature_mesh.trends)
+                appearance_features(scan, surface.vertices, feature_mesh.trends, options.spacing)
             )
         elif options.curvature_cost:
             feature_mesh = feature_mesh.extended(surface.vertices[:, :0])

@@ -9,21 +9,25 @@ import numpy as np
 from ...errors import InputError, Problem
 from ...shapes import Contour, Structure, Subject, Surface
 from .. import formats
+from ..dicom.files import is_dicom
 from ..files import check_file, companions
 from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
 from ..points.outlines import read_contours
 from ..volumes.labels import read_masks
+from ..volumes.pictures import is_picture
+from ..volumes.slice_files import slice_files
 
 
 def read_structures(
-    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False
+    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False, spacing: str = ""
 ) -> tuple[Structure, ...]:
     """The subject's structures in LPS mm, file by file, read now unless they are in memory.
 
     A label volume gives one mask: the union of `labels`, which are values or segment names, or
     all non-zero voxels. With `separate`, it gives a mask per label. Meshes come as they are
     stored, less a few non-finite vertices. Every bad file is named in one InputError.
+    `spacing` is the voxel size of pictures that state none.
     """
     if subject.structures:
         _check_outlines(subject.structures, subject.name)
@@ -37,7 +41,7 @@ def read_structures(
     problems: list[Problem] = []
     for path in subject.files:
         try:
-            structures += _read_file(Path(path), labels, separate)
+            structures += _read_file(Path(path), labels, separate, spacing)
         except InputError as error:
             problems += error.problems
     if problems:
@@ -50,27 +54,32 @@ def file_hashes(subject: Subject) -> dict[str, str]:
     hashes = {}
     for path in map(Path, subject.files):
         for part in (path, *companions(path)):
-            check_file(part)
-            with part.open("rb") as stream:
-                hashes[str(part.absolute())] = hashlib.file_digest(stream, "sha256").hexdigest()
+            hashes[str(part.absolute())] = _sha256(part)
     return hashes
 
 
-def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Sequence[Structure]:
+def _sha256(path: Path) -> str:
+    """Of a file, or of the digests of a folder's slices."""
+    if path.is_dir():
+        return hashlib.sha256("".join(map(_sha256, slice_files(path))).encode()).hexdigest()
     check_file(path)
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _read_file(
+    path: Path, labels: Sequence[str | int], separate: bool, spacing: str
+) -> Sequence[Structure]:
     ending = formats.extension(path)
-    if ending in formats.VOLUMES + formats.PICTURES:
-        return read_masks(path, labels, separate)
+    if ending in formats.VOLUMES or is_picture(path) or is_dicom(path):
+        return read_masks(path, labels, separate, spacing)
+    check_file(path)
     if ending in formats.MESHES:
         return (read_mesh(path),)
     if ending in formats.OUTLINES:
         _check_outlines(contours := read_contours(path), path)
         return contours
-    remedy = (
-        "Save it as a label volume (.nii.gz, .nrrd, .mha), a mesh (.vtk, .vtp, .stl, .ply, .obj), "
-        "or an outline or table (.csv)."
-    )
-    raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
+    raise formats.unreadable(path)
 
 
 def _check_outlines(structures: Sequence[Structure], source: object) -> None:

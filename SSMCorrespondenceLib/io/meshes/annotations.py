@@ -12,9 +12,10 @@ from ...errors import InputError
 from ...shapes import Array, Surface
 from ..files import check_file, damaged, not_finite
 from ..names import listing
-from ..volumes import Volume, read_layers
+from ..volumes import Volume
 from ..volumes.label_boxes import find_label_boxes
 from ..volumes.labels import named_segments
+from ..volumes.reader import read_image
 from .non_finite import drop_non_finite
 from .reader import MOST_MESH_BYTES
 
@@ -75,12 +76,12 @@ def read_annotated_mesh(path: Path, wanted: Sequence[str] = ()) -> AnnotatedMesh
     return AnnotatedMesh(drop_non_finite(surface, path), kept, (np.cumsum(finite) - 1)[lines])
 
 
-def read_annotated_volume(path: Path) -> AnnotatedVolume:
+def read_annotated_volume(path: Path, spacing: str = "") -> AnnotatedVolume:
     """A label volume as `label`. Where segments overlap, further layers are `label_2` and so on."""
-    layers, header = read_layers(path)
+    image = read_image(path, spacing)
+    layers = image.layers
     keys = ["label", *(f"label_{number}" for number in range(2, len(layers) + 1))]
-    segments = named_segments(
-        path, header, [find_label_boxes(each.voxels, path) for each in layers]
-    )
-    names = {(keys[each.layer], each.value): each.name for each in segments}
+    boxes = [find_label_boxes(each.voxels, path) for each in layers]
+    names = {(keys[0], value): name for value, name in image.names.items() if value in boxes[0]}
+    names |= {(keys[e.layer], e.value): e.name for e in named_segments(path, image, boxes)}
     return AnnotatedVolume(dict(zip(keys, layers, strict=True)), names)

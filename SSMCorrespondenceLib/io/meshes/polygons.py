@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ...errors import InputError
 from ...shapes import Array, Surface
@@ -21,6 +22,11 @@ def parsing(path: Path, expected: str) -> Iterator[None]:
         raise
     except (ValueError, LookupError, OverflowError) as error:
         raise damaged(path, f"it does not list {expected}") from error
+
+
+def text_numbers(rows: Sequence[bytes], kind: DTypeLike) -> Array:
+    """(N,) all the numbers in rows of text. Some programs write their locale's decimal comma."""
+    return np.fromstring(b" ".join(rows).replace(b",", b"."), kind, sep=" ")
 
 
 def polygon_surface(vertices: Array, faces: Sequence[Array]) -> Surface:

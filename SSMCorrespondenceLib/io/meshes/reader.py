@@ -11,12 +11,16 @@ from .. import formats
 from ..files import check_file, companions, damaged, last_bytes
 from .freesurfer import read_freesurfer, read_gifti
 from .non_finite import drop_non_finite
+from .obj import read_obj
 from .ply import read_ply
+from .stl import read_stl
 from .text_formats import read_meta, read_off, read_pts
 
 MOST_MESH_BYTES = 1_000_000_000
 _READERS = {
+    ".obj": read_obj,
     ".ply": read_ply,
+    ".stl": read_stl,
     ".off": read_off,
     ".meta": read_meta,
     ".pts": read_pts,

@@ -1,4 +1,4 @@
-"""Mesh formats that VTK reads: legacy and XML VTK, STL and OBJ."""
+"""Mesh formats that VTK reads: its own legacy and XML files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
-from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkPoints, vtkStringOutputWindow
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
+from vtkmodules.vtkCommonCore import vtkOutputWindow, vtkPoints, vtkStringOutputWindow, vtkVersion
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkGenericCell, vtkPolyData
 
 from ...errors import InputError
 from ...shapes import Array, Surface
-from ..files import capture_native_errors, damaged, first_bytes, last_bytes
+from ..files import capture_native_errors, damaged, first_bytes
 from ..formats import extension
 from ..frames import ras_to_lps
-from .stl import merge_corners, read_binary_stl
 
 MOST_ELEMENTS = 50_000_000
 # VTK cannot read back the NaN that it writes as text, so it is given this number instead.
@@ -28,13 +27,7 @@ _READERS = {
     ".vtk grid": ("vtkIOLegacy", "vtkUnstructuredGridReader"),
     ".vtp": ("vtkIOXML", "vtkXMLPolyDataReader"),
     ".vtu": ("vtkIOXML", "vtkXMLUnstructuredGridReader"),
-    ".stl": ("vtkIOGeometry", "vtkSTLReader"),
-    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
 }
-
-
-class _NotFiniteError(Exception):
-    """VTK's reader of binary STL gave up at a coordinate that is not finite."""
 
 
 def read_vtk_mesh(path: Path) -> Surface:
@@ -42,8 +35,6 @@ def read_vtk_mesh(path: Path) -> Surface:
     kind = extension(path)
     if kind == ".vtk":
         kind = _legacy_kind(path)
-    elif kind == ".stl" and _is_unfinished_text_stl(path):
-        raise damaged(path, "it stops before endsolid")
     _check_counts(path)
     reader = _reader(kind)
     if _is_legacy_text(path, kind):
@@ -51,25 +42,20 @@ def read_vtk_mesh(path: Path) -> Surface:
         reader.SetInputString(_text_geometry(path))
     else:
         reader.SetFileName(str(path))
-    try:
-        with _no_errors(path):
-            reader.Update()
-    except _NotFiniteError:
-        return read_binary_stl(path)
+    with _no_errors(path):
+        reader.Update()
     mesh = reader.GetOutput()
+    in_ras = _is_ras(reader, kind)
+    if not mesh.IsA("vtkPolyData") and mesh.GetNumberOfPoints():
+        _check_cells(path, mesh, mesh.GetCells())
+        _check_cell_types(path, mesh)
+        mesh = _outer_faces(mesh)
     if not mesh.GetNumberOfPoints():
         return Surface(np.empty((0, 3)), np.empty((0, 3)))
-    in_ras = _is_ras(reader, kind)
-    if not mesh.IsA("vtkPolyData"):
-        _check_cells(path, mesh, mesh.GetCells())
-        mesh = _outer_faces(mesh)
     _check_cells(path, mesh, mesh.GetPolys(), mesh.GetStrips())
     vertices = vtk_to_numpy(mesh.GetPoints().GetData()).astype(float)
     vertices[np.abs(vertices) > _STAND_IN / 2] = np.nan
-    surface = Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
-    if kind == ".stl" and not np.isfinite(vertices).all():
-        return merge_corners(surface.vertices[surface.triangles])
-    return surface
+    return Surface(ras_to_lps(vertices) if in_ras else vertices, _triangles(mesh))
 
 
 def read_with_point_data(path: Path) -> Any:
@@ -145,12 +131,6 @@ def _with_stand_ins(text: str) -> str:
     return head + keyword + _NOT_FINITE.sub(str(_STAND_IN), points) + rest[len(points) :]
 
 
-def _is_unfinished_text_stl(path: Path) -> bool:
-    start = first_bytes(path, 1024).lower()
-    is_text = start.lstrip().startswith(b"solid") and b"facet" in start and b"\0" not in start
-    return is_text and b"endsolid" not in last_bytes(path, 1024).lower()
-
-
 @contextmanager
 def _no_errors(path: Path) -> Iterator[None]:
     """VTK's readers report a bad file to the output window, and return what they have so far."""
@@ -162,9 +142,7 @@ def _no_errors(path: Path) -> Iterator[None]:
         finally:
             vtkOutputWindow.SetInstance(previous)
     report = str(window.GetOutput()).replace(str(path), "")
-    if "non-finite" in report and extension(path) == ".stl":
-        raise _NotFiniteError
-    # Other warnings are harmless, such as that about the colours in an OBJ file.
+    # Other warnings are harmless, such as that about a newer version of the format.
     if re.search("error|premature|unexpected EOF", report, re.I):
         raise damaged(path)
 
@@ -174,8 +152,7 @@ def _is_ras(reader: Any, kind: str) -> bool:
         tag = reader.GetOutput().GetFieldData().GetAbstractArray("SPACE")
         usable = tag is not None and tag.IsA("vtkStringArray") and tag.GetNumberOfValues()
         return bool(usable) and "RAS" in str(tag.GetValue(0))
-    header = reader.GetComment() if kind == ".obj" else reader.GetHeader()
-    return "SPACE=RAS" in str(header)
+    return "SPACE=RAS" in str(reader.GetHeader())
 
 
 def _check_cells(path: Path, mesh: Any, *cell_arrays: Any) -> None:
@@ -185,6 +162,22 @@ def _check_cells(path: Path, mesh: Any, *cell_arrays: Any) -> None:
         inside = not len(corners) or 0 <= corners.min() <= corners.max() < mesh.GetNumberOfPoints()
         if not inside or not cells.IsValid():
             raise damaged(path, "some faces use vertices that it does not have")
+
+
+def _check_cell_types(path: Path, grid: Any) -> None:
+    """VTK's filters also trust that a cell has the vertices of its type, such as 8 for a box."""
+    if not (cells := grid.GetCells()) or not cells.GetNumberOfCells():
+        return
+    sizes = np.diff(vtk_to_numpy(cells.GetOffsetsArray()))
+    # Before VTK 9.6, the array has a method of its own.
+    is_old = (vtkVersion.GetVTKMajorVersion(), vtkVersion.GetVTKMinorVersion()) < (9, 6)
+    types = grid.GetCellTypesArray() if is_old else grid.GetCellTypes()
+    if types is None or len(types := vtk_to_numpy(types)) != len(sizes):
+        raise damaged(path, "it does not give each cell a type")
+    for kind in np.unique(types).tolist():
+        cell = vtkGenericCell.InstantiateCell(kind)
+        if cell is None or sizes[types == kind].min() < cell.GetNumberOfPoints():
+            raise damaged(path, "some cells do not have the vertices that their type needs")
 
 
 def _outer_faces(grid: Any) -> Any:
@@ -204,4 +197,7 @@ def _triangles(mesh: Any) -> Array:
         splitter.SetInputData(mesh)
         splitter.Update()
         mesh = splitter.GetOutput()
-    return vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3).copy()
+    # The filter passes on faces with fewer than three corners.
+    sizes = np.diff(vtk_to_numpy(mesh.GetPolys().GetOffsetsArray()))
+    corners = vtk_to_numpy(mesh.GetPolys().GetConnectivityArray())
+    return corners[np.repeat(sizes == 3, sizes)].reshape(-1, 3)

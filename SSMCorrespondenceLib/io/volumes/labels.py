@@ -1,116 +1,83 @@
-"""Masks from label volumes and Slicer segmentations."""
+"""Masks from label volumes and segmentations."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count, product, takewhile
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array, Mask
+from ...shapes.structures import RemarkedMask
 from ..files import damaged
-from ..formats import PICTURES, extension
-from ..names import listing, natural_order
-from . import Volume, matrix_in_lps, read_layers
+from ..names import listing
 from .label_boxes import Box, find_label_boxes, whole_numbers
-from .pictures import background_value
+from .pictures import background_value, is_picture
+from .reader import read_image
+from .segments import Segment, by_name, choices, choose, slicer_segments
 from .specks import without_remote_specks
+from .volume import Image, matrix_in_lps
 
 
-class _Label(NamedTuple):
-    """One value in one layer. `name` is a segment's, and `box` is None for an empty segment."""
-
-    layer: int
-    value: int
-    name: str
-    box: Box | None
-
-    def __str__(self) -> str:
-        return f'"{self.name}" ({self.value})' if self.name else str(self.value)
-
-
-def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple[Mask, ...]:
+def read_masks(
+    path: Path, labels: Sequence[str | int], separate: bool, spacing: str = ""
+) -> tuple[Mask, ...]:
     """The union of `labels`, or each on its own; without any, all that the file holds."""
-    layers, header = read_layers(path)
-    boxes = [find_label_boxes(layer.voxels, path) for layer in layers]
-    known = named_segments(path, header, boxes)
-    if not known and len(layers) > 1:
-        cause = f"It holds {len(layers)} values per voxel, and names no segments."
+    wanted = list(dict.fromkeys(map(str, labels)))
+    image = read_image(path, spacing, wanted, separate)
+    boxes = [find_label_boxes(layer.voxels, path) for layer in image.layers]
+    segments = named_segments(path, image, boxes)
+    if not segments and len(boxes) > 1:
+        cause = f"It holds {len(boxes)} values per voxel, and names no segments."
         raise InputError(path, cause, "Save it as a label volume or a Slicer .seg.nrrd.")
-    is_picture = extension(path) in PICTURES and layers[0].voxels.shape[2] == 1
-    background = round(background_value(layers[0].voxels)) if is_picture else 0
-    known = known or [_Label(0, value, "", box) for value, box in boxes[0].items()]
-    present = [label for label in known if label.box and label.value != background]
+    background = round(background_value(image.voxels[..., 0])) if is_picture(path) else 0
+    values = sorted({*boxes[0], *image.names})
+    known = segments or [Segment(0, value, image.names.get(value, "")) for value in values]
+    places = {
+        each: boxes[each.layer][each.value] for each in known if each.value in boxes[each.layer]
+    }
+    present = [each for each in places if each.value != background]
     if not present:
         cause = "It has no labelled voxels: all are background."
         raise InputError(path, cause, "Segment the structure, or leave this subject out.")
-    if labels:
-        groups = _choose(path, [str(label) for label in labels], known, present, separate)
-    elif background not in boxes[0] and not present[0].name:
+    if wanted:
+        remedy = choices(present)
+        groups = [[e for e in choose(path, text, known, remedy) if e in places] for text in wanted]
+        # Unless they are separate, some may be absent, as the tumour is from a healthy kidney.
+        absent = [text for text, group in zip(wanted, groups, strict=True) if not group]
+        if absent and (separate or absent == wanted):
+            raise InputError(path, f"No voxel has label {' or '.join(absent)}.", remedy)
+    elif background not in boxes[0] and not segments:
         cause = f"No voxel is 0, so it has no background. It holds {listing(present)}."
         raise InputError(path, cause, "Say which label is the structure.")
     else:
         groups = [[label] for label in present]
     if not separate:
         groups = [[label for group in groups for label in group]]
-    masks = [_mask(layers, group, header) for group in groups]
-    if separate and not labels:
-        names = [label.name.casefold() or str(label.value) for label in present]
+    masks = [_mask(image, {label: places[label] for label in group}) for group in groups]
+    if separate and not wanted:
+        names = [each.name.casefold() if segments else str(each.value) for each in present]
         masks = [replace(mask, label=name) for mask, name in zip(masks, names, strict=True)]
+    if image.notes or image.warnings:
+        masks[0] = RemarkedMask(**vars(masks[0]), notes=image.notes, warnings=image.warnings)
     return tuple(masks)
 
 
-def named_segments(
-    path: Path, header: Mapping[str, str], boxes: list[dict[int, Box]]
-) -> list[_Label]:
-    """A Slicer segmentation's segments by name, since their order differs between subjects."""
-    segments = []
-    for number in takewhile(lambda number: f"Segment{number}_ID" in header, count()):
-        prefix = f"Segment{number}_"
-        try:
-            # Without these fields, each segment has a layer to itself.
-            layer = int(header.get(prefix + "Layer", number))
-            value = int(header.get(prefix + "LabelValue", max(1, *boxes[layer])))
-        except (ValueError, IndexError) as error:
-            raise damaged(path, f"segment {number} has no valid layer and value") from error
-        name = header.get(prefix + "Name") or header[prefix + "ID"]
-        segments.append(_Label(layer, value, name, boxes[layer].get(value)))
-    return sorted(segments, key=lambda segment: natural_order(segment.name))
+def named_segments(path: Path, image: Image, boxes: Sequence[Mapping[int, Box]]) -> list[Segment]:
+    """A segmentation's segments in order of name, each with a layer and value that exist."""
+    segments = list(image.segments) or slicer_segments(path, image.header)
+    for number, each in enumerate(segments):
+        if not 0 <= each.layer < len(boxes):
+            raise damaged(path, f"segment {number} has no valid layer and value")
+        if not each.value:
+            segments[number] = each._replace(value=max(1, *boxes[each.layer]))
+    return by_name(segments)
 
 
-def _choose(
-    path: Path, wanted: list[str], known: list[_Label], present: list[_Label], separate: bool
-) -> list[list[_Label]]:
-    """The labels that each wanted name or value selects.
-
-    Unless they are `separate`, some may be absent, as the tumour label is from a healthy kidney.
-    """
-    remedy = f"Choose from those that it holds: {listing(present, 40)}."
-    groups = []
-    for text in dict.fromkeys(wanted):
-        matches = [label for label in known if label.name and label.name == text] or [
-            label for label in known if label.name.casefold() == text.strip().casefold() != ""
-        ]
-        if not matches:
-            if not re.fullmatch(r"\s*-?\d+(\.0*)?\s*", text):
-                raise InputError(path, f'It has no segment named "{text}".', remedy)
-            matches = [label for label in known if label.value == float(text)]
-            if len(matches) > 1:
-                cause = f"Label {text} is used in several layers, by {listing(matches)}."
-                raise InputError(path, cause, "Give the segment's name instead.")
-        groups.append([label for label in matches if label.box])
-        if separate and not groups[-1]:
-            raise InputError(path, f"No voxel has label {text}.", remedy)
-    if not any(groups):
-        raise InputError(path, f"No voxel has label {' or '.join(wanted)}.", remedy)
-    return groups
-
-
-def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, str]) -> Mask:
-    boxes = np.array([label.box for label in labels])
+def _mask(image: Image, labels: Mapping[Segment, Box]) -> Mask:
+    layers, boxes = image.layers, np.array(list(labels.values()))
     low, high = boxes[:, 0].min(0), boxes[:, 1].max(0)
     inside = np.zeros((high - low)[::-1], bool).T
     for layer in {label.layer for label in labels}:
@@ -127,7 +94,7 @@ def _mask(layers: Sequence[Volume], labels: list[_Label], header: Mapping[str, s
     size = np.array(layers[0].voxels.shape)
     sides = np.column_stack([low == 0, high == size]) & (size > 1)[:, None]
     if sides.any():
-        sides &= _sides_on_scan_border(inside, to_physical, header)
+        sides &= _sides_on_scan_border(inside, to_physical, image.header)
     spacing = np.linalg.norm(to_physical[:3, :3], axis=0)
     areas = [
         np.count_nonzero(inside.take(-end, axis)) * spacing.prod() / spacing[axis]

@@ -2,14 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError
 from .. import formats
+from ..dicom.files import is_dicom, unreadable_dicom
 from ..files import as_paths, check_file, visible_entries
-from . import Volume, read_volume
+from .pictures import is_picture
+from .reader import only_layer, read_image
+from .volume import Volume
 
 _LUMINANCE = {16: 0.299, 8: 0.587, 0: 0.114}
 
@@ -38,13 +42,19 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     return files
 
 
-def read_scan(path: str | os.PathLike[str]) -> Volume:
+def read_scan(path: str | os.PathLike[str], spacing: str = "") -> Volume:
     """A scan in the type of its stored values. A colour picture becomes grey."""
-    scan = read_volume(path)
+    if is_dicom(path := Path(path)):
+        raise unreadable_dicom(path, as_scan=True)
+    image = read_image(path, spacing)
+    scan = only_layer(image, path)
+    if image.palette is not None:
+        greys = (image.palette @ list(_LUMINANCE.values())).astype(np.float32)
+        return replace(scan, voxels=greys.take(scan.voxels.T, mode="clip").T)
     # Only colours that were packed as 0xRRGGBB give a picture this type.
-    if formats.extension(Path(path)) in formats.PICTURES and scan.voxels.dtype == np.int64:
+    if is_picture(path) and scan.voxels.dtype == np.int64:
         grey = sum(share * (scan.voxels >> shift & 255) for shift, share in _LUMINANCE.items())
-        return Volume(np.asarray(grey), scan.to_physical)
+        return replace(scan, voxels=np.asarray(grey))
     return scan
 
 

@@ -25,19 +25,24 @@ class Outline:
 
     `rotation` (3, 3) takes directions to the working frame, where the outline is centred and has
     unit size. It drops the third axis of a flat outline. `scan` is given only if its
-    intensities are used in the correspondence.
+    intensities are used in the correspondence, and `spacing` is the option that it is read with.
     """
 
     lines: tuple[Polyline, ...]
     landmarks: Array | None
     rotation: Array
     scan: Path | None = None
+    spacing: str = ""
 
     @classmethod
     def of(
-        cls, lines: Sequence[Polyline], landmarks: Array | None, scan: Path | None = None
+        cls,
+        lines: Sequence[Polyline],
+        landmarks: Array | None,
+        scan: Path | None = None,
+        spacing: str = "",
     ) -> Outline:
-        return cls(tuple(map(_start_at_outermost, lines)), landmarks, np.eye(3), scan)
+        return cls(tuple(map(_start_at_outermost, lines)), landmarks, np.eye(3), scan, spacing)
 
     @cached_property
     def samples(self) -> Array:

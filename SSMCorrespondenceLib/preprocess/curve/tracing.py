@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from ...geometry.measures import lengths
 from ...shapes import Array, Contour, Mask
+from ...shapes.structures import remarks_on
 from ...wording import counted
 from . import tuning
 
@@ -58,8 +59,8 @@ def _trace_boundary(mask: Mask) -> Tracing:
     pieces, count = ndimage.label(np.pad(mask.voxels.squeeze(flat), 1), np.ones((3, 3)))
     areas = np.bincount(pieces.ravel())[1:]
     largest = pieces == areas.argmax() + 1
-    notes: list[str] = []
-    warnings = ["It touches the border of its image, and may be cut off."] * mask.cut
+    notes, warnings = map(list, remarks_on(mask))
+    warnings += ["It touches the border of its image, and may be cut off."] * mask.cut
     if count > 1:
         share = 1 - areas.max() / areas.sum()
         sentence = f"Left out {counted(count - 1, 'separate piece')}, {share:.1%} of its area."

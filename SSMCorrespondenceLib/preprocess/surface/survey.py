@@ -12,6 +12,7 @@ from ...geometry.connectivity import genus, joined, piece_numbers, without_unuse
 from ...geometry.measures import enclosed_volume, triangle_areas
 from ...geometry.remesh import cluster, coarsen, even_edge, subdivide
 from ...shapes import Mask, Surface
+from ...shapes.structures import remarks_on
 from ...wording import counted
 from ..extent.cuts import Cut, find_cuts, rests_on
 from . import tuning
@@ -171,6 +172,7 @@ def _survey_structure(
     pieces = tuple(Piece.of(number, each, points, touching) for each in outer)
     volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
     voxel = structure.to_physical[:3, :3] if isinstance(structure, Mask) else np.zeros((3, 3))
+    on_reading, doubts = remarks_on(structure)
     return SurveyedStructure(
         name,
         pieces,
@@ -180,8 +182,8 @@ def _survey_structure(
         if isinstance(structure, Mask)
         else Original(volume, np.empty((0, 3))),
         volume,
-        tuple(notes),
-        (CUT_BY_BORDER,) * (isinstance(structure, Mask) and structure.cut),
+        (*on_reading, *notes),
+        doubts + (CUT_BY_BORDER,) * (isinstance(structure, Mask) and structure.cut),
         tuple(cut for e in pieces if e.remeshed for cut in find_cuts(e.working, voxel)),
     )
 

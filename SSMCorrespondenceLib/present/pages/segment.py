@@ -61,7 +61,7 @@ def segmentation_page(
 
 def _slices(found: Segmentation) -> Figure:
     """The scan on each plane through the shape's centre, side by side, with the boundary."""
-    scan, points = read_scan(found.scan), found.member.points
+    scan, points = read_scan(found.scan, found.model.picture_spacing), found.member.points
     centre = (points.min(0) + points.max(0)) / 2
     half = 0.65 * np.ptp(points, axis=0).max()
     along = np.linspace(-half, half, _PIXELS)

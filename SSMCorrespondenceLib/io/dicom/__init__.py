@@ -1,0 +1,1 @@
+"""DICOM segmentations (SEG) and radiotherapy structure sets (RTSTRUCT), as label volumes."""
