@@ -16,6 +16,7 @@ from .. import __version__
 from ..errors import InputError, Problem
 from . import commands
 from .console import Console, JsonConsole
+from .inputs import expand_wildcards
 from .parser import Parser
 
 _THREAD_VARIABLES = (
@@ -40,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     console = JsonConsole() if arguments.progress == "json" else Console(arguments.progress)
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        expand_wildcards(arguments)
         out = arguments.run(arguments, console)
         console.done(out or getattr(arguments, "out", None))
         return 0

@@ -1,5 +1,6 @@
 """Finding and opening input files, with a clear message for those that cannot be opened."""
 
+import glob
 import os
 import re
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, require
 from .formats import extension
 from .names import natural_order
 
@@ -19,6 +20,8 @@ PathLike = str | os.PathLike[str]
 MOST_TEXT_BYTES = 250_000_000
 _HEADER_BYTES = 1 << 20
 _DATA_FILE = re.compile(rb"^(?:ElementDataFile\s*=|data ?file\s*:)[ \t]*(.+?)\s*$", re.M)
+_WILDCARD = re.compile(r"[*?[]")
+_HIDDEN = (".", "~$")
 _ONE_REDIRECTION = threading.Lock()
 
 
@@ -64,19 +67,42 @@ def last_bytes(path: Path, count: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The file's UTF-8 text, with every line ending as a newline."""
+    """The file's text, from UTF-8, UTF-16 or Windows-1252, with every line ending as a newline."""
     check_file(path, MOST_TEXT_BYTES)
+    # Its test of whether text looks like prose is turned off. That would refuse a table of symbols,
+    # or prefer Windows-1252 for valid UTF-8.
+    found = require("charset_normalizer", "Reading text", "charset-normalizer").from_bytes(
+        path.read_bytes(),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+    )
+    if not found or "\0" in (text := str(found.best())):
+        remedy = 'Save it as UTF-8 text; in Excel, choose the file type "CSV UTF-8" or .xlsx.'
+        raise InputError(path, "It is not text in UTF-8, UTF-16 or Windows-1252.", remedy)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_landmark_pts(path: Path) -> bool:
+    """Whether a .pts file lists landmarks, as Landmark Editor's do, and not a mesh's vertices."""
+    if extension(path) != ".pts" or _faces_file(path).exists():
+        return False
     try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        remedy = 'Save it as UTF-8; in Excel, choose the file type "CSV UTF-8".'
-        raise InputError(path, "The file is not UTF-8 text.", remedy) from error
+        return bool(re.match(r"\s*version\b", read_text(path), re.I))
+    except InputError:
+        return False
+
+
+def _faces_file(path: Path) -> Path:
+    return path.with_suffix(".FCE" if path.suffix.isupper() else ".fce")
 
 
 def companions(path: Path) -> tuple[Path, ...]:
     """The other files that hold part of this one's data, whether or not they exist."""
     if extension(path) == ".pts":
-        return (path.with_suffix(".FCE" if path.suffix.isupper() else ".fce"),)
+        return () if is_landmark_pts(path) else (_faces_file(path),)
     if path.suffix.lower() not in (".mhd", ".nhdr"):
         return ()
     check_file(path)
@@ -100,8 +126,8 @@ def check_companions(path: Path) -> None:
 
 
 @contextmanager
-def report_nibabel_errors(path: Path) -> Iterator[None]:
-    """Report any exception from nibabel as a damaged file. nibabel has no one type for those."""
+def report_reader_errors(path: Path) -> Iterator[None]:
+    """Report any exception from a library as a damaged file. Few have one type for those."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -133,17 +159,33 @@ def capture_native_errors() -> Iterator[list[str]]:
             lines += sink.read(_HEADER_BYTES).decode(errors="replace").splitlines()
 
 
-def visible_entries(folder: Path) -> list[Path]:
-    """What a folder holds, without hidden files and Office's lock files, in order of name."""
+def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """A folder's files and its folders, without hidden ones and Office's locks, by name."""
     try:
-        entries = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
+        with os.scandir(folder) as found:
+            is_folder = {e.name: e.is_dir() for e in found if not e.name.startswith(_HIDDEN)}
     except OSError as error:
         cause = f"The folder cannot be opened: {error.strerror}."
         raise InputError(folder, cause, "Check the path, and that you may read it.") from error
-    return sorted(entries, key=lambda path: natural_order(path.name))
+    names = sorted(is_folder, key=natural_order)
+    return [folder / e for e in names if not is_folder[e]], [
+        folder / e for e in names if is_folder[e]
+    ]
 
 
 def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
-    """One path or several as a list, with `~` expanded."""
+    """One path or several as a list, with `~` and wildcards expanded as a Unix shell would."""
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    return [Path(each).expanduser() for each in given]
+    return [path for each in given for path in _expanded(Path(each).expanduser())]
+
+
+def _expanded(path: Path) -> list[Path]:
+    if not _WILDCARD.search(str(path)) or os.path.lexists(path):
+        return [path]
+    # A folder that exists is taken by its name, even if that has brackets in it.
+    base = next((folder for folder in path.parents if os.path.lexists(folder)), Path())
+    names = glob.glob(str(path.relative_to(base)), root_dir=base, recursive=True)  # noqa: PTH207
+    found = [base / name for name in sorted(names, key=natural_order)]
+    if not found and re.search(r"[*?]", str(path)):
+        raise InputError(path, "No file or folder matches it.", "Check the path and its spelling.")
+    return [each for each in found if not each.name.startswith(_HIDDEN)] or [path]

@@ -16,9 +16,10 @@ GIFTI = (".surf.gii", ".gii")
 MESHES = (*VTK_MESHES, ".ply", ".off", ".meta", ".pts", *GIFTI, *FREESURFER)
 
 TEXT = (".csv", ".tsv", ".txt", ".xy", ".xyz")
+WORKBOOKS = (".xlsx", ".xlsm")
 MARKUPS = (".mrk.json", ".json")
-OUTLINES = (*TEXT, *MARKUPS, ".fcsv", ".tps")
-LANDMARKS = (*MARKUPS, ".fcsv", *TEXT)
+OUTLINES = (*TEXT, *WORKBOOKS, *MARKUPS, ".fcsv", ".tps")
+LANDMARKS = (*MARKUPS, ".fcsv", *TEXT, *WORKBOOKS, ".pts")
 
 _LONGEST_FIRST = sorted((*VOLUMES, *PICTURES, *MESHES, *OUTLINES), key=len, reverse=True)
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from .formats import extension
@@ -22,6 +23,8 @@ def listing(items: Sequence[object], most: int = 8) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
 
 
+# The same names recur in every subject's folder.
+@lru_cache(maxsize=1024)
 def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key that puts case2 before case10, the same on every system."""
     parts = re.split(r"(\d+)", name.casefold())

@@ -137,6 +137,7 @@ _RECORD = entries(
         "region": text,
         "aligned_on": text,
         "skipped": list_of(entries({"subject": text, "cause": text, "remedy": text})),
+        "passed_over": list_of(entries({"name": text, "reason": text})),
         "convergence": _convergence,
         "optimised_together": whole(),
         "labels": list_of(text),

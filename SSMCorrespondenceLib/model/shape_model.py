@@ -114,6 +114,11 @@ class ShapeModel:
         return self.record.get("unit", MILLIMETRES)
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels that were asked for when it was built, and that new subjects are read with."""
+        return tuple(self.record.get("options", {}).get("labels", ()))
+
+    @property
     def names(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.members)
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..analyse.normative.assessment import Assessment, assess_subjects
 from ..io.cohorts.reader import CohortLike, as_cohort, cohort_files
 from ..model import ShapeModel
+from ..options import as_names
 from ..runtime.workers import Workers, running
 from .fit import fit_or_skip
 
@@ -21,7 +22,8 @@ def assess(
 ) -> Assessment:
     """Fit each subject, and compute its scores, percentiles and maps. Keywords are as for `fit`."""
     with running(workers, jobs) as workers:
-        members, skipped = fit_or_skip(model, cohort := as_cohort(cohort), workers, **changes)
+        cohort = as_cohort(cohort, as_names(changes.get("labels", model.labels)))
+        members, skipped = fit_or_skip(model, cohort, workers, **changes)
         workers.progress("Comparing", 0, 1)
         standings = assess_subjects(model, members)
         workers.progress("Comparing", 1, 1)

@@ -38,7 +38,7 @@ def build(
     """
     options = Options.of(options, changes)
     rejections = Rejections(options.skip_bad)
-    given = as_cohort(cohort)
+    given = as_cohort(cohort, options.labels)
     listed = mode([each.structure_names for each in given if each.structure_names] or [()])
     cohort = tuple(in_structure_order(each, listed) for each in given)
     with running(workers, jobs) as workers:
@@ -61,6 +61,7 @@ def build(
                 "options": asdict(options) | {"labels": list(options.labels)},
                 "versions": library_versions(),
                 "skipped": [problem._asdict() for problem in rejections.problems],
+                "passed_over": list(given.passed_over),
                 "unit": common_unit(each.unit for each in found.members),
                 "labels": list(common.labels),
                 "landmarks": common.landmarks,

@@ -43,7 +43,7 @@ def check(
     """Read and repair each subject as `build` would, and say what was found."""
     options = Options.of(options, changes)
     with running(workers, jobs) as workers:
-        opened, problems = open_with_scans(as_cohort(cohort), options, workers)
+        opened, problems = open_with_scans(as_cohort(cohort, options.labels), options, workers)
         remarks: dict[OpenedSubject, Remarks] = {}
         if opened:
             with _collected_in(problems):

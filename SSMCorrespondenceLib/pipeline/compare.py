@@ -48,7 +48,8 @@ def compare(
     from other tools by name, each as a folder or as members. The subjects' landmarks are hidden
     from the methods, and used only to measure their error.
     """
-    options, cohort, others = Options.of(options, changes), as_cohort(cohort), others or {}
+    options, others = Options.of(options, changes), others or {}
+    cohort = as_cohort(cohort, options.labels)
     methods = as_names(methods)
     check_method_names([*methods, *others])
     if others and options.align_each:

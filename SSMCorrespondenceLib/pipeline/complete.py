@@ -41,7 +41,7 @@ def complete(
     # A part may lack whole structures, so those that it has are not told apart.
     own = replace(Options(**model.record.get("options", {})), separate=False)
     options = options_for_new_subjects(own, changes, _CHANGEABLE)
-    subjects = as_cohort(cohort)
+    subjects = as_cohort(cohort, options.labels)
     if len({name_key(each.name) for each in subjects}) < len(subjects):
         raise InputError("The cohort", "Some subjects share a name.", "Give each its own.")
     completer, side = Completer(model.whole if model.region else model), model.record.get("side")

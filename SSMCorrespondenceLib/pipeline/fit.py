@@ -68,7 +68,7 @@ def fit_or_skip(
         tuple(record.get("landmark_labels", ())),
     )
     names = whole.cells.names
-    cohort = tuple(in_structure_order(each, names) for each in as_cohort(cohort))
+    cohort = tuple(in_structure_order(each, names) for each in as_cohort(cohort, options.labels))
     with running(workers) as workers:
         opened, problems = open_subjects(cohort, options, workers, kind)
         rejections.add(problems, len(opened), needed=1)

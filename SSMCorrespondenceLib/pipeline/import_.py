@@ -41,6 +41,7 @@ def import_points(
         "options": {"alignment": options.alignment, "mirror": options.mirror},
         "reason": " ".join(["The points were imported, already in correspondence.", *notes]),
         "unit": common_unit(each.unit for each in found),
+        "passed_over": list(subjects.passed_over),
         "inputs": cohort_files(subjects),
     }
     return ShapeModel.from_members(members, cells, alignment, record=record)

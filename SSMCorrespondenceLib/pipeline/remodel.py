@@ -75,7 +75,7 @@ def remodel(
         radii = np.array([rms_radius(each.points) for each in model.members])
         if odd := unit_problems(model.names, radii):
             raise InputError.of(odd)
-    cohort = None if cohort is None else as_cohort(cohort)
+    cohort = None if cohort is None else as_cohort(cohort, model.labels)
     model = located_model(model, None, cohort_files(cohort or ()))
     record: Any = {key: value for key, value in model.record.items() if key != "aligned_on"}
     changed = {"alignment": options.alignment, "align_each": align_each}

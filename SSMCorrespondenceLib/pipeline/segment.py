@@ -14,8 +14,9 @@ from ..analyse.segmentation.segmentation import Segmentation
 from ..analyse.segmentation.start import parse_start
 from ..analyse.segmentation.subjects import find_scan_problems, search_subject
 from ..errors import InputError
-from ..io.cohorts.reader import read_cohort
-from ..io.volumes.scans import scan_files
+from ..io.cohorts.further_files import with_landmark_files
+from ..io.cohorts.listed import ListedCohort
+from ..io.cohorts.scans import read_scans
 from ..model import Member, ShapeModel
 from ..model.appearance import appearance_of
 from ..runtime.workers import Workers, running
@@ -25,7 +26,7 @@ _SIDES = {"auto": (False, True), "never": (False,), "always": (True,)}
 
 def segment(
     model: ShapeModel,
-    scans: str | PathLike[str] | Iterable[str | PathLike[str]],
+    scans: str | PathLike[str] | Iterable[str | PathLike[str]] | ListedCohort,
     workers: Workers | None = None,
     *,
     start: ArrayLike | None = None,
@@ -39,7 +40,7 @@ def segment(
     """Find the model's structure in each scan. All unusable scans are named in one `InputError`.
 
     Args:
-        scans: files, or folders of them.
+        scans: files, wildcards, or folders of them or of subjects' folders.
         workers, jobs: how the job is run, or only on how many processes.
         start: a point in the structure, in LPS mm. The scan's centre, unless one of `start`,
             `region` and `starts` is given.
@@ -59,7 +60,8 @@ def segment(
     if sum(each is not None for each in (start, region, starts)) > 1:
         raise InputError("start", "It is given in more than one way.", "Give only one.")
     where = parse_start(start, region)
-    subjects = read_cohort(scan_files(scans), landmarks=starts)
+    listed = scans if isinstance(scans, ListedCohort) else read_scans(scans)
+    subjects = with_landmark_files(listed, starts) if starts else list(listed)
     # A scan shows the structures as they lie, so the search needs the modes of their poses too.
     search = Search.of(model.whole, modes, mrf)
     with running(workers, jobs) as workers:

@@ -46,7 +46,7 @@ def validate(
     """
     options = Options.of(options, changes)
     with running(workers, jobs) as workers:
-        opened, problems = open_subjects(as_cohort(cohort), options, workers)
+        opened, problems = open_subjects(as_cohort(cohort, options.labels), options, workers)
         originals = find_identical_inputs(opened)
         # A fold's points may reveal further copies. The folds are then drawn and run again.
         while True:

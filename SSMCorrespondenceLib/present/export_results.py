@@ -115,8 +115,8 @@ def _as_landmarks(draft: Path, format: str, subjects: Sequence[ExportedSubject])
     if format == "tps":
         write_tps(draft / "landmarks.tps", subjects)
     else:
-        # SlicerMorph pairs rows with files by order, and a file dialog lists them by name.
-        subjects = sorted(subjects, key=lambda each: f"{each.name}.mrk.json".casefold())
+        # SlicerMorph pairs rows with files by order, and sorts the files with capitals first.
+        subjects = sorted(subjects, key=lambda each: f"{each.name}.mrk.json")
         write_slicermorph(draft, subjects)
     if subjects[0].covariates:
         write_covariates(draft / "subjects.csv", subjects)

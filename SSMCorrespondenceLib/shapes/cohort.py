@@ -21,6 +21,9 @@ class Subject:
     files that all this was read from. `structure_names` has one for each of several structures, or
     none. `pose_like` overrules the search for its pose: it names another subject, and gives the
     (3, 3) rotation, with any reflection, by which `points @ rotation` lie as that one does.
+
+    `alias` is another name by which a table may know it. `files` may be folders, in which the
+    labels that are asked for choose the files.
     """
 
     name: str
@@ -34,6 +37,7 @@ class Subject:
     described_by: tuple[Path, ...] = ()
     structure_names: tuple[str, ...] = ()
     pose_like: tuple[str, Array] | None = None
+    alias: str = ""
 
     def __post_init__(self) -> None:
         # Only a `Path` is known for one, and made absolute, when a subject is sent to a cluster.

@@ -24,6 +24,13 @@ class SkippedSubject(TypedDict):
     remedy: str
 
 
+class PassedOver(TypedDict):
+    """A file, folder or point that was found among the inputs and not used."""
+
+    name: str
+    reason: str
+
+
 class BuildRecord(TypedDict, total=False):
     """Every entry is optional: an imported model has few of them."""
 
@@ -31,6 +38,7 @@ class BuildRecord(TypedDict, total=False):
     versions: dict[str, str]
     inputs: list[str]
     skipped: list[SkippedSubject]
+    passed_over: list[PassedOver]
     # The members that are copies of others, and are left out of the mean and modes.
     uncounted: list[int]
     unit: str

@@ -79,6 +79,23 @@ def test_files_beside_their_table_are_not_counted_twice(tmp_path):
     assert sorted(names(tmp_path)) == ["a", "b"]
 
 
+def test_a_row_of_totals_is_no_subject(tmp_path):
+    text = "subject,file,age\nmean,a.nii,3\nb,b.nii,4\nTotal,,7\nSD,,0.7\n"
+    assert names(written(tmp_path / "a.csv", text)) == ["mean", "b"]
+
+
+def test_wildcards_are_expanded(tmp_path):
+    files(tmp_path / "x[1]", "a10.nii", "a2.nii", "b.nii", "c[1].nii", ".a3.nii", "in/side/a4.nii")
+    assert names(tmp_path / "x[1]/a*.nii") == ["a2", "a10"]
+    assert names(f"{tmp_path}/x[1]/**/[ab]?.nii", tmp_path / "x[1]/c[1].nii") == [
+        "a2",
+        "a4",
+        "c[1]",
+    ]
+    with refusal(r"\*.stl: No file or folder matches"):
+        names(tmp_path / "*.stl")
+
+
 def test_every_bad_row_is_named(tmp_path):
     text = "file,side,landmarks\na.nii,up,\n,L,\na.nii,L,\nb.nii,,gone.fcsv\n"
     with refusal('(?s)line 2 is "up".*Line 3 names no file.*Lines 2 and 4.*gone.fcsv'):
@@ -93,11 +110,13 @@ def test_a_misspelt_file_column(tmp_path, header):
 
 def test_covariates_join_by_subject(tmp_path):
     shapes = files(tmp_path / "shapes", "007.nii", "Bo.nii")
-    table = written(tmp_path / "a.csv", "subject,side,age\nbo.nii,R,3\nabsent,L,4\n7,l,5\n")
+    table = written(tmp_path / "a.csv", "subject,side,age\nbo.nii,R,3\n7,R,4\n007,l,5\n")
     cohort = read_cohort([table, *shapes])
     assert [(each.side, each.covariates["age"]) for each in cohort] == [("L", "5"), ("R", "3")]
     with refusal("no row for Bo"):
         read_cohort([written(table, "subject,age\n007,1\n"), *shapes])
+    with refusal("no row for 007. 7 is not 007"):
+        read_cohort([written(table, "subject,age\n7,1\nBo,2\n"), *shapes])
 
 
 def test_each_folder_brings_its_own_covariates(tmp_path):
@@ -121,8 +140,8 @@ def test_landmarks_and_images_match_by_name(tmp_path):
 
 
 def test_inputs_without_shapes(tmp_path):
-    files(tmp_path, "labels/a.nii")
-    with refusal("no shapes.*not searched: labels"):
+    files(tmp_path, "notes.md")
+    with refusal("holds no shapes"):
         read_cohort(tmp_path)
     with refusal("no such file or folder"):
         read_cohort(tmp_path / "lables")

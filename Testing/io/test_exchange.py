@@ -6,6 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from support.input_files import workbook
 from support.models import blobs, outline_model, posed
 from support.studies import study_model
 
@@ -117,7 +118,7 @@ def test_tps_landmarks_are_kept_beside_curves_and_missing_ones_refused(tmp_path)
     points = import_points(tmp_path / "a.tps").members[1].points
     assert points[:, :2].tolist() == [[0, 0], [10, 0], [2, 4], [6, 6]]
     (tmp_path / "a.tps").write_text(record.format("4 0", "a") + record.format("-1 -1", "b"))
-    with pytest.raises(InputError, match="b has a landmark at -1 -1"):
+    with pytest.raises(InputError, match="b has points that are marked as missing: 2"):
         import_points(tmp_path / "a.tps")
 
 
@@ -148,20 +149,63 @@ def test_domains_are_joined_and_exclusions_told(tmp_path):
     assert "excludes them: c0" in model.record["reason"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "split", "domains"),
+    [
+        ("c_{0}_d{2}_DT_world", 20, ("d1", "d2")),
+        ("c_{0}_{1}_local", 15, ("femur", "hip")),
+        ("{1}_c_{0}_local", 20, ("femur", "hip")),
+    ],
+)
+def test_loose_particles_of_several_domains_are_joined(tmp_path, pattern, split, domains):
+    for at, shape in enumerate(SHAPES):
+        parts = shape[:split], shape[split:][np.random.default_rng(0).permutation(40 - split)]
+        for number, (bone, part) in enumerate(zip(("femur", "hip"), parts, strict=True), 1):
+            write_particles(tmp_path / f"{pattern.format(at, bone, number)}.particles", part)
+    model = import_points(tmp_path)
+    assert (model.names, model.cells.names) == (tuple(f"c_{n}" for n in range(6)), domains)
+    assert model.members[3].points[:split] == pytest.approx(SHAPES[3, :split], abs=1e-5)
+    (tmp_path / f"{pattern.format(3, 'hip', 2)}.particles").unlink()
+    with pytest.raises(InputError, match="c_3: It has no particles for the domain"):
+        import_points(tmp_path)
+
+
+def test_particles_of_two_visits_stay_apart(tmp_path):
+    for at, shape in enumerate(SHAPES):
+        write_particles(tmp_path / f"c{at // 2}_d{at % 2 * 6 + 1}_local.particles", shape)
+    assert import_points(tmp_path).names[:3] == ("c0_d1", "c0_d7", "c1_d1")
+
+
+def test_a_shapeworks_workbook(tmp_path):
+    rows = [["name", "local_particles_1", "group_sex"]]
+    for at, shape in enumerate(SHAPES):
+        write_particles(tmp_path / f"p/{at}.particles", shape)
+        rows.append([f"c{at}", f"./p/{at}.particles", "FM"[at % 2]])
+    workbook(tmp_path / "study.xlsx", optimize=[["key", "value"], ["name", 1]], data=rows)
+    second = import_points(tmp_path).members[1]
+    assert (second.name, second.covariates) == ("c1", {"sex": "M"})
+
+
+def test_imported_landmarks_are_matched_by_label(tmp_path):
+    for at, shape in enumerate(SHAPES):
+        lines = [f"p{n} {x} {y} {z}\n" for n, (x, y, z) in enumerate(shape)]
+        (tmp_path / f"{at}.txt").write_text("".join(lines[:: -1 if at == 0 else 1]))
+    assert import_points(tmp_path).members[0].points == pytest.approx(SHAPES[0])
+
+
 def test_points_that_do_not_correspond_are_refused(tmp_path):
     for at, shape in enumerate(SHAPES):
         write_particles(tmp_path / f"points/{at}.particles", shape[at == 2 :])
         cells = Cells((CELLS.triangles + (at == 3)) % 40)
         write_mesh(tmp_path / f"meshes/{at}.vtk", shape, cells)
         order = np.roll(np.arange(40), at == 4)
-        lines = [f"p{n} {x} {y} {z}\n" for n, (x, y, z) in zip(order, shape[order], strict=True)]
+        lines = [f"F-{n} {x} {y} {z}\n" for n, (x, y, z) in zip(order, shape[order], strict=True)]
         (tmp_path / f"{at}.txt").write_text("".join(lines))
     for inputs, words in [
         (tmp_path / "points", "2: It has 39 points, but 0 has 40"),
         (tmp_path / "meshes", "3: Its triangles differ"),
         (sorted(tmp_path.glob("*.txt")), "4: Its landmarks .* another order"),
         (tmp_path / "0.txt", "at least two"),
-        (tmp_path / "project.xlsx", ".swproj"),
     ]:
         with pytest.raises(InputError, match=words):
             import_points(inputs)

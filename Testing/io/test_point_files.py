@@ -46,11 +46,19 @@ def test_a_list_of_points_in_any_style(tmp_path_factory, seed, width, style, abo
     [
         ("1 2 3\n4 5 6\n", ("1", "2")),
         ("tip 1 2 3\nbase 4 5 6\n", ("tip", "base")),
+        ("Version 1.0\n2\nS000 1 2 3\nS001 4 5 6\n", ("S000", "S001")),
+        ("version: 1\nn_points: 2\n{\n1 2 3\n4 5 6\n}\n", ("1", "2")),
+        ("label,r,a,s\nF-1,-1,-2,3\nF-2,-4,-5,6\n", ("F-1", "F-2")),
+        ("label,l,p,s,defined,description\na,1,2,3,1,\nb,4,5,6,1,tip\n", ("a", "b")),
+        ("Point,Z (cm),X_cm,Y [cm]\n2,.6,.4,.5\n1,.3,.1,.2\n", ("1", "2")),
+        ("sd 1 2 3\nmax 4 5 6\nTotal 5 7 9\n", ("sd", "max")),
+        ("name;x;y;z\na;1;2;3\nb;4;5;6\nMean:;2,5;3,5;4,5\nSD;2;2;2\n", ("a", "b")),
         ("z,Label,x,y\n3,tip,1,2\n6,base,4,5\n", ("tip", "base")),
     ],
 )
 def test_labels_in_text(tmp_path, text, labels):
-    landmarks = read_landmarks(written(tmp_path / "a.txt", text))
+    name = "a.pts" if text.lower().startswith("version") else "a.txt"
+    landmarks = read_landmarks(written(tmp_path / name, text))
     assert (landmarks.points.tolist(), landmarks.labels) == ([[1, 2, 3], [4, 5, 6]], labels)
 
 
@@ -64,6 +72,7 @@ def test_labels_in_text(tmp_path, text, labels):
         ("3\n1 2\n4 5\n", "announces 3 points"),
         ("1 5 2\n2 7 3\n3 1 9\n", "x or the points' numbers"),
         ("subject,x,y\na,1,2\nb,3,4\n", "several subjects"),
+        ("label,r,a,s,defined\na,1,2,3,1\nb,0,0,0,0\nc,,,,1\n", "not been placed: b, c"),
         ("Nothing here\n", "no points"),
     ],
 )
@@ -136,7 +145,7 @@ def test_a_long_table_in_any_order(tmp_path_factory, rows):
         ("subject,point,x,y\na,0,1,2\na,0,3,4\n", "Lines 2 and 3 are both point 0 of a"),
         ("subject,point,x,y\na,0,1,2\n,1,3,4\n", "Line 3 has no subject"),
         ("subject,point,x\na,0,1\n", 'no column "y"'),
-        ("subject,point,x,y\nTotal,0,1,2\n", "Total: An outline has fewer than three"),
+        ("subject,point,x,y\na,0,1,2\n", "a: An outline has fewer than three"),
     ],
 )
 def test_bad_long_tables(tmp_path, text, words):
@@ -157,3 +166,36 @@ def test_tps(tmp_path):
         read_cohort(written(tmp_path / "a.tps", text.replace("POINTS=3", "POINTS=4")))
     with refusal("first has no usable SCALE"):
         read_cohort(written(tmp_path / "a.tps", text.replace("SCALE=2\n", "")))
+
+
+def test_a_missing_tps_point_is_left_out_and_named(tmp_path):
+    text = "LM=5\n1 2\n-1 -1\n4 -1\nNA NA\n7 8\nID=a\nSCALE=2\n"
+    cohort = read_cohort(written(tmp_path / "a.tps", text))
+    assert cohort[0].structures[0].vertices[:, :2].tolist() == [[2, 4], [8, -2], [14, 16]]
+    assert [each["name"] for each in cohort.passed_over] == ["point 2, 4 of a"]
+
+
+@pytest.mark.parametrize("keys", [("1", "2", "3"), ("0", "1", "2"), ("1.JPG", "2.jpg", "3.jpg")])
+def test_tps_specimens_are_named_by_image_and_joined_on_either(tmp_path, keys):
+    text = "".join(f"LM=3\n0 0\n4 0\n0 3\nIMAGE=C:\\é\\{n + 1}.jpg\nID={n}\n" for n in range(3))
+    (tmp_path / "a.tps").write_bytes(text.encode("cp1252"))
+    table = written(tmp_path / "a.csv", "subject,n\n{},a\n{},b\n{},c\n".format(*keys))
+    cohort = read_cohort([tmp_path / "a.tps", table])
+    assert [each.name + each.covariates["n"] for each in cohort] == ["1a", "2b", "3c"]
+
+
+def test_landmark_editors_files_are_no_meshes(tmp_path):
+    text = "Version 1.0\n3\nS000 1 2 3\nS001 4 5 6\nS002 {0} {0} {0}\n"
+    (contour,) = read(written(tmp_path / "a.pts", text.format(8)))
+    assert contour.vertices[2].tolist() == [8, 8, 8]
+    with refusal("not been placed: S002"):
+        read_landmarks(written(tmp_path / "b.pts", text.format(9999)))
+
+
+@pytest.mark.parametrize(
+    ("header", "unit"), [("x,y", "units"), ("x_px,y_px", "px"), ("x (µm),y (µm)", "mm")]
+)
+def test_a_header_may_give_the_unit(tmp_path, header, unit):
+    text = f"subject,{header}\na,0,0\na,2000,0\na,0,1000\nTotal,2000,1000\n"
+    ((contour,),) = (each.structures for each in read_cohort(written(tmp_path / "a.csv", text)))
+    assert (contour.unit, contour.vertices.max()) == (unit, 2 if unit == "mm" else 2000)

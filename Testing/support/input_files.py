@@ -2,6 +2,7 @@
 
 import nibabel
 import numpy as np
+import openpyxl
 import pytest
 import SimpleITK
 from scipy.spatial import ConvexHull
@@ -34,6 +35,17 @@ MESH_NAMES = [*VTK_NAMES, "text.off", "text.meta", "text.pts", "lh.pial", "a.sur
 
 def read(*paths, **choices):
     return read_structures(Subject("subject", paths), **choices)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
 
 
 def refusal(words):

@@ -61,13 +61,13 @@ def predict(
 def _find(paths: Sequence[Path], problems: list[Problem]) -> list[Subject]:
     """The subjects in those files that can be listed. The others are added to `problems`."""
     try:
-        return find_sources(paths)[0]
+        return list(find_sources(paths)[0])
     except InputError as error:
         problems += error.problems
         bad = {Path(each.subject) for each in error.problems}
     holders = {each.parent for each in bad if each.is_file()}.intersection(paths)
     files = [path for path in paths if path not in holders]
-    files += [file for folder in sorted(holders) for file, _ in folder_inputs(folder)]
+    files += [file for folder in sorted(holders) for file in folder_inputs(folder).roles]
     rest = [file for file in files if file not in bad]
     return _find(rest, problems) if 0 < len(rest) < len(files) else []
 

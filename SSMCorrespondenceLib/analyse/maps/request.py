@@ -13,7 +13,8 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.form import Form
 from ...geometry.measures import outward_normals
-from ...io.cohorts.reader import read_cohort, with_scans
+from ...io.cohorts.further_files import with_scans
+from ...io.cohorts.reader import read_cohort
 from ...io.cohorts.structures import read_structures
 from ...io.names import listing, name_key
 from ...model import Member, ShapeModel
@@ -74,7 +75,7 @@ class MapRequest:
             found = find_surface_files(self.members, (), (), Workers(1))
             known = [Subject(e.name, own.files) for e, own in zip(self.members, found, strict=True)]
             return known if all(each.files for each in known) else None
-        given = {name_key(each.name): each for each in read_cohort(self.inputs)}
+        given = {name_key(each.name): each for each in self._given()}
         if missing := [each.name for each in self.members if name_key(each.name) not in given]:
             cause = "No file in --shapes is named after them."
             raise InputError(listing(missing), cause, "Give a file for each subject.")
@@ -85,10 +86,13 @@ class MapRequest:
         options = Options(**self.model.record.get("options", {}))
         return read_structures(subject, options.labels, options.separate)
 
+    def _given(self) -> Sequence[Subject]:
+        return read_cohort(self.inputs, labels=self.model.labels) if self.inputs else ()
+
     def scans(self) -> list[Path]:
         """Each member's scan: from `images`, a table in `inputs`, or the model's own."""
         names = [each.name for each in self.members]
-        subjects: Sequence[Subject] = read_cohort(self.inputs) if self.inputs else ()
+        subjects: Sequence[Subject] = self._given()
         if self.images is not None:
             files = (tuple(map(Path, each.files or [each.name])) for each in self.members)
             subjects = with_scans(list(map(Subject, names, files)), Path(self.images))

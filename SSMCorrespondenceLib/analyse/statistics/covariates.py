@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError, Problem
+from ...io.cohorts.matching import Matches, loose_key, lost_zeros, match_subjects
 from ...io.cohorts.structure_columns import file_columns
-from ...io.cohorts.subject_tables import loose_key
 from ...io.names import listing
 from ...io.tables.memory import TableLike, as_table
 from ...io.tables.reader import Table
 from ...model import Member, ShapeModel
-from ...shapes import Array
+from ...shapes import Array, Subject
 from ...wording import counted
 from ..joints.variance import is_joint
-
-_Matcher = Callable[[Sequence[Member], Table], list[list[int]]]
 
 
 def saved_covariates(model: ShapeModel, subjects: Sequence[Member] = ()) -> Table:
@@ -101,17 +98,23 @@ def match_rows(members: Sequence[Member], table: Table) -> tuple[Table, list[str
     """The table with a row for each member in order, the members that had none, and remarks."""
     names = [each.name for each in members]
     file = next(iter(file_columns(table)), "file")
-    matchers: dict[str, _Matcher] = {"subject": _by_subject, file: partial(_by_file, column=file)}
-    tried = {key: how(members, table) for key, how in matchers.items() if table.find(key)}
+    tried: dict[str, Matches] = {}
+    # Beside a file column, one such as "patient" is a variable.
+    if key := table.find("subject") if table.find(file) else table.identifier:
+        subjects = [Subject(each.name, tuple(map(Path, each.files))) for each in members]
+        tried[key] = match_subjects(subjects, table)
+    if table.find(file):
+        tried[file] = Matches(_by_file(members, table, file))
     if not tried:
         cause = 'It has no "subject" or "file" column, and rows are never matched by their order.'
         remedy = f"Add a subject column with the model's names: {listing(names, 3)}."
         raise InputError(table.path, cause, remedy)
-    key = max(tried, key=lambda key: sum(len(rows) == 1 for rows in tried[key]))
-    found, cells = tried[key], table.column(key)
+    key = max(tried, key=lambda key: sum(len(rows) == 1 for rows in tried[key].rows))
+    (found, is_shared), cells = tried[key], table.column(key)
     if not any(found):
         examples = listing(list(filter(None, cells)), 3) or "empty"
         cause = f"Its {key} column ({examples}) names none of the model's subjects."
+        cause += lost_zeros(names, table)
         raise InputError(table.path, cause, f"Use their names: {listing(names, 3)}.")
 
     uses = Counter(row for rows in found for row in rows)
@@ -121,7 +124,7 @@ def match_rows(members: Sequence[Member], table: Table) -> tuple[Table, list[str
         if len({table.rows[row] for row in rows}) > 1:
             cause = f"{name} has several rows, on lines {lines}."
             problems.append(Problem(str(table.path), cause, "Keep one row per subject."))
-        elif rows and uses[rows[0]] > 1:
+        elif rows and uses[rows[0]] > 1 and not is_shared:
             cause = f"Line {lines} fits {name} and other subjects too."
             remedy = "Give each its own row, with its name in a subject column."
             problems.append(Problem(str(table.path), cause, remedy))
@@ -130,22 +133,12 @@ def match_rows(members: Sequence[Member], table: Table) -> tuple[Table, list[str
 
     spare = [cell or f"line {table.lines[row]}" for row, cell in enumerate(cells) if not uses[row]]
     count = counted(len(spare), "row")
-    notes = [f"Not used, as the model has no such subject: {count} ({listing(spare)})."]
     blank = ("",) * len(table.columns)
     ordered = tuple(table.rows[rows[0]] if rows else blank for rows in found)
     absent = [name for name, rows in zip(names, found, strict=True) if not rows]
-    return replace(table, rows=ordered, lines=()), absent, notes if spare else []
-
-
-def _by_subject(members: Sequence[Member], table: Table) -> list[list[int]]:
-    exact, loose = defaultdict(list), defaultdict(list)
-    names = {each.name for each in members}
-    for row, cell in enumerate(table.column("subject")):
-        if cell in names:
-            exact[cell].append(row)
-        elif cell:
-            loose[loose_key(cell)].append(row)
-    return [exact[each.name] or loose[loose_key(each.name)] for each in members]
+    note = f"Not used, as the model has no such subject: {count} ({listing(spare)})."
+    notes = [note + lost_zeros(absent, table)] if spare else []
+    return replace(table, rows=ordered, lines=()), absent, notes
 
 
 def _by_file(members: Sequence[Member], table: Table, column: str) -> list[list[int]]:

@@ -18,7 +18,8 @@ from ...io.files import PathLike, as_paths
 from ...io.meshes.annotations import ANNOTATED_MESHES, read_annotated_mesh, read_annotated_volume
 from ...io.names import listing, name_key
 from ...io.points.landmark_files import SubjectNames, find_landmark_files
-from ...io.points.markups import Landmarks, PointList, read_point_list
+from ...io.points.markups import Landmarks, read_point_list
+from ...io.points.point_lists import PointList
 from ...io.storage.fitted import read_fitted
 from ...model import Member, ShapeModel
 from ...options import Options, as_names

@@ -18,7 +18,7 @@ from ...geometry.measures import lengths, unit
 from ...geometry.similarity import Similarity, rms_radius
 from ...io.names import listing
 from ...io.points.landmark_labels import landmark_order, usual_labels
-from ...io.points.markups import PointList
+from ...io.points.point_lists import PointList
 from ...model import Member
 from ...shapes import Array, Cells
 from ...wording import counted

@@ -17,6 +17,7 @@ from ..arguments import (
     workers_from,
 )
 from ..console import Console
+from ..inputs import cohort_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,13 +36,13 @@ def run(arguments: Namespace, console: Console) -> None:
     options, out, overwrite = options_from(arguments), arguments.out, arguments.overwrite
     check_folder(out, overwrite=overwrite)
 
-    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...io.cohorts.reader import cohort_files
     from ...pipeline.build import build
     from ...present.build_results import result_names, write_results
     from ...present.folder.structures import present_structure_files
     from ..summary import print_model_summary
 
-    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    cohort = cohort_from(arguments, options.labels, console)
     subjects = [each.name for each in cohort]
     names = result_names(subjects)
     if options.separate or any(len(each.files) > 1 for each in cohort):

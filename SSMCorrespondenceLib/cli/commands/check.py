@@ -17,6 +17,7 @@ from ..arguments import (
 )
 from ..console import Console
 from ..events import MessageEvent
+from ..inputs import cohort_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,12 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import read_cohort
     from ...pipeline.check import check
 
-    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    options = options_from(arguments)
+    cohort = cohort_from(arguments, options.labels, console)
     with workers_from(arguments, console.progress, cache=False) as workers:
-        findings = check(cohort, options_from(arguments), workers)
+        findings = check(cohort, options, workers)
     for name, notes in findings.notes.items():
         if notes:
             console.message(MessageEvent(" ".join(notes), name))

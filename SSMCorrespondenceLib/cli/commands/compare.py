@@ -12,6 +12,7 @@ from ...options import METHODS
 from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_inputs, add_options, add_output, add_workers, options_from, workers_from
 from ..console import Console
+from ..inputs import cohort_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...io.cohorts.reader import cohort_files
     from ...io.storage.paths import portable_names
     from ...pipeline.compare import compare
     from ...pipeline.compare_methods import DEFAULT_METHODS
@@ -49,7 +50,7 @@ def run(arguments: Namespace, console: Console) -> None:
 
     options, out, folders = options_from(arguments), arguments.out, arguments.other or []
     check_output_folder(out, [*arguments.inputs, *folders], arguments.overwrite)
-    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    cohort = cohort_from(arguments, options.labels, console)
     names = [each.resolve().name for each in folders]
     longer = portable_names(each.resolve() for each in folders)
     others = {

@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from ..analysis_folder import print_summary
 from ..arguments import workers_from
 from ..console import Console
+from ..inputs import cohort_from
 from ..new_subjects import add_new_subjects, load_model_and_overrides
 
 
@@ -18,13 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import read_cohort
     from ...pipeline.complete import complete
     from ...present.complete_results import write_completions
 
     model, overrides = load_model_and_overrides(arguments)
     workers = workers_from(arguments, console.progress, cache=False)
-    found = complete(model, read_cohort(arguments.inputs), workers, **overrides)
+    cohort = cohort_from(arguments, overrides.get("labels", model.labels), console)
+    found = complete(model, cohort, workers, **overrides)
     out, report = arguments.out, arguments.report
     summary = write_completions(found, out, arguments.overwrite, report, inputs=arguments.inputs)
     print_summary(console, summary, out, report)

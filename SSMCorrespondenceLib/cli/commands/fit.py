@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from ..analysis_folder import print_summary
 from ..arguments import add_landmarks_and_images, workers_from
 from ..console import Console
+from ..inputs import cohort_from
 from ..new_subjects import add_new_subjects, load_model_and_overrides
 
 
@@ -19,12 +20,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import read_cohort
     from ...pipeline.assess import assess
     from ...present.fit_results import write_assessment
 
     model, overrides = load_model_and_overrides(arguments)
-    cohort = read_cohort(arguments.inputs, landmarks=arguments.landmarks, images=arguments.images)
+    cohort = cohort_from(arguments, overrides.get("labels", model.labels), console)
     found = assess(model, cohort, workers_from(arguments, console.progress), **overrides)
     out, report = arguments.out, arguments.report
     summary = write_assessment(found, out, arguments.overwrite, report, inputs=arguments.inputs)

@@ -12,12 +12,13 @@ from ...options import Options
 from ..analysis_folder import check_output_folder
 from ..arguments import add_options, add_output, options_from
 from ..console import Console
+from ..inputs import print_passed_over
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     about = (
-        "A ShapeWorks project (.swproj), files or folders of corresponding points, or a table "
-        "that lists such files or gives covariates."
+        "A ShapeWorks project (.swproj or .xlsx), files or folders of corresponding points, or "
+        "a table that lists such files or gives covariates."
     )
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help=about)
     about = "Join the points, in the order of the file, into an open or closed outline."
@@ -43,6 +44,7 @@ def run(arguments: Namespace, console: Console) -> None:
         outline=arguments.outline,
         progress=clock,
     )
+    print_passed_over(console, model.record["passed_over"])
     inputs = arguments.inputs
     results = write_results(model, out, overwrite, arguments.report, inputs=inputs, stopwatch=clock)
     if mirrored := [each.name for each in model.members if each.mirrored]:

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...io.cohorts.reader import as_cohort, cohort_files
     from ...present.folder.staging import check_irreplaceable, staged_folder
     from ...thesis.experiments import SUBJECTS, replicate
     from ...thesis.replicate_results import write_replication
@@ -39,7 +39,7 @@ def run(arguments: Namespace, console: Console) -> None:
     names = [" ".join(path.resolve().parts[-2:]) for path in paths]
     for name in (name for name in names if names.count(name) > 1):
         raise InputError(name, "Two cohorts have this name.", "Give each once, or rename one.")
-    cohorts = dict(zip(names, map(read_cohort, paths), strict=True))
+    cohorts = dict(zip(names, map(as_cohort, paths), strict=True))
     workers = workers_from(arguments, console.progress, cache=False)
     experiments = replicate(cohorts, workers, arguments.subjects or SUBJECTS)
     inputs = [file for cohort in cohorts.values() for file in cohort_files(cohort)]

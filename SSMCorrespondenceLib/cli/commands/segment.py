@@ -11,6 +11,7 @@ from pathlib import Path
 from ..analysis_folder import check_output_folder, print_summary
 from ..arguments import add_model, add_output, add_workers, workers_from
 from ..console import Console
+from ..inputs import print_passed_over
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,6 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
+    from ...io.cohorts.scans import read_scans
     from ...model import load_model
     from ...pipeline.segment import segment
     from ...present.segment_results import write_segmentations
@@ -52,7 +54,9 @@ def run(arguments: Namespace, console: Console) -> None:
     names = ("start", "region", "starts", "mirror", "modes", "mrf")
     how = {name: getattr(arguments, name) for name in names}
     workers = workers_from(arguments, console.progress, cache=False)
-    found = segment(load_model(arguments.model), arguments.images, workers, **how)
+    model, scans = load_model(arguments.model), read_scans(arguments.images)
+    print_passed_over(console, scans.passed_over)
+    found = segment(model, scans, workers, **how)
     summary = write_segmentations(
         found, out, overwrite, report, inputs=inputs, progress=console.progress
     )

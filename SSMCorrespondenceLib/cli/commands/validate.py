@@ -19,6 +19,7 @@ from ..arguments import (
     workers_from,
 )
 from ..console import Console
+from ..inputs import cohort_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -37,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.reader import cohort_files, read_cohort
+    from ...io.cohorts.reader import cohort_files
     from ...pipeline.validate import validate
     from ...present.folder.staging import check_irreplaceable
     from ...present.validation_results import write_validation
@@ -45,7 +46,7 @@ def run(arguments: Namespace, console: Console) -> None:
     options, out, inputs = options_from(arguments), arguments.out, arguments.inputs
     check_output_folder(out, inputs, arguments.overwrite)
     check_irreplaceable(out)
-    cohort = read_cohort(inputs, landmarks=arguments.landmarks, images=arguments.images)
+    cohort = cohort_from(arguments, options.labels, console)
     workers = workers_from(arguments, console.progress)
     found = validate(cohort, options, workers, folds=arguments.folds, block=arguments.block)
     sources = [*inputs, *cohort_files(cohort)]

@@ -1,19 +1,27 @@
 """Which files in a folder belong to a cohort, and what each one is."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import InputError
+from ...shapes.record import PassedOver
 from .. import formats
-from ..files import MOST_TEXT_BYTES, check_file, first_bytes, visible_entries
+from ..files import folder_contents
 from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
+from ..tables.headings import find_axes
 from ..tables.reader import peek
+from .listed import passed, passed_over_sentences
 from .structure_columns import file_columns
+from .trees import files_within, folder_subjects, is_result, is_solid, is_subject_folder
 
-_PEEK_BYTES = 1 << 15
+NNUNET_LABELS, NNUNET_SCANS = "labelsTr", "imagesTr"
+_SUBJECT_TABLES = ("subjects.csv", "subjects.tsv")
 
 
 class Role(Enum):
@@ -28,29 +36,49 @@ class Role(Enum):
     UNREADABLE = auto()
     """An empty or locked text file, which may have been meant as an outline."""
     OTHER = auto()
+    SUBJECT_FOLDERS = auto()
+    """A folder that has a folder for each subject, or is one subject's."""
+    POSSIBLE_TABLE = auto()
+    """A table that was only found beside the subjects, and is joined if it fits them."""
+
+
+DESCRIBING = (Role.COVARIATE_TABLE, Role.POSSIBLE_TABLE)
+_SHAPES = {
+    Role.SOLID: "volumes and meshes",
+    Role.LONG_TABLE: "tables of outlines",
+    Role.OUTLINE: "outlines",
+    Role.PICTURE: "pictures",
+}
+
+
+class FolderInputs(NamedTuple):
+    """What each file that is used holds, and the shape-like files that are not used."""
+
+    roles: dict[Path, Role]
+    passed_over: list[PassedOver]
 
 
 def role(path: Path) -> Role:
     """What a file holds. Volumes and meshes are recognised by name, and text by its first lines."""
     ending = formats.extension(path)
-    if ending in formats.VOLUMES + formats.MESHES:
+    if is_solid(path):
         return Role.SOLID
     if ending in formats.PICTURES:
         return Role.PICTURE
-    if ending in (".tps", ".fcsv", ".mrk.json"):
+    if ending in (".tps", ".fcsv", ".mrk.json", ".pts"):
         return Role.OUTLINE
-    if ending not in formats.TEXT:
+    if ending not in formats.TEXT + formats.WORKBOOKS:
         return Role.OTHER
     try:
-        check_file(path, MOST_TEXT_BYTES)
-        text, table = peek(path, first_bytes(path, _PEEK_BYTES))
+        text, table = peek(path)
     except InputError:
         return Role.UNREADABLE
     if file_columns(table):
         return Role.FILE_TABLE
-    if sum(bool(table.find(name)) for name in ("x", "y", "point")) >= 2:
+    if find_axes(table.columns) or sum(bool(table.find(name)) for name in ("x", "y", "point")) >= 2:
         return Role.LONG_TABLE if table.find("subject") else Role.OUTLINE
-    if table.find("subject"):
+    # A list of points may have a title such as "Patient", with nothing beside it.
+    if table.find("subject") or (table.identifier and len(table.columns) > 1):
         return Role.COVARIATE_TABLE
     # A first line of words is a header, and without x and y in it the columns are not coordinates.
     named = len(table.columns) > 1 and all(re.match(r"[^\W\d]", name) for name in table.columns)
@@ -64,45 +92,101 @@ def model_given_error(path: Path) -> InputError:
     return InputError(path, "It is already a model, not a set of subjects.", remedy)
 
 
-def folder_inputs(folder: Path) -> list[tuple[Path, Role]]:
-    """The tables and shapes in a folder.
+def folder_inputs(folder: Path) -> FolderInputs:
+    """The tables and shapes in a folder or, if it has none of its own, in its subjects' folders.
 
     Only one kind of shape is taken. Point lists and pictures beside meshes or volumes are assumed
     to be landmarks and screenshots, and pictures beside outlines to be the photographs that were
     traced. The files of a result, such as a mean or a map, are never subjects.
     """
-    entries = visible_entries(folder)
+    files, folders = folder_contents(folder)
     written = derived_files(folder)
-    entries = [path for path in entries if path.name not in written]
-    roles = {path: role(path) for path in entries if not path.is_dir()}
-    found = set(roles.values())
-    tables = [path for path in roles if roles[path] is Role.FILE_TABLE]
-    # Other tables with a subject column are as likely to be results as covariates.
-    named = [path for path in roles if path.name.lower() in ("subjects.csv", "subjects.tsv")]
-    tables = [path for path in tables if path in named] or tables
-    if len(tables) > 1:
-        cause = f"It holds several tables of files: {listing([path.name for path in tables])}."
+    roles = {path: role(path) for path in files if path.name not in written}
+    kind = next((kind for kind in _SHAPES if kind in roles.values()), None)
+    tables = subject_tables(folder, roles)
+    unread = unread_files(files)
+    if Role.FILE_TABLE not in tables.values():
+        if kind is None:
+            _check_not_a_result(folder, bool(written))
+        if inner := _inner_cohort(folder, folders, kind):
+            # Whatever describes subjects is worth trying, since no shape's results lie here.
+            others = {e: Role.POSSIBLE_TABLE for e in roles if roles[e] is Role.COVARIATE_TABLE}
+            beside = [path.name for path in roles if roles[path] in _SHAPES]
+            if is_subject_folder(folder):
+                beside = []
+            unused = passed(beside, "The subjects are read from the folders beside them.")
+            return FolderInputs(inner.roles | others | tables, inner.passed_over + unused + unread)
+        if kind is None and not tables:
+            cause = " ".join(["The folder holds no shapes.", *passed_over_sentences(unread)])
+            remedy = "Give a folder of label volumes, meshes or outlines, or a table of files."
+            raise InputError(folder, cause, remedy)
+    endings = {formats.extension(path) for path in roles if roles[path] is Role.OUTLINE}
+    for path in (path for path in roles if roles[path] is Role.UNREADABLE):
+        if kind is Role.OUTLINE and formats.extension(path) in endings:
+            roles[path] = Role.OUTLINE
+    used = {
+        path: tables.get(path, its) for path, its in roles.items() if its is kind or path in tables
+    }
+    if kind is None:
+        return FolderInputs(used, unread)
+    other_kinds = [path.name for path, its in roles.items() if its in _SHAPES and its is not kind]
+    unused = passed(other_kinds, f"Only the folder's {_SHAPES[kind]} are read.")
+    if Role.FILE_TABLE not in tables.values():
+        holders = [f"{each.name}/" for each in folders if _holds_solids(each)]
+        unused += passed(holders, "The folder above has shapes of its own, and those are read.")
+    return FolderInputs(used, unread + unused)
+
+
+def unread_files(files: Iterable[Path], folder: str = "") -> list[PassedOver]:
+    """Those in a format that holds shapes, but cannot be read. Names start with the `folder`."""
+    return []
+
+
+def subject_tables(folder: Path, roles: dict[Path, Role]) -> dict[Path, Role]:
+    """The tables that are used with a folder's shapes. One in text comes before a workbook."""
+    named = [path for path in roles if path.name.lower() in _SUBJECT_TABLES]
+    listings = [path for path in roles if roles[path] is Role.FILE_TABLE]
+    listings = [each for each in listings if formats.extension(each) in formats.TEXT] or listings
+    listings = [path for path in listings if formats.stem(path).lower() == "subjects"] or listings
+    if len(listings) > 1:
+        cause = f"It holds several tables of files: {listing([path.name for path in listings])}."
         raise InputError(folder, cause, "Give the one to use as the input.")
-    kinds = (Role.SOLID, Role.LONG_TABLE, Role.OUTLINE, Role.PICTURE)
-    kind = next((kind for kind in kinds if kind in found), None)
-    if kind is None and not tables and holds_model(folder):
+    # Other tables with a subject column are as likely to be results as covariates.
+    likely = [
+        path
+        for path, its in roles.items()
+        if its in (Role.COVARIATE_TABLE, Role.UNREADABLE) and not named
+        if formats.stem(path).lower() in ("subjects", "participants")
+    ]
+    return dict.fromkeys(likely, Role.POSSIBLE_TABLE) | {e: roles[e] for e in named + listings}
+
+
+def _check_not_a_result(folder: Path, is_written: bool) -> None:
+    if holds_model(folder):
         raise model_given_error(folder)
-    if kind is None and not tables and written:
+    if is_written:
         remedy = "Give the subjects' own files."
         if inner := [name for name in ("labels", "meshes") if (folder / name).is_dir()]:
             remedy = f"Give the subjects' own files, or the shapes in {folder / inner[0]}."
         raise InputError(folder, "It holds a command's results, not subjects.", remedy)
-    if kind is None and not tables and not named:
-        remedy = "Give a folder of label volumes, meshes or outlines, or a table of files."
-        if inner := [path.name for path in entries if path not in roles]:
-            remedy += f" The folders inside it are not searched: {listing(inner)}."
-        raise InputError(folder, "The folder holds no shapes.", remedy)
-    endings = {formats.extension(path) for path in roles if roles[path] is Role.OUTLINE}
-    return [
-        (path, Role.OUTLINE if its is Role.UNREADABLE else its)
-        for path, its in roles.items()
-        if its is kind
-        or path in tables
-        or path in named
-        or (its is Role.UNREADABLE and kind is Role.OUTLINE and formats.extension(path) in endings)
-    ]
+
+
+def _inner_cohort(folder: Path, folders: list[Path], kind: Role | None) -> FolderInputs | None:
+    """The cohort below a folder that has shapes of this `kind` itself, if that is the one meant."""
+    if folder / NNUNET_LABELS in folders:
+        inner = folder_inputs(folder / NNUNET_LABELS)
+        others = [f"{e.name}/" for e in folders if re.fullmatch("labels(?!Tr$).+", e.name)]
+        unused = passed(others, f"Only {NNUNET_LABELS} is read.")
+        return FolderInputs(inner.roles, inner.passed_over + unused)
+    tree = FolderInputs({folder: Role.SUBJECT_FOLDERS}, [])
+    if is_subject_folder(folder) or (folders and kind is None):
+        return tree
+    # A template or a screenshot may lie beside the subjects' folders.
+    count = len(folder_subjects(folder, surely=True)) if folders else 0
+    return tree if count > sum(map(is_solid, folder_contents(folder)[0])) and count > 1 else None
+
+
+def _holds_solids(folder: Path) -> bool:
+    with suppress(InputError):
+        return not is_result(folder) and any(map(is_solid, files_within(folder, depth=1)))
+    return False

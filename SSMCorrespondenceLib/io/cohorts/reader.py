@@ -1,7 +1,7 @@
 """From files, folders and tables to a cohort. Volumes and meshes are not opened here."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,16 +9,26 @@ from pathlib import Path
 from typing import Any, cast
 
 from ...errors import InputError, Problem
-from ...shapes import Cohort, Subject
+from ...options import as_names
+from ...shapes import Subject
+from ...shapes.record import PassedOver
 from .. import formats
-from ..files import PathLike, as_paths, companions, visible_entries
-from ..names import listing, name_key, unique_names
+from ..files import PathLike, as_paths, companions
+from ..names import listing
 from ..points.markups import read_curves
-from ..points.outlines import Outlines, read_tps, table_outlines
+from ..points.outlines import Outlines, table_outlines
+from ..points.tps import read_tps
 from ..tables.memory import IN_MEMORY, TableLike, as_table, is_table
 from ..tables.reader import read_table
-from .discovery import Role, folder_inputs, role
-from .subject_tables import join_covariates, table_subjects, with_landmarks
+from .choice import choose_files, choose_if_plain
+from .covariate_tables import with_covariates
+from .discovery import DESCRIBING, FolderInputs, Role, folder_inputs, role
+from .file_names import title
+from .further_files import with_landmark_files, with_nnunet_scans, with_scans
+from .listed import ListedCohort, passed, passed_over_sentences
+from .subject_names import named_after_folders, uniquely_named
+from .subject_tables import table_subjects
+from .trees import folder_subjects
 
 CohortLike = Iterable[Subject] | Iterable[PathLike] | TableLike
 
@@ -28,72 +38,58 @@ def read_cohort(
     *,
     landmarks: PathLike | None = None,
     images: PathLike | None = None,
-) -> Cohort:
-    """The subjects in one or several files, folders and tables, in the order given.
+    labels: object = None,
+) -> ListedCohort:
+    """The subjects in one or several files, folders, wildcards and tables, in the order given.
 
-    `landmarks` and `images` are folders with a file for each subject, named after it. A subject's
-    own file is opened only by `read_structures`, so it may yet prove missing or bad.
+    `landmarks` and `images` are folders or wildcards with a file for each subject, named after it
+    or in its folder. Where a subject's folder holds several shapes, `labels` choose among them.
+    Without `labels`, that is left to the command that is given the cohort. A subject's own file is
+    opened only by `read_structures`, so it may yet prove missing or bad.
     """
-    entries = _entries(as_paths(inputs))
-    found: dict[Path, list[Subject]] = {}
-    problems: list[Problem] = []
-    for path, its in entries.items():
-        try:
-            found[path] = _subjects(path, its)
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError.of(problems)
-    # A file that a table lists is already that table's subject, so it is not added again.
-    listed = {
-        file.resolve()
-        for path, its in entries.items()
-        if its is Role.FILE_TABLE
-        for subject in found[path]
-        for file in (*subject.files, subject.image)
-        if file
-    }
-    found = {path: own for path, own in found.items() if path.resolve() not in listed}
-    subjects = [subject for own in found.values() for subject in own]
-    if not subjects:
-        for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
-            read_table(path).column("file")
-        remedy = "Give label volumes, meshes or outlines, or a table with a file column."
-        raise InputError(listing(list(entries)) or "inputs", "No shapes were given.", remedy)
-    subjects = _uniquely_named(subjects)
-    for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
-        subjects = _with_covariates(subjects, path, entries)
-    if images is not None:
-        subjects = with_scans(subjects, Path(images))
+    paths = as_paths(inputs)
+    entries, passed_over = _entries(paths)
+    subjects = _subjects_of(entries, passed_over)
+    cohort = _chosen(subjects, labels)
+    subjects = uniquely_named(named_after_folders(cohort))
+    tables = {path: its for path, its in entries.items() if its in DESCRIBING}
+    subjects, unjoined = with_covariates(subjects, tables)
+    if images is None and len(paths) == 1:
+        subjects = with_nnunet_scans(subjects, paths[0])
+    elif images is not None:
+        subjects = with_scans(subjects, images)
     if landmarks is not None:
-        subjects = _with_landmarks(subjects, Path(landmarks))
+        subjects = with_landmark_files(subjects, landmarks)
     _check_landmark_counts(subjects)
-    return tuple(subjects)
+    # A file that was passed over as a shape may have been used as a scan or as landmarks.
+    paths_used = [
+        Path(e) for each in subjects for e in (*each.files, each.image, *each.described_by) if e
+    ]
+    used = {
+        name for path in paths_used for name in (path.name, title(path), f"{path.parent.name}/")
+    }
+    unused = [each for each in (*passed_over, *cohort.passed_over) if each["name"] not in used]
+    return ListedCohort(subjects, [*unused, *unjoined])
 
 
-def with_scans(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
-    """The subjects, each with the scan in `folder` that is named after it."""
-    scans = _matching_files(subjects, folder, "scan", formats.VOLUMES + formats.PICTURES)
-    return [replace(each, image=scan) for each, scan in zip(subjects, scans, strict=True)]
-
-
-def as_cohort(given: CohortLike) -> Cohort:
-    """Subjects as they are, or else those in files, folders or a table with a `file` column."""
+def as_cohort(given: CohortLike, labels: Sequence[str] = ()) -> ListedCohort:
+    """Subjects, or those in files, folders or a table, with the files that `labels` choose."""
     if is_table(given):
-        subjects = _uniquely_named(table_subjects(as_table(cast(TableLike, given))))
+        subjects = uniquely_named(table_subjects(as_table(cast(TableLike, given))))
         _check_landmark_counts(subjects)
-        return tuple(
+        given = [
             replace(each, described_by=tuple(e for e in each.described_by if e != IN_MEMORY))
             for each in subjects
-        )
+        ]
     several = isinstance(given, Iterable) and not isinstance(given, str)
     items: list[Any] = list(cast(Iterable[Any], given)) if several else [given]
     if all(isinstance(each, Subject) for each in items):
-        return tuple(items)
+        cohort = choose_files(items, labels)
+        return ListedCohort(cohort, [*getattr(given, "passed_over", ()), *cohort.passed_over])
     if odd := [each for each in items if not isinstance(each, str | os.PathLike)]:
         remedy = "Give only files, folders and tables, or only instances of Subject."
         raise InputError("cohort", f"It holds a value of type {type(odd[0]).__name__}.", remedy)
-    return read_cohort(items)
+    return read_cohort(items, labels=labels)
 
 
 def cohort_files(cohort: Iterable[Subject]) -> list[str]:
@@ -110,31 +106,75 @@ def cohort_files(cohort: Iterable[Subject]) -> list[str]:
     return sorted(map(str, paths))
 
 
-def _uniquely_named(subjects: Sequence[Subject]) -> list[Subject]:
-    names = unique_names([each.name for each in subjects], [each.files[0] for each in subjects])
-    return [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
-
-
-def _entries(paths: Sequence[Path]) -> dict[Path, Role]:
+def _entries(paths: Sequence[Path]) -> FolderInputs:
     """The files that the inputs stand for, each once."""
     entries: dict[Path, tuple[Path, Role]] = {}
+    passed_over = []
     for path in paths:
-        for file, its in folder_inputs(path) if path.is_dir() else [(path, role(path))]:
-            entries.setdefault(file.resolve(), (file, its))
-    return dict(entries.values())
+        roles, unused = folder_inputs(path) if path.is_dir() else ({path: role(path)}, [])
+        passed_over += unused
+        for file, its in roles.items():
+            # A table that is named must fit, though it was also found in a folder.
+            if entries.setdefault(key := file.resolve(), (file, its))[1] is Role.POSSIBLE_TABLE:
+                entries[key] = file, its
+    return FolderInputs(dict(entries.values()), passed_over)
 
 
-def _subjects(path: Path, its: Role) -> list[Subject]:
+def _subjects_of(entries: dict[Path, Role], passed_over: list[PassedOver]) -> list[Subject]:
+    """The subjects of all the files. Points that they lack are added to `passed_over`."""
+    found: dict[Path, list[Subject]] = {}
+    problems: list[Problem] = []
+    for path, its in entries.items():
+        try:
+            found[path] = _subjects(path, its, passed_over)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError.of(problems)
+    # A file that a table lists is already that table's subject, so it is not added again.
+    listed = {
+        file.resolve()
+        for path, its in entries.items()
+        if its is Role.FILE_TABLE
+        for subject in found[path]
+        for file in (*subject.files, subject.image)
+        if file
+    }
+    subjects = [e for path, own in found.items() if path.resolve() not in listed for e in own]
+    if not subjects:
+        for path in (path for path, its in entries.items() if its is Role.COVARIATE_TABLE):
+            read_table(path).column("file")
+        cause = " ".join(["No shapes were given.", *passed_over_sentences(passed_over)])
+        remedy = "Give label volumes, meshes or outlines, or a table with a file column."
+        raise InputError(listing(list(entries)) or "inputs", cause, remedy)
+    return subjects
+
+
+def _chosen(subjects: Sequence[Subject], labels: object) -> ListedCohort:
+    if labels is not None:
+        return choose_files(subjects, as_names(labels))
+    return choose_if_plain(subjects)
+
+
+def _subjects(path: Path, its: Role, passed_over: list[PassedOver]) -> list[Subject]:
     ending = formats.extension(path)
-    if its is Role.COVARIATE_TABLE or (ending, path.suffix.lower()) == ("", ".fce"):
+    if its is Role.SUBJECT_FOLDERS:
+        return folder_subjects(path)
+    if its in DESCRIBING or (ending, path.suffix.lower()) == ("", ".fce"):
         return []
     if its is Role.FILE_TABLE:
         return table_subjects(read_table(path))
     if its is Role.LONG_TABLE:
         return _outline_subjects(table_outlines(read_table(path)), path)
     if ending == ".tps":
-        return _outline_subjects(read_tps(path), path)
-    if its is Role.OTHER and ending in (".csv", ".tsv"):
+        specimens = read_tps(path)
+        gaps = (f"point {own} of {e.name}" for e in specimens if (own := e.missing(True)))
+        reason = f"They are marked as missing in {path.name}, so their neighbours are joined."
+        passed_over += passed(gaps, reason)
+        return [Subject(e.name, (path,), e.outlines, alias=e.alias) for e in specimens]
+    if ending in formats.WORKBOOKS and its is Role.UNREADABLE:
+        read_table(path)
+    if its is Role.OTHER and ending in (".csv", ".tsv", *formats.WORKBOOKS):
         # Neither points nor a known table: say which column it lacks.
         read_table(path).column("file")
     if not ending and not path.exists():
@@ -156,57 +196,6 @@ def _subjects(path: Path, its: Role) -> list[Subject]:
 def _outline_subjects(outlines: Outlines, path: Path) -> list[Subject]:
     """The file is kept beside the outlines, so that the model can record where they came from."""
     return [Subject(name, (path,), contours) for name, contours in outlines]
-
-
-def _with_covariates(
-    subjects: list[Subject], path: Path, entries: dict[Path, Role]
-) -> list[Subject]:
-    """Join a table to all subjects or, if several folders have tables, to those in its folder."""
-    folders = {table.parent for table, its in entries.items() if its is Role.COVARIATE_TABLE}
-    near = [each for each in subjects if each.files[0].parent == path.parent]
-    described = near if near and len(folders) > 1 else subjects
-    joined = dict(zip(described, join_covariates(described, read_table(path)), strict=True))
-    return [joined.get(each, each) for each in subjects]
-
-
-def _matching_files(
-    subjects: Sequence[Subject], folder: Path, what: str, endings: tuple[str, ...]
-) -> list[Path]:
-    """For each subject, the file in `folder` with its name, or else with its own file's name."""
-    files = defaultdict(list)
-    for path in visible_entries(folder.expanduser()):
-        if formats.extension(path) in endings:
-            files[name_key(formats.stem(path))].append(path)
-    stems = [name_key(formats.stem(subject.files[0])) for subject in subjects]
-    uses = Counter(stems)
-    matches, problems = [], []
-    for subject, stem in zip(subjects, stems, strict=True):
-        own = files[name_key(subject.name)] or (files[stem] if uses[stem] == 1 else [])
-        matches += own
-        if not own:
-            cause = f"{folder} has no {what} file for it."
-            remedy = f"Add one named {subject.name}{endings[0]}, or in another supported format."
-            problems.append(Problem(subject.name, cause, remedy))
-        elif len(own) > 1:
-            cause = f"{folder} has several {what} files for it: {listing([p.name for p in own])}."
-            problems.append(Problem(subject.name, cause, "Keep only one of them there."))
-    if problems:
-        raise InputError.of(problems)
-    return matches
-
-
-def _with_landmarks(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
-    marked = []
-    problems: list[Problem] = []
-    paths = _matching_files(subjects, folder, "landmark", formats.LANDMARKS)
-    for subject, path in zip(subjects, paths, strict=True):
-        try:
-            marked.append(with_landmarks(subject, path))
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError.of(problems)
-    return marked
 
 
 def _check_landmark_counts(subjects: Sequence[Subject]) -> None:

@@ -2,18 +2,27 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError, Problem
-from ...shapes import Contour, Structure, Subject, Surface
+from ...shapes import Contour, Mask, Structure, Subject, Surface
 from .. import formats
 from ..files import check_file, companions
 from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
 from ..points.outlines import read_contours
+from ..tables.numbers import is_number
 from ..volumes.labels import read_masks
+from .choice import choose_files
+from .file_names import owner_beside, words
+from .label_names import LabelNames, label_names
+from .trees import is_solid
+
+# Two grids are the same if they agree to this fraction of a voxel. Headers hold 32-bit numbers.
+_SAME_GRID = 0.01
 
 
 def read_structures(
@@ -22,7 +31,8 @@ def read_structures(
     """The subject's structures in LPS mm, file by file, read now unless they are in memory.
 
     A label volume gives one mask: the union of `labels`, which are values or segment names, or
-    all non-zero voxels. With `separate`, it gives a mask per label. Meshes come as they are
+    all non-zero voxels. A label may also name a whole file, and such files are merged too. With
+    `separate`, each label gives a mask. Meshes come as they are
     stored, less a few non-finite vertices. Every bad file is named in one InputError.
     """
     if subject.structures:
@@ -35,13 +45,25 @@ def read_structures(
         raise InputError(subject.name, "It has no shape.", "Give it files or structures.")
     structures: list[Structure] = []
     problems: list[Problem] = []
+    wanted = list(map(str, labels))
+    if subject.files[0].is_dir():
+        (subject,) = choose_files([subject], wanted)
+    named = {
+        path: [e for e in wanted if owner_beside(e, path) is not None] for path in subject.files
+    }
+    # Where each file was chosen by a label of its own, the other files' labels are not in it.
+    choosers = {label for own in named.values() for label in own} if all(named.values()) else set()
     for path in subject.files:
         try:
-            structures += _read_file(Path(path), labels, separate)
+            own = [each for each in wanted if each in named[path] or each not in choosers]
+            structures += _read_file(path, own, separate, named[path])
         except InputError as error:
             problems += error.problems
     if problems:
         raise InputError.of(problems)
+    masks = [each for each in structures if isinstance(each, Mask)]
+    if len(choosers) > 1 and not separate and len(masks) == len(structures) > 1:
+        return (_union(masks, subject.name),)
     return tuple(structures)
 
 
@@ -56,14 +78,21 @@ def file_hashes(subject: Subject) -> dict[str, str]:
     return hashes
 
 
-def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Sequence[Structure]:
+def _read_file(
+    path: Path, labels: Sequence[str], separate: bool, titles: Sequence[str]
+) -> Sequence[Structure]:
+    """`titles` are those of the `labels` that the file itself is named after."""
     check_file(path)
     ending = formats.extension(path)
     if ending in formats.VOLUMES + formats.PICTURES:
-        return read_masks(path, labels, separate)
-    if ending in formats.MESHES:
+        names: LabelNames = dict.fromkeys(titles, ())
+        if texts := [each for each in labels if not is_number(each)]:
+            known = {words(name): values for name, values in label_names(path).items()}
+            names |= {each: known[words(each)] for each in texts if words(each) in known}
+        return read_masks(path, labels, separate, names)
+    if is_solid(path):
         return (read_mesh(path),)
-    if ending in formats.OUTLINES:
+    if ending in formats.OUTLINES + formats.LANDMARKS:
         _check_outlines(contours := read_contours(path), path)
         return contours
     remedy = (
@@ -71,6 +100,28 @@ def _read_file(path: Path, labels: Sequence[str | int], separate: bool) -> Seque
         "or an outline or table (.csv)."
     )
     raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
+
+
+def _union(masks: Sequence[Mask], name: str) -> Mask:
+    """One mask of several that were cropped from the same grid."""
+    first = masks[0].to_physical
+    moves = np.linalg.solve(first, np.array([each.to_physical for each in masks]))
+    corners = moves[:, :3, 3].round().astype(int)
+    moves[:, :3, 3] -= corners
+    if not np.allclose(moves, np.eye(4), atol=_SAME_GRID):
+        cause = "The files of its labels have different voxel grids, so they cannot be merged."
+        raise InputError(name, cause, "Resample them onto one grid, or use --separate.")
+    low = corners.min(0)
+    spans = np.stack([corners, corners + [each.voxels.shape for each in masks]], 2) - low[:, None]
+    voxels = np.zeros(spans[:, :, 1].max(0), bool)
+    for mask, span in zip(masks, spans, strict=True):
+        voxels[tuple(slice(*ends) for ends in span)] |= mask.voxels
+    return replace(
+        max(masks, key=lambda each: each.cut_area),
+        voxels=voxels,
+        to_physical=np.column_stack([first[:, :3], first @ [*low, 1]]),
+        specks=sum(each.specks for each in masks),
+    )
 
 
 def _check_outlines(structures: Sequence[Structure], source: object) -> None:

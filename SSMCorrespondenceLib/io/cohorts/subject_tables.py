@@ -8,11 +8,12 @@ import numpy as np
 
 from ...errors import InputError, Problem
 from ...shapes import Array, Subject
-from ..formats import extension, stem
-from ..names import listing, name_key
+from ..formats import stem
+from ..names import listing
 from ..points.markups import read_landmarks
 from ..tables.numbers import is_missing
 from ..tables.reader import Table
+from .matching import lost_zeros, match_subjects
 from .structure_columns import file_columns, structure_names
 
 SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
@@ -20,6 +21,7 @@ SIDES = {"l": "L", "left": "L", "r": "R", "right": "R"}
 
 def table_subjects(table: Table) -> list[Subject]:
     """A subject for each row of a table with a `file` column. Names may still repeat."""
+    table = table.without_summaries()
     subjects, problems, structures = [], [], structure_names(table)
     line_of: dict[object, int] = {}
     for row, line in zip(table.rows, table.lines, strict=True):
@@ -43,15 +45,13 @@ def table_subjects(table: Table) -> list[Subject]:
 
 def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
     """Add each row to the subject that it names. Rows for subjects not at hand are left out."""
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for index, name in enumerate(table.column("subject")):
-        exact.setdefault(name, []).append(index)
-        loose.setdefault(loose_key(name), []).append(index)
+    matches, naming = match_subjects(subjects, table), table.identifier
+    # Where several shapes share a row, its name tells which belong together.
+    is_shared = len({tuple(rows) for rows in matches.rows}) < len(subjects)
+    dropped = () if is_shared and naming != table.find("subject") else (naming,)
     joined, absent = [], []
     problems: list[Problem] = []
-    for subject in subjects:
-        rows = exact.get(subject.name) or loose.get(loose_key(subject.name))
+    for subject, rows in zip(subjects, matches.rows, strict=True):
         if not rows:
             absent.append(subject.name)
         elif len(rows) > 1:
@@ -59,11 +59,13 @@ def join_covariates(subjects: Sequence[Subject], table: Table) -> list[Subject]:
             cause = f"{subject.name} has several rows, on lines {lines}."
             problems.append(Problem(str(table.path), cause, "Keep one row per subject."))
         else:
-            cells = dict(zip(table.columns, table.rows[rows[0]], strict=True))
+            pairs = zip(table.columns, table.rows[rows[0]], strict=True)
+            cells = {column: cell for column, cell in pairs if column not in dropped}
             joined.append(_described(subject, table, cells, table.lines[rows[0]], problems))
     if absent:
         remedy = "Add a row for each, even an empty one, or correct the subject column."
-        problems.append(Problem(str(table.path), f"It has no row for {listing(absent)}.", remedy))
+        cause = f"It has no row for {listing(absent)}.{lost_zeros(absent, table)}"
+        problems.append(Problem(str(table.path), cause, remedy))
     if problems:
         raise InputError.of(problems)
     return joined
@@ -74,12 +76,6 @@ def with_landmarks(subject: Subject, path: Path) -> Subject:
     points, labels = read_landmarks(path)
     described_by = (*subject.described_by, path)
     return replace(subject, landmarks=points, landmark_labels=labels, described_by=described_by)
-
-
-def loose_key(name: str) -> str:
-    """A key for matching names. It ignores case, extensions, and leading zeros as in 007."""
-    name = stem(Path(name)) if extension(Path(name)) else name
-    return name.lstrip("0") if name.isdecimal() else name_key(name)
 
 
 def _pose_like(cell: str) -> tuple[str, Array] | None:

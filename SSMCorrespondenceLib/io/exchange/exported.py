@@ -40,5 +40,6 @@ class ExportedSubject:
 
 
 def write_covariates(path: Path, subjects: Sequence[ExportedSubject]) -> None:
-    rows = ([each.name, *each.covariates.values()] for each in subjects)
+    # SlicerMorph refuses the whole table for one empty cell.
+    rows = ([e.name, *(cell or "NA" for cell in e.covariates.values())] for e in subjects)
     write_table(path, ["subject", *subjects[0].covariates], rows)

@@ -1,4 +1,4 @@
-"""Reading points that are already in correspondence. Their order is kept as it is."""
+"""Reading points that are already in correspondence. Only labels can change their order."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,11 +13,13 @@ from ...progress import Progress, silent
 from ...shapes import Array, Cells, Contour, Subject
 from ...shapes.length_units import MILLIMETRES
 from .. import formats
-from ..files import damaged, not_finite, read_text
+from ..cohorts.trees import is_solid
+from ..files import not_finite
 from ..meshes.non_finite import dropped_vertices
+from ..points.landmark_labels import landmark_order, usual_labels
 from ..points.markups import read_curves, read_placed
-from ..points.outlines import read_tps, tps_specimens
-from .sources import PARTICLES
+from ..points.particles import PARTICLES, read_particles
+from ..points.tps import Specimen, read_tps
 
 
 class PointSet(NamedTuple):
@@ -44,22 +46,35 @@ def read_each_point_set(
 ) -> list[PointSet | InputError]:
     """Each subject's points, or why they cannot be read. Several files are joined in order."""
     found: list[PointSet | InputError] = []
-    tps_landmarks = cache(_tps_landmarks)
+    specimens = cache(read_tps)
     taken: Counter[Path] = Counter()
     for done, subject in enumerate(subjects, 1):
         try:
-            parts = [
-                _from_contour(each) for each in subject.structures if isinstance(each, Contour)
-            ]
+            parts = [_from_contour(e) for e in subject.structures if isinstance(e, Contour)]
             file = subject.files[0]
             if parts and formats.extension(file) == ".tps":
-                parts[:0] = tps_landmarks(file)[taken[file]]
                 taken[file] += 1
-            found.append(_joined(parts) if parts else _from_files(subject))
+                found.append(_from_specimen(specimens(file)[taken[file] - 1], file))
+            else:
+                found.append(_joined(parts) if parts else _from_files(subject))
         except InputError as error:
             found.append(error)
         progress("Reading", done, len(subjects))
-    return found
+    usual = usual_labels(each.labels for each in found if isinstance(each, PointSet))
+    return [_in_order(*pair, usual) for pair in zip(subjects, found, strict=True)]
+
+
+def _in_order(
+    subject: Subject, found: PointSet | InputError, usual: Sequence[str]
+) -> PointSet | InputError:
+    """Labelled landmarks in the `usual` order. Those of another number are reported later."""
+    if isinstance(found, InputError) or not 0 < len(found.labels) == len(usual):
+        return found
+    try:
+        order = landmark_order(found.labels, usual, subject.name)
+    except InputError as error:
+        return error
+    return found._replace(points=found.points[order], labels=tuple(found.labels[e] for e in order))
 
 
 def _from_files(subject: Subject) -> PointSet:
@@ -75,8 +90,8 @@ def _from_files(subject: Subject) -> PointSet:
 def _read(path: Path) -> PointSet:
     ending = formats.extension(path)
     if path.suffix.lower() in PARTICLES:
-        return PointSet(_read_particles(path))
-    if ending in formats.MESHES:
+        return PointSet(read_particles(path))
+    if ending in formats.MESHES and is_solid(path):
         from ..meshes.reader import read_mesh
 
         # Dropping a vertex would shift the numbers of all that follow it.
@@ -92,28 +107,12 @@ def _read(path: Path) -> PointSet:
     raise InputError(path, "It does not hold corresponding points.", remedy)
 
 
-def _read_particles(path: Path) -> Array:
-    rows = [cells for line in read_text(path).splitlines() if (cells := line.split())]
-    try:
-        points = np.array(rows, float).reshape(len(rows), 3)
-    except ValueError as error:
-        raise damaged(path, "not every line is x y z") from error
-    if not np.isfinite(points).all():
-        raise not_finite(path)
-    return points
-
-
-def _tps_landmarks(path: Path) -> list[list[PointSet]]:
-    """For each specimen, the fixed landmarks that `read_tps` leaves out beside curves."""
-    found = []
-    for (name, _), specimen in zip(read_tps(path), tps_specimens(path), strict=True):
-        marks = specimen.blocks[0].vertices
-        if (marks == [-1, -1, 0]).all(1).any():
-            cause = f"Specimen {name} has a landmark at -1 -1, which marks it as missing."
-            raise InputError(path, cause, "Place or estimate it, or remove the specimen.")
-        scale = float(specimen.keywords.get("SCALE", "1").replace(",", "."))
-        found.append([PointSet(marks * scale)] if len(specimen.blocks) > 1 and len(marks) else [])
-    return found
+def _from_specimen(specimen: Specimen, path: Path) -> PointSet:
+    """Its landmarks, and then its curves."""
+    if missing := specimen.missing():
+        cause = f"Specimen {specimen.name} has points that are marked as missing: {missing}."
+        raise InputError(path, cause, "Place or estimate them, or remove the specimen.")
+    return _joined(list(map(_from_contour, specimen.blocks)))
 
 
 def _from_contour(contour: Contour) -> PointSet:

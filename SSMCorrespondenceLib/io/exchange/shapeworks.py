@@ -1,10 +1,11 @@
-"""ShapeWorks projects (`.swproj`): JSON with a row of text for each subject.
+"""ShapeWorks projects (`.swproj` or `.xlsx`), with a row of text for each subject.
 
 A column's prefix gives its role, and the rest of its name the domain, as in `local_particles_1`.
 """
 
 import json
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,32 +13,45 @@ import numpy as np
 from ...errors import InputError
 from ...shapes import Array, Cells, Subject
 from ..files import damaged, read_text
-from ..formats import stem
+from ..formats import WORKBOOKS, extension, stem
 from ..meshes.writer import write_mesh
+from ..names import natural_order
 from ..points.particles import write_particles
+from ..tables.reader import Table, sheet_table
+from ..tables.workbooks import read_sheets
 from ..tables.writer import write_json
 from .exported import ExportedSubject
 
 _GROUP = "group_"
+_PARTICLES = ("local_particles", "world_particles")
 _ROLES = (
     *("segmentation_", "shape_", "mesh_", "contour_", "groomed_", "constraints_", "image_"),
     *("landmarks_file_", "alignment_", "procrustes_", "feature_"),
-    *("local_particles", "world_particles"),
+    *_PARTICLES,
 )
+_CONTOUR = ("contour", "groomed_contour")
 _OWN = ("name", "excluded", "fixed", "notes")
+
+
+def is_project(path: Path) -> bool:
+    """Whether a file is a .swproj, or a workbook with a column of particles."""
+    with suppress(InputError):
+        return path.suffix.lower() == ".swproj" or any(
+            column.startswith(_PARTICLES)
+            for column in (_data_sheet(path).columns if extension(path) in WORKBOOKS else ())
+        )
+    return False
 
 
 def read_project(path: Path) -> tuple[list[Subject], list[str]]:
     """The subjects, whose `files` are the particles of each domain, and the names it excludes."""
-    text = read_text(path)
-    try:
-        rows = [{key: str(cell) for key, cell in row.items()} for row in json.loads(text)["data"]]
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise damaged(path, "it is not a ShapeWorks project") from error
+    rows = _rows(path)
     subjects, excluded = [], []
     for number, row in enumerate(rows, 1):
         # World particles may have been scaled, so they serve only where there are no others.
-        files = _files(path, row, "local_particles") or _files(path, row, "world_particles")
+        domains = _files(path, row, "local_particles") or _files(path, row, "world_particles")
+        files = tuple(domains.values())
+        names = tuple(domains) if len(domains) > 1 and not "".join(domains).isdecimal() else ()
         name = row.get("name") or (stem(files[0]) if files else f"row {number}")
         if row.get("excluded", "").lower() in ("true", "1"):
             excluded.append(name)
@@ -50,7 +64,11 @@ def read_project(path: Path) -> tuple[list[Subject], list[str]]:
                 for key, cell in row.items()
                 if key not in _OWN and not key.startswith(_ROLES)
             }
-            subjects.append(Subject(name, files, covariates=covariates, described_by=(path,)))
+            subjects.append(
+                Subject(
+                    name, files, covariates=covariates, described_by=(path,), structure_names=names
+                )
+            )
     return subjects, excluded
 
 
@@ -62,7 +80,9 @@ def write_project(
     for each in subjects:
         row = {"name": each.name}
         if len(cells.triangles) or len(cells.lines):
-            row["shape_1"] = row["groomed_1"] = mesh = f"meshes/{each.name}.vtk"
+            # ShapeWorks takes any other .vtk file for a surface.
+            given, groomed = ("shape", "groomed") if len(cells.triangles) else _CONTOUR
+            row[f"{given}_1"] = row[f"{groomed}_1"] = mesh = f"meshes/{each.name}.vtk"
             write_mesh(folder / mesh, each.local, cells.mirrored() if each.mirrored else cells)
         for frame, points in (("local", each.local), ("world", each.world)):
             row[f"{frame}_particles_1"] = file = f"particles/{each.name}_{frame}.particles"
@@ -85,9 +105,30 @@ def write_project(
     write_json(folder / "project.swproj", project)
 
 
-def _files(path: Path, row: dict[str, str], prefix: str) -> tuple[Path, ...]:
-    cells = (row[key] for key in sorted(row) if key.startswith(prefix))
-    return tuple(path.parent / cell.replace("\\", "/") for cell in cells if cell)
+def _rows(path: Path) -> list[dict[str, str]]:
+    if extension(path) in WORKBOOKS:
+        table = _data_sheet(path)
+        return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+    text = read_text(path)
+    try:
+        return [{key: str(cell) for key, cell in row.items()} for row in json.loads(text)["data"]]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise damaged(path, "it is not a ShapeWorks project") from error
+
+
+def _data_sheet(path: Path) -> Table:
+    """As in ShapeWorks, the sheet named "data" or else the first."""
+    sheets = read_sheets(path)
+    return sheet_table(sheets.get("data") or next(iter(sheets.values()), []), path)
+
+
+def _files(path: Path, row: dict[str, str], prefix: str) -> dict[str, Path]:
+    """The file of each domain, by its name."""
+    keys = (key for key in sorted(row, key=natural_order) if key.startswith(prefix) and row[key])
+    return {
+        key.removeprefix(prefix).lstrip("_"): path.parent / row[key].replace("\\", "/")
+        for key in keys
+    }
 
 
 def _matrix(values: Array) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import InputError, require
 from ...shapes import Array, Surface
-from ..files import report_nibabel_errors
+from ..files import report_reader_errors
 from ..frames import ras_to_lps
 
 # FreeSurfer gives surfaces in a frame that is centred on the scan, and in which the voxel axes
@@ -22,7 +22,7 @@ def _in_scanner(vertices: Array, geometry: Array) -> Array:
 
 def read_freesurfer(path: Path) -> Surface:
     freesurfer = require("nibabel.freesurfer", "Reading FreeSurfer surfaces")
-    with report_nibabel_errors(path):
+    with report_reader_errors(path):
         vertices, triangles, scan = freesurfer.read_geometry(path, read_metadata=True)
         if scan.get("valid", "").startswith("1"):
             geometry = np.array([scan[key] for key in ("xras", "yras", "zras", "cras")])
@@ -32,7 +32,7 @@ def read_freesurfer(path: Path) -> Surface:
 
 def read_gifti(path: Path) -> Surface:
     gifti = require("nibabel.gifti", "Reading GIFTI surfaces")
-    with report_nibabel_errors(path):
+    with report_reader_errors(path):
         image = gifti.GiftiImage.from_filename(path)
         points, faces = (image.get_arrays_from_intent(kind) for kind in ("pointset", "triangle"))
         if not points or not faces:

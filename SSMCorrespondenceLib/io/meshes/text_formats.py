@@ -80,7 +80,7 @@ def read_pts(path: Path) -> Surface:
     """Points in .pts, and triangles in the .fce beside it, counted from 0 or from 1."""
     (faces_path,) = companions(path)
     check_companions(path)
-    vertices, _ = read_points(path)
+    vertices = read_points(path).points
     with parsing(faces_path, "three point numbers on each line"):
         rows = _rows(re.sub("[,;]", " ", read_text(faces_path)))
         numbers = np.array(rows, dtype=float).reshape(len(rows), 3)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...errors import InputError, Problem
 from .. import formats
-from ..files import check_file, visible_entries
+from ..files import check_file, folder_contents
 from ..names import listing, name_key
 from .markups import read_point_list
 
@@ -110,7 +110,7 @@ def _listed(given: Sequence[Path]) -> list[tuple[Path, bool]]:
     files = []
     for path in given:
         if path.is_dir():
-            inside = (each for each in visible_entries(path) if each.is_file())
+            inside = folder_contents(path)[0]
             files += [(e, True) for e in inside if formats.extension(e) in formats.LANDMARKS]
             continue
         check_file(path)

@@ -11,15 +11,15 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array, Contour, frozen
-from ...shapes.length_units import MILLIMETRES, UNSTATED
 from ..files import damaged, not_finite, read_text
 from ..formats import MARKUPS, extension
 from ..frames import ras_to_lps
+from ..tables.headings import MILLIMETRES_IN
 from ..tables.numbers import parse_coordinates
 from ..tables.reader import split_rows
-from .point_lists import read_points
+from ..tables.summary_rows import without_summaries
+from .point_lists import PointList, read_points, with_unplaced
 
-_MILLIMETRES = {"mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3}
 _CURVES = ("Curve", "ClosedCurve")
 _FCSV_LABEL, _FCSV_DESCRIPTION, _FCSV_STATUS, _FCSV_PLACED = 11, 12, 14, "2"
 
@@ -29,20 +29,6 @@ class Landmarks(NamedTuple):
 
     points: Array
     labels: tuple[str, ...]
-
-
-class PointList(NamedTuple):
-    """`points` (K, 3) in LPS mm, NaN where not placed, with a label and a description for each."""
-
-    points: Array
-    labels: tuple[str, ...]
-    descriptions: tuple[str, ...]
-    unit: str = MILLIMETRES
-
-    @property
-    def placed(self) -> Array:
-        """(K,) whether each landmark has a position."""
-        return ~np.isnan(self.points[:, 0])
 
 
 class Markup(NamedTuple):
@@ -75,8 +61,7 @@ def read_point_list(path: Path) -> PointList:
     elif extension(path) == ".fcsv":
         lists = [_read_fcsv(path)]
     else:
-        points, names = read_points(path)
-        lists = [PointList(points, names, ("",) * len(names), UNSTATED)]
+        lists = [read_points(path)]
     if not (labels := [label for each in lists for label in each.labels]):
         raise InputError(path, "It holds no landmarks.", "Place them and save the file again.")
     return PointList(
@@ -128,20 +113,13 @@ def _json_markup(markup: dict[str, Any], path: Path) -> Markup:
         raise not_finite(path)
     unit = markup.get("coordinateUnits") or "mm"
     unit = unit if isinstance(unit, str) else unit[0]
-    if unit not in _MILLIMETRES:
+    if unit not in MILLIMETRES_IN:
         raise InputError(path, f'Its unit of length is "{unit}".', "Save it in millimetres.")
-    points = _in_lps(points * _MILLIMETRES[unit], markup.get("coordinateSystem", "LPS"), path)
+    points = _in_lps(points * MILLIMETRES_IN[unit], markup.get("coordinateSystem", "LPS"), path)
     labels = tuple(str(each.get("label", "")) for each in listed)
     descriptions = tuple(str(each.get("description") or "") for each in listed)
-    found = PointList(_with_unplaced(points, placed), labels, descriptions)
+    found = PointList(with_unplaced(points, placed), labels, descriptions)
     return Markup(markup["type"], str(markup.get("name", "")), found)
-
-
-def _with_unplaced(points: Array, placed: list[bool]) -> Array:
-    """(K, 3) the `points` in the rows that are `placed`, and NaN in the others."""
-    rows = np.full((len(placed), 3), np.nan)
-    rows[np.flatnonzero(placed)] = points
-    return rows
 
 
 def _read_fcsv(path: Path) -> PointList:
@@ -154,7 +132,7 @@ def _read_fcsv(path: Path) -> PointList:
     first = body.strip().partition("\n")[0]
     separator = next((mark for mark in "\t;" if first.count(mark) >= 3), ",")
     rows, lines, labels, descriptions, placed = [], [], [], [], []
-    for line, cells in split_rows(body, separator, path):
+    for line, cells in without_summaries(split_rows(body, separator, path)):
         if len(cells) < 4:
             raise damaged(path, f"line {line} has no x, y and z")
         cells += [""] * _FCSV_STATUS
@@ -166,4 +144,4 @@ def _read_fcsv(path: Path) -> PointList:
             lines.append(line)
     system = header.get("coordinatesystem", "LPS" if versioned else "RAS")
     points = _in_lps(parse_coordinates(rows, path, lines), system, path)
-    return PointList(_with_unplaced(points, placed), tuple(labels), tuple(descriptions))
+    return PointList(with_unplaced(points, placed), tuple(labels), tuple(descriptions))

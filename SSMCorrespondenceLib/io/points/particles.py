@@ -2,7 +2,24 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from ...shapes import Array
+from ..files import damaged, not_finite, read_text
+
+PARTICLES = (".particles", ".lpts", ".wpts")
+
+
+def read_particles(path: Path) -> Array:
+    """(N, 3) points."""
+    rows = [cells for line in read_text(path).splitlines() if (cells := line.split())]
+    try:
+        points = np.array(rows, float).reshape(len(rows), 3)
+    except ValueError as error:
+        raise damaged(path, "not every line is x y z") from error
+    if not np.isfinite(points).all():
+        raise not_finite(path)
+    return points
 
 
 def write_particles(path: Path, points: Array) -> None:

@@ -43,7 +43,7 @@ def read_fitted(folder: Path, mean: Array) -> list[Member]:
         raise InputError(folder, cause, "Fit them to this one first.")
     subjects, rows = [], _rows(folder / "subjects.csv")
     for name, mirrored in sides.items():
-        points = read_points(file := folder / "points" / f"{name}.particles")[0]
+        points = read_points(file := folder / "points" / f"{name}.particles").points
         if points.shape != mean.shape:
             cause = f"It has {len(points):,} points, but the model has {len(mean):,}."
             raise InputError(file, cause, "Fit the subject again.")
@@ -70,7 +70,7 @@ def _rows(path: Path) -> dict[str, tuple[dict[str, str], dict[str, float]]]:
             cells = list(zip(table.columns, row, strict=True))
             figures = {k: float(v) for k, v in cells[1:end] if is_number(v)}
             covariates = {k.removesuffix(" (covariate)"): v for k, v in cells[end + 1 :]}
-            rows[safe_name(name.removeprefix("'"))] = covariates, figures
+            rows[safe_name(name)] = covariates, figures
     return rows
 
 

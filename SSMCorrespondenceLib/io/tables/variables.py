@@ -45,11 +45,11 @@ def missing_cells(cells: Sequence[str]) -> list[bool]:
 def group_key(cell: str) -> str:
     """A key that is equal for different spellings of one group.
 
-    >>> group_key(" Mild  AD") == group_key("mild ad"), group_key("1.0") == group_key("01")
-    (True, True)
+    >>> group_key(" Mild  AD") == group_key("mild ad"), group_key("1.0"), group_key("007")
+    (True, '1', '007')
     """
     text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
-    return whole[1] if (whole := re.fullmatch(r"0*([0-9]+)(?:[.,]0)?", text)) else text
+    return whole[1] if (whole := re.fullmatch(r"([0-9]+)(?:[.,]0)?", text)) else text
 
 
 def holds_groups(name: str, cells: Sequence[str]) -> bool:

@@ -11,7 +11,11 @@ from typing import Any
 import numpy as np
 
 # A spreadsheet starts a cell after a semicolon or tab too, where that is its locale's separator.
-_FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*[=+@-])")
+_CELL_START, _FORMULA = r"(?:^|(?<=[;\t\r\n]))", r"""(?=[ "']*[=+@-])"""
+_FORMULA_START, _ESCAPE = (
+    re.compile(_CELL_START + _FORMULA),
+    re.compile(f"{_CELL_START}'{_FORMULA}"),
+)
 _FLOAT = (float, np.floating)
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
@@ -27,6 +31,15 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     encoding = "utf-8" if plain else "utf-8-sig"
     with path.open("w", newline="", encoding=encoding, errors="replace") as stream:
         csv.writer(stream).writerows(lines)
+
+
+def unescaped(cell: str) -> str:
+    """A cell's text without the apostrophes that `write_table` adds.
+
+    >>> unescaped("'=1;'-2"), unescaped("'t Hart")
+    ('=1;-2', "'t Hart")
+    """
+    return _ESCAPE.sub("", cell) if "'" in cell else cell
 
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:

@@ -21,7 +21,7 @@ from ..files import (
     check_companions,
     check_file,
     damaged,
-    report_nibabel_errors,
+    report_reader_errors,
 )
 from ..frames import ras_to_lps
 from .pictures import merge_channels
@@ -160,7 +160,7 @@ def matrix_in_lps(to_ras: Array) -> Array:
 
 def _read_mgh(path: Path) -> tuple[Array, Array, dict[str, str]]:
     mgh = require("nibabel.freesurfer.mghformat", "Reading FreeSurfer volumes")
-    with report_nibabel_errors(path), open_voxels(path) as stream:
+    with report_reader_errors(path), open_voxels(path) as stream:
         header = mgh.MGHHeader(stream.read(mgh.header_dtype.itemsize), check=False)
         if header["version"] != 1:
             raise damaged(path)

@@ -32,8 +32,17 @@ class _Label(NamedTuple):
         return f'"{self.name}" ({self.value})' if self.name else str(self.value)
 
 
-def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple[Mask, ...]:
-    """The union of `labels`, or each on its own; without any, all that the file holds."""
+def read_masks(
+    path: Path,
+    labels: Sequence[str | int],
+    separate: bool,
+    names: Mapping[str, tuple[int, ...]] | None = None,
+) -> tuple[Mask, ...]:
+    """The union of `labels`, or each on its own; without any, all that the file holds.
+
+    `names` has the values of labels that are named outside the file, and none for a label that is
+    the name of the file itself. The file's own names come first.
+    """
     layers, header = read_layers(path)
     boxes = [find_label_boxes(layer.voxels, path) for layer in layers]
     known = named_segments(path, header, boxes)
@@ -48,7 +57,9 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
         cause = "It has no labelled voxels: all are background."
         raise InputError(path, cause, "Segment the structure, or leave this subject out.")
     if labels:
-        groups = _choose(path, [str(label) for label in labels], known, present, separate)
+        groups = _choose(
+            path, [str(label) for label in labels], known, present, separate, names or {}
+        )
     elif background not in boxes[0] and not present[0].name:
         cause = f"No voxel is 0, so it has no background. It holds {listing(present)}."
         raise InputError(path, cause, "Say which label is the structure.")
@@ -58,8 +69,8 @@ def read_masks(path: Path, labels: Sequence[str | int], separate: bool) -> tuple
         groups = [[label for group in groups for label in group]]
     masks = [_mask(layers, group, header) for group in groups]
     if separate and not labels:
-        names = [label.name.casefold() or str(label.value) for label in present]
-        masks = [replace(mask, label=name) for mask, name in zip(masks, names, strict=True)]
+        titles = [label.name.casefold() or str(label.value) for label in present]
+        masks = [replace(mask, label=name) for mask, name in zip(masks, titles, strict=True)]
     return tuple(masks)
 
 
@@ -82,7 +93,12 @@ def named_segments(
 
 
 def _choose(
-    path: Path, wanted: list[str], known: list[_Label], present: list[_Label], separate: bool
+    path: Path,
+    wanted: list[str],
+    known: list[_Label],
+    present: list[_Label],
+    separate: bool,
+    names: Mapping[str, tuple[int, ...]],
 ) -> list[list[_Label]]:
     """The labels that each wanted name or value selects.
 
@@ -94,7 +110,13 @@ def _choose(
         matches = [label for label in known if label.name and label.name == text] or [
             label for label in known if label.name.casefold() == text.strip().casefold() != ""
         ]
-        if not matches:
+        if not matches and names.get(text):
+            matches = [label for label in known if label.value in names[text]]
+        elif not matches and text in names:
+            if any(names.get(each) != () for each in wanted):
+                continue
+            matches = present
+        elif not matches:
             if not re.fullmatch(r"\s*-?\d+(\.0*)?\s*", text):
                 raise InputError(path, f'It has no segment named "{text}".', remedy)
             matches = [label for label in known if label.value == float(text)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from .. import formats
-from ..files import as_paths, check_file, visible_entries
+from ..files import as_paths, check_file, folder_contents
 from . import Volume, read_volume
 
 _LUMINANCE = {16: 0.299, 8: 0.587, 0: 0.114}
@@ -22,7 +22,7 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     remedy = "Give volumes (.nii.gz, .nrrd, .mha), pictures (.png, .tif) or a folder of them."
     files = []
     for path in as_paths(inputs):
-        entries = visible_entries(path) if path.is_dir() else [path]
+        entries = folder_contents(path)[0] if path.is_dir() else [path]
         volumes, pictures = (
             [entry for entry in entries if formats.extension(entry) in endings]
             for endings in (formats.VOLUMES, formats.PICTURES)

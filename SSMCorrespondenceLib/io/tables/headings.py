@@ -1,0 +1,69 @@
+"""The column names that mean something: those of subjects, files and coordinates."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...shapes import Array
+from ...shapes.length_units import MILLIMETRES, PIXELS, UNSTATED
+from ..frames import ras_to_lps
+
+IDENTIFIERS = (
+    *("subject", "participant_id", "subject_id", "image_id", "case_id", "patient_id"),
+    *("specimen_id", "participant", "specimen", "case", "patient", "id"),
+)
+"""What the column that names the subjects may be called, the surest first."""
+
+MILLIMETRES_IN = {"mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3}
+_AXIS = re.compile(
+    rf"([xyzraslp])(?:[\s_]+(ras|lps))?(?:[\s_]+({'|'.join(MILLIMETRES_IN)}|px|pixels?))?"
+    r"(?:\s*[(\[]\s*(.*?)\s*[)\]])?"
+)
+
+
+def heading_key(name: str) -> str:
+    """A column's name without case, spacing or a unit in brackets."""
+    return re.sub(r"[\s_]+|[(\[].*[)\]]$", "", name.casefold())
+
+
+class Axes(NamedTuple):
+    """Two or three `columns` of coordinates, and what their headings say of unit and frame."""
+
+    columns: tuple[str, ...]
+    unit: str = UNSTATED
+    scale: float = 1.0
+    is_ras: bool = False
+
+    def in_lps(self, points: Array) -> Array:
+        """The columns' (N, 3) numbers in LPS, and in `unit`."""
+        return (ras_to_lps(points) if self.is_ras else points) * self.scale
+
+
+def find_axes(columns: Sequence[str]) -> Axes | None:
+    """The columns x, y and perhaps z, or those of Slicer's tables: r, a, s or l, p, s.
+
+    >>> find_axes(["label", "Y (cm)", "X (cm)"])
+    Axes(columns=('X (cm)', 'Y (cm)'), unit='mm', scale=10.0, is_ras=False)
+    """
+    matches = {name: _AXIS.fullmatch(name.casefold()) for name in columns}
+    # The first of several is taken, as where positions are given in both mm and pixels.
+    named = {match[1]: name for name, match in reversed(matches.items()) if match}
+    axes = next((each for each in ("xyz", "xy", "ras", "lps") if set(each) <= set(named)), "")
+    if not axes:
+        return None
+    chosen = tuple(named[axis] for axis in axes)
+    said = {word for name in chosen if (match := matches[name]) for word in match.groups()[1:]}
+    is_ras = axes == "ras" or "ras" in said
+    if len(units := said & set(MILLIMETRES_IN)) == 1:
+        return Axes(chosen, MILLIMETRES, MILLIMETRES_IN[units.pop()], is_ras)
+    if said & {"px", "pixel", "pixels"}:
+        return Axes(chosen, PIXELS, is_ras=is_ras)
+    return Axes(chosen, UNSTATED if "x" in axes else MILLIMETRES, is_ras=is_ras)
+
+
+def key_rank(cells: Sequence[str]) -> int:
+    """How surely a row is a header: 2 if it has a column of ours, 1 for another identifier."""
+    keys = set(map(heading_key, cells))
+    if keys & {"file", "subject"} or find_axes(cells):
+        return 2
+    return int(not keys.isdisjoint(map(heading_key, IDENTIFIERS)))
