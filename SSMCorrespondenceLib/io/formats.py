@@ -19,9 +19,12 @@ GIFTI = (".surf.gii", ".gii", ".surf.gii.gz", ".gii.gz")
 MESHES = (*VTK_MESHES, ".stl", ".obj", ".ply", ".off", ".meta", ".pts", *GIFTI, *FREESURFER)
 
 TEXT = (".csv", ".tsv", ".txt", ".xy", ".xyz")
+WORKBOOKS = (".xlsx", ".xlsm")
 MARKUPS = (".mrk.json", ".json")
-OUTLINES = (*TEXT, *MARKUPS, ".fcsv", ".tps")
-LANDMARKS = (*MARKUPS, ".fcsv", *TEXT)
+OUTLINES = (*TEXT, *WORKBOOKS, *MARKUPS, ".fcsv", ".tps")
+LANDMARKS = (*MARKUPS, ".fcsv", *TEXT, *WORKBOOKS, ".pts")
+
+PHOTOGRAPHS = (".jpg", ".jpeg", ".bmp", ".gif")
 
 _VIA_SLICER = "Open it in 3D Slicer, and save it as .nrrd."
 _VIA_MESHLAB = "Open it in MeshLab or Blender, and export it as .ply or .stl."
@@ -52,7 +55,7 @@ _UNREAD = {
         "an array without a place in the patient",
         "Save it as .nii.gz or .nrrd, with its voxel size.",
     ),
-    (".jpg", ".jpeg", ".bmp", ".gif"): ("a picture in another format", "Save its mask as .png."),
+    PHOTOGRAPHS: ("a picture in another format", "Save its mask as .png."),
     (".glb", ".gltf", ".fbx", ".dae", ".3ds", ".3mf", ".wrl", ".x3d"): (
         "a mesh in another format",
         _VIA_MESHLAB,

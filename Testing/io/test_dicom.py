@@ -3,8 +3,9 @@ import pytest
 from pydicom import dcmread, uid
 from scipy import ndimage
 from support.dicom_files import ball, circle, write_image, write_segmentation, write_structure_set
-from support.input_files import OBLIQUE, assert_is, positions, read, refusal, two_labels
+from support.input_files import OBLIQUE, assert_is, positions, read, refusal, two_labels, written
 
+from SSMCorrespondenceLib import read_cohort
 from SSMCorrespondenceLib.io.volumes.scans import read_scan
 from SSMCorrespondenceLib.shapes.structures import remarks_on
 
@@ -165,8 +166,26 @@ def test_truncated_files_and_images_are_refused_quietly(tmp_path, capfd):
             path.write_bytes(data[: int(len(data) * share)])
             with refusal("truncated"):
                 read(path)
-    with refusal(r"\(CT\), but not a segmentation.*dcm2niix"):
+    with refusal("not a DICOM segmentation.*dcm2niix"):
         read(write_image(tmp_path / "IM1"))
-    with refusal("scans are not read from DICOM.*dcm2niix"):
+    with refusal("Scans are not read from DICOM.*dcm2niix"):
         read_scan(tmp_path / "IM1")
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_patients_folder_gives_its_structure_set_and_not_its_images(tmp_path):
+    for name in ("p1", "p2"):
+        for number in range(3):
+            write_image(tmp_path / name / "CT" / f"CT.{number}.dcm")
+        regions = {"Body": ball(9, range(-8, 9, 2)), "Heart": ball(5, range(-8, 9, 2))}
+        write_structure_set(tmp_path / name / "RS.1.2.3", regions)
+    cohort = read_cohort(tmp_path, labels="heart")
+    assert [(each.name, each.files[0].name) for each in cohort] == [
+        ("p1", "RS.1.2.3"),
+        ("p2", "RS.1.2.3"),
+    ]
+    with refusal("Scans are not read from DICOM"):
+        read_cohort(tmp_path, labels="heart", images=tmp_path)
+    written(tmp_path / "p1" / "CT" / "skull.am", "# AmiraMesh")
+    with refusal("no shapes.*CT.0.dcm, CT.1.dcm, CT.2.dcm.*dcm2niix.*skull.am.*Amira"):
+        read_cohort(tmp_path / "p1" / "CT")

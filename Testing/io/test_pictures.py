@@ -7,7 +7,8 @@ import tifffile
 from PIL import Image
 from support.input_files import assert_is, read, refusal, two_labels, written
 
-from SSMCorrespondenceLib import InputError, Options
+from SSMCorrespondenceLib import InputError, Options, check, read_cohort
+from SSMCorrespondenceLib.io.cohorts.scans import read_scans
 from SSMCorrespondenceLib.io.volumes.scans import read_scan
 from SSMCorrespondenceLib.io.volumes.slice_folders import holds_slices
 from SSMCorrespondenceLib.shapes.structures import remarks_on
@@ -139,6 +140,21 @@ def test_a_folder_of_slices_is_one_volume(tmp_path, ending):
     (folder / f"rec_10{ending}").unlink()
     with refusal("lacks 1 of its slices, after number 9"):
         read(folder)
+
+
+def test_a_cohort_of_slice_folders_with_their_scans(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 99, ball().shape, "u1")
+    for name in ("a.1", "a.2"):
+        write_slices(tmp_path / "labels" / name, ball(5))
+        write_slices(tmp_path / "scans" / name, ball(5) * 20 + noise)
+    cohort = read_cohort(tmp_path / "labels", images=tmp_path / "scans")
+    assert [(e.name, e.image) for e in cohort] == [
+        (e.name, e) for e in sorted(tmp_path.glob("s*/*"))
+    ]
+    assert [each.name for each in read_cohort(tmp_path / "labels" / "a.1")] == ["a.1"]
+    assert [each.files for each in read_scans(tmp_path / "scans")] == [(e.image,) for e in cohort]
+    found = check(cohort, jobs=1, spacing=0.5)
+    assert (found.problems, found.warnings) == ((), {"a.1": (), "a.2": ()})
 
 
 def test_a_cohort_of_numbered_silhouettes_is_not_a_volume(tmp_path):

@@ -2,6 +2,7 @@
 
 import nibabel
 import numpy as np
+import openpyxl
 import pytest
 import SimpleITK
 from scipy.spatial import ConvexHull
@@ -35,6 +36,17 @@ MESH_NAMES += ["a.surf.gii.gz"]
 
 def read(*paths, **choices):
     return read_structures(Subject("subject", paths), **choices)
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
 
 
 def refusal(words):

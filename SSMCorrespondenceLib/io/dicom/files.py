@@ -1,16 +1,19 @@
 """Which files are DICOM, and which of those hold structures. Many have no extension."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, require
 from .. import formats
-from ..files import damaged, first_bytes, report_nibabel_errors
+from ..files import first_bytes, report_reader_errors
 
 SEGMENTATION, STRUCTURE_SET = "SEG", "RTSTRUCT"
-_PREAMBLE_BYTES = 128
-_SERIES_REMEDY = (
-    "Convert its series to one volume, with dcm2niix or by saving it from 3D Slicer as .nrrd."
+_PREAMBLE_BYTES, _MODALITY = 128, 0x00080060
+_CONVERT = "its series to one volume, with dcm2niix or by saving it from 3D Slicer as .nrrd."
+IMAGE_ADVICE = (
+    "It is not a DICOM segmentation (SEG or RTSTRUCT).",
+    f"If it is a slice of a mask or a scan, convert {_CONVERT}",
 )
 
 
@@ -23,26 +26,26 @@ def is_dicom(path: Path) -> bool:
         return False
 
 
-def read_dataset(path: Path, **how: Any) -> Any:
+def holds_structures(path: Path) -> bool:
+    """Whether a file is a DICOM SEG or RTSTRUCT, and not an image or a plan."""
+    return is_dicom(path) and modality(path) in (SEGMENTATION, STRUCTURE_SET)
+
+
+def read_dataset(path: Path) -> Any:
     """pydicom's data set. Planning systems may leave out the preamble."""
     pydicom = require("pydicom", "Reading DICOM files")
-    with report_nibabel_errors(path):
-        return pydicom.dcmread(path, force=True, **how)
+    with report_reader_errors(path):
+        return pydicom.dcmread(path, force=True)
 
 
 def modality(path: Path) -> str:
-    """Such as "CT" or "RTSTRUCT", or "" if the file does not say."""
-    with report_nibabel_errors(path):
-        start = read_dataset(path, stop_before_pixels=True, specific_tags=["Modality"])
+    """Such as "CT" or "RTSTRUCT", or "" if the file does not say. Only its start is read."""
+    reader = require("pydicom.filereader", "Reading DICOM files")
+    with suppress(InputError), report_reader_errors(path), path.open("rb") as stream:
+        start = reader.read_partial(stream, lambda tag, *_: tag > _MODALITY, force=True)
         return str(start.get("Modality", ""))
+    return ""
 
 
-def unreadable_dicom(path: Path, as_scan: bool = False) -> InputError:
-    """The error for a DICOM file that holds no structures, or that was given as a scan."""
-    if not (kind := modality(path)):
-        return damaged(path, "it is not a DICOM SEG or RTSTRUCT")
-    if as_scan:
-        cause = f"It is a DICOM file ({kind}), and scans are not read from DICOM."
-        return InputError(path, cause, _SERIES_REMEDY)
-    cause = f"It is a DICOM file ({kind}), but not a segmentation (SEG or RTSTRUCT)."
-    return InputError(path, cause, f"Give the segmentation instead. {_SERIES_REMEDY}")
+def dicom_scan_error(path: Path) -> InputError:
+    return InputError(path, "Scans are not read from DICOM.", f"Convert {_CONVERT}")

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ..files import damaged, report_nibabel_errors
-from ..volumes.segments import Segment, by_name, choices, choose
+from ..files import damaged, report_reader_errors
+from ..volumes.segments import Segment, Selection, by_name, choices
 from ..volumes.volume import Image
-from .files import SEGMENTATION, STRUCTURE_SET, read_dataset, unreadable_dicom
+from .files import IMAGE_ADVICE, SEGMENTATION, STRUCTURE_SET, read_dataset
 from .sections import draw
 from .segmentation import segmentation_stack, segments_of
 from .structure_set import regions_of, structure_stack
@@ -21,29 +21,28 @@ _READERS = {
 _UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
-def read_dicom(path: Path, wanted: Sequence[str], separate: bool) -> Image:
-    """The `wanted` names or numbers, or else all, on a grid that is cropped to them."""
+def read_dicom(path: Path, wanted: Selection) -> Image:
+    """The `wanted` structures, on a grid that is cropped to them."""
     dataset = read_dataset(path)
-    with report_nibabel_errors(path):
-        if (kind := str(dataset.get("Modality"))) not in _READERS:
-            raise unreadable_dicom(path)
+    with report_reader_errors(path):
         _check_whole(path, dataset)
+        if (kind := dataset.Modality) not in _READERS:
+            raise InputError(path, *IMAGE_ADVICE)
         list_structures, read_stack = _READERS[kind]
         known = by_name(_named_apart(list_structures(dataset)))
         if not known:
             cause = "It holds no segment or closed contour."
             raise InputError(path, cause, "Segment the structure, or leave this subject out.")
-        remedy = choices(known)
-        if kind == STRUCTURE_SET and len(known) > 1 and not wanted and not separate:
+        groups = wanted.groups(path, known, known)
+        is_all = len(known) > 1 and (known in groups or not (wanted.labels or wanted.separate))
+        if kind == STRUCTURE_SET and is_all:
             # Their union would be the body's outline, with the couch.
             cause = f"It holds {len(known)} structures, and --label names none."
-            raise InputError(path, cause, remedy)
-        picked = [each for text in wanted for each in choose(path, text, known, remedy)]
-        numbers = list(dict.fromkeys(each.value for each in (picked if wanted else known)))
-        stack = read_stack(path, dataset, numbers) if numbers else None
-        if not stack or not any(stack.sections):
-            what = f"label {' or '.join(wanted)}" if wanted else "a label"
-            raise InputError(path, f"No voxel has {what}.", remedy)
+            raise InputError(path, cause, choices(known))
+        numbers = list(dict.fromkeys(each.value for group in groups for each in group))
+        if not any((stack := read_stack(path, dataset, numbers)).sections):
+            cause = f"No voxel has label {' or '.join(wanted.labels or map(str, numbers))}."
+            raise InputError(path, cause, choices(known))
         # A label map may count 0 as a segment, which here is the background.
         spare = max(each.value for each in known) + 1
         voxels, to_physical, layers = draw(path, stack, [each or spare for each in numbers])

@@ -16,17 +16,24 @@ from ..names import listing
 from .label_boxes import Box, find_label_boxes, whole_numbers
 from .pictures import background_value, is_picture
 from .reader import read_image
-from .segments import Segment, by_name, choices, choose, slicer_segments
+from .segments import Segment, Selection, by_name, slicer_segments
 from .specks import without_remote_specks
 from .volume import Image, matrix_in_lps
 
 
 def read_masks(
-    path: Path, labels: Sequence[str | int], separate: bool, spacing: str = ""
+    path: Path,
+    labels: Sequence[str | int],
+    separate: bool,
+    names: Mapping[str, tuple[int, ...]] | None = None,
+    spacing: str = "",
 ) -> tuple[Mask, ...]:
-    """The union of `labels`, or each on its own; without any, all that the file holds."""
-    wanted = list(dict.fromkeys(map(str, labels)))
-    image = read_image(path, spacing, wanted, separate)
+    """The union of `labels`, or each on its own; without any, all that the file holds.
+
+    `names` are as in `Selection`, and `spacing` is the voxel size of a picture that states none.
+    """
+    wanted = Selection(list(map(str, labels)), separate, names or {})
+    image = read_image(path, spacing, wanted)
     boxes = [find_label_boxes(layer.voxels, path) for layer in image.layers]
     segments = named_segments(path, image, boxes)
     if not segments and len(boxes) > 1:
@@ -42,24 +49,17 @@ def read_masks(
     if not present:
         cause = "It has no labelled voxels: all are background."
         raise InputError(path, cause, "Segment the structure, or leave this subject out.")
-    if wanted:
-        remedy = choices(present)
-        groups = [[e for e in choose(path, text, known, remedy) if e in places] for text in wanted]
-        # Unless they are separate, some may be absent, as the tumour is from a healthy kidney.
-        absent = [text for text, group in zip(wanted, groups, strict=True) if not group]
-        if absent and (separate or absent == wanted):
-            raise InputError(path, f"No voxel has label {' or '.join(absent)}.", remedy)
-    elif background not in boxes[0] and not segments:
+    if not labels and not segments and background not in boxes[0]:
         cause = f"No voxel is 0, so it has no background. It holds {listing(present)}."
         raise InputError(path, cause, "Say which label is the structure.")
-    else:
-        groups = [[label] for label in present]
+    # The background is chosen only by its own value.
+    groups = wanted.groups(path, known, [*places] if str(background) in wanted.labels else present)
     if not separate:
         groups = [[label for group in groups for label in group]]
     masks = [_mask(image, {label: places[label] for label in group}) for group in groups]
-    if separate and not wanted:
-        names = [each.name.casefold() if segments else str(each.value) for each in present]
-        masks = [replace(mask, label=name) for mask, name in zip(masks, names, strict=True)]
+    if separate and not labels:
+        titles = [each.name.casefold() if segments else str(each.value) for each in present]
+        masks = [replace(mask, label=name) for mask, name in zip(masks, titles, strict=True)]
     if image.notes or image.warnings:
         masks[0] = RemarkedMask(**vars(masks[0]), notes=image.notes, warnings=image.warnings)
     return tuple(masks)

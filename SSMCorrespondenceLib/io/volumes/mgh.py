@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path
 
 from ...errors import require
-from ..files import damaged, report_nibabel_errors
+from ..files import damaged, report_reader_errors
 from .segments import as_text
 from .volume import Image, check_size, matrix_in_lps
 from .voxel_streams import open_voxels, read_values
@@ -21,7 +21,7 @@ _OLD_TRANSFORM, _WITHOUT_LENGTH = 30, (2, 20)
 
 def read_mgh(path: Path) -> Image:
     mgh = require("nibabel.freesurfer.mghformat", "Reading FreeSurfer volumes")
-    with report_nibabel_errors(path), open_voxels(path) as stream:
+    with report_reader_errors(path), open_voxels(path) as stream:
         header = mgh.MGHHeader(stream.read(mgh.header_dtype.itemsize), check=False)
         if header["version"] != 1:
             raise damaged(path)

@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError, require
 from ...shapes import Array
 from .. import formats
-from ..files import capture_native_errors, check_file, damaged, first_bytes, report_nibabel_errors
+from ..files import capture_native_errors, check_file, damaged, first_bytes, report_reader_errors
 from .itk_formats import read_with_itk
 from .slice_files import slice_files
 from .volume import Image, check_size
@@ -38,6 +38,7 @@ def read_picture(path: Path, spacing: str) -> Image:
     """One layer of stored values: greys, palette indices, or colours as 0xRRGGBB."""
     values, stated, palette = _read_slices(path) if path.is_dir() else read_pages(path)
     sides, notes, doubts = voxel_size(path, stated, 2 if len(values) == 1 else 3, spacing)
+    notes += (f"Its {len(values)} pictures were read as slices.",) * path.is_dir()
     voxels = values.transpose(2, 1, 0, 3)
     voxels = _merge_channels(voxels) if voxels.shape[3] > 1 else voxels
     to_physical = np.diag([*sides, 1.0, 1.0][:4])
@@ -54,7 +55,7 @@ def read_pages(path: Path) -> Pages:
         stated = Calibration() if sides == (1, 1) else Calibration(sides, True)
         return Pages(image.voxels.transpose(2, 1, 0, 3), stated)
     pillow = require("PIL.Image", "Reading TIFF and palette pictures", "pillow")
-    with capture_native_errors(), report_nibabel_errors(path):
+    with capture_native_errors(), report_reader_errors(path):
         # Where the list of pages is cut short, Pillow only warns, and gives those before.
         warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
         try:

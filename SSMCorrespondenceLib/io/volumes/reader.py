@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ from .itk_formats import read_gipl, read_with_header
 from .mgh import read_mgh
 from .nifti import read_nifti
 from .pictures import is_picture, read_picture
+from .segments import Selection
 from .volume import Image, Volume
 
 _READERS = {
@@ -44,14 +45,8 @@ def only_layer(image: Image, path: object) -> Volume:
     return first
 
 
-def read_image(
-    path: Path, spacing: str = "", wanted: Sequence[str] = (), separate: bool = True
-) -> Image:
-    """A file, or a folder of slices.
-
-    Of a DICOM file only the `wanted` labels are drawn, or else all, if they are kept `separate`
-    or their union makes sense.
-    """
+def read_image(path: Path, spacing: str = "", wanted: Selection | None = None) -> Image:
+    """A file, or a folder of slices. Of a DICOM file, only the `wanted` structures are drawn."""
     if not path.is_dir():
         check_file(path)
         check_companions(path)
@@ -61,7 +56,7 @@ def read_image(
         elif read := _READERS.get(formats.extension(path)):
             image = read(path)
         elif is_dicom(path):
-            image = read_dicom(path, wanted, separate)
+            image = read_dicom(path, wanted or Selection())
         else:
             raise formats.unreadable(path)
     voxels, to_physical = image.voxels, image.to_physical

@@ -9,10 +9,11 @@ import numpy as np
 
 from ...errors import InputError
 from .. import formats
-from ..dicom.files import is_dicom, unreadable_dicom
-from ..files import as_paths, check_file, visible_entries
+from ..dicom.files import dicom_scan_error, is_dicom
+from ..files import as_paths, check_file, folder_contents
 from .pictures import is_picture
 from .reader import only_layer, read_image
+from .slice_folders import holds_slices
 from .volume import Volume
 
 _LUMINANCE = {16: 0.299, 8: 0.587, 0: 0.114}
@@ -26,11 +27,16 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     remedy = "Give volumes (.nii.gz, .nrrd, .mha), pictures (.png, .tif) or a folder of them."
     files = []
     for path in as_paths(inputs):
-        entries = visible_entries(path) if path.is_dir() else [path]
+        if path.is_dir() and holds_slices(path):
+            files.append(path)
+            continue
+        entries = folder_contents(path)[0] if path.is_dir() else [path]
         volumes, pictures = (
             [entry for entry in entries if formats.extension(entry) in endings]
             for endings in (formats.VOLUMES, formats.PICTURES)
         )
+        if volumes and all(map(is_dicom, volumes)):
+            raise dicom_scan_error(path)
         if not (volumes or pictures):
             if not path.is_dir():
                 check_file(path)
@@ -45,7 +51,7 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 def read_scan(path: str | os.PathLike[str], spacing: str = "") -> Volume:
     """A scan in the type of its stored values. A colour picture becomes grey."""
     if is_dicom(path := Path(path)):
-        raise unreadable_dicom(path, as_scan=True)
+        raise dicom_scan_error(path)
     image = read_image(path, spacing)
     scan = only_layer(image, path)
     if image.palette is not None:

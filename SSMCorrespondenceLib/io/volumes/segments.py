@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ...errors import InputError
@@ -57,8 +58,42 @@ def by_name(segments: Sequence[Segment]) -> list[Segment]:
     return sorted(segments, key=lambda segment: natural_order(segment.name))
 
 
-def choose(path: Path, text: str, known: Sequence[Segment], remedy: str) -> list[Segment]:
-    """The segments that a name or value selects. A value may select none."""
+class Selection(NamedTuple):
+    """The `labels` that are wanted of a file, as names or values; without any, all are.
+
+    `names` has the values of labels that are named outside the file, and none for a label that is
+    the name of the file itself. The file's own names come first.
+    """
+
+    labels: Sequence[str] = ()
+    separate: bool = True
+    names: Mapping[str, tuple[int, ...]] = MappingProxyType({})
+
+    def groups(
+        self, path: Path, known: Sequence[Segment], present: Sequence[Segment]
+    ) -> list[list[Segment]]:
+        """Those of the `present` segments that each label selects.
+
+        Unless labels are `separate`, some may be absent, as the tumour is from a healthy kidney.
+        """
+        groups = {}
+        for text in dict.fromkeys(self.labels):
+            if (matches := _matches(path, text, known)) is None:
+                if text not in self.names:
+                    raise InputError(path, f'It has no segment named "{text}".', choices(present))
+                values = self.names[text]
+                if not values and any(self.names.get(each) != () for each in self.labels):
+                    continue
+                matches = [each for each in known if each.value in values or not values]
+            groups[text] = [each for each in matches if each in present]
+        absent = [text for text, group in groups.items() if not group]
+        if absent and (self.separate or len(absent) == len(groups)):
+            raise InputError(path, f"No voxel has label {' or '.join(absent)}.", choices(present))
+        return list(groups.values()) if self.labels else [[each] for each in present]
+
+
+def _matches(path: Path, text: str, known: Sequence[Segment]) -> list[Segment] | None:
+    """The segments with this name or value; None for a name that none has."""
     readings: tuple[Callable[[str], str], ...] = (str, _folded, _words)
     for reading in readings if _words(text) else readings[:1]:
         if named := [e for e in known if e.name and reading(e.name) == reading(text)]:
@@ -73,9 +108,7 @@ def choose(path: Path, text: str, known: Sequence[Segment], remedy: str) -> list
     matches = [each for each in known if _words(text) in filter(None, map(_words, each.aliases))]
     if len(matches) > 1:
         raise _ambiguous(path, f'"{text}" could be any of {listing(matches)}.')
-    if not matches:
-        raise InputError(path, f'It has no segment named "{text}".', remedy)
-    return matches
+    return matches or None
 
 
 def choices(segments: Sequence[Segment]) -> str:

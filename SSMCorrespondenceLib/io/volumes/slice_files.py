@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ...errors import InputError
 from .. import formats
-from ..files import visible_entries
+from ..files import folder_contents
 from ..names import listing
 
 
 def numbered_series(folder: Path) -> list[dict[int, Path]]:
     """Each set of pictures whose names differ only in their last number, largest first."""
     series: dict[tuple[str, ...], dict[int, Path]] = defaultdict(dict)
-    for path in visible_entries(folder):
+    for path in folder_contents(folder)[0]:
         ending = formats.extension(path)
         parts = re.fullmatch(r"(.*?)(\d+)(\D*)", formats.stem(path))
         if ending in formats.PICTURES and parts:

@@ -10,8 +10,8 @@ SCREEN_DPI = (1, 72, 96)
 # Numbered pictures are taken for slices only if there are this many. With fewer, the outlines of a
 # cohort may happen to change steadily.
 FEWEST_SLICES = 8
-# Runs of three neighbours that are compared to decide it.
-SLICE_SAMPLES = 12
+# Runs of three neighbours that are compared to decide it, and their most pixels a side.
+SLICE_SAMPLES, COMPARED_PIXELS = 12, 512
 # The difference across two steps, as a share of the sum of both steps. It is near 1 where a shape
 # changes steadily, and near 0.5 among unrelated pictures.
 STEADY_CHANGE = 0.75

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import InputError
 from ...options import spacing_sides
 from .. import formats
-from ..files import damaged, report_nibabel_errors
+from ..files import damaged, report_reader_errors
 from . import tuning
 from .segments import as_text
 from .volume import voxel_sides
@@ -153,7 +153,7 @@ def _sidecar(path: Path) -> tuple[float, ...]:
     sidecar = whole.with_name(f"{whole.name if whole.is_dir() else formats.stem(whole)}.json")
     if not sidecar.is_file() or "PixelSize" not in sidecar.read_text("latin-1").replace("\0", ""):
         return ()
-    with report_nibabel_errors(sidecar):
+    with report_reader_errors(sidecar):
         fields = json.loads(sidecar.read_bytes())
         unit = millimetres(fields.get("PixelSizeUnits", "mm"), sidecar) or 1
         return tuple(float(side) * unit for side in fields.get("PixelSize", ()))
