@@ -109,9 +109,9 @@ def companions(path: Path) -> tuple[Path, ...]:
     header = first_bytes(path)
     if not (found := _DATA_FILE.search(header)) or found[1].upper() == b"LOCAL":
         return ()
-    names = [os.fsdecode(found[1])]
+    names = [found[1].decode(errors="surrogateescape")]
     if found[1].startswith(b"LIST"):
-        names = os.fsdecode(header[found.end() :]).strip().splitlines()
+        names = header[found.end() :].decode(errors="surrogateescape").strip().splitlines()
     elif series := re.fullmatch(r"([^%]*%\d*d[^%\s]*) (\d+) (\d+) ([1-9]\d*)( \d)?", names[0]):
         first, last, step = map(int, series.group(2, 3, 4))
         names = [series[1] % number for number in range(first, last + 1, step)]

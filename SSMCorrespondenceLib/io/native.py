@@ -23,7 +23,7 @@ def native_access(path: Path) -> Iterator[list[str]]:
     if locale.localeconv()["decimal_point"] != ".":
         # Otherwise "1.5" in a header is read as 1.
         wanted[locale.LC_NUMERIC] = "C"
-    if sys.platform == "win32" and not str(path).isascii():
+    if sys.platform == "win32":
         # SimpleITK passes names on as UTF-8, and Windows reads them in the locale's code page.
         wanted[locale.LC_CTYPE] = ".UTF-8"
     # The locale is the whole process's, and only one thread at a time gets past the capture.

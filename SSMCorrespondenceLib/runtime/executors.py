@@ -22,8 +22,9 @@ from .tasks import WorkerDiedError, outcome, run_task
 Submit = Callable[[Callable[[Any], Any], Any], Future[Any]]
 """Starts `work(item)`. The future raises `WorkerDiedError` if the task's process ends under it."""
 
-# Exit codes of a process that was ended from outside: SIGKILL, as for want of memory, and SIGTERM.
-_KILLED = (-9, -15)
+# Exit codes of a process that was ended from outside: SIGKILL, as for want of memory, SIGTERM,
+# and that of Windows's Task Manager, which is also the code of one that could not start.
+_KILLED = (-9, -15, 1)
 _ONE_START = threading.Lock()
 
 

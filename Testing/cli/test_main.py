@@ -77,7 +77,7 @@ def unusual(option):
     if "limits" in details:
         return next(limit for limit in details["limits"] if limit != default)
     if isinstance(default, str):
-        return "-left kidney"
+        return "0.5,0.5,2.0" if option.name == "spacing" else "-left kidney"
     return not default if isinstance(default, bool) else ("-1", "left kidney")
 
 
