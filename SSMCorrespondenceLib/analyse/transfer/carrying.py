@@ -18,7 +18,8 @@ from ...io.files import PathLike, as_paths
 from ...io.meshes.annotations import ANNOTATED_MESHES, read_annotated_mesh, read_annotated_volume
 from ...io.names import listing, name_key
 from ...io.points.landmark_files import SubjectNames, find_landmark_files
-from ...io.points.markups import Landmarks, PointList, read_point_list
+from ...io.points.markups import Landmarks, read_point_list
+from ...io.points.point_lists import PointList
 from ...io.storage.fitted import read_fitted
 from ...model import Member, ShapeModel
 from ...options import Options, as_names
@@ -116,7 +117,9 @@ def carry(
         found, warnings = _several_sources(model, paths, source, subjects, mean)
         sources = match_sources(found)
     recorded = model.record.get("options", {})
-    options = Options(**{key: recorded[key] for key in ("labels", "separate") if key in recorded})
+    options = Options(
+        **{key: recorded[key] for key in ("labels", "separate", "spacing") if key in recorded}
+    )
     with running(workers, jobs) as workers:
         # An outline has no finer surface to offer.
         solid = subjects if len(model.cells.triangles) else ()
@@ -234,7 +237,8 @@ def _carry_regions(
     if assumed:
         cause = "It is not named after a subject of the model, or a fitted one."
         raise InputError(path, cause, f"Say --from SUBJECT, or --from {MEAN}.")
-    volume, normals = read_annotated_volume(path), outward_normals(form.points, form.cells)
+    volume = read_annotated_volume(path, model.picture_spacing)
+    normals = outward_normals(form.points, form.cells)
     labels = {k: transfer_volume_labels(v, form.points, normals) for k, v in volume.layers.items()}
     if not any(each.any() for each in labels.values()):
         raise InputError(path, f"None of its labels touches {where}.", NAME_THE_SOURCE)
