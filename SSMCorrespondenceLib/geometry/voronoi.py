@@ -78,7 +78,7 @@ def _faulty(vertices: Array, triangles: Array, vectors: Array, cells: Array) -> 
     sides = np.sort(starts * count + ends)
     faulty[np.concatenate(np.divmod(sides[1:][sides[1:] == sides[:-1]], count))] = True
     facing = sum_at_corners(vectors, cells[:, None], count)
-    facing = unit(sum(facing.take(corner, 0) for corner in dual.T))
+    facing = unit(facing.take(dual.T, 0).sum(0))
     cosines = np.einsum("ij,ij->i", facing, unit(area_vectors(vertices, dual)))
     faulty[dual[cosines < _MIN_NORMAL_COSINE]] = True
     return faulty

@@ -4,8 +4,8 @@ from support import solids
 
 from SSMCorrespondenceLib.correspondence.surface.sphere import (
     conformal_map,
-    signed_areas,
     equalise_areas,
+    signed_areas,
     stretch,
 )
 from SSMCorrespondenceLib.correspondence.surface.tuning import MOST_STRETCH

@@ -81,7 +81,7 @@ SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
 LOST_SPACINGS, MOST_LOST = 1.5, 0.02
 """A plain solid's vote fails if over that share of the typical subject lies so far from it."""
-CONSENSUS_EDGE = 0.44
+CONSENSUS_EDGE = 0.38
 """Spacings. Closer vertices are merged, which leaves about four vertices to a working point."""
 
 # The cost
@@ -130,7 +130,7 @@ FREE = Descent((Level(20, 0.4, (0.3, 0.15)), *_COVERING, Level(15, 0.05, (0.2, 0
 """A soft barrier first lets the start's folds work themselves out, and a hard one leaves none."""
 FITTING = Descent((Level(20, 0.3, (0.3, 0.1)), *_COVERING, Level(12, 0.05, (0.15, 0.02))))
 """Shorter, since the mean does not move."""
-ON_SKINS = Descent((Level(12, 0.5, (0.1, 0.02)),))
+ON_SKINS = Descent((Level(10, 1.0, (0.07, 0.01)),))
 """For an intricate cohort, which the warp has already matched down to fine detail."""
 
 # Resampling and checks

@@ -46,7 +46,7 @@ def relax(
     for _ in range(rings):
         free[cells[free[cells].any(1)]] = True
     # Only the triangles that can change are looked at.
-    patch = free[cells].any(1)
+    patch = np.flatnonzero(free[cells].any(1))
     used, cells = without_unused(np.arange(len(free)), cells[patch])
     mesh, free = template_mesh.part(used, cells, patch), free[used, None]
     average = neighbour_average(cells).astype(np.float32)
