@@ -69,6 +69,41 @@ def clean_meshes():
         print(f"{count:,} vertices: clean {clean:.3f} s, as loose triangles {loose:.3f} s")
 
 
+def time_reading(name, path, **choices):
+    subject = Subject("a", (path,))
+    print(f"{name}: {min(seconds(read_structures, subject, **choices) for _ in range(2)):.2f} s")
+
+
+def read_meshes(folder):
+    from support.input_files import ellipsoid, write_mesh
+
+    for count in (50_000, 500_000):
+        mesh = ellipsoid(count)
+        for name in ("text.obj", "text.stl", "binary.stl"):
+            time_reading(f"{name}, {count:,} vertices", write_mesh(folder / name, mesh))
+
+
+def read_slices(folder):
+    """A rod through 100 or 1,000 slices of 512 x 512 pixels, as each format keeps it."""
+    import tifffile
+    from support.dicom_files import circle, write_segmentation, write_structure_set
+
+    disc = ((np.indices((512, 512)) - 256) ** 2).sum(0) < 100**2
+    for count in (100, 1000):
+        rod = np.broadcast_to(disc, (count, 512, 512))
+        tifffile.imwrite(path := folder / "a.tif", rod.astype("u1"), compression="zlib")
+        time_reading(f"TIFF stack, {count:,} slices", path)
+        (path := folder / f"slices{count}").mkdir()
+        for number in range(count):
+            tifffile.imwrite(path / f"{number}.tif", disc.astype("u1"))
+        time_reading(f"TIFF folder, {count:,} slices", path)
+        path = write_segmentation(folder / "a.dcm", [("Rod", rod.T)], np.eye(4))
+        time_reading(f"SEG, {count:,} frames", path)
+        regions = {str(n): [circle(100, z, count=200) for z in range(count)] for n in range(5)}
+        path = write_structure_set(folder / "b.dcm", regions)
+        time_reading(f"RTSTRUCT, one of 5 regions, {count:,} planes", path, labels=["1"])
+
+
 def read_outlines(folder):
     for count in (650, 6500):
         rows = (f"s{n},{p},{n / 7:.3f},{p / 3:.3f}\n" for n in range(count) for p in range(100))
@@ -84,6 +119,8 @@ def main():
                     pool.apply(step, (Path(folder) / name, dtype))
                     pool.close()
                     pool.join()
+        read_slices(Path(folder))
+        read_meshes(Path(folder))
         clean_meshes()
         read_outlines(Path(folder))
 

@@ -71,7 +71,8 @@ def role(path: Path) -> Role:
     """What a file holds. Volumes and meshes are recognised by name, and text by its first lines."""
     ending = formats.extension(path)
     if is_solid(path):
-        return Role.SOLID
+        # A folder of slices goes with TIFF stacks. Beside other volumes it is more likely a scan.
+        return Role.PICTURE if path.is_dir() else Role.SOLID
     if ending in formats.PICTURES:
         return Role.PICTURE
     if ending in (".tps", ".fcsv", ".mrk.json", ".pts"):
@@ -109,7 +110,8 @@ def folder_inputs(folder: Path) -> FolderInputs:
     traced. The files of a result, such as a mean or a map, are never subjects.
     """
     if holds_slices(folder):
-        return FolderInputs({folder: Role.SOLID}, [])
+        reason = "They are the slices of one volume. If each is a subject, give the files."
+        return FolderInputs({folder: Role.PICTURE}, passed(["the pictures as subjects"], reason))
     files, folders = shapes_and_folders(folder)
     written = derived_files(folder)
     roles = {path: role(path) for path in files if path.name not in written}
