@@ -20,6 +20,8 @@ from .reading import CRASH_REMEDY, OpenedSubject, open_subjects
 _MIN_OVERLAP = 0.5
 # About this many of a mask's voxels are tested, which is plenty to estimate a share.
 _VOXELS_TESTED = 10_000
+# Axes that differ by less than this share of a voxel are the same. Headers hold 32-bit numbers.
+_SAME_AXES = 1e-3
 
 
 def open_with_scans(
@@ -71,7 +73,14 @@ def _check(opened: OpenedSubject, options: Options) -> Problem | int:
         return opened.problem(f"Its scan {path} cannot be used. {cause}", remedy)
     if opened.kind == "surface" and dimensions(scan) == 2:
         return opened.problem(f"Its scan {path} is a single slice.", "Give the whole volume.")
-    points = np.vstack([_sample_points(each) for each in opened.structures(options)])
+    structures = opened.structures(options)
+    if scan.distorted is not None and any(_is_on(each, scan.distorted) for each in structures):
+        cause = (
+            f"Its label was drawn on a distorted view of its scan {path}, so the two do not fit."
+        )
+        remedy = "Give the label the scan's sform, or convert the scan to straight axes and redraw."
+        return opened.problem(cause, remedy)
+    points = np.vstack(list(map(_sample_points, structures)))
     if (inside := within(scan, points).mean()) < _MIN_OVERLAP:
         cause = f"Its scan {path} does not overlap its shape: it covers {inside:.0%} of it."
         remedy = "Check that the scan is this subject's, and that both have the same origin."
@@ -80,6 +89,13 @@ def _check(opened: OpenedSubject, options: Options) -> Problem | int:
     if not np.ptp(Window.around(scan, points, PROFILE[-1] * step, step).values):
         return opened.problem(f"Its scan {path} is blank around its shape.", "Export it again.")
     return dimensions(scan)
+
+
+def _is_on(structure: Structure, grid: Array) -> bool:
+    """Whether it is a mask with the voxel axes of this (4, 4) matrix."""
+    return isinstance(structure, Mask) and np.allclose(
+        structure.to_physical[:3, :3], grid[:3, :3], atol=_SAME_AXES * structure.spacing.min()
+    )
 
 
 def _sample_points(structure: Structure) -> Array:

@@ -10,7 +10,7 @@ import pytest
 import SimpleITK
 from support.input_files import FLIP, OBLIQUE, assert_is, read, refusal, two_labels, write_volume
 
-from SSMCorrespondenceLib import check
+from SSMCorrespondenceLib import Subject, check
 from SSMCorrespondenceLib.io import native
 from SSMCorrespondenceLib.io.volumes import read_volume
 from SSMCorrespondenceLib.io.volumes.label_writer import write_labels
@@ -63,6 +63,14 @@ def test_nifti_forms(tmp_path, qform, sform, codes, expected, note, warning):
     if codes[0]:
         ours, theirs = SimpleITK.ReadImage(labels), SimpleITK.ReadImage(scan)
         assert ours.IsSameImageGeometryAs(theirs)
+
+
+def test_a_label_on_the_straightened_grid_does_not_pass_for_the_scans(tmp_path):
+    scan = write_forms(tmp_path / "scan.nii", OBLIQUE, TILTED, (1, 1))
+    SimpleITK.WriteImage(SimpleITK.ReadImage(scan), label := tmp_path / "label.nrrd")
+    subjects = [Subject("redrawn", (label,), image=scan), Subject("sound", (scan,), image=scan)]
+    (problem,) = check(subjects, jobs=1).problems
+    assert (problem.subject, "distorted view" in problem.cause) == ("redrawn", True)
 
 
 def test_check_names_a_disagreement(tmp_path):

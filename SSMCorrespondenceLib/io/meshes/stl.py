@@ -11,6 +11,7 @@ from ..frames import ras_to_lps
 from .polygons import parsing, text_numbers
 
 _TITLE_BYTES, _HEADER_BYTES = 80, 84
+_VERTEX = re.compile(rb"vertex\s+((?:[-+.\d]|nan|inf)\S*\s+\S+\s+\S+)")
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
 
 
@@ -36,8 +37,11 @@ def _text_corners(path: Path, data: bytes) -> Array:
     if text.rfind(b"endsolid") < max(text.rfind(b"endloop"), 0):
         raise damaged(path, "it stops before its last facet")
     with parsing(path, "three corners for each facet"):
-        rows = re.findall(rb"\svertex\s+([-+.\dni]\S*\s+\S+\s+\S+)", text)
-        return text_numbers(rows, np.float32).reshape(text.count(b"endloop"), 3, 3)
+        # A vertex is listed about six times, and converting its text takes the longest.
+        rows: dict[bytes, int] = {}
+        numbers = [rows.setdefault(each, len(rows)) for each in _VERTEX.findall(text)]
+        points = text_numbers(list(rows), np.float32).reshape(len(rows), 3)
+        return points[numbers].reshape(text.count(b"endloop"), 3, 3)
 
 
 def _merged(corners: Array) -> tuple[Array, Array]:

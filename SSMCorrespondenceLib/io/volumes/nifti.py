@@ -7,6 +7,7 @@ truncated file up with zeros and holds a volume twice, so only its placement is 
 import html
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,6 @@ def read_nifti(path: Path) -> Image:
     check_size(path, size := tuple(sides[:dimensions]))
     if not (code := TYPES.get(int(header["datatype"]))):
         raise damaged(path, "its voxels are not single real numbers")
-    to_physical, notes, warnings = _placement(path, header, size)
     with open_voxels(path) as stream:
         stream.seek(HEADER_BYTES + len(extensions))
         voxels, _ = read_values(stream, header.dtype["dim"].base.str[0] + code, math.prod(size))
@@ -89,34 +89,31 @@ def read_nifti(path: Path) -> Image:
         voxels = voxels.astype(np.result_type(voxels, np.float32), copy=False)
         voxels *= slope
         voxels += intercept
-    names = label_names(extensions)
-    return Image(on_grid(voxels, size), to_physical, names=names, notes=notes, warnings=warnings)
+    return replace(_placed(path, header, on_grid(voxels, size)), names=label_names(extensions))
 
 
-def _placement(
-    path: Path, header: Any, size: tuple[int, ...]
-) -> tuple[Array, tuple[str, ...], tuple[str, ...]]:
-    """The (4, 4) matrix to LPS mm, and notes and warnings on any disagreement within the header.
+def _placed(path: Path, header: Any, voxels: Array) -> Image:
+    """The (I, J, K, 1) voxels in their place, with remarks on any disagreement in the header.
 
-    It is Slicer's, unless that would distort the shape which the scanner's own form gives.
+    It is Slicer's place, unless that would distort the shape which the scanner's own form gives.
     """
     unit = _MILLIMETRES.get(header["xyzt_units"] % 8, 1.0)
     qform, sform = (
         matrix_in_lps(np.vstack([rows * unit, [0, 0, 0, 1]]))
         for rows in (_qform(header), header["srow"].astype(float))
     )
+    has_qform = header["qform_code"] > 0
     has_sform = header["sform_code"] > 0 and np.isfinite(sform).all() and np.linalg.det(sform)
     try:
-        slicers = read_grid(path).to_physical
+        as_slicer = Image(voxels, slicers := read_grid(path).to_physical)
     except RuntimeError:
         if not has_sform:
             raise
-        return sform, (), ()
-    if not has_sform or len(size) == 2 or max(size) == 1:
-        return slicers, (), ()
-    has_qform = header["qform_code"] > 0
+        return Image(voxels, sform)
+    if not has_sform or header["dim"][0] == 2 or voxels.size == 1:
+        return as_slicer
     # A single slice has no thickness to disagree on.
-    used = np.flatnonzero(np.array(size[:3]) > 1)
+    used = np.flatnonzero(np.array(voxels.shape[:3]) > 1)
     own, stated = _sides(slicers)[used], _sides(sform)[used]
     sizes = f"voxels of {voxel_sides(stated)} in its sform and {voxel_sides(own)} in its pixdim"
     is_resized = not np.allclose(own, stated, rtol=tuning.FORM_TOLERANCE)
@@ -129,19 +126,19 @@ def _placement(
     if is_scanners and not stated_unset and (is_distorted or own_unset):
         why = sizes if is_resized else "a sheared grid, as from a tilted gantry"
         note = f"Its header has {why}. The sform was used, though Slicer shows it otherwise."
-        return sform, (note,), ()
-    if is_resized:
-        return slicers, (), (f"Its header has {sizes}. The pixdim was used, as in Slicer.",)
+        return Image(voxels, sform, notes=(note,), distorted=slicers)
     uses_sform = _close(slicers, sform, own)
-    used_form = f"The {'sform' if uses_sform else 'qform'} was used, as in Slicer."
+    choice = f"The {'sform' if uses_sform else 'qform'} was used, as in Slicer."
+    doubts = []
+    if is_resized:
+        doubts.append(f"Its header has {sizes}. The pixdim was used, as in Slicer.")
+    elif is_distorted:
+        doubts.append(f"Its qform and sform give it different shapes. {choice}")
     if has_qform and len(used) == 3 and np.linalg.det(qform) * np.linalg.det(sform) < 0:
-        doubt = "Its qform and sform are mirror images, so its left and right are in doubt."
-        return slicers, (), (f"{doubt} {used_form}",)
-    if is_distorted:
-        return slicers, (), (f"Its qform and sform give it different shapes. {used_form}",)
-    if not uses_sform:
-        return slicers, (f"Its qform and sform put it in different places. {used_form}",), ()
-    return slicers, (), ()
+        sides = "Its qform and sform are mirror images, so its left and right are in doubt."
+        doubts.append(sides if is_resized else f"{sides} {choice}")
+    note = f"Its qform and sform put it in different places. {choice}"
+    return replace(as_slicer, notes=(note,) * (not (doubts or uses_sform)), warnings=tuple(doubts))
 
 
 def _qform(header: Any) -> Array:

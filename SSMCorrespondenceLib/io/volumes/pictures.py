@@ -56,7 +56,7 @@ def read_pages(path: Path) -> Pages:
     pillow = require("PIL.Image", "Reading TIFF and palette pictures", "pillow")
     with capture_native_errors(), report_reader_errors(path):
         # Where the list of pages is cut short, Pillow only warns, and gives those before.
-        warnings.filterwarnings("error", "(?i).*(corrupt|truncated)")
+        warnings.filterwarnings("error", "(?i).*(corrupt|truncated)", module="PIL")
         try:
             opened = pillow.open(path, formats=["PNG", "TIFF"])
         except pillow.UnidentifiedImageError as error:

@@ -22,12 +22,14 @@ class Volume:
     """`voxels` (I, J, K), and `to_physical` (4, 4), which takes (i, j, k, 1) to LPS mm.
 
     A 2D image has K = 1. The voxels are a read-only view, not a copy, with i running fastest.
-    `warnings` say what leaves its file in doubt.
+    `warnings` say what leaves its file in doubt. `distorted` is the (4, 4) matrix that Slicer and
+    other ITK programs give it, if that is not the right one.
     """
 
     voxels: Array
     to_physical: Array
     warnings: tuple[str, ...] = ()
+    distorted: Array | None = None
 
     def __post_init__(self) -> None:
         freeze(self, to_physical=float)
@@ -47,6 +49,7 @@ class Image:
         names: the names of the values in a plain label volume, which are known by number.
         palette: (N, 3) the colour of each value of a palette picture.
         notes, warnings: on how the file was read.
+        distorted: as in `Volume`.
     """
 
     voxels: Array
@@ -57,11 +60,12 @@ class Image:
     palette: Array | None = None
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    distorted: Array | None = None
 
     @property
     def layers(self) -> tuple[Volume, ...]:
         layers = np.moveaxis(self.voxels, 3, 0)
-        return tuple(Volume(layer, self.to_physical, self.warnings) for layer in layers)
+        return tuple(Volume(e, self.to_physical, self.warnings, self.distorted) for e in layers)
 
 
 def check_size(path: Path, size: Sequence[int], layers: int = 1) -> None:
