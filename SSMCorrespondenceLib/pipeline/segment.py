@@ -24,6 +24,13 @@ from ..runtime.workers import Workers, running
 _SIDES = {"auto": (False, True), "never": (False,), "always": (True,)}
 
 
+def scans_for(
+    model: ShapeModel, scans: str | PathLike[str] | Iterable[str | PathLike[str]]
+) -> ListedCohort:
+    """A subject for each scan, which is a picture or a volume as the model's own were."""
+    return read_scans(scans, model.record.get("appearance", {}).get("dimensions", 3))
+
+
 def segment(
     model: ShapeModel,
     scans: str | PathLike[str] | Iterable[str | PathLike[str]] | ListedCohort,
@@ -60,7 +67,7 @@ def segment(
     if sum(each is not None for each in (start, region, starts)) > 1:
         raise InputError("start", "It is given in more than one way.", "Give only one.")
     where = parse_start(start, region)
-    listed = scans if isinstance(scans, ListedCohort) else read_scans(scans)
+    listed = scans if isinstance(scans, ListedCohort) else scans_for(model, scans)
     subjects = with_landmark_files(listed, starts) if starts else list(listed)
     # A scan shows the structures as they lie, so the search needs the modes of their poses too.
     search = Search.of(model.whole, modes, mrf)

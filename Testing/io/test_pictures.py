@@ -153,6 +153,7 @@ def test_a_cohort_of_slice_folders_with_their_scans(tmp_path):
     ]
     assert [each.name for each in read_cohort(tmp_path / "labels" / "a.1")] == ["a.1"]
     assert [each.files for each in read_scans(tmp_path / "scans")] == [(e.image,) for e in cohort]
+    assert [len(read_scans(cohort[0].image, dimensions)) for dimensions in (3, 2)] == [1, 12]
     found = check(cohort, jobs=1, spacing=0.5)
     assert (found.problems, found.warnings) == ((), {"a.1": (), "a.2": ()})
 

@@ -43,9 +43,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace, console: Console) -> None:
-    from ...io.cohorts.scans import read_scans
     from ...model import load_model
-    from ...pipeline.segment import segment
+    from ...pipeline.segment import scans_for, segment
     from ...present.segment_results import write_segmentations
 
     out, overwrite, report = arguments.out, arguments.overwrite, arguments.report
@@ -54,7 +53,8 @@ def run(arguments: Namespace, console: Console) -> None:
     names = ("start", "region", "starts", "mirror", "modes", "mrf")
     how = {name: getattr(arguments, name) for name in names}
     workers = workers_from(arguments, console.progress, cache=False)
-    model, scans = load_model(arguments.model), read_scans(arguments.images)
+    model = load_model(arguments.model)
+    scans = scans_for(model, arguments.images)
     print_passed_over(console, scans.passed_over)
     found = segment(model, scans, workers, **how)
     summary = write_segmentations(

@@ -10,6 +10,7 @@ from ..dicom.files import dicom_scan_error, is_dicom
 from ..files import PathLike, as_paths, folder_contents
 from ..names import listing, safe_name
 from ..volumes.scans import scan_files
+from ..volumes.slice_folders import has_series
 from .file_names import is_scan
 from .further_files import FIRST_CHANNEL, files_in
 from .listed import ListedCohort, passed
@@ -20,8 +21,11 @@ _IMAGES = formats.VOLUMES + formats.PICTURES
 _NNUNET_FOLDERS = ("imagesTr", "imagesTs")
 
 
-def read_scans(inputs: PathLike | Iterable[PathLike]) -> ListedCohort:
-    """A subject for each scan in files, folders or subjects' folders."""
+def read_scans(inputs: PathLike | Iterable[PathLike], dimensions: int = 3) -> ListedCohort:
+    """A subject for each scan in files, folders or subjects' folders.
+
+    A folder of numbered pictures is one scan, unless the scans are to have 2 `dimensions`.
+    """
     files: list[Path] = []
     names: dict[Path, str] = {}
     passed_over = []
@@ -31,7 +35,7 @@ def read_scans(inputs: PathLike | Iterable[PathLike]) -> ListedCohort:
             files += filter(None, scans.values())
             passed_over += passed((e for e in scans if not scans[e]), "The folder has no scan.")
             continue
-        own = scan_files(path)
+        own = [path] if dimensions == 3 and has_series(path) else scan_files(path)
         firsts = [e for e in own if FIRST_CHANNEL.search(formats.stem(e))]
         if firsts and firsts[0].absolute().parent.name in _NNUNET_FOLDERS:
             names |= {each: FIRST_CHANNEL.sub("", formats.stem(each)) for each in firsts}

@@ -13,7 +13,6 @@ from ..dicom.files import dicom_scan_error, is_dicom
 from ..files import as_paths, check_file, folder_contents
 from .pictures import is_picture
 from .reader import only_layer, read_image
-from .slice_folders import holds_slices
 from .volume import Volume
 
 _LUMINANCE = {16: 0.299, 8: 0.587, 0: 0.114}
@@ -27,9 +26,6 @@ def scan_files(inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
     remedy = "Give volumes (.nii.gz, .nrrd, .mha), pictures (.png, .tif) or a folder of them."
     files = []
     for path in as_paths(inputs):
-        if path.is_dir() and holds_slices(path):
-            files.append(path)
-            continue
         entries = folder_contents(path)[0] if path.is_dir() else [path]
         volumes, pictures = (
             [entry for entry in entries if formats.extension(entry) in endings]
