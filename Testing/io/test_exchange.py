@@ -15,7 +15,7 @@ from SSMCorrespondenceLib.geometry.measures import enclosed_volume
 from SSMCorrespondenceLib.io.meshes.reader import read_mesh
 from SSMCorrespondenceLib.io.meshes.writer import write_mesh
 from SSMCorrespondenceLib.io.points.particles import write_particles
-from SSMCorrespondenceLib.model import ShapeModel
+from SSMCorrespondenceLib.model import Member, ShapeModel
 from SSMCorrespondenceLib.pipeline.import_ import import_points
 from SSMCorrespondenceLib.present.export_results import export_model
 from SSMCorrespondenceLib.shapes import Cells
@@ -89,6 +89,18 @@ def test_slicersalt_tables_name_aligned_meshes_by_full_path(model, tmp_path, mon
     again = import_points("salt/covariates.csv")
     assert again.members[1].covariates == {"sex_M": "1", "age": "1.5"}
     assert (again.cells.triangles == CELLS.triangles).all()
+
+
+def test_exports_avoid_what_trips_their_readers(tmp_path):
+    given = zip(["a", "B", "SCALE"], SHAPES, ["x", "", "y"], "FFM", strict=False)
+    members = [Member(n, shape, covariates={"site": a, "a, b": b}) for n, shape, a, b in given]
+    for format in ("slicermorph", "tps", "slicersalt"):
+        export_model(ShapeModel.from_members(members, CELLS), format, tmp_path / format)
+    rows = (tmp_path / "slicermorph/subjects.csv").read_text().splitlines()
+    assert rows[1:] == ["B,NA,F", "SCALE,y,M", "a,x,F"]
+    assert (tmp_path / "tps/landmarks.tps").read_text().endswith("SCALE=1\nID=SCALE\n")
+    assert (tmp_path / "slicersalt/covariates.csv").read_text().startswith("file,a_b_M\n")
+    assert not list(tmp_path.glob("slicersalt/groups*"))
 
 
 def test_slicer_reads_the_landmarks(model, tmp_path):

@@ -51,6 +51,7 @@ def test_a_list_of_points_in_any_style(tmp_path_factory, seed, width, style, abo
         ("label,r,a,s\nF-1,-1,-2,3\nF-2,-4,-5,6\n", ("F-1", "F-2")),
         ("label,l,p,s,defined,description\na,1,2,3,1,\nb,4,5,6,1,tip\n", ("a", "b")),
         ("Point,Z (cm),X_cm,Y [cm]\n2,.6,.4,.5\n1,.3,.1,.2\n", ("1", "2")),
+        ("x,y,z\n(cm),(cm),(cm)\n.1,.2,.3\n.4,.5,.6\n", ("1", "2")),
         ("sd 1 2 3\nmax 4 5 6\nTotal 5 7 9\n", ("sd", "max")),
         ("name;x;y;z\na;1;2;3\nb;4;5;6\nMean:;2,5;3,5;4,5\nSD;2;2;2\n", ("a", "b")),
         ("z,Label,x,y\n3,tip,1,2\n6,base,4,5\n", ("tip", "base")),

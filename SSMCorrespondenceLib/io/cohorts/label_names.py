@@ -86,5 +86,5 @@ def _dataset_names(path: Path) -> LabelNames:
             labels = {name: value for value, name in labels.items()}
         values = {name: own if isinstance(own, list) else [own] for name, own in labels.items()}
         return {name: tuple(map(int, own)) for name, own in values.items() if any(map(int, own))}
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise damaged(path, "it does not list labels as nnU-Net does") from error

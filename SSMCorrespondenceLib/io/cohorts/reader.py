@@ -169,7 +169,7 @@ def _subjects(path: Path, its: Role, passed_over: list[PassedOver]) -> list[Subj
     if ending == ".tps":
         specimens = read_tps(path)
         gaps = (f"point {own} of {e.name}" for e in specimens if (own := e.missing(True)))
-        reason = f"They are marked as missing in {path.name}, so their neighbours are joined."
+        reason = f"A point that {path.name} marks as missing is left out of its outline."
         passed_over += passed(gaps, reason)
         return [Subject(e.name, (path,), e.outlines, alias=e.alias) for e in specimens]
     if ending in formats.WORKBOOKS and its is Role.UNREADABLE:

@@ -25,4 +25,5 @@ def write_tps(path: Path, subjects: Sequence[ExportedSubject]) -> None:
             points = each.same_side[:, : 3 - flat] + 0.0
             stream.write(f"{keyword}={len(points)}\n")
             stream.write(row * len(points) % tuple(points.ravel().tolist()))
-            stream.write(f"ID={each.name}\nSCALE=1\n")
+            # geomorph reads the scale from the first line with "SCALE" in it, as a name may have.
+            stream.write(f"SCALE=1\nID={each.name}\n")

@@ -1,5 +1,6 @@
 """Aligned meshes, and the tables that SlicerSALT's analysis modules open them by."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -36,7 +37,10 @@ def write_slicersalt(
     sentences, header = [], ["file"]
     for variable in variables:
         header += [f"{variable.name}_{group}" for group in variable.groups[1:]] or [variable.name]
-        if variable.groups:
+        if variable.groups and np.bincount(variable.values).min() < 2:
+            cause = "Shape Variation Analyzer needs two subjects in each group"
+            sentences.append(f"There is no table of groups for {variable.name}: {cause}.")
+        elif variable.groups:
             table = f"{safe_name(f'groups_{variable.name}')}.csv"
             write_table(folder / table, _HEADER, zip(files, variable.values, strict=True))
             codes = ", ".join(f"{code} is {group}" for code, group in enumerate(variable.groups))
@@ -44,5 +48,6 @@ def write_slicersalt(
     if variables:
         numbers = np.hstack([variable.columns for variable in variables]).tolist()
         rows = ([file, *row] for file, row in zip(files, numbers, strict=True))
-        write_table(folder / "covariates.csv", header, rows)
+        # MFSDA splits the header at commas, and then passes the names on between spaces.
+        write_table(folder / "covariates.csv", [re.sub(r"[\s,\"]+", "_", e) for e in header], rows)
     return sentences

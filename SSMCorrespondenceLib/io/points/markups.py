@@ -116,7 +116,7 @@ def _json_markup(markup: dict[str, Any], path: Path) -> Markup:
     if unit not in MILLIMETRES_IN:
         raise InputError(path, f'Its unit of length is "{unit}".', "Save it in millimetres.")
     points = _in_lps(points * MILLIMETRES_IN[unit], markup.get("coordinateSystem", "LPS"), path)
-    labels = tuple(str(each.get("label", "")) for each in listed)
+    labels = tuple(str(each.get("label") or "") for each in listed)
     descriptions = tuple(str(each.get("description") or "") for each in listed)
     found = PointList(with_unplaced(points, placed), labels, descriptions)
     return Markup(markup["type"], str(markup.get("name", "")), found)

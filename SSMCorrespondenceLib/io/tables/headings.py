@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...shapes import Array
@@ -20,7 +21,10 @@ _AXIS = re.compile(
     r"(?:\s*[(\[]\s*(.*?)\s*[)\]])?"
 )
 
+_UNIT = re.compile(rf"[(\[][^\d()]*[)\]]|{'|'.join(MILLIMETRES_IN)}|px|pixels?|k?g|years?|%|-")
 
+
+@lru_cache(maxsize=1024)
 def heading_key(name: str) -> str:
     """A column's name without case, spacing or a unit in brackets."""
     return re.sub(r"[\s_]+|[(\[].*[)\]]$", "", name.casefold())
@@ -62,8 +66,24 @@ def find_axes(columns: Sequence[str]) -> Axes | None:
 
 
 def key_rank(cells: Sequence[str]) -> int:
-    """How surely a row is a header: 2 if it has a column of ours, 1 for another identifier."""
+    """How surely a row is a header: 2 if it has a column of ours, 1 for one such as "patient"."""
     keys = set(map(heading_key, cells))
-    if keys & {"file", "subject"} or find_axes(cells):
+    names = keys.intersection(map(heading_key, IDENTIFIERS))
+    if keys & {"file", "subject"} or any(e.endswith("id") for e in names) or find_axes(cells):
         return 2
-    return int(not keys.isdisjoint(map(heading_key, IDENTIFIERS)))
+    return int(bool(names))
+
+
+def with_units(columns: Sequence[str], row: Sequence[str]) -> tuple[str, ...] | None:
+    """If a row holds only units, the `columns` with those of the coordinates added. Else None.
+
+    >>> with_units(["age", "x", "y"], ["(years)", "cm", "[cm]"])
+    ('age', 'x (cm)', 'y (cm)')
+    """
+    if not all(_UNIT.fullmatch(cell) for cell in row if cell):
+        return None
+    axes = found.columns if (found := find_axes(columns)) else ()
+    units = (cell.strip("()[]") for cell in row)
+    return tuple(
+        f"{e} ({u})" if u and e in axes else e for e, u in zip(columns, units, strict=True)
+    )

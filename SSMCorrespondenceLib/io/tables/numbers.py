@@ -11,6 +11,8 @@ from ...shapes import Array
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", ".", "?"}
 _SIGNS = str.maketrans({"−": "-", "'": " ", "’": " ", "\u00a0": " ", "\u202f": " "})
+# East Asian keyboards type digits and signs at full width.
+_SIGNS |= {0xFEE0 + ord(each): each for each in "0123456789+-.,"}
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:

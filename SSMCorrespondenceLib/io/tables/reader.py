@@ -18,7 +18,7 @@ from ...shapes import Array
 from ..files import read_text
 from ..formats import WORKBOOKS, extension
 from ..names import listing
-from .headings import IDENTIFIERS, Axes, find_axes, heading_key, key_rank
+from .headings import IDENTIFIERS, Axes, find_axes, heading_key, key_rank, with_units
 from .numbers import parse_coordinates, parse_numbers
 from .summary_rows import without_summaries
 from .workbooks import Row, read_sheets
@@ -153,6 +153,8 @@ def _table(found: Iterable[Row], heading: Row, path: Path, separator: str = "") 
         if any(row := tuple([padded[index] for index in named])):
             rows.append(row)
             lines.append(line)
+    if rows and (headings := with_units(columns, rows[0])):
+        columns, rows, lines = headings, rows[1:], lines[1:]
     if not rows:
         raise InputError(path, "The table has no rows.", "Add rows below the column names.")
     return Table(path, columns, tuple(rows), tuple(lines))
