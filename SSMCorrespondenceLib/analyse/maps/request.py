@@ -84,7 +84,7 @@ class MapRequest:
     def structures(self, subject: Subject) -> tuple[Structure, ...]:
         """One of the `subjects`, read as it was for the model."""
         options = Options(**self.model.record.get("options", {}))
-        return read_structures(subject, options.labels, options.separate)
+        return read_structures(subject, options.labels, options.separate, options.spacing)
 
     def _given(self) -> Sequence[Subject]:
         return read_cohort(self.inputs, labels=self.model.labels) if self.inputs else ()

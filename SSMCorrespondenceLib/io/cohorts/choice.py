@@ -85,7 +85,8 @@ def choose_if_plain(subjects: Sequence[Subject]) -> ListedCohort:
 
 def _is_unchosen(subject: Subject) -> bool:
     """Whether a subject's `files` are still folders."""
-    return bool(subject.files) and not subject.structures and subject.files[0].is_dir()
+    is_folder = bool(subject.files) and not subject.structures and subject.files[0].is_dir()
+    return is_folder and not is_solid(subject.files[0])
 
 
 def _files(subject: Subject) -> list[Path]:

@@ -1,7 +1,7 @@
 """Which files in a folder belong to a cohort, and what each one is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -10,15 +10,24 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...shapes.record import PassedOver
 from .. import formats
-from ..files import folder_contents
+from ..dicom.files import IMAGE_ADVICE, holds_structures, is_dicom
+from ..files import companions, folder_contents
 from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
 from ..tables.headings import find_axes
 from ..tables.reader import peek
+from ..volumes.slice_folders import holds_slices
 from .listed import passed, passed_over_sentences
 from .structure_columns import file_columns
-from .trees import files_within, folder_subjects, is_result, is_solid, is_subject_folder
+from .trees import (
+    files_within,
+    folder_subjects,
+    is_result,
+    is_solid,
+    is_subject_folder,
+    shapes_and_folders,
+)
 
 NNUNET_LABELS, NNUNET_SCANS = "labelsTr", "imagesTr"
 _SUBJECT_TABLES = ("subjects.csv", "subjects.tsv")
@@ -99,7 +108,9 @@ def folder_inputs(folder: Path) -> FolderInputs:
     to be landmarks and screenshots, and pictures beside outlines to be the photographs that were
     traced. The files of a result, such as a mean or a map, are never subjects.
     """
-    files, folders = folder_contents(folder)
+    if holds_slices(folder):
+        return FolderInputs({folder: Role.SOLID}, [])
+    files, folders = shapes_and_folders(folder)
     written = derived_files(folder)
     roles = {path: role(path) for path in files if path.name not in written}
     kind = next((kind for kind in _SHAPES if kind in roles.values()), None)
@@ -137,9 +148,20 @@ def folder_inputs(folder: Path) -> FolderInputs:
     return FolderInputs(used, unread + unused)
 
 
-def unread_files(files: Iterable[Path], folder: str = "") -> list[PassedOver]:
+def unread_files(files: Sequence[Path], folder: str = "") -> list[PassedOver]:
     """Those in a format that holds shapes, but cannot be read. Names start with the `folder`."""
-    return []
+    parts: set[Path] = set()
+    for path in files:
+        with suppress(InputError):
+            parts.update(companions(path))
+    # Beside any file that is read, these are the photographs that it was traced on.
+    photographs = formats.PHOTOGRAPHS * any(map(formats.extension, files))
+    unread = []
+    for path in (e for e in files if e not in parts and e.suffix.lower() not in photographs):
+        is_image = is_dicom(path) and not holds_structures(path)
+        if advice := IMAGE_ADVICE if is_image else formats.conversion(path):
+            unread += passed([Path(folder, path.name).as_posix()], " ".join(advice))
+    return unread
 
 
 def subject_tables(folder: Path, roles: dict[Path, Role]) -> dict[Path, Role]:

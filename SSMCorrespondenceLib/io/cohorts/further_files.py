@@ -10,8 +10,10 @@ from pathlib import Path
 from ...errors import InputError, Problem
 from ...shapes import Subject
 from .. import formats
+from ..dicom.files import dicom_scan_error, is_dicom
 from ..files import PathLike, as_paths, folder_contents
 from ..names import listing, name_key
+from ..volumes.slice_folders import has_series
 from .discovery import NNUNET_SCANS
 from .file_names import bids_name, identifier, is_scan
 from .subject_tables import with_landmarks
@@ -63,9 +65,7 @@ def _matching_files(
     found = _by_name(subjects, files)
     if not all(found):
         inside = {
-            name: [
-                e for home in homes for e in files_within(home) if formats.extension(e) in endings
-            ]
+            name: [each for home in homes for each in files_in(home, endings)]
             for name, homes in folders.items()
         }
         others = _by_owner(subjects, files, inside)
@@ -76,6 +76,8 @@ def _matching_files(
             cause = f"{given} has no {what} file for it."
             remedy = f"Add one named {subject.name}{endings[0]}, or in another supported format."
             problems.append(Problem(subject.name, cause, remedy))
+        elif all(map(is_dicom, own)):
+            problems += dicom_scan_error(own[0]).problems
         elif len(own) > 1:
             cause = f"{given} has several {what} files for it: {listing([p.name for p in own])}."
             remedy = f'Keep only one of them there, or choose with a wildcard: "…/*/{own[0].name}".'
@@ -83,6 +85,16 @@ def _matching_files(
     if problems:
         raise InputError.of(problems)
     return [own for (own,) in found]
+
+
+def files_in(folder: Path, endings: tuple[str, ...]) -> list[Path]:
+    """Those in and below a subject's folder. A series of pictures is one volume: its folder."""
+    found = [each for each in files_within(folder) if formats.extension(each) in endings]
+    if not set(formats.PICTURES) <= set(endings):
+        return found
+    homes = [*(each.parent for each in found), *filter(Path.is_dir, files_within(folder))]
+    stacks = list(filter(has_series, dict.fromkeys(homes)))
+    return [each for each in found if each.parent not in stacks] + stacks
 
 
 def _offered(given: PathLike) -> tuple[list[Path], dict[str, tuple[Path, ...]]]:

@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ...shapes import Subject
 from ..formats import stem
 from ..names import unique_names
 from .file_names import bids_name
 from .trees import bids_subject
+
+
+def file_subject(path: Path) -> Subject:
+    """The subject that is named after a file, or after a folder of slices."""
+    return Subject(path.absolute().name if path.is_dir() else stem(path), (path,))
 
 
 def uniquely_named(subjects: Sequence[Subject]) -> list[Subject]:
