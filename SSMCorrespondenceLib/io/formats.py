@@ -1,5 +1,6 @@
 """What a file's name says about it."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import InputError
@@ -69,8 +70,13 @@ _LONGEST_FIRST = sorted((*VOLUMES, *PICTURES, *MESHES, *OUTLINES), key=len, reve
 
 def extension(path: Path) -> str:
     """The whole extension in lower case, or "" if it is not that of a known format."""
-    name = path.name.lower()
-    return next((ending for ending in _LONGEST_FIRST if name.endswith(ending)), "")
+    return _extension(path.name)
+
+
+# The same names recur in every subject's folder.
+@lru_cache(maxsize=1024)
+def _extension(name: str) -> str:
+    return next(filter(name.lower().endswith, _LONGEST_FIRST), "")
 
 
 def stem(path: Path) -> str:

@@ -97,6 +97,12 @@ def test_folders_of_groups_are_not_taken_for_subjects(tmp_path):
         as_cohort(tmp_path)
 
 
+def test_outlines_beside_a_folder_of_scans_stay_a_cohort(tmp_path):
+    tree(tmp_path, "mri", "a.nii")
+    cohort = read_cohort(written(tmp_path / "a.txt", "0 0\n4 0\n0 3\n").parent)
+    assert (chosen(cohort), passed_over(cohort)) == ({"a": ["a.txt"]}, ["mri/"])
+
+
 def test_structures_side_by_side_in_one_folder(tmp_path):
     tree(tmp_path, ".", "Case_1_liver.nii", "Case_1_rib_2.nii", "Case_2_liver.nii", "view.png")
     workbook(tmp_path / "subjects.xlsx", Sheet=[["ID", "age"], ["case_1", 40.0], ["case_2", 50]])

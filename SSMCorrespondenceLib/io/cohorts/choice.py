@@ -1,7 +1,5 @@
 """Which of a subject's several files hold the structures that were asked for."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +11,6 @@ from .. import formats
 from ..names import listing, natural_order
 from .discovery import Role, role, unread_files
 from .file_names import (
-    INNER_FOLDERS,
-    Words,
-    has_digit,
-    identifier,
     is_generic,
     is_scan,
     owner_beside,
@@ -25,6 +19,7 @@ from .file_names import (
 )
 from .label_names import FREESURFER_LABELS
 from .listed import ListedCohort, passed, passed_over_sentences
+from .loose_files import gather_loose_files
 from .trees import files_within, is_solid
 
 # TotalSegmentator writes 117 structures, and a user must be able to find each in the message.
@@ -44,7 +39,7 @@ def choose_files(subjects: Sequence[Subject], labels: Sequence[str]) -> ListedCo
     A label chooses the file that is named after it. If none does, a subject's folder must have
     only one segmentation. Subjects that lack a file are passed over.
     """
-    together = _gathered(subjects, labels)
+    together = gather_loose_files(subjects, labels)
     folders = {each: _files(each) for each in together if _is_unchosen(each)}
     if not folders:
         return together
@@ -119,15 +114,14 @@ def _segmentations(files: list[Path], labels: Sequence[str]) -> list[Path]:
     if labels and (standard := [each for each in files if each.name == FREESURFER_LABELS]):
         return standard
     others = [each for each in files if not is_scan(each)]
-    # Beside a segmentation, a volume that is named only after the subject is its scan.
-    named = [
-        each
-        for each in others
-        if identifier(title(each)) != words(title(each))
-        or not all(map(has_digit, words(title(each))))
-        or formats.extension(each) not in formats.VOLUMES
-    ]
-    return named if len(named) == 1 and is_generic(words(title(named[0]))[-1]) else others
+    # Beside p1_seg, a volume that is called only p1 is its scan.
+    stems = {each: formats.stem(each) for each in others}
+    for path, stem in stems.items() if len(others) == 2 else ():
+        (other,) = (each for each in others if each != path)
+        is_bare = stem == path.parent.name or stems[other].startswith(stem)
+        if is_bare and (rest := title(other).removeprefix(stem)) and is_generic(rest):
+            return [other]
+    return others
 
 
 def _unclear(
@@ -136,7 +130,7 @@ def _unclear(
     folder, titles = subject.files[0], list(map(title, files))
     if len(set(titles)) < len(titles):
         cause = f"It has several files that could be its shape: {listing(files)}."
-        return InputError(folder, cause, f"Give the folder of only one tool, or {_WILDCARD}.")
+        return InputError(folder, cause, f"Give a folder further down, or {_WILDCARD}.")
     cause = f"It holds several shapes: {listing(titles, _MOST_LISTED)}."
     if labels and not is_named:
         cause += f" None of them is named {' or '.join(labels)}."
@@ -156,49 +150,3 @@ def _nothing_chosen(
     cause = " ".join([cause, *passed_over_sentences(passed_over)[:3]])
     remedy = "Give label volumes, meshes or outlines, and name the file to use with --label."
     return InputError(first.parent if len(offered) > 1 else first, cause, remedy)
-
-
-def _gathered(subjects: Sequence[Subject], labels: Sequence[str]) -> ListedCohort:
-    """Files such as p1_liver and p1_spleen as one subject, with those that `labels` name."""
-    loose = [
-        each
-        for each in subjects
-        if len(each.files) == 1 and not each.described_by and is_solid(each.files[0])
-    ]
-    owned: dict[tuple[Path, Words], list[Subject]] = defaultdict(list)
-    for label in labels:
-        for each in loose:
-            if (owner := owner_beside(label, each.files[0])) is not None:
-                owned[each.files[0].parent, owner].append(each)
-    # One file called "liver" among numbered subjects is a template, not the only subject's liver.
-    numbered = sum(has_digit(title(each.files[0])) for each in loose)
-    if sum(not owner for _, owner in owned) == 1 and 2 * numbered > len(loose):
-        owned = {key: own for key, own in owned.items() if key[1]}
-    named = {each for own in owned.values() for each in own}
-    spare = {e for e in loose if owned and e not in named and not owned.keys().isdisjoint(_keys(e))}
-    # Two files of one structure, such as p1_liver.nii and p1_liver.stl, stay two subjects.
-    whole = {k: own for k, own in owned.items() if len(set(own)) == len(labels) or len(own) == 1}
-    if not spare and all(len(own) == 1 for own in whole.values()):
-        return ListedCohort(subjects)
-    merged = {own[0]: _merged(own, *key) for key, own in whole.items()}
-    gone = spare | {each for own in whole.values() for each in own[1:]} - set(merged)
-    unused = passed(
-        (each.files[0].name for each in loose if each in spare),
-        f"Only the files named after {' or '.join(labels)} are read.",
-    )
-    return ListedCohort((merged.get(each, each) for each in subjects if each not in gone), unused)
-
-
-def _keys(subject: Subject) -> list[tuple[Path, Words]]:
-    """Each owner that a file may have: the words at the start or at the end of its name."""
-    own, folder = words(formats.stem(subject.files[0])), subject.files[0].parent
-    return [(folder, part) for at in range(len(own)) for part in (own[:at], own[at + 1 :])]
-
-
-def _merged(own: list[Subject], folder: Path, owner: Words) -> Subject:
-    folder = folder.absolute()
-    name = (folder.parent if folder.name in INNER_FOLDERS else folder).name
-    if owner:
-        pattern = r"[\W_]+".join(owner)
-        name = next(iter(re.findall(pattern, own[0].files[0].name, re.I)), "_".join(owner))
-    return replace(own[0], name=name, files=tuple(dict.fromkeys(each.files[0] for each in own)))

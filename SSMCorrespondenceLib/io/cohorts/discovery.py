@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...shapes.record import PassedOver
 from .. import formats
 from ..dicom.files import IMAGE_ADVICE, holds_structures, is_dicom
-from ..files import companions, folder_contents
+from ..files import companions
 from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
@@ -114,17 +114,16 @@ def folder_inputs(folder: Path) -> FolderInputs:
     written = derived_files(folder)
     roles = {path: role(path) for path in files if path.name not in written}
     kind = next((kind for kind in _SHAPES if kind in roles.values()), None)
+    shapes = [path for path in roles if roles[path] in _SHAPES]
     tables = subject_tables(folder, roles)
     unread = unread_files(files)
     if Role.FILE_TABLE not in tables.values():
         if kind is None:
             _check_not_a_result(folder, bool(written))
-        if inner := _inner_cohort(folder, folders, kind):
+        if inner := _inner_cohort(folder, folders, shapes):
             # Whatever describes subjects is worth trying, since no shape's results lie here.
             others = {e: Role.POSSIBLE_TABLE for e in roles if roles[e] is Role.COVARIATE_TABLE}
-            beside = [path.name for path in roles if roles[path] in _SHAPES]
-            if is_subject_folder(folder):
-                beside = []
+            beside = [] if is_subject_folder(folder) else [path.name for path in shapes]
             unused = passed(beside, "The subjects are read from the folders beside them.")
             return FolderInputs(inner.roles | others | tables, inner.passed_over + unused + unread)
         if kind is None and not tables:
@@ -140,7 +139,7 @@ def folder_inputs(folder: Path) -> FolderInputs:
     }
     if kind is None:
         return FolderInputs(used, unread)
-    other_kinds = [path.name for path, its in roles.items() if its in _SHAPES and its is not kind]
+    other_kinds = [path.name for path in shapes if roles[path] is not kind]
     unused = passed(other_kinds, f"Only the folder's {_SHAPES[kind]} are read.")
     if Role.FILE_TABLE not in tables.values():
         holders = [f"{each.name}/" for each in folders if _holds_solids(each)]
@@ -193,19 +192,19 @@ def _check_not_a_result(folder: Path, is_written: bool) -> None:
         raise InputError(folder, "It holds a command's results, not subjects.", remedy)
 
 
-def _inner_cohort(folder: Path, folders: list[Path], kind: Role | None) -> FolderInputs | None:
-    """The cohort below a folder that has shapes of this `kind` itself, if that is the one meant."""
+def _inner_cohort(folder: Path, folders: list[Path], shapes: list[Path]) -> FolderInputs | None:
+    """The cohort below a folder that has these `shapes` itself, if that is the one meant."""
     if folder / NNUNET_LABELS in folders:
         inner = folder_inputs(folder / NNUNET_LABELS)
         others = [f"{e.name}/" for e in folders if re.fullmatch("labels(?!Tr$).+", e.name)]
         unused = passed(others, f"Only {NNUNET_LABELS} is read.")
         return FolderInputs(inner.roles, inner.passed_over + unused)
     tree = FolderInputs({folder: Role.SUBJECT_FOLDERS}, [])
-    if is_subject_folder(folder) or (folders and kind is None):
+    if (folders and not shapes) or (any(map(is_solid, shapes)) and is_subject_folder(folder)):
         return tree
     # A template or a screenshot may lie beside the subjects' folders.
     count = len(folder_subjects(folder, surely=True)) if folders else 0
-    return tree if count > sum(map(is_solid, folder_contents(folder)[0])) and count > 1 else None
+    return tree if count > max(len(shapes), 1) else None
 
 
 def _holds_solids(folder: Path) -> bool:

@@ -35,9 +35,9 @@ def read_structures(
 
     A label volume gives one mask: the union of `labels`, which are values or segment names, or
     all non-zero voxels. A label may also name a whole file, and such files are merged too. With
-    `separate`, each label gives a mask. Meshes come as they are
-    stored, less a few non-finite vertices. Every bad file is named in one InputError.
-    `spacing` is the voxel size of pictures that state none.
+    `separate`, each label gives a mask. Meshes come as they are stored, less a few non-finite
+    vertices. Every bad file is named in one InputError. `spacing` is the voxel size of pictures
+    that state none.
     """
     if subject.structures:
         _check_outlines(subject.structures, subject.name)
