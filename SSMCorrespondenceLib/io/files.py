@@ -4,11 +4,10 @@ import glob
 import os
 import re
 import sys
-import tempfile
 import threading
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import InputError, require
@@ -138,25 +137,17 @@ def report_reader_errors(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def capture_native_errors() -> Iterator[list[str]]:
-    """Capture what C and C++ code prints. The yielded list receives those lines on exit.
+def silence_native_errors() -> Iterator[None]:
+    """Discard what C and C++ code prints. Only one thread at a time gets into the block.
 
     The libraries inside ITK print straight to the process's standard error, with no switch.
     """
-    lines: list[str] = []
-    if sys.__stderr__ is None:
-        yield lines
-        return
-    with _ONE_REDIRECTION, tempfile.TemporaryFile() as sink:
-        terminal = os.dup(2)
-        os.dup2(sink.fileno(), 2)
-        try:
-            yield lines
-        finally:
-            os.dup2(terminal, 2)
-            os.close(terminal)
-            sink.seek(0)
-            lines += sink.read(_HEADER_BYTES).decode(errors="replace").splitlines()
+    with _ONE_REDIRECTION, ExitStack() as stack:
+        if sys.__stderr__ is not None:
+            stack.callback(os.close, terminal := os.dup(2))
+            stack.callback(os.dup2, terminal, 2)
+            os.dup2(stack.enter_context(Path(os.devnull).open("wb")).fileno(), 2)
+        yield
 
 
 def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:

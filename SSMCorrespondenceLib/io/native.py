@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import InputError
-from .files import capture_native_errors
+from .files import silence_native_errors
 
 
 @contextmanager
-def native_access(path: Path) -> Iterator[list[str]]:
-    """Lets ITK read or write `path`. The yielded list receives what it printed, on exit."""
+def native_access(path: Path) -> Iterator[None]:
+    """Lets ITK read or write `path`, quietly."""
     try:
         str(path).encode()
     except UnicodeEncodeError as error:
@@ -26,10 +26,10 @@ def native_access(path: Path) -> Iterator[list[str]]:
     if sys.platform == "win32":
         # SimpleITK passes names on as UTF-8, and Windows reads them in the locale's code page.
         wanted[locale.LC_CTYPE] = ".UTF-8"
-    # The locale is the whole process's, and only one thread at a time gets past the capture.
-    with capture_native_errors() as messages, ExitStack() as stack:
+    # The locale is the whole process's, and only one thread at a time gets into this block.
+    with silence_native_errors(), ExitStack() as stack:
         for category, name in wanted.items():
             stack.callback(locale.setlocale, category, locale.setlocale(category))
             with suppress(locale.Error):
                 locale.setlocale(category, name)
-        yield messages
+        yield

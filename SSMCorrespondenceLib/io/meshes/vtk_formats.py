@@ -14,7 +14,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkGenericCell, vtkPolyD
 
 from ...errors import InputError
 from ...shapes import Array, Surface
-from ..files import capture_native_errors, damaged, first_bytes
+from ..files import damaged, first_bytes, silence_native_errors
 from ..formats import extension
 from ..frames import ras_to_lps
 
@@ -134,7 +134,7 @@ def _with_stand_ins(text: str) -> str:
 @contextmanager
 def _no_errors(path: Path) -> Iterator[None]:
     """VTK's readers report a bad file to the output window, and return what they have so far."""
-    with capture_native_errors():
+    with silence_native_errors():
         window, previous = vtkStringOutputWindow(), vtkOutputWindow.GetInstance()
         vtkOutputWindow.SetInstance(window)
         try:

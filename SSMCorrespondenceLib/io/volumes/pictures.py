@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError, require
 from ...shapes import Array
 from .. import formats
-from ..files import capture_native_errors, check_file, damaged, first_bytes, report_reader_errors
+from ..files import check_file, damaged, first_bytes, report_reader_errors, silence_native_errors
 from .itk_formats import read_with_itk
 from .slice_files import slice_files
 from .volume import Image, check_size
@@ -54,7 +54,7 @@ def read_pages(path: Path) -> Pages:
         stated = Calibration() if sides == (1, 1) else Calibration(sides, True)
         return Pages(image.voxels.transpose(2, 1, 0, 3), stated)
     pillow = require("PIL.Image", "Reading TIFF and palette pictures", "pillow")
-    with capture_native_errors(), report_reader_errors(path):
+    with silence_native_errors(), report_reader_errors(path):
         # Where the list of pages is cut short, Pillow only warns, and gives those before.
         warnings.filterwarnings("error", "(?i).*(corrupt|truncated)", module="PIL")
         try:
