@@ -78,6 +78,8 @@ def run(*command: object, check: bool = True) -> int:
     print("$", *command, flush=True)
     path = os.pathsep.join([str(PROGRAMS), os.environ.get("PATH", "")])
     variables = {**os.environ, "PATH": path, "OPENBLAS_NUM_THREADS": "1"}
+    # The tests start Python hundreds of times, and it would compile the library each time.
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
     return subprocess.run(list(map(str, command)), cwd=ROOT, env=variables, check=check).returncode
 
 

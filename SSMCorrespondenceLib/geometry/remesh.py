@@ -53,7 +53,8 @@ def subdivide(vertices: Array, triangles: Array, longest: float) -> tuple[Array,
 
 def coarsen(vertices: Array, triangles: Array, spacing: float) -> tuple[Array, Array]:
     """A mesh on some of the vertices, hardly any of which are less than a `spacing` apart."""
-    vertices, triangles = voronoi_dual(vertices, triangles, spacing)
+    kept, triangles = voronoi_dual(vertices, triangles, spacing)
+    vertices = vertices[kept]
     before, rim = np.inf, len(boundary_sides(triangles)[0])
     while 0 < rim < _STALLED_SHARE * before:
         vertices, triangles = collapse_short_edges(vertices, triangles, _RIM_SPACING * spacing)

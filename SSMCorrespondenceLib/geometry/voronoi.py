@@ -17,10 +17,11 @@ _MIN_NORMAL_COSINE = 0.3
 
 
 def voronoi_dual(vertices: Array, triangles: Array, spacing: float) -> tuple[Array, Array]:
-    """A mesh on vertices that are about a `spacing` apart, with the manifold's own topology.
+    """The numbers of vertices about a `spacing` apart, and triangles on those in that order.
 
-    Each vertex goes to the nearest seed along the edges. A cell is split for as long as shrinking
-    it to its seed would change the topology or overturn a triangle. Boundaries stay as they are.
+    The mesh must be a manifold, and keeps its topology. Each vertex goes to the nearest seed along
+    the edges. A cell is split for as long as shrinking it to its seed would change the topology or
+    overturn a triangle. Boundaries stay as they are.
     """
     graph = side_graph(vertices, triangles)
     vectors = sum_at_corners(area_vectors(vertices, triangles), triangles, len(vertices))
@@ -38,7 +39,7 @@ def voronoi_dual(vertices: Array, triangles: Array, spacing: float) -> tuple[Arr
         inside = np.flatnonzero(faulty[cells] & (distances > 0))
         inside = inside[np.argsort(-distances[inside], kind="stable")]
         seeds = inside[np.unique(cells[inside], return_index=True)[1]]
-    return without_collapsed(vertices, cells[triangles])
+    return without_collapsed(np.arange(len(vertices)), cells[triangles])
 
 
 def _poisson_disc(vertices: Array, normals: Array, spacing: float, fixed: Array) -> Array:
@@ -46,9 +47,8 @@ def _poisson_disc(vertices: Array, normals: Array, spacing: float, fixed: Array)
     cubes = ((vertices[:, :3] - vertices[:, :3].min(0)) / (_CANDIDATE_CUBE * spacing)).astype(int)
     keys = cubes @ (8 * (cubes.max() + 1) ** np.arange(3)) + (normals > 0) @ [1, 2, 4]
     free = np.flatnonzero(~fixed)
-    candidates = np.random.default_rng(0).permutation(
-        free[np.unique(keys[free], return_index=True)[1]]
-    )
+    free = free[np.unique(keys[free], return_index=True)[1]]
+    candidates = np.random.default_rng(0).permutation(free)
     tree = KDTree(vertices[candidates], balanced_tree=False, compact_nodes=False)
     first, second = tree.query_pairs(spacing, output_type="ndarray").T
     cosines = np.einsum("ij,ij->i", *(normals.take(candidates[e], 0) for e in (first, second)))

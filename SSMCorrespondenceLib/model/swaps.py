@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array, eye_array
 from scipy.spatial.distance import cdist
 
@@ -138,6 +137,8 @@ def _misplaced(
     # A subject that is irregular all over is allowed more at each point.
     scales = scales * max(1, np.median(lengths(points - places) / scales))
     errors = lengths(points - places) / scales
+    from scipy.optimize import linear_sum_assignment
+
     suspects = np.argsort(-errors)[: min(int((errors > _SUSPECT).sum()), _MOST_SUSPECTS)]
     costs = (cdist(points[suspects], places[suspects]) / scales[suspects]) ** 2
     misplaced: list[int] = []

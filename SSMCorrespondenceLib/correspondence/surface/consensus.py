@@ -58,7 +58,8 @@ def consensus(
         vertices, welding = divide_among(structures, step)
         triangles, parts = welding.cells, welding.parts
     else:
-        solids = [majority_solid(each, spacing) for each in structures]
+        coarseness = 1 if topology.by_consensus else tuning.PLAIN_COARSENESS
+        solids = [majority_solid(each, coarseness * spacing) for each in structures]
         if not (topology.by_consensus or _is_whole(solids[0], mean, spacing)):
             return reference
         if not all(len(each.triangles) for each in solids):

@@ -12,6 +12,7 @@ from ...options import SURFACE_POINTS, Options
 from ...preprocess.pose.articulation import articulated
 from ...preprocess.surface.openings import places_of, shared_openings
 from ...preprocess.surface.shared_topology import Topology
+from ...runtime.threads import in_blocks
 from ...runtime.workers import Workers
 from ...shapes import Array
 from ...shapes.channels import DIRECTION, POSITION
@@ -29,6 +30,7 @@ from .posing import pose_cohort
 from .preparation import PreparedSurface
 from .resampling import resample
 from .sliding import SurfacePoints
+from .sphere_start import off_sphere
 from .spreading import needed_points, spread_points
 from .start import start_cohort
 from .template import TemplateMesh
@@ -73,7 +75,7 @@ class SurfaceCohort:
         self._start = start_cohort(
             meshes, meshes[typical], topology, options, self._working_points, workers
         )
-        self.landmarks = [each.landmarks for each in meshes]
+        self._meshes, self.landmarks = meshes, [each.landmarks for each in meshes]
         self.placement = place_points(self._start.initials)
         self.template = TemplateMesh(
             _mean(self.placement), self._start.cells, topology.by_consensus, self._start.welding
@@ -95,7 +97,10 @@ class SurfaceCohort:
     ) -> tuple[SurfacePoints, TemplateMesh]:
         # Points that are even on the sphere are not even on the shape, which is known only now.
         locations, cells, _ = spread_points(_mean(placement), template.cells, self._working_points)
-        placement = placement.carried(template.cells, locations)
+        meshes, values = self._meshes, placement.carried(template.cells, locations).values
+        blocks = in_blocks(lambda s: list(map(off_sphere, meshes[s], values[s])), *values.shape[:2])
+        self._start = replace(self._start, initials=[each for own in blocks for each in own])
+        placement = place_points(self._start.initials)
         return placement, TemplateMesh(_mean(placement), cells)
 
     def finish(

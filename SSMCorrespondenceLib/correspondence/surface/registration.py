@@ -225,9 +225,14 @@ def project_to_surface(
     """For each registered point, the closest place on its own part that faces the same way."""
     cells = template.triangles
     turned = vertex_normals(points, cells) - vertex_normals(template.vertices, cells)
-    lift = tuning.PROJECTING_NORMAL_SCALE * np.sqrt(triangle_areas(points, cells).sum())
-    return locate_closest(
-        _keys(subject.vertices, lift * subject.normals, subject.parts),
-        subject.triangles,
-        _keys(points, lift * unit(template.normals + turned), template.parts),
-    )
+    return locate_facing(subject, points, unit(template.normals + turned), template.parts)
+
+
+def locate_facing(
+    subject: FeatureMesh, points: Array, normals: Array, parts: Array
+) -> BarycentricPoints:
+    """The places closest to (N, 3) `points` that are of their `parts` and face like `normals`."""
+    vertices, triangles = subject.vertices, subject.triangles
+    lift = tuning.PROJECTING_NORMAL_SCALE * np.sqrt(triangle_areas(vertices, triangles).sum())
+    keys = _keys(vertices, lift * subject.normals, subject.parts)
+    return locate_closest(keys, triangles, _keys(points, lift * normals, parts))

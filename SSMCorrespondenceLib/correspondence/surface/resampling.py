@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...geometry.measures import rms_log_stretch
@@ -75,7 +73,7 @@ def resample(
 
 def _place(layout: Layout, initial: InitialCorrespondence, guarded: bool) -> SurfacePoints:
     """The model's points on one subject, untangled if `guarded`."""
-    placement = place_points([replace(initial, sphere=None)])
+    placement = place_points([initial])
     if guarded:
         rest = layout.atlas.calibration[REST_SHAPE]
         placement = untangle(placement, layout.working_template, rest)

@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from ...geometry.closest import locate_closest
+from ...geometry.edits import flip_to_delaunay
+from ...geometry.measures import triangle_areas
+from ...geometry.remesh import even_edge
 from ...geometry.sampling import nearest
 from ...geometry.similarity import kabsch
+from ...geometry.voronoi import voronoi_dual
 from ...preprocess.surface.feature_mesh import FeatureMesh
 from ...runtime.workers import Workers
 from ...shapes import Array
+from ...shapes.channels import DIRECTION, POSITION
 from . import tuning
 from .initial import InitialCorrespondence
+from .registration import locate_facing
 from .sphere import conformal_map, equalise_areas, stretch
 
 
@@ -23,31 +31,59 @@ def start_on_spheres(
     limit: float,
     workers: Workers,
 ) -> list[InitialCorrespondence] | None:
-    """Points at the (N, 3) `directions` of each sphere; None if a map stretches past the limit."""
+    """Points at the (N, 3) `directions` of each sphere; None if a map stretches past the limit.
+
+    They lie on coarser meshes than the subjects' own, since a few points need no more.
+    """
     allowed = tuning.STRETCH_ALLOWANCE * limit
     try:
         # Conformal maps are quick, and show most failures before any is equalised.
         maps = workers.map("Mapping", partial(_conformal, limit=allowed), feature_meshes)
-        first = _on_sphere((reference, _conformal(reference, limit)), None, directions, limit)
-        work = partial(_on_sphere, reference=first, directions=directions, limit=allowed)
-        return workers.map("Mapping", work, list(zip(feature_meshes, maps, strict=True)))
+        first = _equalised(_conformal(reference, limit), None, directions, limit)
+        work = partial(_equalised, reference=first, directions=directions, limit=allowed)
+        return workers.map("Mapping", work, maps)
     except _UnmappableError:
         return None
+
+
+def off_sphere(feature_mesh: FeatureMesh, values: Array) -> InitialCorrespondence:
+    """On the subject's own mesh, the points that have these (N, C) values on its coarser one."""
+    return InitialCorrespondence(
+        feature_mesh,
+        locate_facing(
+            feature_mesh, values[:, POSITION], values[:, DIRECTION], np.zeros(len(values))
+        ),
+    )
 
 
 class _UnmappableError(Exception):
     """Raised, not returned, so that the first failure spares the other subjects the work."""
 
 
-def _conformal(feature_mesh: FeatureMesh, limit: float) -> Array:
-    mesh = feature_mesh.vertices, feature_mesh.triangles
+def _coarser(whole: FeatureMesh) -> FeatureMesh:
+    """A mesh on some of the vertices, unless it would pass over clefts or thin parts."""
+    mesh = whole.vertices, whole.triangles
+    kept, triangles = voronoi_dual(*mesh, even_edge(*mesh, tuning.SPHERE_VERTICES))
+    vertices = whole.vertices[kept]
+    triangles = flip_to_delaunay(vertices, triangles, rounds=2)
+    if (
+        triangle_areas(vertices, triangles).sum()
+        < tuning.LEAST_AREA_KEPT * triangle_areas(*mesh).sum()
+    ):
+        kept, triangles = np.arange(len(whole.values)), whole.triangles
+    return FeatureMesh.template(whole.values[kept], triangles, whole.parts[kept], None)
+
+
+def _conformal(whole: FeatureMesh, limit: float) -> tuple[FeatureMesh, Array]:
+    coarse = _coarser(whole)
+    mesh = coarse.vertices, coarse.triangles
     sphere = conformal_map(*mesh)
     if sphere is None or stretch(sphere, *mesh) > tuning.MOST_CONFORMAL_STRETCH * limit:
         raise _UnmappableError
-    return sphere
+    return coarse, sphere
 
 
-def _on_sphere(
+def _equalised(
     task: tuple[FeatureMesh, Array],
     reference: InitialCorrespondence | None,
     directions: Array,

@@ -22,6 +22,8 @@ CURVATURE_REACH, LEAST_RELATIVE_SPACING = 1.5, 0.55
 """Edge lengths: a tighter radius of curvature draws welded points closer, down to that share."""
 SPHERE_POINTS = 400
 """Points of the coarse stage on spheres, which only has to bring the subjects near each other."""
+SPHERE_VERTICES, LEAST_AREA_KEPT = 900, 0.93
+"""Of a mesh that is mapped, if evenly spread. One that loses more of its area keeps them all."""
 MOST_STRETCH = 3.0
 """Mean stretch (1 is none) beyond which rotating two spheres no longer lines anatomy up."""
 STRETCH_ALLOWANCE = 1.5
@@ -81,6 +83,8 @@ SUPPORT_STEPS = 3
 """Grid steps. Surface further than this from every subject's only closes an open mesh."""
 LOST_SPACINGS, MOST_LOST = 1.5, 0.02
 """A plain solid's vote fails if over that share of the typical subject lies so far from it."""
+PLAIN_COARSENESS = 1.6
+"""Times the spacing, for which a plain solid's vote is made. Only its points are kept of it."""
 CONSENSUS_EDGE = 0.38
 """Spacings. Closer vertices are merged, which leaves about four vertices to a working point."""
 
@@ -92,11 +96,11 @@ RELIABLE_DETAIL_WEIGHT = 4.5
 """Times the reliability to the fourth. On a bone, ridges are better evidence than compactness."""
 SALIENCE_POWER = 1.1
 """A point's weight is this power of its squared curvature, so that ridges and tips count most."""
-SHEAR_WEIGHT, RESIZE_WEIGHT = 0.45, 0.3
-"""Of the strain. Resizing costs less, since parts truly differ in size between subjects."""
+SHEAR_WEIGHT, RESIZE_WEIGHT = 0.45, 0.6
+"""Of the strain. Resizing costs the more, which keeps points out on tips and horns."""
 LEAST_FACING = 0.3
 """Share of its own or the usual area. A triangle that covers less of an intricate mean is exempt"""
-RELIABLE_STRAIN_WEIGHT = 52
+RELIABLE_STRAIN_WEIGHT = 38
 """Added to 1, times the reliability to the fourth. It carries sharp features to flat places."""
 BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 30.0, 0.4, 3
 """Boundary points are held that many spacings inside the boundary, from up to so many away."""
