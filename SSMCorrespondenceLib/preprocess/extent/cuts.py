@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...geometry.connectivity import boundary_loop_numbers, neighbour_average
+from ...geometry.connectivity import boundary_loop_numbers
 from ...geometry.measures import lengths, sum_at_corners, unit
 from ...geometry.sampling import nearest
 from ...geometry.similarity import Similarity
@@ -154,7 +154,7 @@ def _least_depth(mesh: Mesh, voxel: Array, normal: Array) -> float:
 
 def _flat_patches(mesh: Mesh) -> Iterator[Array]:
     """(V,) each of the smooth, flat patches that are fenced in by a sharp rim, largest first."""
-    links = neighbour_average(mesh.triangles)
+    links = mesh.links
     for blurs, degrees in tuning.SMOOTHNESS:
         normals, flatness = mesh.normals, lengths(mesh.vectors) / (mesh.areas + 1e-300)
         for _ in range(blurs):
@@ -169,7 +169,7 @@ def _flat_patches(mesh: Mesh) -> Iterator[Array]:
         members = patches[:, None] == numbers
         inner = outer = members
         for _ in range(tuning.RIM_RINGS + blurs):
-            inner, outer = outer, links @ outer > 0
+            inner, outer = outer, links @ outer.astype(np.float32) > 0
         ring = outer & ~inner
         leaning = (mesh.normals @ unit(vectors[numbers]).T * ring).sum(0)
         yield from members.T[leaning < np.cos(np.radians(tuning.RIM_DEGREES)) * ring.sum(0)]
