@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-SHARED = Path(os.environ.get("SSM_SHARED", Path(__file__).parents[3] / "shared"))
+ROOT = Path(__file__).resolve().parents[2]
+SHARED = Path(os.environ.get("SSM_SHARED", ROOT.parent / "shared"))
 DATA = SHARED / "data"
 HIPPOCAMPI = sorted((DATA / "hippocampus" / "labels").glob("*.nii.gz"))
 
@@ -25,11 +26,13 @@ class Timing:
         return f"{self.wall:.1f} s on the clock, {self.cpu:.1f} CPU s, peak {self.megabytes:.0f} MB"
 
 
-def timed(*words):
+def timed(*words, source=ROOT):
     """Run the command line. Memory is the peak of all its processes, shared pages counted once."""
-    line = [sys.executable, "-m", "SSMCorrespondenceLib", *map(str, words)]
+    line = [sys.executable, "-P", "-m", "SSMCorrespondenceLib", *map(str, words)]
+    # Compiled modules are kept, as in any installation.
+    variables = {**os.environ, "PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
     before, start, peak = os.times(), time.perf_counter(), 0
-    process = psutil.Popen(line, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(line, stdout=subprocess.DEVNULL, env=variables)
     while True:
         try:
             status = process.wait(0.25)
