@@ -167,6 +167,8 @@ def test_labels_are_named_in_dataset_json(tmp_path, labels):
     assert counts(tmp_path, "tumour", "liver", separate=True) == [32, 48]
     written(tmp_path / "dataset.json", json.dumps({"labels": {"whole organ": [1, 2]}}))
     assert counts(tmp_path, "whole_organ") == [80]
+    with refusal('no segment named "organ".*known too: whole organ'):
+        counts(tmp_path, "organ")
 
 
 def test_labels_are_named_by_bids_or_freesurfer(tmp_path):

@@ -11,6 +11,8 @@ from .. import formats
 from ..names import listing, natural_order
 from .discovery import Role, role, unread_files
 from .file_names import (
+    INNER_FOLDERS,
+    has_digit,
     is_generic,
     is_scan,
     owner_beside,
@@ -135,8 +137,9 @@ def _unclear(
     if labels and not is_named:
         cause += f" None of them is named {' or '.join(labels)}."
     remedy = f"Choose one with --label, or {_WILDCARD}."
-    if len({each.parent for each in files}) == 1:
-        remedy += f" If each file is a subject, give the folder {files[0].parent}."
+    home, *others = {each.parent for each in files}
+    if not others and (home.name not in INNER_FOLDERS or all(map(has_digit, titles))):
+        remedy += f" If each file is a subject, give the folder {home}."
     return InputError(folder, cause, remedy)
 
 

@@ -14,6 +14,7 @@ from ..dicom.files import is_dicom
 from ..files import check_file, companions
 from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
+from ..names import listing
 from ..points.outlines import read_contours
 from ..tables.numbers import is_number
 from ..volumes.labels import read_masks
@@ -26,6 +27,7 @@ from .trees import is_solid
 
 # Two grids are the same if they agree to this fraction of a voxel. Headers hold 32-bit numbers.
 _SAME_GRID = 0.01
+_MOST_NAMES = 50
 
 
 def read_structures(
@@ -95,11 +97,7 @@ def _read_file(
     """`titles` are those of the `labels` that the file itself is named after."""
     ending = formats.extension(path)
     if ending in formats.VOLUMES or is_picture(path) or is_dicom(path):
-        names: LabelNames = dict.fromkeys(titles, ())
-        if texts := [each for each in labels if not is_number(each)]:
-            known = {words(name): values for name, values in label_names(path).items()}
-            names |= {each: known[words(each)] for each in texts if words(each) in known}
-        return read_masks(path, labels, separate, names, spacing)
+        return _read_named_masks(path, labels, separate, titles, spacing)
     check_file(path)
     if is_solid(path):
         return (read_mesh(path),)
@@ -107,6 +105,25 @@ def _read_file(
         _check_outlines(contours := read_contours(path), path)
         return contours
     raise formats.unreadable(path)
+
+
+def _read_named_masks(
+    path: Path, labels: Sequence[str], separate: bool, titles: Sequence[str], spacing: str
+) -> Sequence[Mask]:
+    """Masks by the names that the file has, or that are kept beside it, or by its own title."""
+    texts = [each for each in labels if not is_number(each)]
+    listed = label_names(path) if texts else {}
+    known = {words(name): values for name, values in listed.items()}
+    names: LabelNames = dict.fromkeys(titles, ())
+    names |= {each: known[words(each)] for each in texts if words(each) in known}
+    try:
+        return read_masks(path, labels, separate, names, spacing)
+    except InputError as error:
+        if not listed or set(texts) <= set(names):
+            raise
+        subject, cause, remedy = error.problems[0]
+        remedy += f" These names are known too: {listing(list(listed), _MOST_NAMES)}."
+        raise InputError(subject, cause, remedy) from error
 
 
 def _union(masks: Sequence[Mask], name: str) -> Mask:
