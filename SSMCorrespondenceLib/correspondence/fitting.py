@@ -35,7 +35,7 @@ def fit_subjects(
     subject's points depend on another's at all.
     """
     batches = [opened[first : first + batch] for first in range(0, len(opened), batch)]
-    common = digest([frozen, extent, deciding_options(options)])
+    common = digest([frozen, extent, deciding_options(options)]) if workers.cache else None
     keys = [[common, [each.key(options) for each in own]] for own in batches]
     frozen.precompute()
     results = workers.map("Fitting", partial(_fit, domain, frozen, extent, options), batches, keys)

@@ -30,20 +30,24 @@ def twin_sides(triangles: Array, *, lone_pairs: bool = False) -> Array:
 
     With `lone_pairs`, it is also -1 where more than two triangles meet.
     """
-    keys, order = _sides_by_edge(triangles)
-    paired = np.flatnonzero(np.diff(keys[order]) == 0)
-    if lone_pairs:
-        paired = paired[(np.diff(paired, prepend=-2) > 1) & (np.diff(paired, append=len(keys)) > 1)]
-    twins = np.full(len(keys), -1)
+    order, firsts, counts = sides_by_edge(triangles)
+    paired = firsts[counts == 2] if lone_pairs else np.delete(np.arange(len(order)), firsts) - 1
+    twins = np.full(len(order), -1)
     twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
     return twins
 
 
-def _sides_by_edge(triangles: Array) -> tuple[Array, Array]:
-    """(3T,) a key that is the same for all sides along one edge, and the order that sorts it."""
-    starts, ends = side_ends(triangles)
-    keys = np.minimum(starts, ends) * (triangles.max() + 1) + np.maximum(starts, ends)
-    return keys, _sorting_order(keys)
+def edge_keys(starts: Array, ends: Array, count: int) -> Array:
+    """One number for each edge between `count` vertices, the same in both directions."""
+    return np.minimum(starts, ends) * np.int64(count) + np.maximum(starts, ends)
+
+
+def sides_by_edge(triangles: Array) -> tuple[Array, Array, Array]:
+    """The (3T,) sides of any mesh in order of edge, and each edge's (E,) first place and count."""
+    keys = edge_keys(*side_ends(triangles), triangles.max() + 1)
+    order = _sorting_order(keys)
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return order, firsts, np.diff(firsts, append=len(keys))
 
 
 def _sorting_order(keys: Array) -> Array:
@@ -51,7 +55,7 @@ def _sorting_order(keys: Array) -> Array:
     bits = len(keys).bit_length()
     if int(keys.max()).bit_length() + bits > 63:
         return np.argsort(keys, kind="stable")
-    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & ((1 << bits) - 1)
+    return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
 
 
 def edge_sides(twins: Array) -> Array:
@@ -61,10 +65,9 @@ def edge_sides(twins: Array) -> Array:
 
 def counted_edges(triangles: Array) -> tuple[Array, Array, Array]:
     """The (E,) two ends of each edge of any mesh, and how many triangles meet at it."""
-    (starts, ends), (keys, order) = side_ends(triangles), _sides_by_edge(triangles)
-    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    counts = np.zeros(len(keys), np.intp)
-    counts[np.maximum.reduceat(order, firsts)] = np.diff(firsts, append=len(keys))
+    (starts, ends), (order, firsts, sizes) = side_ends(triangles), sides_by_edge(triangles)
+    counts = np.zeros(len(order), np.intp)
+    counts[order[firsts + sizes - 1]] = sizes
     sides = np.flatnonzero(counts)
     return starts[sides], ends[sides], counts[sides]
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from ..shapes import Array
 from .connectivity import (
     counted_edges,
+    edge_keys,
     edge_sides,
     following,
     side_ends,
@@ -181,8 +182,8 @@ def flip_to_delaunay(vertices: Array, triangles: Array, rounds: int = _FLIP_ROUN
         a, b = corners[near], corners[far]
         c, d = corners[following(following(near))], corners[following(following(far))]
         starts, ends = side_ends(triangles)
-        existing = np.sort(np.minimum(starts, ends) * len(vertices) + np.maximum(starts, ends))
-        wanted = np.minimum(c, d) * len(vertices) + np.maximum(c, d)
+        existing = np.sort(edge_keys(starts, ends, len(vertices)))
+        wanted = edge_keys(c, d, len(vertices))
         new = existing.take(np.searchsorted(existing, wanted), mode="clip") != wanted
         first, second = np.column_stack([a, d, c]), np.column_stack([b, c, d])
         old = area_vectors(vertices, triangles[near // 3])

@@ -15,6 +15,7 @@ from .connectivity import components, counted_edges, twin_sides, without_unused
 from .edits import choose_collapses, flip_to_delaunay
 from .form import frames
 from .measures import sum_at_corners, triangle_areas, unit, vertex_normals
+from .subdivision import quartered
 
 # Each cube of the grid is cut into six tetrahedra round its main diagonal (Kuhn's triangulation).
 _TETRAHEDRA = np.array(
@@ -94,8 +95,8 @@ def simplified(
     More are left only if the topology needs them.
     """
     while len(vertices) < 2 * count:
-        vertices, triangles = _quartered(np.column_stack([vertices, sizes]), triangles)
-        vertices, sizes, sides = vertices[:, :3], vertices[:, 3], np.tile(sides, (4, 1))
+        vertices, triangles = quartered(np.column_stack([vertices, sizes]), triangles)
+        vertices, sizes, sides = vertices[:, :3], vertices[:, 3], sides.repeat(4, axis=0)
     demand = triangle_areas(vertices, triangles) @ sizes[triangles].mean(1) ** -2
     sizes, reach = sizes * np.sqrt(demand / count * 2 / np.sqrt(3)), _FIRST_REACH
     while (before := len(vertices)) > count and reach < _MAX_REACH:
@@ -113,15 +114,6 @@ def simplified(
         triangles = flip_to_delaunay(vertices, triangles, rounds=1)
         vertices = _relaxed(vertices, triangles, sizes)
     return vertices, triangles, sides
-
-
-def _quartered(vertices: Array, triangles: Array) -> tuple[Array, Array]:
-    """Each triangle as four, in four blocks that each keep the triangles' order."""
-    pairs = np.sort(np.stack([triangles, triangles[:, [1, 2, 0]]], -1)).reshape(-1, 2)
-    edges, middles = np.unique(pairs, axis=0, return_inverse=True)
-    (a, b, c), (ab, bc, ca) = triangles.T, middles.reshape(-1, 3).T + len(vertices)
-    quarters = np.hstack([[a, ab, ca], [ab, b, bc], [ca, bc, c], [ab, bc, ca]]).T
-    return np.vstack([vertices, vertices[edges].mean(1)]), quarters
 
 
 def _relaxed(vertices: Array, triangles: Array, sizes: Array) -> Array:

@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from ..shapes import Array, Cells
+from .connectivity import edge_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,12 @@ class Subdivision:
         return self._linear.argmax(axis=1)
 
 
+def quartered(values: Array, triangles: Array) -> tuple[Array, Array]:
+    """Each triangle as four flat ones in a row, and the (V, C) `values` at their vertices."""
+    edges = _Edges.of(cells := Cells(triangles), len(values))
+    return np.vstack([values, values[edges.ends].mean(1)]), edges.split(cells).triangles
+
+
 @dataclass(frozen=True, eq=False)
 class _Edges:
     """The (E, 2) `ends` of the edges between `count` points.
@@ -76,7 +83,7 @@ class _Edges:
     @classmethod
     def of(cls, cells: Cells, count: int) -> _Edges:
         sides = np.vstack([cells.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), cells.lines])
-        keys, of_sides = np.unique(sides.min(1) * count + sides.max(1), return_inverse=True)
+        keys, of_sides = np.unique(edge_keys(sides[:, 0], sides[:, 1], count), return_inverse=True)
         opposite = cells.triangles[:, [2, 0, 1]].ravel()
         sharp = np.bincount(of_sides[: len(opposite)], minlength=len(keys)) != 2
         return cls(count, np.column_stack(np.divmod(keys, count)), of_sides, opposite, sharp)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..shapes import Array
-from .connectivity import counted_edges
+from .connectivity import counted_edges, neighbour_average
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,26 @@ class Welding:
         sides = np.column_stack([owners[first], np.full(len(first), -1)])
         sides[numbers[second], 1] = owners[second]
         return self.ties[self.cells[first]], sides
+
+    @cached_property
+    def sheets(self) -> list[tuple[Array, Array]]:
+        """For each pair of sides, (T,) which triangles part them, and (N,) where points belong.
+
+        That is -1 behind the sheet, 1 before it, and 0 on it or at neither of its sides.
+        """
+        (triangles, sides), sheets = self.welded, []
+        for pair in np.unique(sides, axis=0):
+            own, belongs = (sides == pair).all(1), np.zeros(triangles.max() + 1)
+            for side, sign in zip(pair, (-1, 1), strict=True):
+                belongs[triangles[(sides == side).any(1)]] = sign
+            belongs[triangles[own]] = 0
+            sheets.append((own, belongs))
+        return sheets
+
+    @cached_property
+    def averaging(self) -> sparse.csr_array:
+        """(N, N) that averages each distinct point with its neighbours."""
+        return neighbour_average(self.welded[0])
 
     @cached_property
     def on_junction(self) -> Array:

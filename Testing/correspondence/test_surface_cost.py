@@ -11,6 +11,7 @@ from SSMCorrespondenceLib.correspondence.residuals import (
     frozen_shape_term,
     shape_term,
 )
+from SSMCorrespondenceLib.correspondence.surface.adam import adam, tapering
 from SSMCorrespondenceLib.correspondence.surface.sliding import SurfacePoints
 from SSMCorrespondenceLib.correspondence.surface.sphere import fibonacci_sphere
 from SSMCorrespondenceLib.correspondence.surface.template import TemplateMesh
@@ -109,6 +110,22 @@ def test_a_fold_is_found_and_worked_out_locally():
     mended = untangle(folded, template_mesh, rest)
     assert not template_mesh.strain.folded(mended.values).any()
     assert (np.abs(mended.values - placement.values)[0, :, :3].max(1) < 1e-5).mean() > 0.5
+
+
+def test_a_few_stiff_points_do_not_hold_the_descent_back():
+    placement, _ = cohort()
+    steps = np.random.default_rng(1).normal(0, 0.05, (*placement.values.shape[:2], 3))
+    goals = placement.moved(steps).values[..., :3]
+    stiffness = np.where(np.arange(goals.shape[1]) % 20, 1.0, 1e6)[:, None]
+
+    def cost(values):
+        gaps, slopes = values[..., :3] - goals, np.zeros_like(values)
+        slopes[..., :3] = 2 * stiffness * gaps
+        return float((stiffness * gaps**2).sum()), slopes
+
+    found = adam(placement, cost, np.asarray, np.asarray, tapering(40, 0.03, 0.001))
+    before, after = (np.linalg.norm(e.values[..., :3] - goals, axis=2) for e in (placement, found))
+    assert after.mean() < 0.1 * before.mean()
 
 
 def test_noise_lowers_the_trust_in_normals():

@@ -9,6 +9,7 @@ from SSMCorrespondenceLib.geometry.banded import MeshSystem, laplacian_blocks
 from SSMCorrespondenceLib.geometry.closest import closest_points
 from SSMCorrespondenceLib.geometry.connectivity import (
     boundary_loop_numbers,
+    boundary_vertices,
     genus,
     piece_numbers,
     side_ends,
@@ -21,6 +22,7 @@ from SSMCorrespondenceLib.geometry.measures import (
 )
 from SSMCorrespondenceLib.geometry.remesh import coarsen, resample_mesh, subdivide
 from SSMCorrespondenceLib.geometry.sampling import farthest_points, nearest
+from SSMCorrespondenceLib.geometry.voronoi import voronoi_dual
 from SSMCorrespondenceLib.geometry.walker import BarycentricPoints, MeshWalker
 
 EGG = solids.ellipsoid()
@@ -65,6 +67,24 @@ def test_no_coarsening_changes_topology(name, shortest, seed):
     vertices, triangles = coarsen(rough, shape.triangles, shortest)
     assert topology(triangles) == topology(shape.triangles)
     assert KDTree(rough).query(vertices)[0].max() == 0
+
+
+@given(st.sampled_from(sorted(SHAPES)), st.floats(1, 60), st.integers(0, 99))
+def test_a_voronoi_dual_keeps_topology_and_rims(name, spacing, seed):
+    shape = SHAPES[name]
+    rough = shape.vertices + np.random.default_rng(seed).normal(0, 0.3, shape.vertices.shape)
+    kept, triangles = voronoi_dual(rough, shape.triangles, spacing)
+    assert topology(triangles) == topology(shape.triangles)
+    rim = np.flatnonzero(boundary_vertices(shape.triangles))
+    assert sorted(kept[boundary_vertices(triangles)]) == rim.tolist()
+
+
+def test_a_voronoi_dual_is_as_coarse_as_asked_and_keeps_both_faces_of_a_thin_plate():
+    plate = solids.box((40, 40, 1))
+    vertices, triangles = subdivide(plate.vertices, plate.triangles, 0.8)
+    kept, coarse = voronoi_dual(vertices, triangles, 3.0)
+    assert len(kept) < len(vertices) / 10
+    assert enclosed_volume(vertices[kept], coarse) == pytest.approx(1600, rel=0.15)
 
 
 @pytest.mark.parametrize("name", SHAPES)

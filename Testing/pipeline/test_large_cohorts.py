@@ -127,6 +127,17 @@ def test_spawned_workers_and_threads_give_the_same_points(monkeypatch):
         assert_same(alone, ssm.build(cohort(BEANS[:3]), None, ssm.Workers(2)))
 
 
+@pytest.mark.parametrize("domain", ["sphere", "free"])
+def test_the_optimisers_threads_change_nothing(monkeypatch, domain):
+    from SSMCorrespondenceLib.runtime import threads
+
+    monkeypatch.setattr(threads, "_LEAST_BLOCK", 500)
+    monkeypatch.setattr(threads, "_USUAL_BLOCK", 700)
+    assert len(threads.in_blocks(repr, 4, 1024)) == 4
+    one, three = (ssm.build(cohort(BEANS[:4]), jobs=jobs, domain=domain) for jobs in (1, 3))
+    assert_same(one, three)
+
+
 def test_a_cluster_reads_the_callers_files_and_survives_a_lost_worker(
     command, tmp_path, monkeypatch
 ):

@@ -63,5 +63,7 @@ def closest_on_boundary(surface: Surface, points: Array) -> tuple[Array, Array]:
 
 def opening_miss(surface: Surface, points: Array, cells: Array) -> float:
     """Mean mm from the worst opening of a mesh to the `surface`'s boundary, if it has one."""
-    misses = [closest_on_boundary(surface, points[e])[1].mean() for e in opening_vertices(cells)]
-    return float(max(filter(np.isfinite, misses), default=0))
+    loops = opening_vertices(cells)
+    gaps, rim = np.zeros(len(points)), np.concatenate([np.empty(0, np.intp), *loops])
+    gaps[rim] = closest_on_boundary(surface, points[rim])[1]
+    return float(max(filter(np.isfinite, (gaps[each].mean() for each in loops)), default=0))

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ...geometry.closest import locate_closest
-from ...geometry.connectivity import neighbour_average
 from ...geometry.crossings import crossing_triangles
 from ...geometry.measures import area_vectors, lengths, unit, vertex_normals
 from ...geometry.welding import Welding
@@ -23,9 +22,8 @@ def separated(points: Array, welding: Welding, spacing: float) -> tuple[Array, i
 
     The `welding`'s triangles must be wound outward on them, and they lie about `spacing` apart.
     """
-    (triangles, sides), points = welding.welded, points.copy()
-    average = neighbour_average(triangles)
-    sheets = [_sheet(triangles, sides, pair) for pair in np.unique(sides, axis=0)]
+    triangles, sheets, average = welding.welded[0], welding.sheets, welding.averaging
+    points = points.copy()
     moved = np.ones(len(points), bool)
     for done in range(tuning.MOST_LIFTING_ROUNDS + 1):
         for own, belongs in sheets:
@@ -53,18 +51,6 @@ def _folded(vertices: Array, cells: Array) -> Array:
     """(U,) whether a triangle faces against the surface of these `cells` at its corners."""
     around = vertex_normals(vertices, cells)[cells].sum(1)
     return np.einsum("td,td->t", area_vectors(vertices, cells), around) <= 0
-
-
-def _sheet(triangles: Array, sides: Array, pair: Array) -> tuple[Array, Array]:
-    """(T,) which triangles lie between a `pair` of sides, and (N,) where other points belong.
-
-    That is -1 behind the sheet, 1 in front of it, and 0 for a point that borders on neither side.
-    """
-    own, belongs = (sides == pair).all(1), np.zeros(triangles.max() + 1)
-    for side, sign in zip(pair, (-1, 1), strict=True):
-        belongs[triangles[(sides == side).any(1)]] = sign
-    belongs[triangles[own]] = 0
-    return own, belongs
 
 
 def _keep_clear(points: Array, asked: Array, sheet: Array, belongs: Array, spacing: float) -> None:

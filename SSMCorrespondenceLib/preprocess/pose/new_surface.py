@@ -59,20 +59,18 @@ def pose_new_subject(
         # The floor guards against chance asymmetry, and one that tells left from right is real.
         prior = replace(prior, floor=0.0)
     prior, found = prior.for_new_subjects(), Search(subject.cloud, mean, reflections, usual).run()
-    rival_poses = RivalPoses(found.rotations, found.mismatches, stated)
-    if (
-        members
-        and rival_poses.choose(replace(prior, shares=PosePrior().shares), usual).margin
-        < tuning.NEW_SUBJECT_CLEAR_MARGIN
-    ):
+    rivals = RivalPoses(found.rotations, found.mismatches, stated)
+    by_shape = replace(prior, shares=PosePrior().shares)
+    if members and rivals.choose(by_shape, usual).margin < tuning.NEW_SUBJECT_CLEAR_MARGIN:
         for member in members.like(subject):
             own = Search(
                 subject.cloud, replace(member, landmarks=mean.landmarks), reflections, usual
             ).run()
             if own.mismatches.min() < tuning.SAME_ANATOMY_RATIO * found.mismatches.min():
                 found, prior = own, replace(prior, sharpness=tuning.MAX_SHARPNESS, floor=0.0)
+                rivals = RivalPoses(found.rotations, found.mismatches, stated)
                 break
-    choice = RivalPoses(found.rotations, found.mismatches, stated).choose(prior, usual)
+    choice = rivals.choose(prior, usual)
     return found.pose(choice.number), choice
 
 

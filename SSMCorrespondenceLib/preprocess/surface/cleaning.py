@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...geometry.connectivity import components, following, side_ends, twin_sides
+from ...geometry.connectivity import components, edge_keys, following, side_ends, twin_sides
 from ...geometry.measures import area_vectors, lengths, sum_at_corners, triangle_areas
 from ...io.meshes.non_finite import drop_non_finite, dropped_vertices
 from ...shapes import Array, Surface
@@ -157,9 +157,11 @@ def _remove_degenerate_triangles(
     middle, apex = heads[following(longest)], heads[following(across)]
     halves = np.column_stack([middle, tails[longest], apex, heads[longest], middle, apex])
     smaller = triangle_areas(vertices, halves.reshape(-1, 3)).reshape(-1, 2).min(1)
-    diagonals = half_edges.edge_keys(middle, apex)
+    diagonals = edge_keys(middle, apex, len(vertices))
     usable = (
-        (across >= 0) & (smaller > least) & ~np.isin(diagonals, half_edges.edge_keys(tails, heads))
+        (across >= 0)
+        & (smaller > least)
+        & ~np.isin(diagonals, edge_keys(tails, heads, len(vertices)))
     )
     chosen = np.flatnonzero(usable)
     for taken_once in (across // 3, diagonals):

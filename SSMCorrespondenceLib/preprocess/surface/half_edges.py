@@ -10,28 +10,16 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from ...geometry.connectivity import components, following, side_ends
+from ...geometry.connectivity import components, following, side_ends, sides_by_edge
 from ...shapes import Array
 from . import tuning
 
 
-def edge_keys(tails: Array, heads: Array) -> Array:
-    """One number for each edge, the same in both directions."""
-    return np.minimum(tails, heads) << 32 | np.maximum(tails, heads)
-
-
-def _by_edge(triangles: Array) -> tuple[Array, Array, Array]:
-    """The half-edges sorted by edge, where each edge starts in that order, and how many it has."""
-    keys = edge_keys(*side_ends(triangles))
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return order, starts, np.diff(starts, append=len(keys))
-
-
 def border_vertices(triangles: Array) -> Array:
     """The vertices on edges that only one triangle has."""
-    keys, counts = np.unique(edge_keys(*side_ends(triangles)), return_counts=True)
-    return np.unique(np.divmod(keys[counts == 1], 1 << 32))
+    order, firsts, counts = sides_by_edge(triangles)
+    sides = order[firsts[counts == 1]]
+    return np.unique(triangles.ravel()[[sides, following(sides)]])
 
 
 def _twin_pairs(twins: Array) -> tuple[Array, Array]:
@@ -52,7 +40,7 @@ def pair_up(triangles: Array, areas: Array) -> tuple[Array, int]:
     At such an edge the largest sheets are joined first, so a fin or an inner wall comes loose
     and the surface around it stays whole.
     """
-    order, starts, sizes = _by_edge(triangles)
+    order, starts, sizes = sides_by_edge(triangles)
     twins = np.full(triangles.size, -1)
     firsts, seconds = order[starts[sizes == 2]], order[starts[sizes == 2] + 1]
     twins[firsts], twins[seconds] = seconds, firsts
