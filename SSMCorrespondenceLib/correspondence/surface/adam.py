@@ -7,6 +7,7 @@ points to the step that those allow. Here each point has a step size of its own.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -51,10 +52,11 @@ def adam(
         placement = placement.moved(allowed(np.concatenate(in_blocks(work, subjects, points))))
         value, slopes = cost(placement.values)
         if value < least:
-            best, least = placement, value
+            # A copy leaves the sampled values behind, which are most of a step's memory.
+            best, least = replace(placement), value
         if watch:
             watch(best, least)
-    return best
+    return placement if best.locations is placement.locations else best
 
 
 def tapering(count: int, first: float, last: float) -> Array:
