@@ -56,11 +56,11 @@ def add_table(parser: _ActionsContainer) -> None:
     parser.add_argument("--table", type=Path, metavar="CSV", help=about)
 
 
-def add_shapes(parser: ArgumentParser) -> None:
+def add_shapes(parser: ArgumentParser, use: str = "Marks are placed on these.") -> None:
     """--shapes, as `arguments.shapes`."""
     about = (
         "A folder that holds the subjects' own meshes or label volumes, if they are no longer "
-        "found. Marks are placed on these. Repeat the flag for each folder or file."
+        f"found. {use} Repeat the flag for each folder or file."
     )
     parser.add_argument(
         "--shapes", action="append", default=[], type=Path, metavar="PATH", help=about

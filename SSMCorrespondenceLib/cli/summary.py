@@ -9,7 +9,7 @@ from ..analyse.quality.verdicts import cohort_notes
 from ..io.names import listing
 from ..model import ShapeModel
 from ..present.build_results import Results
-from ..present.pages.parts import part_sentences
+from ..present.pages.parts import matching_reason, part_sentences
 from ..wording import counted
 from .console import Console
 
@@ -21,7 +21,7 @@ def print_model_summary(
 ) -> None:
     subjects, points = counted(len(model.members), "subject"), counted(len(model.mean), "point")
     console.message(f"Built a model of {subjects} with {points} and {counted(model.rank, 'mode')}.")
-    if reason := model.record.get("reason"):
+    if reason := matching_reason(model):
         console.message(reason)
     for sentence in part_sentences(model, results.joint):
         console.message(sentence)

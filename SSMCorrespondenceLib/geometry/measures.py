@@ -81,7 +81,10 @@ def rms_log_stretch(points: Array, mean: Array, edges: Array) -> float:
 
     This is the standard deviation of the log ratio of their lengths, so overall size has no effect.
     """
+    return float(log_stretch(points, mean, edges).std())
+
+
+def log_stretch(points: Array, mean: Array, edges: Array) -> Array:
+    """(E,) the log ratio of the lengths of (E, 2) edges in two (N, 3) shapes."""
     own, usual = (lengths(shape[edges[:, 0]] - shape[edges[:, 1]]) for shape in (points, mean))
-    return float(
-        np.log(np.maximum(own, 1e-6 * own.mean()) / np.maximum(usual, 1e-6 * usual.mean())).std()
-    )
+    return np.log(np.maximum(own, 1e-6 * own.mean()) / np.maximum(usual, 1e-6 * usual.mean()))

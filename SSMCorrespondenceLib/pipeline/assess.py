@@ -25,4 +25,4 @@ def assess(
         workers.progress("Comparing", 0, 1)
         standings = assess_subjects(model, members)
         workers.progress("Comparing", 1, 1)
-    return Assessment(model, standings, skipped, tuple(cohort_files(cohort)))
+    return Assessment(model, standings, skipped, tuple(cohort_files(cohort)), changes)

@@ -25,6 +25,7 @@ from ..model.ica import has_independent_modes, independent_modes
 from ..model.input_paths import model_inputs, portable_model
 from ..progress import Progress, silent
 from ..shapes import Cells
+from .folder.analysis import write_report
 from .folder.joints import write_point_table, write_poses
 from .folder.staging import staged_folder
 from .folder.stopwatch import Stopwatch
@@ -32,7 +33,6 @@ from .folder.structures import StructureMeshes
 from .folder.tables import summary, write_scores, write_subjects
 from .folder.transforms import transform_file, write_transforms
 from .pages.build import model_page
-from .report.page import write_page
 from .viewing.appearance import appearance_arrays
 
 MODE_MESHES = 10
@@ -70,14 +70,21 @@ def write_results(
     with staged_folder(
         folder, overwrite=overwrite, inputs=[*inputs, *model_inputs(model)]
     ) as draft:
-        return write_result_files(portable_model(model, Path(folder)), draft, report, stopwatch)
+        return write_result_files(model, draft, Path(folder), report, stopwatch)
 
 
 def write_result_files(
-    model: ShapeModel, draft: Path, report: bool = True, stopwatch: Stopwatch | None = None
+    located: ShapeModel,
+    draft: Path,
+    home: Path,
+    report: bool = True,
+    stopwatch: Stopwatch | None = None,
 ) -> Results:
-    """Fill the draft of a `staged_folder` from a `portable_model`, beside a command's own files."""
-    stopwatch = stopwatch or Stopwatch()
+    """Fill the draft of a `staged_folder`, beside a command's own files.
+
+    The paths of the model's inputs are stored as they lead from `home`.
+    """
+    model, stopwatch = portable_model(located, home), stopwatch or Stopwatch()
     stopwatch("Evaluating", 0, 1)
     evaluation = evaluate(model)
     verdicts, joint = judge(model, evaluation), joint_variance(model)
@@ -101,7 +108,7 @@ def write_result_files(
     if report:
         stopwatch("Reporting", 0, 1)
         try:
-            write_page(model_page(model, evaluation, verdicts), draft / "report.html")
+            write_report(model_page(located, evaluation, verdicts), draft)
         except MissingPackageError as error:
             later = "Then make it with: ssm-correspondence report MODEL"
             notes.append(f"The report was not made. {error}\n{later}")

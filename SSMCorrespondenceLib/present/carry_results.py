@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -24,14 +25,21 @@ from ..wording import counted
 from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
-from .folder.subjects import MOST_DRAWN, cells_of
-from .pages.carry import confidence_sections, leave_one_out_errors, placed_as, spreads
-from .report.page import Page, Section, Table
-from .report.shape_view import Colouring, shape_view
+from .pages.carry import (
+    confidence_sections,
+    distinct_labels,
+    leave_one_out_errors,
+    placed_as,
+    spreads,
+)
+from .pages.frames import frame_of
+from .pages.subjects import subject_view
+from .report.page import Badge, Page, Section, Table
+from .report.shape_view import MOST_CLASSES, Colouring, shape_view
+from .report.subject_views import SubjectView, subject_figures
 from .report.words import figure
 
-# An array with more whole numbers than this is a measurement or a numbering, not regions.
-_MOST_REGIONS = 256
+_SIZES = {"area_mm2": "Area, {}²", "length_mm": "Length, {}", "points": "Points"}
 
 
 def write_carried(
@@ -107,7 +115,7 @@ def _regions(carried: Carried) -> Table:
     regions = [
         (name, int(value), values == value)
         for name, values in carried.arrays.items()
-        if is_label(values) and len(distinct := np.unique(values)) <= _MOST_REGIONS
+        if is_label(values) and len(distinct := np.unique(values)) <= MOST_CLASSES
         for value in distinct[distinct != 0]
     ]
     rows = []
@@ -120,53 +128,67 @@ def _regions(carried: Carried) -> Table:
 
 
 def _summary(carried: Carried) -> list[str]:
-    source = listing(list(map(described, carried.sources)))
+    source, unit = listing(list(map(described, carried.sources))), carried.model.unit
     route = f"from {source} to {counted(len(carried.subjects), 'subject')}"
     if carried.on_mean is None:
         return [f"Carried {', '.join(carried.arrays)} {route}."]
     sentences = [f"Carried {counted(len(carried.gaps), 'landmark')} {route}."]
     if len(carried.sources) == 1:
         sentences.append(
-            f"They lie {figure(carried.gaps.mean())} mm from {source} on average, "
-            f"and {figure(carried.gaps.max())} mm at most."
+            f"They lie {figure(carried.gaps.mean())} {unit} from {source} on average, "
+            f"and {figure(carried.gaps.max())} {unit} at most."
         )
     if errors := leave_one_out_errors(carried):
         worst = max(errors, key=errors.__getitem__)
         sentences.append(
             "Carried to each marked subject from the others, they miss its own by "
-            f"{figure(float(np.mean(list(errors.values()))))} mm (RMSE), and most on {worst}, by "
-            f"{figure(errors[worst])} mm."
+            f"{figure(float(np.mean(list(errors.values()))))} {unit} (RMSE), and most on "
+            f"{worst}, by {figure(errors[worst])} {unit}."
         )
     if ranked := spreads(carried):
         worst = next(iter(ranked))
         sentences.append(
             f"The spread between the sources is typically "
-            f"{figure(float(np.median(list(ranked.values()))))} mm, and largest on {worst}, at "
-            f"{figure(ranked[worst])} mm."
+            f"{figure(float(np.median(list(ranked.values()))))} {unit}, and largest on {worst}, at "
+            f"{figure(ranked[worst])} {unit}."
         )
     return sentences
 
 
 def _page(carried: Carried) -> Page:
-    arrays, marks = _shown(carried), carried.on_mean
+    model, marks, unit = carried.model, carried.on_mean, carried.model.unit
+    # The subjects that most need a look come first, and then those that were marked.
+    order = {name: at for at, name in enumerate([*spreads(carried), *carried.sources])}
+    members = sorted(carried.subjects, key=lambda each: order.get(each.name, len(order)))
+    views, colourings, dots = [_view(carried, each) for each in members], [], {}
     if marks:
-        colourings = [Colouring("Landmarks", np.where(arrays["landmark"], 1.0, 0))]
+        labels = distinct_labels(marks.labels)
+        dots = dict(zip(labels, marks.points[:, None], strict=True))
         figures = confidence_sections(carried, marks.labels)
     else:
-        colourings = [Colouring(name, values) for name, values in arrays.items()]
+        for name, values in carried.arrays.items():
+            titles = {at: own for (array, at), own in carried.region_names.items() if array == name}
+            colourings.append(Colouring.of_array(name, values, titles))
         table = _regions(carried)
-        figures = [Section("Figures", "", [table])] * bool(table.rows)
-    # The first source is followed by the subjects that most need a look.
-    order = {name: at for at, name in enumerate([next(iter(carried.sources)), *spreads(carried)])}
-    first = sorted(carried.subjects, key=lambda each: order.get(each.name, len(order)))
-    views = [
-        shape_view(e.name, e.points, cells_of(e, carried.mean.cells), (), colourings, wide=False)
-        for e in [Member("Mean", carried.mean.points), *first[: MOST_DRAWN - 1]]
-    ]
-    shown = ", a source and the least sure" if len(order) > 1 else " and the first"
-    sections = [Section(f"On the mean{shown} subjects", "", views), *figures]
+        header = ["Subject", "Array", "Value", "Name", _SIZES[table.header[4]].format(unit), "%"]
+        figures = [Section("Sizes", "", [replace(table, header=header)] * bool(table.rows))]
+    on_mean = shape_view("On the mean", model.mean, model.cells, (), colourings, strokes=dots)
+    each = subject_figures(views, model.mean, model.cells, colourings, dot_names=list(dots))
+    sections = [Section("Where they lie", "", [on_mean, *each]), *figures]
     facts: dict[str, object] = {"Subjects": len(carried.subjects)}
     if errors := leave_one_out_errors(carried):
-        facts |= {"Marked": len(errors), "Leave-one-out error, mm": np.mean(list(errors.values()))}
-    title = "Carried landmarks" if marks else "Carried regions"
-    return Page(title, " ".join(_summary(carried)), facts, sections, carried.warnings)
+        facts["Marked"] = len(errors)
+        facts[f"Leave-one-out error, {unit}"] = np.mean(list(errors.values()))
+    what = counted(len(dots), "landmark") if marks else "Regions"
+    title = f"{what} carried to {counted(len(members), 'subject')}"
+    return Page(
+        title, " ".join(_summary(carried)), facts, sections, carried.warnings, frame_of(model)
+    )
+
+
+def _view(carried: Carried, member: Member) -> SubjectView:
+    badges = [Badge("marked", "doubt")] * (member.name in carried.sources)
+    view = replace(subject_view(carried.model, member), badges=badges, reasons=())
+    if view.pose is None or not (placement := carried.placements.get(member.name)):
+        return view
+    return replace(view, dots=view.pose(placement.points))

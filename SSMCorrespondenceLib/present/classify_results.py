@@ -24,8 +24,8 @@ from .pages.classify import (
     pattern_titles,
     regression_page,
     regression_summary,
-    validation,
 )
+from .pages.classify_methods import validation
 from .predict_results import class_columns, displaced_mesh
 
 
@@ -41,14 +41,17 @@ def write_classification(
     study, response = result.study, result.response
     classes, true = study.variable.groups, study.variable.values
     figures: dict[str, object]
+    names: tuple[str, ...]
     columns: dict[str, Any] = {"subject": study.names}
     if isinstance(result, Regression):
         names = ("r2", "mean_absolute_error", "rms_error", "error_of_guessing")
+        names += ("mean_absolute_error_interval",)
         figures = {name: getattr(result, name) for name in names}
         columns |= {"true": true, "predicted": result.predicted, "fold": result.folds + 1}
         summary, page = regression_summary(result), partial(regression_page, result)
     else:
         names = ("accuracy", "balanced_accuracy", "confusion", "by_class")
+        names += ("accuracy_interval", "balanced_accuracy_interval")
         figures = {name: getattr(result, name) for name in names} | result.headline
         labels = np.array(classes)
         columns |= {"true": labels[true], "predicted": labels[result.scores.argmax(1)]}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 
@@ -16,15 +17,16 @@ from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .folder.structures import StructureMeshes
 from .folder.subjects import (
-    MOST_DRAWN,
-    cells_of,
     fitted_values,
     skipped_tables,
     warning_sentences,
     write_figures,
 )
-from .report.page import Number, Page, Section, Table
-from .report.shape_view import Colouring, shape_view
+from .pages.frames import frame_of
+from .pages.subjects import subject_view
+from .report.page import Badge, Number, Page, Section, Table
+from .report.shape_view import Colouring
+from .report.subject_views import subject_figures
 from .report.words import figure
 
 
@@ -40,7 +42,7 @@ def write_completions(
     model, wholes, skipped = completions.model, completions.wholes, completions.skipped
     members, figures = [each.member for each in wholes], [_figures(each) for each in wholes]
     values = fitted_values(model, members, figures, skipped)
-    meshes = [_mesh(each) for each in wholes]
+    meshes = [_mesh(each, model.unit) for each in wholes]
     summary = [*_summary(completions), *warning_sentences(members, skipped)]
     page = partial(_page, completions) if report else None
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *completions.inputs]) as draft:
@@ -61,29 +63,29 @@ def _figures(whole: Completion) -> dict[str, float]:
     }
 
 
-def _mesh(whole: Completion) -> Mesh:
+def _mesh(whole: Completion, unit: str) -> Mesh:
     name = whole.member.name
-    views = [(f"{name}: Uncertainty", "sd_mm", "mm"), (f"{name}: Added part", "added", "")]
+    views = [(f"{name}: Uncertainty", "sd_mm", unit), (f"{name}: Added part", "added", "")]
     arrays = {"sd_mm": whole.deviations, "added": ~whole.seen}
     return Mesh(member_files(name)[1], whole.member.points, views, arrays, whole.member.mirrored)
 
 
 def _summary(completions: Completions) -> list[str]:
-    wholes = completions.wholes
+    wholes, unit = completions.wholes, completions.model.unit
     added = np.concatenate([each.deviations[~each.seen] for each in wholes])
     share = np.mean([each.seen_share for each in wholes])
     sentences = [f"Completed {counted(len(wholes), 'subject')}; {share:.0%} of the shape was seen."]
     if len(added):
         sentences.append(
             f"The position of the added part has a standard deviation of {figure(added.mean())} "
-            "mm on average, "
-            f"and of {figure(added.max())} mm at most."
+            f"{unit} on average, and of {figure(added.max())} {unit} at most."
         )
     return sentences
 
 
 def _page(completions: Completions) -> Page:
-    wholes = sorted(completions.wholes, key=lambda each: -each.deviations.max())
+    model, unit = completions.model, completions.model.unit
+    wholes = sorted(completions.wholes, key=lambda e: (not e.member.warnings, -e.deviations.max()))
     rows = [
         [
             e.member.name,
@@ -93,28 +95,37 @@ def _page(completions: Completions) -> Page:
         ]
         for e in wholes
     ]
-    table = Table(["Subject", "Seen", "SD where added, mm", "Largest SD, mm", "Mirrored"], rows)
+    header = ["Subject", "Seen", f"SD where added, {unit}", f"Largest SD, {unit}", "Mirrored"]
+    table = Table(header, rows, remarks=[" ".join(each.member.warnings) for each in wholes])
+    seen, deviations = np.array([e.seen for e in wholes]), np.array([e.deviations for e in wholes])
+    colourings = [
+        Colouring(
+            "Uncertainty of the added part",
+            np.where(seen, np.nan, deviations),
+            f"SD, {unit}",
+            blank="Seen",
+        ),
+        Colouring("Uncertainty everywhere", deviations, f"SD, {unit}"),
+    ]
+    check = Badge("check", "warning")
     views = [
-        shape_view(
-            each.member.name,
-            each.member.points,
-            cells_of(each.member, completions.model.cells),
-            colourings=[
-                Colouring("Uncertainty", each.deviations, "SD, mm"),
-                Colouring("Added part", 1.0 * ~each.seen),
-            ],
-            wide=False,
-        )
-        for each in wholes[:MOST_DRAWN]
+        replace(subject_view(model, each.member), badges=[check] * bool(each.member.warnings))
+        for each in wholes
     ]
     text = (
         "About 19 points in 20 lie within two standard deviations of the true shape, if the "
         "subject is like the model's cohort. What was added is a prediction, not a measurement."
     )
     sections = [
-        Section("Subjects", "", [table, *skipped_tables(completions.skipped)]),
-        Section("The least certain", text, views),
+        Section(
+            "Subjects", "The least certain first.", [table, *skipped_tables(completions.skipped)]
+        ),
+        Section(
+            "What was added", text, subject_figures(views, model.mean, model.cells, colourings)
+        ),
     ]
-    facts = {"Completed": len(wholes), "Subjects in the model": len(completions.model.members)}
+    facts = {"Completed": len(wholes), "Subjects in the model": len(model.members)}
     alerts = warning_sentences((each.member for each in wholes), completions.skipped)
-    return Page("Completed shapes", " ".join(_summary(completions)), facts, sections, alerts)
+    who = wholes[0].member.name if len(wholes) == 1 else counted(len(wholes), "subject")
+    lead = " ".join(_summary(completions))
+    return Page(f"Completed shape of {who}", lead, facts, sections, alerts, frame_of(model))

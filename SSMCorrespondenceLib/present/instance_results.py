@@ -27,6 +27,7 @@ from ..wording import counted
 from .folder.staging import staged_folder
 from .folder.subjects import cells_of
 from .folder.tables import write_scores
+from .pages.frames import frame_of
 from .shape import Shape
 
 _MOST_RANDOM = 100_000
@@ -63,15 +64,16 @@ def instance(
     if not at and (table is not None or same_size):
         name = "same_size" if same_size else "table"
         raise InputError(name, "It means nothing without --at.", "Leave it out.")
+    frame = frame_of(model)
     if subject is not None:
         member = _member(model, subject)
-        return _finished(
-            model, Shape(member.points, cells_of(member, model.cells)), structure, smooth
-        )
+        shape = Shape(member.points, cells_of(member, model.cells), {}, (), member.name, frame)
+        return _finished(model, shape, structure, smooth)
     if not isinstance(at or {}, Mapping):
         raise InputError("at", "It is not a dict.", 'Give values by column, as in {"sex": "F"}.')
     points, notes = expected_shape(model, at, table, same_size) if at else (_at(model, sd), ())
-    return _finished(model, Shape(points, model.cells, notes=notes), structure, smooth)
+    shape = Shape(points, model.cells, {}, notes, _title(sd, at), frame)
+    return _finished(model, shape, structure, smooth)
 
 
 def write_random_shapes(
@@ -94,7 +96,7 @@ def write_random_shapes(
     names, crossed = [f"shape_{n:0{len(str(count))}}" for n in range(1, count + 1)], []
     with staged_folder(folder, overwrite=overwrite) as draft:
         for done, (name, own) in enumerate(zip(names, scores, strict=True), 1):
-            shape = instance(model, own, structure=structure, smooth=smooth)
+            shape = _finished(model, Shape(model.instance(own), model.cells), structure, smooth)
             shape.save(draft / f"{name}.{format}")
             crossed += [name] * bool(shape.notes)
             progress("Writing", done, count)
@@ -106,6 +108,17 @@ def write_random_shapes(
         + size * (model.alignment == "similarity"),
         *[f"The surface passes through itself in places on {listing(crossed)}."] * bool(crossed),
     ]
+
+
+def _title(sd: ArrayLike, at: Mapping[str, object] | None) -> str:
+    """
+    >>> _title([0, -2], None), _title((), {"age": 70}), _title((), None)
+    ('Shape with mode 2 at -2 SD', 'Shape expected for age 70', 'Mean shape')
+    """
+    if at:
+        return f"Shape expected for {listing([f'{name} {value}' for name, value in at.items()])}"
+    moved = [f"mode {n} at {own:+.3g} SD" for n, own in enumerate(np.atleast_1d(sd), 1) if own]
+    return f"Shape with {listing(moved, 3)}" if moved else "Mean shape"
 
 
 def _at(model: ShapeModel, sd: ArrayLike) -> Array:

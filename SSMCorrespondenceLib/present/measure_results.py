@@ -16,7 +16,7 @@ from ..io.points.markups_writer import write_markups
 from ..io.storage.paths import Paths
 from ..io.tables.writer import write_table
 from ..shapes import Array
-from ..wording import counted
+from ..wording import counted, in_unit
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .pages.measure import cohort_figures, measure_page, region_arrays
@@ -94,8 +94,8 @@ def _summary(measured: Measured, figures: Mapping[str, Mapping[str, float]]) -> 
     fitted = len(measured.subjects) - len(measured.model.members)
     who = counted(len(measured.model.members), "subject") + f" and {fitted:,} fitted" * bool(fitted)
     lines = [
-        f"{name}: mean {figure(own['mean'])}, SD {figure(own['sd'])}, "
-        f"from {figure(own['min'])} to {figure(own['max'])}."
+        f"{in_unit(name, measured.model.unit)}: mean {figure(own['mean'])}, "
+        f"SD {figure(own['sd'])}, from {figure(own['min'])} to {figure(own['max'])}."
         for name, own in figures.items()
     ]
     if len(lines) > _MOST_QUOTED:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +22,10 @@ from ..shapes import Array
 from ..wording import counted
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
-from .report.page import Page, Section, Table
+from .report.page import Badge, Frame, Number, Page, Section, Table
 
-_MOST_SHOWN, _MOST_EXPLAINED = 50, 20
+_MOST_EXPLAINED = 20
+_UNUSUAL = "It is unlike any training subject, so its prediction is less reliable."
 
 
 def write_predictions(
@@ -68,7 +70,7 @@ def write_predictions(
         "unusual": unusual,
         "skipped": [each._asdict() for each in skipped],
     }
-    page = partial(_prediction_page, classifier, summary, Table(header, rows), meshes)
+    page = partial(_page, classifier, predictions, summary)
     with staged_folder(folder, overwrite=overwrite) as draft:
         write_table(draft / "predictions.csv", header, rows)
         if skipped:
@@ -88,33 +90,42 @@ def class_columns(method: str, classes: Sequence[str], scores: Array) -> dict[st
 def displaced_mesh(source: Classifier | ShapeModel, name: str, title: str, step: Array) -> Mesh:
     outward = (step * outward_normals(source.mean, source.cells)).sum(1)
     arrays = {"signed_displacement": outward, "displacement": step}
-    views = [(title, "signed_displacement", "mm")]
+    views = [(title, "signed_displacement", source.unit)]
     return Mesh(f"shapes/{safe_name(name)}.vtk", source.mean + step, views, arrays)
 
 
-def _prediction_page(
-    classifier: Classifier, summary: Sequence[str], table: Table, meshes: Sequence[Mesh]
+def _page(
+    classifier: Classifier, predictions: Mapping[str, Prediction], summary: Sequence[str]
 ) -> Page:
     # Imported here because it needs scipy, which a prediction without a report does not.
-    from .report.shape_view import Colouring, shape_view
+    from .report.subject_views import SubjectView, subject_figures
 
-    colourings = [
-        Colouring(mesh.views[0][0], mesh.arrays["signed_displacement"], "mm", signed=True)
-        for mesh in meshes[:_MOST_SHOWN]
+    ranked = sorted(predictions.items(), key=lambda pair: not pair[1].unusual)
+    names, own = zip(*ranked, strict=True)
+    scores = np.array([each.scores for each in own])
+    labels = [each.label for each in own] if classifier.classes else scores[:, 0]
+    columns: dict[str, Any] = {"Subject": names, "Predicted": labels}
+    for key, values in class_columns(classifier.method, classifier.classes, scores).items():
+        kind, _, name = key.partition("_")
+        columns[f"{kind.capitalize()} of {name}"] = [Number(value, "z.3f") for value in values]
+    columns[f"From the mean, {classifier.unit}"] = [each.distance_mm for each in own]
+    remarks = [_UNUSUAL * each.unusual for each in own]
+    views = [
+        SubjectView(
+            name,
+            each.aligned,
+            badges=[Badge(each.label, "warning" if each.unusual else "doubt")],
+            reasons=[_UNUSUAL] * each.unusual,
+        )
+        for name, each in ranked
     ]
-    caption = "Red lies outside the mean, and blue inside."
-    if len(meshes) > _MOST_SHOWN:
-        caption += f" The menu has the first {_MOST_SHOWN} subjects."
-    view = shape_view("", classifier.mean, classifier.cells, (), colourings, caption)
-    text = "The classes were weighted equally, whatever their prevalence. " * bool(
-        classifier.classes
-    )
-    text += (
-        "The distance is the root-mean-square distance of a subject's points from the mean shape."
-    )
+    text = "The distance from the mean shape is the root mean square over a subject's points."
+    if classifier.classes:
+        text = f"The classes were weighted equally, whatever their prevalence. {text}"
+        text += " The probabilities are not calibrated." * (classifier.method != "svm")
     sections = [
-        Section("Predictions", text, [table]),
-        Section("Difference from the mean", "", [view]),
+        Section("Predictions", text, [Table.of_columns(columns, remarks=remarks)]),
+        Section("Shapes", "", subject_figures(views, classifier.mean, classifier.cells)),
     ]
-    facts = {"Subjects": len(meshes)}
-    return Page(f"Predicting {classifier.target}", summary[0], facts, sections, summary[1:])
+    title, facts = f"Predicting {classifier.target}", {"Subjects": len(names)}
+    return Page(title, summary[0], facts, sections, summary[1:], Frame(classifier.unit))

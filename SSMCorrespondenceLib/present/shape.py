@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ from ..io.storage.atomic import atomic_file
 from ..model.structures import find_structure
 from ..shapes import Array, Cells
 from ..shapes.arrays import freeze, is_label
-from .report.page import Page, Section, page_html
+from .report.page import Frame, Page, Section, page_html
 from .report.shape_view import Colouring, shape_view
 from .viewing.display import screen_subdivision
 
@@ -38,7 +38,7 @@ _SMOOTH_CURVE_POINTS = 1_000
 class Shape:
     """(N, 3) `points` in LPS mm, joined by a model's `cells`, with any (N,) `arrays` by name.
 
-    `notes` are sentences on how it was made.
+    `notes` are sentences on how it was made. Its `title` and `frame` are for `show`.
 
     >>> Shape(np.eye(3), Cells([[0, 1, 2]])).to_polydata().GetNumberOfPolys()
     1
@@ -48,6 +48,8 @@ class Shape:
     cells: Cells = field(default_factory=Cells)
     arrays: Mapping[str, Array] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    title: str = "Shape"
+    frame: Frame = field(default_factory=Frame)
 
     def __post_init__(self) -> None:
         freeze(self, points=float)
@@ -83,7 +85,7 @@ class Shape:
         number = find_structure(self.cells, name)
         numbers, cells = self.cells.by_structure(len(self.points))[self.cells.names[number]]
         arrays = {key: values[numbers] for key, values in self.arrays.items()}
-        return Shape(self.points[numbers], cells, arrays, self.notes)
+        return replace(self, points=self.points[numbers], cells=cells, arrays=arrays)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write a .stl, .ply, .obj or .vtk file in LPS mm. Only .vtk holds the `arrays`."""
@@ -96,17 +98,13 @@ class Shape:
         return to_polydata(lps_to_ras(self.points) if ras else self.points, self.cells, self.arrays)
 
     def show(self) -> None:
-        """Draw it in the notebook, or else in the web browser. It needs plotly and Jinja2."""
+        """Draw it in the notebook, or else in the web browser. It needs Jinja2."""
         finer = screen_subdivision(self.cells, len(self.points))
         drawn = self._subdivided(finer) if finer else self
-        colourings = [
-            Colouring(name, values, signed=bool((values < 0).any()))
-            for name, values in drawn.arrays.items()
-        ]
-        view = shape_view("", drawn.points, drawn.cells, (), colourings)
-        html = page_html(
-            Page("Shape", " ".join(self.notes), sections=[Section("View", "", [view])])
-        )
+        colourings = [Colouring.of_array(name, values) for name, values in drawn.arrays.items()]
+        view = shape_view("", drawn.points, drawn.cells, (), colourings, numbered=len(self.points))
+        sections = [Section("View", "", [view])]
+        html = page_html(Page(self.title, " ".join(self.notes), {}, sections, frame=self.frame))
         # A notebook has already imported IPython, and only a notebook's shell has a kernel.
         ipython = sys.modules.get("IPython")
         if ipython and hasattr(ipython.get_ipython(), "kernel"):
@@ -126,4 +124,4 @@ class Shape:
             name: values[finer.nearest] if is_label(values) else finer.between(values)
             for name, values in self.arrays.items()
         }
-        return Shape(finer(self.points), finer.cells, arrays, self.notes)
+        return replace(self, points=finer(self.points), cells=finer.cells, arrays=arrays)

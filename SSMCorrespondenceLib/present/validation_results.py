@@ -16,7 +16,7 @@ from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import skipped_tables, warning_sentences
 from .report.charts import Series, line_chart, with_layout
-from .report.page import Figure, Page, Section, Table
+from .report.page import Figure, Frame, Page, Section, Table
 from .report.words import figure
 
 
@@ -52,32 +52,33 @@ def write_validation(
 
 def _summary(validation: Validation) -> list[str]:
     curve, sizes = validation.curve, validation.built_from
-    floor = validation.mean_floor
+    floor, unit = validation.mean_floor, validation.unit
     return [
         f"Each of {counted(len(validation.names), 'subject')} was fitted to one of {len(sizes)} "
         f"models, built without it from at least {min(sizes):,} others.",
-        f"They lie {figure(curve.values[0])} mm from the mean, and {figure(curve.values[-1])} mm "
-        f"from their reconstruction with {counted(int(curve.modes[-1]), 'mode')}.",
-        f"Their own corresponding points lie {figure(floor)} mm from them, which is the error of "
-        "sampling alone.",
+        f"They lie {figure(curve.values[0])} {unit} from the mean, and "
+        f"{figure(curve.values[-1])} {unit} from their reconstruction with "
+        f"{counted(int(curve.modes[-1]), 'mode')}.",
+        f"Their own corresponding points lie {figure(floor)} {unit} from them, which is the error "
+        "of sampling alone.",
         *[f"Counted once, as copies of other subjects: {listing(list(validation.copies))}."]
         * bool(validation.copies),
     ]
 
 
 def _page(validation: Validation) -> Page:
-    curve = validation.curve
+    curve, unit = validation.curve, validation.unit
     floor = np.full(len(curve.modes), validation.mean_floor)
     series = [
         Series("Unseen subjects", curve.modes, curve.values, curve.errors),
         Series("Their own points", curve.modes, floor, dashed=True),
     ]
     caption = "The band is one standard error."
-    chart = line_chart("Symmetric surface distance", series, "Modes", "mm", caption)
-    last = f"{counted(int(curve.modes[-1]), 'mode')}, mm"
+    chart = line_chart("Symmetric surface distance", series, "Modes", unit, caption)
+    last = f"{counted(int(curve.modes[-1]), 'mode')}, {unit}"
     rows = zip(validation.names, validation.folds, *curve.samples.T[[0, -1]], strict=True)
     worst_first = sorted(rows, key=lambda row: -row[-1])
-    table = Table(["Subject", "Fold", "Mean alone, mm", last], worst_first, wide=False)
+    table = Table(["Subject", "Fold", f"Mean alone, {unit}", last], worst_first, wide=False)
     text = (
         "Neither the correspondence nor the modes have seen these subjects. The distance is the "
         "mean from the given shape to its reconstruction, averaged with the mean in the "
@@ -87,8 +88,9 @@ def _page(validation: Validation) -> Page:
     section = Section("Generalisation", text, [*blocks, *skipped_tables(validation.skipped)])
     facts = {
         "Subjects": len(validation.names),
-        "Folds": len(validation.built_from),
-        last: curve.values[-1],
+        "Models built": len(validation.built_from),
+        f"Distance with {last}": curve.values[-1],
     }
     alerts = warning_sentences((), validation.skipped)
-    return Page("Unseen subjects", " ".join(_summary(validation)), facts, [section], alerts)
+    title = f"How well a model describes {counted(len(validation.names), 'unseen subject')}"
+    return Page(title, " ".join(_summary(validation)), facts, [section], alerts, Frame(unit))

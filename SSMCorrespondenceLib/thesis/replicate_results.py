@@ -8,15 +8,17 @@ from pathlib import Path
 
 from ..io.names import safe_name
 from ..io.tables.writer import write_table
-from ..present.compare_results import curve_charts, write_comparison
+from ..present.compare_results import write_comparison
 from ..present.folder.analysis import finish_analysis
+from ..present.pages.compare import curve_charts
 from ..present.report.charts import Series, choice, line_chart, with_layout
 from ..present.report.page import Badge, Page, Section, Table
 from ..present.report.words import figure
 from .claims import CLAIMS, UNITS, Experiment, Finding
 
 _SETTING = (
-    "MEM and MDL are the pure objectives, from the same start and by the same optimiser. "
+    "MEM is the minimum entropy model, and MDL is minimum description length. Both are the pure "
+    "objectives, from the same start and by the same optimiser. Guards resist pile-up. "
     "The first three figures are MEM's area against MDL's, so a negative one favours MEM."
 )
 
@@ -30,12 +32,17 @@ def write_replication(
     for name, experiment in experiments.items():
         (folder := draft / "cohorts" / safe_name(name)).mkdir(parents=True)
         write_comparison(folder, experiment.comparison, report=False)
+    summary = _summary(findings)
+    page = partial(_page, experiments, findings) if report else None
+    return finish_analysis(draft, {"findings": [e._asdict() for e in findings]}, summary, page=page)
+
+
+def _summary(findings: Sequence[Finding]) -> list[str]:
     summary = []
     for key, claim in CLAIMS.items():
         own = [each for each in findings if each.claim == key]
         summary.append(f"{claim}: holds in {sum(each.holds for each in own)} of {len(own)} trials.")
-    page = partial(_page, experiments, findings) if report else None
-    return finish_analysis(draft, {"findings": [e._asdict() for e in findings]}, summary, page=page)
+    return summary
 
 
 def _claims_table(findings: Sequence[Finding]) -> Table:
@@ -54,9 +61,7 @@ def _claims_table(findings: Sequence[Finding]) -> Table:
 
 
 def _page(experiments: Mapping[str, Experiment], findings: Sequence[Finding]) -> Page:
-    claims = " ".join(f"{claim}." for claim in CLAIMS.values())
-    text = f"The thesis claims the following. {claims} {_SETTING}"
-    sections = [Section("Claims", text, [_claims_table(findings)])]
+    sections = [Section("Claims", _SETTING, [_claims_table(findings)])]
     for name, experiment in experiments.items():
         charts = [
             choice("Curves", {each.title: each for each in curve_charts(experiment.comparison)})
@@ -67,4 +72,5 @@ def _page(experiments: Mapping[str, Experiment], findings: Sequence[Finding]) ->
             chart = line_chart("Optimisers", series, "CPU seconds", "Cost", "MEM, guards on.")
             charts.append(with_layout(chart, xaxis={"type": "log", "dtick": 1}))
         sections.append(Section(name, "", charts))
-    return Page("Replication of the thesis", "", {"Cohorts": len(experiments)}, sections)
+    lead = " ".join(_summary(findings))
+    return Page("Replication of the thesis", lead, {"Cohorts": len(experiments)}, sections)

@@ -28,6 +28,7 @@ from ...model.grouping import Grouping
 from ...model.handedness import is_reflection
 from ...model.procrustes import rms_distance
 from ...shapes import Array, Cells
+from ...shapes.length_units import LENGTH_UNITS, MILLIMETRES
 
 FILE_NAME = "classifier.ssmc"
 REGRESSION = "regression"
@@ -42,7 +43,8 @@ _MANIFEST = entries(
         "method": one_of("logistic", "lda", "svm", REGRESSION),
         "alignment": one_of("similarity", "rigid"),
         "reach_mm": number(0),
-    }
+    },
+    {"unit": one_of(*LENGTH_UNITS)},
 )
 _VISITS = entries({"block": text, "column": text, "names": list_of(text)})
 
@@ -83,9 +85,10 @@ class Classifier:
     The score of each class is its `weights` (K, N, 3) times the shape's offset from `mean` (N, 3),
     plus its entry in `intercepts` (K,).
 
-    `reach_mm` is the greatest distance of a training subject from the mean. `grouping` is the
-    model's. A classifier with `visits` takes V shapes of one patient, and has (K, V × N, 3)
-    weights. One that predicts a number has no `classes`, and its one score is that number.
+    `reach_mm` is the greatest distance of a training subject from the mean. `grouping` and
+    `unit` are the model's. A classifier with `visits` takes V shapes of one patient, and has
+    (K, V × N, 3) weights. One that predicts a number has no `classes`, and its one score is that
+    number.
     """
 
     target: str
@@ -99,6 +102,7 @@ class Classifier:
     cells: Cells
     grouping: Grouping | None = None
     visits: VisitColumns | None = None
+    unit: str = MILLIMETRES
 
     def __repr__(self) -> str:
         return f"<Classifier of {self.target}: {', '.join(self.classes) or 'a number'}>"
@@ -141,8 +145,8 @@ class Classifier:
         distance = float(rms_distance(aligned - self.mean))
         if distance > _REFUSED * self.reach_mm:
             cause = (
-                f"It lies {distance:.3g} mm from the mean, and no training subject lay beyond "
-                f"{self.reach_mm:.3g} mm, so its points seem not to correspond to the model's."
+                f"It lies {distance:.3g} {self.unit} from the mean, and no training subject lay "
+                f"beyond {self.reach_mm:.3g}, so its points seem not to correspond to the model's."
             )
             raise InputError(name, cause, _FIT_IT)
         return aligned
@@ -154,6 +158,7 @@ class Classifier:
             "method": self.method,
             "alignment": self.alignment,
             "reach_mm": self.reach_mm,
+            "unit": self.unit,
         }
         arrays = {
             "mean": self.mean,
@@ -201,6 +206,7 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
             cells=read_cells(as_stored, arrays),
             grouping=read_grouping(arrays, mean),
             visits=visits,
+            unit=manifest.get("unit", MILLIMETRES),
         )
 
 

@@ -18,6 +18,7 @@ from ..statistics.folds import assign_folds
 from ..statistics.permutation import check_permutations
 from ..statistics.response import Response, plan_response
 from .features import Features
+from .intervals import mean_rate_interval
 from .linear_classifiers import METHODS
 from .regression import CrossValidation, Regression, regress
 from .training import TrainingPCA, memberships, permute_labels
@@ -49,6 +50,20 @@ class Classification(CrossValidation):
     @property
     def balanced_accuracy(self) -> float:
         return float(self.by_class["sensitivity"].mean())
+
+    @property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Its 95% interval."""
+        return mean_rate_interval(
+            np.array([self.accuracy]), self.study.units.max(keepdims=True) + 1
+        )
+
+    @property
+    def balanced_accuracy_interval(self) -> tuple[float, float]:
+        """Its 95% interval. The shapes of one block count as a single trial."""
+        labels, units = self.study.variable.values, self.study.units
+        trials = np.bincount(np.unique(np.column_stack([labels, units]), axis=0)[:, 0])
+        return mean_rate_interval(self.by_class["sensitivity"], trials)
 
     @property
     def by_class(self) -> dict[str, Array]:

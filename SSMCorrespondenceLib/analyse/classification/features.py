@@ -65,6 +65,7 @@ class Features:
             model.cells,
             model.grouping,
             columns,
+            model.unit,
         )
 
     def patterns(self, scores: Array) -> Array:

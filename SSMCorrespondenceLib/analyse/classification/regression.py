@@ -13,6 +13,7 @@ from ..statistics.response import Response
 from ..statistics.study import Study
 from .classifier import REGRESSION, Classifier
 from .features import Features
+from .intervals import mean_interval
 from .training import TrainingPCA
 
 
@@ -87,6 +88,11 @@ class Regression(CrossValidation):
     @property
     def mean_absolute_error(self) -> float:
         return float(np.abs(self.errors).mean())
+
+    @property
+    def mean_absolute_error_interval(self) -> tuple[float, float]:
+        """Its 95% interval."""
+        return mean_interval(np.abs(self.errors), self.study.units)
 
     @property
     def rms_error(self) -> float:

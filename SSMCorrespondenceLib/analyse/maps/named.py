@@ -12,8 +12,9 @@ import numpy as np
 from ...errors import InputError
 from ...geometry.sampling import nearest
 from ...io.names import listing
+from ...model import ShapeModel
 from ...shapes import Array
-from ...wording import counted
+from ...wording import counted, in_unit
 from . import tuning
 from .asymmetry import asymmetry
 from .geometric import displacement, local_area
@@ -49,6 +50,10 @@ class MapKind:
     follows_size: bool = False
     is_length: bool = False
     qualifier: str = ""
+
+    def for_model(self, model: ShapeModel) -> MapKind:
+        """With the model's own unit of length."""
+        return replace(self, unit=in_unit(self.unit, model.unit))
 
 
 MAPS = {
@@ -105,7 +110,8 @@ def sample_map(choice: MapChoice, request: MapRequest) -> Sampled:
     if kind.is_ratio:
         values = np.log(np.where(values > 0, values, np.nan))
     title = kind.title + kind.qualifier * bool(argument)
-    return _completed(replace(kind, title=title.format(argument)), values, request)
+    kind = replace(kind.for_model(request.model), title=title.format(argument))
+    return _completed(kind, values, request)
 
 
 def _look_up(choice: MapChoice, request: MapRequest) -> tuple[MapKind, str]:

@@ -9,8 +9,9 @@ makes its rank among them fair.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.linalg import orth
@@ -53,7 +54,8 @@ class SubjectAssessment:
         unexpected: (N,) mm from the position that the rest of its shape predicts, smoothed, and
             positive outwards.
         z: (N,) `unexpected` in the standard deviations of held-out members at that point.
-        z_limit: the largest `z` that is not unusual, corrected for testing every point.
+        z_limit: the largest `z` that is not unusual, corrected for testing every point. It is
+            exceeded exactly if `local_percentile` is above `UNUSUAL`.
         twin: the member with nearly the same shape, which was left out of the comparison.
     """
 
@@ -70,18 +72,25 @@ class SubjectAssessment:
     z_limit: float
     twin: str | None
 
+    @property
+    def peak(self) -> int:
+        """The number of its most unusual point."""
+        return int(np.abs(self.z).argmax())
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     """The assessment of each usable subject, in order, as `standings`.
 
     `skipped` says why the others were left out, and `inputs` are the files that were read.
+    `changes` are the options that differed from the model's.
     """
 
     model: ShapeModel
     standings: tuple[SubjectAssessment, ...]
     skipped: tuple[Problem, ...]
     inputs: tuple[str, ...] = ()
+    changes: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def members(self) -> tuple[Member, ...]:
@@ -112,10 +121,10 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
     standings = []
     for member in fitted:
         aligned = model.align(member)
-        field = normal_displacement(aligned)
-        gaps = lengths(rows - field.ravel())
+        own = normal_displacement(aligned)
+        gaps = lengths(rows - own.ravel())
         twins = [gaps.argmin()] if gaps.min() < twin_limit else []
-        normative = NormativeModel.of(np.concatenate([np.delete(fields, twins, 0), [field]]), form)
+        normative = NormativeModel.of(np.concatenate([np.delete(fields, twins, 0), [own]]), form)
         unexpected = _signed(normative.unexplained[-1], across, outward)
         percentile, whole, local = normative.percentiles_of_last()
         others = sizes[np.setdiff1d(distinct, numbers[twins])]
@@ -128,10 +137,10 @@ def assess_subjects(model: ShapeModel, fitted: Sequence[Member]) -> tuple[Subjec
                 whole,
                 local,
                 percentile_among(model.radius(member), others),
-                _signed(field, across, outward),
+                _signed(own, across, outward),
                 unexpected,
                 np.copysign(normative.z[-1], unexpected),
-                float(np.percentile(normative.z[:-1].max(1), UNUSUAL, method="weibull")),
+                normative.z_at(UNUSUAL),
                 model.names[numbers[twins[0]]] if twins else None,
             )
         )

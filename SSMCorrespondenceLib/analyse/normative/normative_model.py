@@ -70,6 +70,11 @@ class NormativeModel:
         either, whole, local = (percentile_among(a[-1], a[:-1]) for a in (scaled.max(0), *logs))
         return either, whole, local
 
+    def z_at(self, percentile: float) -> float:
+        """The largest z at which the last subject would have this local `percentile`."""
+        logs = np.log(self.z[:-1].max(1) + _ROUNDING_MM)
+        return float(np.exp(value_at_percentile(percentile, logs)) - _ROUNDING_MM)
+
 
 def _leave_one_out_residuals(rows: Array) -> Array:
     """(S, F) residuals of centred rows, each left out of its own fit, in closed form."""
@@ -100,6 +105,25 @@ def percentile_among(value: float, sample: Array) -> float:
         return 100 - percentile_among(-value, -sample)
     if value <= rising[-1]:
         return float(100 * np.interp(value, rising, np.arange(1, count + 1)) / (count + 1))
-    tail = rising[-max(3, count // 4) :]
-    decay = (tail[1:] - tail[0]).mean() + _ROUNDING_MM
-    return float(100 - 100 * np.exp((rising[-1] - value) / decay) / (count + 1))
+    return float(100 - 100 * np.exp((rising[-1] - value) / _decay(rising)) / (count + 1))
+
+
+def value_at_percentile(percentile: float, sample: Array) -> float:
+    """The inverse of `percentile_among`, from the median up. It is infinite for a tiny sample.
+
+    >>> sample = np.arange(1.0, 10)
+    >>> [round(percentile_among(value_at_percentile(p, sample), sample), 6) for p in (85, 95)]
+    [85.0, 95.0]
+    """
+    count, rising = len(sample), np.sort(sample)
+    if count < FEWEST_SUBJECTS:
+        return np.inf
+    if (beyond := (count + 1) * (1 - percentile / 100)) < 1:
+        return float(rising[-1] - _decay(rising) * np.log(beyond))
+    return float(np.percentile(rising, percentile, method="weibull"))
+
+
+def _decay(rising: Array) -> float:
+    """The scale of an exponential tail through the largest of some sorted values."""
+    tail = rising[-max(3, len(rising) // 4) :]
+    return float((tail[1:] - tail[0]).mean() + _ROUNDING_MM)

@@ -113,10 +113,28 @@ class Comparison:
     def baseline(self) -> str:
         return next(iter(self.entries))
 
+    @property
+    def unit(self) -> str:
+        """Of the distances."""
+        return self.entries[self.baseline].model.unit
+
     def percent(self, name: str, measure: str, against: str | None = None) -> float:
         """How much larger one method's area is than another's, or than the baseline's."""
         first, second = (self.entries[e].area(measure)[0] for e in (name, against or self.baseline))
         return percent_difference(first, second)
+
+    def samples(self, name: str, measure: str) -> Array | None:
+        """(S,) each subject's or random shape's area, or for "landmarks" its error, if any."""
+        entry = self.entries[name]
+        if measure == "landmarks":
+            return entry.landmark_errors
+        return entry.curves[measure].samples.sum(1)
+
+    def ranking(self, measure: str) -> list[Contrast]:
+        """Each method against the best in one measure, from that best one to the worst."""
+        samples = {n: own for n in self.entries if (own := self.samples(n, measure)) is not None}
+        order = sorted(samples, key=lambda name: samples[name].mean())
+        return [_contrast(e, measure, None, samples[e], samples[order[0]]) for e in order]
 
     def contrasts(self) -> list[Contrast]:
         """Tests of each method against the baseline. Compactness has no samples, so it has none."""

@@ -17,6 +17,7 @@ from ...preprocess.raw_shape import raw_shape
 from ...preprocess.reading import OpenedSubject
 from ...runtime.workers import Workers
 from ...shapes import Array
+from ...shapes.length_units import MILLIMETRES, common_unit
 from .evaluation import Curve, mean_curve
 from .validation_folds import Fold
 
@@ -30,6 +31,7 @@ class FoldErrors(NamedTuple):
     size: int
     rank: int
     errors: Mapping[str, Array]
+    unit: str = MILLIMETRES
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Validation:
         built_from: the number of subjects in each fold's model.
         skipped: why subjects were left out.
         copies: the name of each copy's original, by the copy's name.
+        unit: of the distances.
     """
 
     names: tuple[str, ...]
@@ -56,6 +59,7 @@ class Validation:
     built_from: tuple[int, ...]
     skipped: tuple[Problem, ...]
     copies: Mapping[str, str] = field(default_factory=dict)
+    unit: str = MILLIMETRES
 
     @classmethod
     def of(
@@ -82,6 +86,7 @@ class Validation:
             tuple(fold.size for fold in folds),
             tuple(skipped),
             {name: own for name, own in originals.items() if own != name},
+            common_unit(fold.unit for fold in folds),
         )
 
     @property
@@ -120,7 +125,7 @@ def measure_fold(
     work = partial(_measure_subject, model=bare, counts=counts, options=fold.options)
     errors = workers.map("Measuring", work, [(opened[each.name], each) for each in fitted])
     by_name = {each.name: own for each, own in zip(fitted, errors, strict=True)}
-    return FoldErrors(len(model.members), model.rank, by_name)
+    return FoldErrors(len(model.members), model.rank, by_name, model.unit)
 
 
 def _measure_subject(

@@ -30,6 +30,8 @@ _NEARLY_ALL, _FEWEST_ALIKE = 0.75, 3
 # straightened.
 _TURNED = 90
 
+OUTLIER, WARNING = "outlier_score", "warning"
+
 _IF_UNFAITHFUL = (
     "Compare its mesh with its segmentation: correct any stray part or hole, or build with more "
     "--points if fine detail was lost."
@@ -46,11 +48,12 @@ _IF_ALL_CUT = "Do not read differences near the cut as anatomy."
 
 
 class _Finding(NamedTuple):
-    """A measure as a multiple of its limit, with what to say if that reaches 1."""
+    """A `measure` as a multiple of its limit, with what to say if that reaches 1."""
 
     severity: float
     fault: str
     remedy: str = ""
+    measure: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,14 @@ class Verdict:
         outlier_score: see `outlier_scores`; NaN in a very small cohort.
         reasons: why it should be checked, as sentences, gravest first; none if it is fine.
         severity: its worst measure, as a multiple of that measure's limit.
+        faults: the names of the measures that are past their limits, and `WARNING` for a warning.
     """
 
     name: str
     outlier_score: float
     reasons: tuple[str, ...]
     severity: float
+    faults: frozenset[str] = frozenset()
 
     @property
     def flagged(self) -> bool:
@@ -90,7 +95,7 @@ class _Check:
     measure: str
     floor: float
     ceiling: float
-    fault: Callable[[float], str]
+    fault: Callable[[float, str], str]
     remedy: str = _IF_UNFAITHFUL
     cohort_remedy: str = _IF_ALL_UNFAITHFUL
 
@@ -100,12 +105,21 @@ class _Check:
         return value / radius if self.measure.endswith("_mm") else value
 
 
+def _length(value: float, unit: str) -> str:
+    """Two significant digits, without an exponent.
+
+    >>> _length(123.4, "mm"), _length(0.987, "px")
+    ('120 mm', '0.99 px')
+    """
+    return f"{float(f'{value:.2g}'):g} {unit}"
+
+
 _CHECKS = (
     _Check(
         "volume_change_percent",
         7.0,
         12.0,
-        lambda change: (
+        lambda change, _: (
             f"Its mesh has {abs(change):.0f}% {'more' if change > 0 else 'less'} volume "
             "than the shape that was given."
         ),
@@ -114,19 +128,23 @@ _CHECKS = (
         "worst_miss_mm",
         0.25,
         0.35,
-        lambda mm: f"Part of the shape that was given lies {mm:.2g} mm outside its mesh.",
+        lambda miss, unit: (
+            f"Part of the shape that was given lies {_length(miss, unit)} outside its mesh."
+        ),
     ),
     _Check(
         "distance_mm",
         0.02,
         0.1,
-        lambda mm: f"Its corresponding points miss part of its shape, by {mm:.2g} mm on average.",
+        lambda miss, unit: (
+            f"Its corresponding points miss part of its shape, by {_length(miss, unit)} on average."
+        ),
     ),
     _Check(
         "opening_miss_mm",
         0.05,
         0.1,
-        lambda mm: f"An opening of its mesh lies {mm:.2g} mm from its own.",
+        lambda miss, unit: f"An opening of its mesh lies {_length(miss, unit)} from its own.",
     ),
     # The tip of a label that only touches the border is under 4% of its surface. The cut face of
     # half a ball is a third.
@@ -134,7 +152,9 @@ _CHECKS = (
         "cut_percent",
         4.0,
         100 / 3,
-        lambda share: f"The image border cuts through it: the cut is {share:.0f}% of its surface.",
+        lambda share, _: (
+            f"The image border cuts through it: the cut is {share:.0f}% of its surface."
+        ),
         _IF_CUT,
         _IF_ALL_CUT,
     ),
@@ -150,9 +170,11 @@ class _Cohort:
     medians: Mapping[tuple[str, str], float]
     distortion: float
     warnings: Mapping[str, int]
+    unit: str
 
     @classmethod
-    def of(cls, members: Sequence[Member]) -> _Cohort:
+    def of(cls, model: ShapeModel) -> _Cohort:
+        members = model.members
         figures: dict[tuple[str, str], list[float]] = {}
         for member in members:
             for structure, measures in structures_in(member.measures).items():
@@ -167,6 +189,7 @@ class _Cohort:
             {key: float(np.median(own)) for key, own in figures.items()},
             float(np.median([each.measures.get("distortion", 0) for each in members] or [0])),
             {text: n for text, n in sorted(counts.items()) if n >= least and text not in DOUBTS},
+            model.unit,
         )
 
     def is_blunt_end(self, structure: str, percent: float) -> bool:
@@ -178,7 +201,9 @@ class _Cohort:
             subject = (
                 "1 triangle of its mesh is" if folds == 1 else f"{folds} triangles of its mesh are"
             )
-            yield _Finding(1 + float(np.log10(folds)), f"{subject} folded over.", _IF_STRAINED)
+            yield _Finding(
+                1 + float(np.log10(folds)), f"{subject} folded over.", _IF_STRAINED, "folds"
+            )
         excused = set(self.warnings)
         for structure, measures in structures_in(member.measures).items():
             checks = [each for each in _CHECKS if each.measure in measures]
@@ -188,24 +213,27 @@ class _Cohort:
             for check in checks:
                 usual = _TIMES_USUAL * self.medians.get((check.measure, structure), 0)
                 limit = np.clip(usual, check.floor, check.ceiling)
-                fault = about(structure, check.fault(measures[check.measure]))
-                yield _Finding(float(check.figure(measures, member) / limit), fault, check.remedy)
+                fault = about(structure, check.fault(measures[check.measure], self.unit))
+                severity = float(check.figure(measures, member) / limit)
+                yield _Finding(severity, fault, check.remedy, check.measure)
         limit = max(_TIMES_USUAL * self.distortion, _DISTORTION_FLOOR)
         yield _Finding(
             member.measures.get("distortion", 0) / limit,
             "Its points are spread much less evenly than the others', so they may not match the "
             "same anatomy.",
             _IF_STRAINED,
+            "distortion",
         )
         for warning in member.warnings:
             if warning not in excused:
-                yield _Finding(1.0 + (warning in DOUBTS), warning)
+                measure = _CUT.measure if warning.endswith(CUT_BY_BORDER) else WARNING
+                yield _Finding(1.0 + (warning in DOUBTS), warning, "", measure)
 
 
 def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verdict, ...]:
     """A verdict on each member, worst first."""
     scores = outlier_scores(evaluation or evaluate(model, samples=2)).tolist()
-    cohort, limit = _Cohort.of(model.members), outlier_limit(len(model.distinct))
+    cohort, limit = _Cohort.of(model), outlier_limit(len(model.distinct))
     factors, copies, verdicts = unit_factors(_sizes(model.members)), model.copies, []
     for member, score, factor in zip(model.members, scores, factors, strict=True):
         findings = [*cohort.findings(member), *_unit_findings(factor)]
@@ -215,15 +243,17 @@ def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verd
             findings.append(_Finding(2.0, same, remedy))
         if not np.isnan(score):
             unlike = f"Its shape is unlike the others (outlier score {score:.1f})"
-            findings.append(_Finding(score / limit, f"{unlike}; check its segmentation and side."))
+            unlike += "; check its segmentation and side."
+            findings.append(_Finding(score / limit, unlike, "", OUTLIER))
         findings.sort(key=lambda finding: -finding.severity)
-        verdicts.append(Verdict(member.name, score, _reasons(findings), findings[0].severity))
+        found = _reasons(findings), findings[0].severity, _faults(findings)
+        verdicts.append(Verdict(member.name, score, *found))
     return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
 
 
 def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
     """Sentences on the problems that nearly all members share. They flag no single subject."""
-    cohort, total = _Cohort.of(model.members), len(model.members)
+    cohort, total = _Cohort.of(model), len(model.members)
     notes = [
         f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
         for warning, count in cohort.warnings.items()
@@ -235,7 +265,7 @@ def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
             if measure == check.measure and median > check.floor and not is_blunt:
                 own = [structures_in(each.measures).get(structure, {}) for each in model.members]
                 typical = float(np.median([each.get(measure, 0) for each in own]))
-                fault = f"The typical subject: {about(structure, check.fault(typical))}"
+                fault = f"The typical subject: {about(structure, check.fault(typical, model.unit))}"
                 findings.append(_Finding(median / check.floor, fault, check.cohort_remedy))
     return (*notes, *_reasons(findings), *_pose_notes(model))
 
@@ -248,6 +278,10 @@ def _reasons(findings: Iterable[_Finding]) -> tuple[str, ...]:
         f"{each.fault} {each.remedy}" if last.get(each.remedy) == at else each.fault
         for at, each in enumerate(found)
     )
+
+
+def _faults(findings: Iterable[_Finding]) -> frozenset[str]:
+    return frozenset(each.measure for each in findings if each.severity >= 1 and each.measure)
 
 
 def _pose_notes(model: ShapeModel) -> Iterator[str]:
@@ -274,7 +308,7 @@ def with_faults(new_subjects: Sequence[Member], model: ShapeModel) -> tuple[Memb
 
     An unusual shape is not such a fault.
     """
-    cohort, sizes = _Cohort.of(model.members), _sizes(model.members)
+    cohort, sizes = _Cohort.of(model), _sizes(model.members)
 
     def judged(member: Member) -> Member:
         factor = unit_factors(np.append(sizes, _sizes([member])))[-1]
@@ -283,6 +317,15 @@ def with_faults(new_subjects: Sequence[Member], model: ShapeModel) -> tuple[Memb
         return replace(member, notes=(*member.notes, *usual), warnings=_reasons(findings))
 
     return tuple(map(judged, new_subjects))
+
+
+def judge_fits(fitted: Sequence[Member], model: ShapeModel) -> tuple[Verdict, ...]:
+    """The warnings of subjects that came from `with_faults`, as verdicts on their fits."""
+    cohort = _Cohort.of(model)
+    return tuple(
+        Verdict(each.name, np.nan, each.warnings, np.nan, _faults(cohort.findings(each)))
+        for each in fitted
+    )
 
 
 def _sizes(members: Sequence[Member]) -> Array:

@@ -129,10 +129,6 @@ class Effect:
         return self.maps["main"].p_fdr
 
     @property
-    def r2_map(self) -> Array:
-        return self.maps["main"].r2
-
-    @property
     def step_size(self) -> float:
         """One for groups, and otherwise the SD of the variable, as far as the study can see it."""
         return self.design.step

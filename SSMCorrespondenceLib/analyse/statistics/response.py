@@ -195,7 +195,7 @@ class Response:
 
     @property
     def _kind(self) -> MapKind:
-        return MAPS["shape"] if self.choice is None else self._sampled.kind
+        return MAPS["shape"].for_model(self.model) if self.choice is None else self._sampled.kind
 
     @cached_property
     def _other(self) -> MapRequest:
@@ -207,7 +207,7 @@ class Response:
 
     def _along_normals(self, keeps_size: bool) -> Sampled:
         values = along(self.offsets(keeps_size), self.normals)
-        return _titled(Sampled(MAPS["shape"], values, np.ones(len(self.mean), bool)), keeps_size)
+        return _titled(Sampled(self._kind, values, np.ones(len(self.mean), bool)), keeps_size)
 
     def _by_row(self, sampled: Sampled, keeps_size: bool) -> Sampled:
         return _titled(replace(sampled, values=self.study.rows(sampled.values)), keeps_size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ _REGIONS = (*formats.VOLUMES, *formats.PICTURES, *ANNOTATED_MESHES)
 
 @dataclass(frozen=True, eq=False)
 class Carried:
-    """Annotations on the `mean` and on each of the `subjects`, carried from the `sources`.
+    """Annotations on the `model`'s mean and on each of the `subjects`, carried from the `sources`.
 
     Attributes:
         sources: the file of each marked subject, or of the mean, by its name.
@@ -59,7 +60,7 @@ class Carried:
         shapes: the subjects' own files that were read.
     """
 
-    mean: Form
+    model: ShapeModel = field(repr=False)
     sources: Mapping[str, Path]
     subjects: tuple[Member, ...]
     marks: Path
@@ -72,6 +73,10 @@ class Carried:
     region_names: Mapping[tuple[str, int], str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     shapes: tuple[Path, ...] = ()
+
+    @cached_property
+    def mean(self) -> Form:
+        return Form(self.model.mean, self.model.cells)
 
     @property
     def source(self) -> str:
@@ -125,7 +130,7 @@ def carry(
         transfer = transfer_landmarks(sources, mean, subjects, surfaces, options, workers)
     _, labels, descriptions, _ = sources[0].listed
     return Carried(
-        Form(model.mean, model.cells),
+        model,
         {each.member.name: each.file for each in sources},
         subjects,
         paths[0],
@@ -223,7 +228,7 @@ def _carry_regions(
 ) -> Carried:
     """`assumed` says that the `origin` is the mean only because no subject was named."""
     form, where = form_of(origin, model.cells), described(origin.name)
-    carried = Carried(Form(model.mean, model.cells), {origin.name: path}, subjects, path)
+    carried = Carried(model, {origin.name: path}, subjects, path)
     if formats.extension(path) in ANNOTATED_MESHES:
         values, gaps = transfer_mesh_values(read_annotated_mesh(path, arrays), form.points)
         limit = max(tuning.MOST_MESH_GAP * float(rms_radius(form.points)), form.spacing / 2)

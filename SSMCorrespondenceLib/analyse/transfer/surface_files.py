@@ -24,19 +24,28 @@ class SurfaceFiles(NamedTuple):
 
 
 def find_surface_files(
-    subjects: Sequence[Member], shapes: Sequence[Path], near: Sequence[Path], workers: Workers
+    subjects: Sequence[Member],
+    shapes: Sequence[Path],
+    near: Sequence[Path],
+    workers: Workers,
+    also: Sequence[str] = (),
 ) -> list[SurfaceFiles]:
     """Each subject's files, recognised by their SHA-256.
 
     They are looked for where the model says, then among the files and folders in `shapes`, under
     any name. A model keeps only the end of a distant file's path, so that end is also tried from
-    the working folder, from those `near`, and from the folders above them.
+    the working folder, from those `near`, and from the folders above them. Meshes and volumes are
+    looked for, and files whose extensions are in `also`.
     """
     for path in (each for each in shapes if not each.exists()):
         raise InputError(path, "It does not exist.", "Check the path and its spelling.")
     starts = [each.absolute() for each in (*near, Path())]
     bases = list(dict.fromkeys(up for each in starts for up in (each, *each.parents)))
-    wanted = [{n: d for n, d in each.files.items() if _holds_shape(Path(n))} for each in subjects]
+    kinds = {*formats.MESHES, *formats.VOLUMES, *also}
+    wanted = [
+        {name: digest for name, digest in e.files.items() if formats.extension(Path(name)) in kinds}
+        for e in subjects
+    ]
     places = {name: _places(name, bases) for own in wanted for name in own}
     found = _by_digest((path for own in places.values() for path in own), workers)
     lost = [name for own in wanted for name, digest in own.items() if digest not in found]
@@ -56,10 +65,6 @@ def find_surface_files(
             present = all(places[name] or Path(name).name in names for name in own)
             results.append(SurfaceFiles(problem=CHANGED if present else MISSING))
     return results
-
-
-def _holds_shape(path: Path) -> bool:
-    return formats.extension(path) in formats.MESHES + formats.VOLUMES
 
 
 def _places(name: str, bases: Sequence[Path]) -> list[Path]:

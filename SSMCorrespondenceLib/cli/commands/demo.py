@@ -18,7 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace, console: Console) -> None:
     from ...io.cohorts.reader import read_cohort
-    from ...model.input_paths import portable_model
     from ...pipeline.build import build
     from ...present.build_results import write_result_files
     from ...present.folder.staging import staged_folder
@@ -35,7 +34,5 @@ def run(arguments: Namespace, console: Console) -> None:
         with workers_from(arguments, stopwatch, cache=False) as workers:
             model = build(read_cohort([draft / "cohort" / "subjects.csv"]), options, workers)
         # The cohort moves with the model, so the way to it is the same from the draft.
-        results = write_result_files(
-            portable_model(model, draft), draft, arguments.report, stopwatch
-        )
+        results = write_result_files(model, draft, draft, arguments.report, stopwatch)
     print_model_summary(console, model, results, out)

@@ -11,6 +11,7 @@ from ...errors import MissingPackageError
 from ...io.meshes.writer import write_mesh
 from ...io.tables.writer import write_json
 from ...shapes import Array, Cells
+from ...shapes.length_units import LENGTH_UNITS, MILLIMETRES
 from ...wording import counted
 from ..report.page import Page, Table, write_page
 
@@ -49,7 +50,7 @@ def finish_analysis(
         write_mesh(draft / mesh.file, mesh.points, wound, mesh.arrays)
     if page:
         try:
-            write_page(page(), draft / "report.html")
+            write_report(page(), draft)
         except MissingPackageError as error:
             sentences.append(f"The report was not made. {error}")
     shapes = [
@@ -59,6 +60,11 @@ def finish_analysis(
     ]
     write_json(draft / "result.json", {**values, "summary": sentences, "shapes": shapes})
     return sentences
+
+
+def write_report(page: Page, draft: Path) -> None:
+    """Write report.html in the draft of a `staged_folder`, under the name of that folder."""
+    write_page(page, draft / "report.html", name=draft.parent.resolve().name)
 
 
 def study_values(study: Study) -> dict[str, Any]:
@@ -84,24 +90,15 @@ def row_count(study: Study) -> str:
 
 
 def unit_suffix(unit: str) -> str:
-    """The end of the name of a column in this unit.
+    """The end of the name of a column in this unit. Any length is "_mm", so names never vary.
 
-    >>> unit_suffix("%"), unit_suffix("mm"), unit_suffix("")
+    >>> unit_suffix("%"), unit_suffix("px"), unit_suffix("")
     ('_percent', '_mm', '')
     """
+    unit = MILLIMETRES if unit in LENGTH_UNITS else unit
     return f"_{unit}".replace("%", "percent") if unit else ""
 
 
 def left_out_tables(study: Study) -> list[Table]:
     rows = list(study.left_out.items())
     return [Table(["Subject", "Reason"], rows, "Left out", wide=False)] if rows else []
-
-
-def p_text(p_value: float) -> str:
-    """Two significant digits, and a third near 0.05 so that rounding never crosses it.
-
-    >>> p_text(1 / 5001), p_text(0.0504), p_text(0.7)
-    ('0.00020', '0.0504', '0.70')
-    """
-    digits = 3 if 0.0495 <= p_value < 0.0505 else 2
-    return f"{p_value:#.{digits}g}"

@@ -17,10 +17,6 @@ from ...wording import counted
 from ..report.page import Table
 from .tables import header_with_covariates, keys_of
 
-MOST_DRAWN = 6
-"""Shapes in one report. A browser draws only so many 3D views on a page."""
-
-
 _MOST_QUOTED = 6
 
 

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-import numpy as np
-
 from ...model import ShapeModel
 from ...model.appearance import appearance_of
 from ...model.ica import independent_modes
@@ -13,15 +9,12 @@ from ..report.charts import Series, line_chart
 from ..report.page import Figure
 from ..report.shape_view import Colouring, Slider, shape_view
 from ..viewing.appearance import depth_columns
-from ..viewing.display import REACH
 from .model_figures import modes_view
 
 
 def independent_view(model: ShapeModel) -> Figure:
     """The mean, with a slider for each independent mode."""
-    view = modes_view(independent_modes(model))
-    sliders = [each | {"name": f"ICA {at}"} for at, each in enumerate(view.spec["sliders"], 1)]
-    return replace(view, spec={**view.spec, "sliders": sliders})
+    return modes_view(independent_modes(model), "ICA")
 
 
 def appearance_figures(model: ShapeModel) -> list[Figure]:
@@ -31,15 +24,15 @@ def appearance_figures(model: ShapeModel) -> list[Figure]:
         Slider(f"Appearance {number}", None, f"{share:.1%}")
         for number, share in enumerate(appearance.shares, 1)
     ]
-    colourings = []
+    colourings, ends = [], ("darker", "brighter")
     for name, column in depth_columns(appearance).items():
         mean, steps = appearance.mean[:, column], appearance.modes[..., column]
-        most = float(np.abs(mean).max() + REACH * np.abs(steps).mean() if len(steps) else 2)
         depth = abs(appearance.offsets[column])
-        title = f"{depth:.2g} mm {name}" if depth else name.capitalize()
-        colourings.append(Colouring(title, mean, "Intensity", True, (-most, most), steps))
+        title = f"{depth:.2g} {model.unit} {name}" if depth else name.capitalize()
+        colourings.append(Colouring(title, mean, "Intensity", True, steps=steps, ends=ends))
     caption = "Red is brighter than the structure's surroundings on average, and blue darker."
     view = shape_view("", model.mean, model.cells, sliders, colourings[::-1], caption)
     profile = Series("Mean", appearance.offsets, appearance.mean.mean(0), appearance.mean.std(0))
     caption = "The mean profile, with a band of one standard deviation between points."
-    return [view, line_chart("Across the boundary", [profile], "mm outwards", "Intensity", caption)]
+    across = f"{model.unit} outwards"
+    return [view, line_chart("Across the boundary", [profile], across, "Intensity", caption)]

@@ -2,46 +2,51 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ...analyse.joints.variance import joint_variance
 from ...analyse.quality.evaluation import Evaluation, evaluate
-from ...analyse.quality.outliers import FEWEST_SUBJECTS, outlier_limit
 from ...analyse.quality.verdicts import Verdict, cohort_notes, judge
 from ...model import ShapeModel
+from ...model.anonymising import anonymise
 from ...model.appearance import has_appearance
 from ...model.ica import has_independent_modes
 from ...wording import counted
-from ..folder.tables import keys_of
-from ..report.page import Badge, Number, Page, Section, Table
+from ..report.page import Page, Section, Table
+from ..report.words import in_words
 from .appearance_figures import appearance_figures, independent_view
+from .build_subjects import subject_alerts, subjects_section
 from .extent import extent_section
-from .model_figures import convergence_chart, evaluation_chart, modes_view, score_chart, share_chart
+from .frames import frame_of
+from .methods import alignment_sentence, methods_section
+from .model_figures import convergence_chart, evaluation_chart, modes_view, share_chart
 from .outline_figures import outline_figures
-from .parts import pose_alerts, region_section, structures_section
+from .parts import matching_reason, pose_alerts, region_section, structures_section
+from .scores import score_chart
 
-_MEASURES = {
-    "distance_mm": ("Distance, mm", "#.2g"),
-    "worst_miss_mm": ("Worst miss, mm", "#.2g"),
-    "distortion": ("Distortion", ".2f"),
-    "folds": ("Folds", ".0f"),
-    "volume_change_percent": ("Volume change, %", "z.1f"),
-    "pose_margin": ("Pose margin", "z.1f"),
-}
-_MOST_NAMED = 5
+_MOST_IN_TITLE = 4
 
 
 def model_page(
     model: ShapeModel,
     evaluation: Evaluation | None = None,
     verdicts: Sequence[Verdict] | None = None,
+    shapes: Sequence[Path] = (),
+    anonymous: bool = False,
 ) -> Page:
-    evaluation = evaluation or evaluate(model)
+    """The inputs of flagged subjects are read where the model says, or else among the `shapes`.
+
+    An `anonymous` page holds no subject's name, covariates, shape or input.
+    """
+    frame, evaluation = frame_of(model), evaluation or evaluate(model)
     verdicts = verdicts or judge(model, evaluation)
     flagged = [verdict.name for verdict in verdicts if verdict.flagged]
-    skipped = [each["subject"] for each in model.record.get("skipped", ())]
+    if anonymous:
+        model = anonymise(model)
     facts: dict[str, object] = {
         "Subjects": len(model.members),
         "Points each": len(model.mean),
@@ -56,36 +61,40 @@ def model_page(
         facts[label] = f"{joint.pose_share:.0%}"
     sections = [
         _shape(model),
-        extent_section(model),
+        extent_section(model, anonymous),
         region_section(model),
         structures_section(model, joint),
+        _scores(model, flagged, anonymous),
+        *([] if anonymous else [subjects_section(model, verdicts, shapes)]),
         _independent(model),
         _appearance(model),
         _outlines(model),
-        _scores(model),
-        _quality(evaluation),
-        _subjects(model, verdicts),
-        _method(model),
+        _quality(evaluation, model.unit),
+        _methods(model),
     ]
     size = "Size is removed" if model.alignment == "similarity" else "Size is kept"
+    alerts = [] if anonymous else subject_alerts(model, verdicts)
     return Page(
-        "Shape model",
+        _title(model),
         f"The average shape of {counted(len(model.members), 'subject')}, and the main ways in "
         f"which they differ. {size}; position and orientation play no part.",
         facts,
-        [section for section in sections if section.blocks],
-        [
-            *_alert(flagged, "to check"),
-            *_alert(skipped, "left out as unusable"),
-            *cohort_notes(model),
-            *pose_alerts(model, joint),
-        ],
+        sections,
+        [*alerts, *cohort_notes(model), *pose_alerts(model, joint)],
+        frame,
     )
 
 
-def _alert(names: Sequence[str], what: str) -> list[str]:
-    listed = ", ".join(names[:_MOST_NAMED]) + (" and more" if len(names) > _MOST_NAMED else "")
-    return [f"{counted(len(names), 'subject')} {what}: {listed}. See Subjects."] if names else []
+def _title(model: ShapeModel) -> str:
+    cells, labels = model.cells, model.record.get("options", {}).get("labels", ())
+    kind = "surface" if len(cells.triangles) else "outline" if len(cells.lines) else "point set"
+    names = [e for e in cells.names or labels if not re.fullmatch(r"(label |structure )?\d+", e)]
+    what = counted(len(model.members), "subject" if len(cells.names) > 1 else kind)
+    if 0 < len(names) <= _MOST_IN_TITLE:
+        what = f"{in_words(names)} in {counted(len(model.members), 'subject')}"
+    elif len(cells.names) > 1:
+        what = f"{len(cells.names)} structures in {what}"
+    return f"Shape model of {'a region of ' * bool(model.region)}{what}"
 
 
 def _shape(model: ShapeModel) -> Section:
@@ -119,59 +128,23 @@ def _outlines(model: ShapeModel) -> Section:
     return Section("Outlines", text, outline_figures(model) if len(model.cells.lines) else [])
 
 
-def _scores(model: ShapeModel) -> Section:
-    blocks = [score_chart(model), share_chart(model)] if model.rank and model.members else []
+def _scores(model: ShapeModel, flagged: Sequence[str], anonymous: bool) -> Section:
+    blocks = []
+    if model.rank and model.members:
+        blocks = [score_chart(model, None if anonymous else flagged), share_chart(model)]
     return Section("Scores", "A subject's score says how far along a mode it lies.", blocks)
 
 
-def _quality(evaluation: Evaluation) -> Section:
+def _quality(evaluation: Evaluation, unit: str) -> Section:
     text = (
         "Root-mean-square distances between corresponding points, with a band of one standard "
         "error. Lower is better when comparing models of the same cohort."
     )
     curves = {name: curve for name, curve in evaluation.curves.items() if len(curve.modes)}
-    return Section("Quality", text, [evaluation_chart(n, {n: c}) for n, c in curves.items()])
+    return Section("Quality", text, [evaluation_chart(n, {n: c}, unit) for n, c in curves.items()])
 
 
-def _subjects(model: ShapeModel, verdicts: Sequence[Verdict]) -> Section:
-    members = dict(zip(model.names, model.members, strict=True))
-    present = keys_of(member.measures for member in model.members)
-    measures = [name for name in _MEASURES if name in present]
-    rows = []
-    for verdict in verdicts:
-        member = members[verdict.name]
-        badge = Badge(verdict.label, "warning" if verdict.flagged else "good")
-        figures = [
-            Number(member.measures.get(name, np.nan), _MEASURES[name][1]) for name in measures
-        ]
-        score = Number(verdict.outlier_score, "z.1f")
-        remarks = [*verdict.reasons, *["Mirrored."] * member.mirrored, *member.notes]
-        rows.append([member.name, badge, score, *figures, " ".join(remarks)])
-    header = ["Subject", "Verdict", "Outlier score", *(_MEASURES[name][0] for name in measures)]
-    caption = (
-        "The outlier score compares a subject with a model of the others, in standard deviations; "
-        f"above {outlier_limit(len(model.distinct)):.1f} is an outlier."
-        if len(model.distinct) >= FEWEST_SUBJECTS
-        else f"Outlier scores need at least {FEWEST_SUBJECTS} subjects."
-    )
-    if measures:
-        caption += (
-            " Distance, worst miss and volume change compare the subject's mesh with the shape "
-            "that was given. Distortion is how unevenly that mesh is stretched against the mean. "
-            "A pose margin of 2 means odds of 100 to 1 against the next best pose."
-        )
-    blocks = [Table([*header, "Remarks"], rows, caption=caption)] if rows else []
-    if skipped := model.record.get("skipped"):
-        problems = [[each["subject"], each["cause"], each["remedy"]] for each in skipped]
-        blocks.append(Table(["Subject", "Cause", "Remedy"], problems, "Left out"))
-    text = (
-        "Worst first. A subject marked for checking should be inspected, but is still part of "
-        "the model."
-    )
-    return Section("Subjects", text, blocks)
-
-
-def _method(model: ShapeModel) -> Section:
+def _methods(model: ShapeModel) -> Section:
     record = model.record
     chart = [convergence_chart(model)] if record.get("convergence", {}).get("cost") else []
     rows: list[list[str | bool]] = [["domain used", record["domain"]]] if "domain" in record else []
@@ -181,4 +154,8 @@ def _method(model: ShapeModel) -> Section:
             rows.append([name.replace("_", " "), shown if isinstance(shown, bool) else str(shown)])
     versions = ", ".join(f"{name} {at}" for name, at in record.get("versions", {}).items())
     table = [Table(["Setting", "Value"], rows, "Settings", versions, wide=False)] if rows else []
-    return Section("Method", record.get("reason", ""), [*chart, *table])
+    modes = (
+        f"Principal component analysis of the aligned points gave {counted(model.rank, 'mode')}."
+    )
+    analysis = [alignment_sentence(model), modes]
+    return methods_section(model, analysis, [*chart, *table], matching_reason(model))

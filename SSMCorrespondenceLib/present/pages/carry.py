@@ -10,7 +10,7 @@ from ...analyse.transfer.carrying import Carried
 from ...analyse.transfer.landmark_transfer import Placement
 from ...shapes import Array
 from ..report.charts import heatmap
-from ..report.page import Figure, Section, Table
+from ..report.page import NAMES, Figure, Section, Table
 
 # Rows of the map of spreads. More could not be told apart.
 _MOST_MAPPED = 60
@@ -47,18 +47,27 @@ def placed_as(placement: Placement) -> list[str]:
     ]
 
 
+def distinct_labels(labels: tuple[str, ...]) -> list[str]:
+    """The labels or, if some repeat and a figure would merge them, their numbers."""
+    is_distinct = len(set(labels)) == len(labels)
+    return list(labels) if is_distinct else [str(at) for at in range(1, len(labels) + 1)]
+
+
 def confidence_sections(carried: Carried, labels: tuple[str, ...]) -> list[Section]:
     """With one source there is nothing to compare, and only the landmarks are listed."""
+    unit = carried.model.unit
     columns: dict[str, list[object]] = {
         "Number": list(range(1, len(labels) + 1)),
         "Label": list(labels),
-        "From the source's shape, mm": list(carried.gaps),
+        f"From the source's shape, {unit}": list(carried.gaps),
     }
     if len(carried.sources) < 2:
-        return [Section("Figures", "", [_table(columns, "Landmarks")])]
+        return [Section("Figures", "", [Table.of_columns(columns, "Landmarks")])]
     placements = carried.placements.values()
-    columns["Spread, mm"] = list(map(rms, np.array([each.spread for each in placements]).T))
-    columns["Leave-one-out error, mm"] = list(map(rms, np.array([e.errors for e in placements]).T))
+    columns[f"Spread, {unit}"] = list(map(rms, np.array([each.spread for each in placements]).T))
+    columns[f"Leave-one-out error, {unit}"] = list(
+        map(rms, np.array([e.errors for e in placements]).T)
+    )
     about = (
         "Each source gives its own estimate of a landmark. The spread is the root-mean-square "
         "distance of those estimates from the result. Look first at the landmarks with the "
@@ -72,12 +81,8 @@ def confidence_sections(carried: Carried, labels: tuple[str, ...]) -> list[Secti
     return [
         Section("Spread between the sources", about, _spread_blocks(carried, labels)),
         Section("Marked subjects", checked, [_sources_table(carried, labels)]),
-        Section("Each landmark", "Over all subjects.", [_table(columns, "Landmarks")]),
+        Section("Each landmark", "Over all subjects.", [Table.of_columns(columns, "Landmarks")]),
     ]
-
-
-def _table(columns: dict[str, list[object]], title: str) -> Table:
-    return Table(list(columns), list(zip(*columns.values(), strict=True)), title)
 
 
 def _worst(values: Array, labels: tuple[str, ...]) -> tuple[str, float]:
@@ -88,25 +93,29 @@ def _worst(values: Array, labels: tuple[str, ...]) -> tuple[str, float]:
 def _spread_blocks(carried: Carried, labels: tuple[str, ...]) -> list[Figure | Table]:
     if not (ranked := spreads(carried)):
         return []
-    own = {name: carried.placements[name] for name in ranked}
+    own, unit = {name: carried.placements[name] for name in ranked}, carried.model.unit
     rows = [
         [name, ranked[name], *_worst(each.spread, labels), _surface(each)]
         for name, each in own.items()
     ]
-    header = ["Subject", "Spread, mm", "Least sure landmark", "Its spread, mm", "Placed on"]
+    header = [
+        "Subject",
+        f"Spread, {unit}",
+        "Least sure landmark",
+        f"Its spread, {unit}",
+        "Placed on",
+    ]
     names = list(own)[:_MOST_MAPPED]
-    # Labels may repeat, and a chart would merge their columns.
-    columns = labels if len(set(labels)) == len(labels) else range(1, len(labels) + 1)
     chart = heatmap(
-        "Spread of each landmark, mm",
+        f"Spread of each landmark, {unit}",
         [own[name].spread for name in names],
-        list(map(str, columns)),
+        distinct_labels(labels),
         names,
         "Landmark",
         "",
         "The least sure subjects come first. landmarks.csv has every value.",
     )
-    return [replace(chart, wide=True), Table(header, rows, "Subjects")]
+    return [replace(chart, wide=True, reveals=[NAMES]), Table(header, rows, "Subjects")]
 
 
 def _surface(placement: Placement) -> str:
@@ -116,9 +125,16 @@ def _surface(placement: Placement) -> str:
 
 
 def _sources_table(carried: Carried, labels: tuple[str, ...]) -> Table:
+    unit = carried.model.unit
     rows = [
         [name, carried.sources[name].name, error, *_worst(carried.placements[name].errors, labels)]
         for name, error in leave_one_out_errors(carried).items()
     ]
-    header = ["Subject", "File", "Leave-one-out error, mm", "Worst landmark", "Its error, mm"]
+    header = [
+        "Subject",
+        "File",
+        f"Leave-one-out error, {unit}",
+        "Worst landmark",
+        f"Its error, {unit}",
+    ]
     return Table(header, rows, "Sources")

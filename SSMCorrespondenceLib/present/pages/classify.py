@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 
 import numpy as np
 
@@ -12,22 +12,18 @@ from ...analyse.classification.regression import CrossValidation, Regression
 from ...analyse.maps.request import along
 from ...shapes import Array
 from ...wording import capitalised, counted
-from ..folder.analysis import group_sizes, left_out_tables, p_text, row_count
-from ..report.charts import Series, heatmap, line_chart, scatter_chart, with_layout
+from ..folder.analysis import group_sizes, left_out_tables, row_count
+from ..report.charts import Series, heatmap, line_chart, scatter_chart, with_layout, with_line
 from ..report.null_chart import null_chart
 from ..report.page import Badge, Figure, Number, Page, Section, Table
 from ..report.shape_view import Slider, shape_view
-from ..report.words import figure
+from ..report.words import figure, p_text
+from .classify_methods import classifier_methods, validation
+from .frames import frame_of
+from .methods import methods_section
 from .point_maps import ALPHA, colourings_of
 
 SHOWN_DEVIATIONS = 2
-
-
-def validation(result: CrossValidation) -> str:
-    count, blocks = int(result.folds.max()) + 1, result.study.blocks
-    if count == result.study.units.max() + 1:
-        return f"leaving out one {blocks.name if blocks else 'subject'} at a time"
-    return f"{count}-fold cross-validation" + (f", grouped by {blocks.name}" if blocks else "")
 
 
 def classification_summary(result: Classification) -> list[str]:
@@ -35,7 +31,8 @@ def classification_summary(result: Classification) -> list[str]:
     about = f"For {classes[1]}" if len(classes) == 2 else "Averaged over the classes"
     sentences = [
         f"{_predicts(result)} with a balanced accuracy of "
-        f"{result.balanced_accuracy:.1%}, where chance is {1 / len(classes):.1%}.",
+        f"{result.balanced_accuracy:.1%} (95% interval "
+        f"{_span(result.balanced_accuracy_interval)}), where chance is {1 / len(classes):.1%}.",
         f"{result.confusion.trace():,} of {row_count(result.study)} were classified "
         f"correctly by {METHODS[result.method]}, judged by {validation(result)}.",
         f"{about}: sensitivity {headline['sensitivity']:.1%}, specificity "
@@ -46,12 +43,21 @@ def classification_summary(result: Classification) -> list[str]:
 
 def regression_summary(result: Regression) -> list[str]:
     sentences = [
-        f"{_predicts(result)} with a mean error of {figure(result.mean_absolute_error)}, where "
-        f"guessing the mean gives {figure(result.error_of_guessing)}.",
+        f"{_predicts(result)} with a mean error of {figure(result.mean_absolute_error)} (95% "
+        f"interval {_error_span(result)}), where guessing the mean gives "
+        f"{figure(result.error_of_guessing)}.",
         f"R² is {result.r2:.3f} in {row_count(result.study)}, by principal component regression, "
         f"judged by {validation(result)}.",
     ]
     return _completed(result, sentences)
+
+
+def _span(interval: tuple[float, float]) -> str:
+    return "{:.1%} to {:.1%}".format(*interval)
+
+
+def _error_span(result: Regression) -> str:
+    return " to ".join(map(figure, result.mean_absolute_error_interval))
 
 
 def _predicts(result: CrossValidation) -> str:
@@ -105,18 +111,13 @@ def regression_page(result: Regression) -> Page:
     facts = {
         "Subjects": len(study.names),
         "Held-out R²": f"{result.r2:.3f}",
-        "Mean error": figure(result.mean_absolute_error),
+        f"Mean error (95% interval {_error_span(result)})": figure(result.mean_absolute_error),
+        "Mean error of guessing": figure(result.error_of_guessing),
     }
     true, ends = study.variable.values, np.percentile(study.variable.values, [0, 100])
-    series = [
-        Series("Subjects", true, result.predicted, labels=study.names),
-        Series("No error", ends, ends),
-    ]
+    series = [Series("Subjects", true, result.predicted, subjects=study.names)]
     chart = scatter_chart("Held-out predictions", series, f"True {name}", f"Predicted {name}")
-    chart.spec["data"][1] |= {"mode": "lines", "line": {"dash": "dash"}}
-    blocks = [chart]
-    if len(result.null):
-        blocks.append(null_chart("Against chance", result.null, result.r2, "R²"))
+    blocks = [with_line(chart, "No error", ends, ends), *_against_chance(result, "R²")]
     rows = [
         [study.names[at], true[at], result.predicted[at], result.errors[at]]
         for at in np.argsort(-np.abs(result.errors), kind="stable")
@@ -140,14 +141,24 @@ def _page(
 ) -> Page:
     if result.p_value is not None:
         facts = {**facts, "Permutation p": p_text(result.p_value)}
-    return Page(title, " ".join(summary[:2]), facts, sections, result.response.notes)
+    model = result.response.model
+    sections = [*sections, methods_section(model, classifier_methods(result))]
+    lead = " ".join(summary[:2])
+    return Page(title, lead, facts, sections, result.response.notes, frame_of(model))
+
+
+def _against_chance(result: CrossValidation, measure: str) -> list[Figure]:
+    if result.p_value is None:
+        return []
+    return [null_chart("Against chance", result.null, result.merit, result.p_value, measure)]
 
 
 def classification_page(result: Classification) -> Page:
+    balanced, plain = result.balanced_accuracy_interval, result.accuracy_interval
     facts = {
         "Subjects": len(result.scores),
-        "Balanced accuracy": f"{result.balanced_accuracy:.1%}",
-        "Accuracy": f"{result.accuracy:.1%}",
+        f"Balanced accuracy (95% interval {_span(balanced)})": f"{result.balanced_accuracy:.1%}",
+        f"Accuracy (95% interval {_span(plain)})": f"{result.accuracy:.1%}",
         "ROC area": f"{result.headline['roc_area']:.3f}",
     }
     sections = [_performance(result), _direction(result), _subjects(result)]
@@ -159,7 +170,7 @@ def _performance(result: Classification) -> Section:
     classes = result.study.variable.groups
     shown = [1] if len(classes) == 2 else range(len(classes))
     curves = [Series(classes[place], *result.roc(place)) for place in shown]
-    chance = Series("Chance", [0.0, 1.0], [0.0, 1.0], dashed=True)
+    roc = line_chart("ROC curve", curves, "1 − specificity", "Sensitivity")
     rates = np.column_stack(list(result.by_class.values()))
     rows = [
         [name, size, *(Number(rate, ".3f") for rate in own)]
@@ -168,16 +179,10 @@ def _performance(result: Classification) -> Section:
     header = ["Class", "Subjects", "Sensitivity", "Specificity", "ROC area"]
     blocks: list[Figure | Table] = [
         heatmap("Confusion matrix", result.confusion, classes, classes, "Predicted", "True"),
-        line_chart("ROC curve", [*curves, chance], "1 − specificity", "Sensitivity"),
+        with_line(roc, "Chance", [0, 1], [0, 1]),
+        *_against_chance(result, "Balanced accuracy"),
         Table(header, rows, "Each class against the rest"),
     ]
-    if len(result.null):
-        blocks.insert(
-            2,
-            null_chart(
-                "Against chance", result.null, result.balanced_accuracy, "Balanced accuracy"
-            ),
-        )
     text = (
         f"Every figure is for subjects that were held out, by {validation(result)}. Each fold "
         f"found its own modes, and used a median of {np.median(result.fold_modes):.0f} of them "
@@ -192,18 +197,32 @@ def _direction(result: CrossValidation) -> Section:
     if has_shapes(result):
         pairs = list(zip(pattern_titles(result), result.patterns, strict=True))
         sliders = [
-            Slider(title, pattern, start=SHOWN_DEVIATIONS * (place == 0))
+            Slider(
+                title, pattern, start=SHOWN_DEVIATIONS * (place == 0), stops=_stops(title, pairs)
+            )
             for place, (title, pattern) in enumerate(pairs[1:] if len(pairs) == 2 else pairs)
         ]
         caption = "Red lies outside the mean, and blue inside."
-        view = shape_view("", model.mean, model.cells, sliders, caption=caption)
+        view = shape_view(
+            "", model.mean, model.cells, sliders, caption=caption, exclusive=len(sliders) > 1
+        )
     else:
         maps = pattern_maps(result)
-        colourings = colourings_of(list(maps), np.array([*maps.values()]), response.unit, True)
-        caption = f"At {SHOWN_DEVIATIONS} SD. Red is outwards or more, and blue inwards or less."
-        view = shape_view("", model.mean, model.cells, (), colourings, caption)
+        titles = [f"{title}, {SHOWN_DEVIATIONS} SD" for title in maps]
+        values = np.array([*maps.values()])
+        is_signed = response.main.values.shape[2] == 1
+        colourings = colourings_of(response, titles, values, response.unit, is_signed)
+        view = shape_view("", model.mean, model.cells, (), colourings)
     text = f"How {response.title} varies with the classifier's score, in SD of that score."
+    if result.p_value is not None and result.p_value > ALPHA:
+        text += " The classifier is not shown to be better than chance, so this may be noise."
     return Section("Discriminating direction", text, [view])
+
+
+def _stops(title: str, patterns: Sized) -> dict[str, float] | None:
+    """Among three or more classes, the mean is shown beside a step towards each."""
+    towards = {"Mean": 0.0, f"{title}, {SHOWN_DEVIATIONS} SD": SHOWN_DEVIATIONS}
+    return towards if len(patterns) > 2 else None
 
 
 def _subjects(result: Classification) -> Section:
@@ -212,7 +231,7 @@ def _subjects(result: Classification) -> Section:
     two = len(classes) == 2
     x, y = result.margins(1), np.arange(1, len(names) + 1) if two else result.margins(2)
     series = [
-        Series(name, x[own], y[own], labels=names[own].tolist())
+        Series(name, x[own], y[own], subjects=names[own].tolist())
         for place, name in enumerate(classes)
         for own in [labels == place]
     ]

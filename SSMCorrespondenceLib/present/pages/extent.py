@@ -13,6 +13,8 @@ from ..report.charts import Series, bar_chart
 from ..report.page import Section
 from ..report.shape_view import Colouring, shape_view
 
+_MOST_ON_AXIS = 25
+
 
 def extent_sentences(model: ShapeModel) -> list[str]:
     """For the summary of a model. There are none unless it was trimmed."""
@@ -21,7 +23,7 @@ def extent_sentences(model: ShapeModel) -> list[str]:
     sentences = [
         about(
             name,
-            f"Trimming took off {mm.min():.3g} to {mm.max():.3g} mm, which is "
+            f"Trimming took off {mm.min():.3g} to {mm.max():.3g} {model.unit}, which is "
             f"{percent.min():.0f} to {percent.max():.0f}% of a subject's surface. "
             f"The shortest is {model.names[percent.argmin()]}.",
         )
@@ -35,23 +37,25 @@ def extent_sentences(model: ShapeModel) -> list[str]:
     ]
 
 
-def extent_section(model: ShapeModel) -> Section:
+def extent_section(model: ShapeModel, anonymous: bool) -> Section:
     if not (trimmed := _trimmed(model)):
         return Section("Common extent")
     order = np.argsort(sum(mm for mm, _ in trimmed.values()), kind="stable")
-    names = [model.names[at] for at in order]
-    bars = [Series(name or "Trimmed", names, mm[order]) for name, (mm, _) in trimmed.items()]
+    names = None if anonymous else [model.names[at] for at in order]
+    # The names of a large cohort would not fit on the axis.
+    places = names if names and len(names) <= _MOST_ON_AXIS else np.arange(1, len(order) + 1)
+    bars = [
+        Series(name or "Trimmed", places, mm[order], subjects=names)
+        for name, (mm, _) in trimmed.items()
+    ]
     caption = "The subject that loses least has set the level."
-    blocks = [bar_chart("Length trimmed from each subject", bars, "", "mm", caption)]
+    blocks = [bar_chart("Length trimmed from each subject", bars, "Subject", model.unit, caption)]
     if not model.region:
         triangles = model.cells.triangles
         edge = neighbour_average(triangles) @ boundary_vertices(triangles) > 0
-        tint = Colouring("Edge", edge * 1.0, signed=True, legend=False)
-        caption = "The red band is where the model ends."
+        tint = Colouring.of_part("Where the model ends", edge, "The rest of the mean")
         title = "The part that is modelled"
-        blocks.insert(
-            0, shape_view(title, model.mean, model.cells, (), [tint], caption, wide=False)
-        )
+        blocks.insert(0, shape_view(title, model.mean, model.cells, (), [tint], wide=False))
     return Section("Common extent", " ".join(extent_sentences(model)), blocks)
 
 

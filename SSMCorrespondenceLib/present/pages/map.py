@@ -7,13 +7,17 @@ import numpy as np
 from ...analyse.statistics.subject_maps import SubjectMaps
 from ...shapes import Array
 from ...wording import capitalised
-from ..folder.analysis import left_out_tables, p_text, row_count, unit_suffix
-from ..report.page import Figure, Page, Section, Table
+from ..folder.analysis import left_out_tables, row_count, unit_suffix
+from ..report.page import Block, Page, Section, Table
 from ..report.shape_view import shape_view
-from ..report.words import with_unit
-from .point_maps import ALPHA, colour_key, colourings_of, masked_colourings, significant_points
+from ..report.subject_views import SubjectView, subject_figures
+from ..report.words import p_text, with_unit
+from .frames import frame_of
+from .methods import methods_section
+from .point_maps import ALPHA, CORRECTIONS, colourings_of, effect_colourings, significant_points
+from .test_methods import CORRECTED, response_sentences
 
-_MOST_SHOWN = 50
+_USUAL_PERCENTILES = 0.5, 99.5
 
 
 def part_names(maps: SubjectMaps) -> tuple[str, str]:
@@ -53,38 +57,71 @@ def map_summary(maps: SubjectMaps) -> list[str]:
 
 def map_page(maps: SubjectMaps) -> Page:
     response, unit, summary = maps.response, maps.unit, map_summary(maps)
-    mean, cells, main = response.mean, response.model.cells, response.main
+    mean, cells, title = response.mean, response.model.cells, capitalised(response.title)
     # Only a map that is measured from a natural zero has two signs worth telling apart.
-    signed = main.values.shape[2] == 1 and response.is_relative
-    key = colour_key(signed, response.follows_size and unit == "mm" and not main.kind.is_length)
-    cohort = colourings_of(["Mean"], maps.mean[None], unit, signed)
+    signed = response.main.values.shape[2] == 1 and response.is_relative
+    cohort = colourings_of(response, [f"{title}, mean"], maps.mean[None], unit, signed)
     facts: dict[str, object] = {"Subjects": len(maps.names)}
     if shared := maps.shared:
         test = shared.points
-        cohort += masked_colourings(["Mean, where significant"], test, test.step_fwe)
+        for name, p_values in zip(CORRECTIONS, (test.step_fwe, test.step_fdr), strict=True):
+            cohort += effect_colourings(
+                response, [f"Mean, where significant; {name}"], test, p_values
+            )
         sizes = zip(part_names(maps), (shared.mean_rms, shared.individual_rms), strict=True)
         facts |= {name.capitalize(): with_unit(size, unit) for name, size in sizes}
         facts["p of the mean"] = p_text(shared.p_global)
-    spread = colourings_of(["SD"], maps.sd[None], unit, False)
+    spread = colourings_of(response, [f"{title}, SD"], maps.sd[None], unit, False)
     views = [
-        shape_view("The cohort's mean", mean, cells, (), cohort, key, wide=False),
+        shape_view("The cohort's mean", mean, cells, (), cohort, wide=False),
         shape_view("The SD between subjects", mean, cells, (), spread, wide=False),
     ]
-    columns = index_columns(maps)
-    order = np.argsort(-np.abs(list(columns.values())[-1]), kind="stable")
-    shown = order[:_MOST_SHOWN]
-    own = colourings_of([maps.names[at] for at in shown], maps.values[shown], unit, signed)
-    caption = key + f" The menu has the first {_MOST_SHOWN}." * (len(order) > _MOST_SHOWN)
-    rows = [[maps.names[at], *(each[at] for each in columns.values())] for at in order]
-    blocks: list[Figure | Table] = [
-        shape_view("", mean, cells, (), own, caption, wide=False),
-        Table(["Subject", *columns], rows, "Largest first", wide=False),
-        *left_out_tables(response.study),
-    ]
-    text = "Each map is drawn on the mean shape. An index is a map's root mean square, by area."
     told = len(summary) - len(response.notes)
     sections = [
         Section("Cohort", " ".join(summary[2:told]), views),
-        Section("Subjects", text, blocks),
+        _subjects(maps, signed),
+        methods_section(response.model, _methods(maps)),
     ]
-    return Page(capitalised(response.title), " ".join(summary[:2]), facts, sections, response.notes)
+    frame = frame_of(response.model)
+    return Page(title, " ".join(summary[:2]), facts, sections, response.notes, frame)
+
+
+def _subjects(maps: SubjectMaps, signed: bool) -> Section:
+    response, unit, values, indices = maps.response, maps.unit, maps.values, maps.indices
+    order = np.argsort(-np.abs(list(indices.values())[-1]), kind="stable")
+    names = [maps.names[at] for at in order]
+    # A few extreme points would leave every other subject pale. The scale grows where they show.
+    usual = np.nanpercentile(values, _USUAL_PERCENTILES)
+    (own,) = colourings_of(
+        response, [capitalised(response.title)], values[None, order], unit, signed, usual
+    )
+    titles = {
+        "mean": "Mean",
+        "rms": "Index",
+        "individual_rms": f"{part_names(maps)[1].capitalize()} index",
+    }
+    columns = {titles[e] + f", {unit}" * bool(unit): own[order] for e, own in indices.items()}
+    blocks: list[Block] = [
+        *subject_figures(list(map(SubjectView, names)), response.mean, response.model.cells, [own]),
+        Table.of_columns({"Subject": names, **columns}, "Largest first"),
+        *left_out_tables(response.study),
+    ]
+    text = "Each map is drawn on the mean shape."
+    if "rms" in indices:
+        text += (
+            f" An index is a map's root mean square, by area. The {part_names(maps)[1]} index is "
+            "what remains of it without the cohort's mean."
+        )
+    return Section("Subjects", text, blocks)
+
+
+def _methods(maps: SubjectMaps) -> list[str]:
+    sentences = response_sentences(maps.response)
+    if shared := maps.shared:
+        sentences += [
+            "The mean was tested against zero by a one-sample permutation test, in which the signs "
+            f"of the {shared.count:,} independent maps were flipped at random "
+            f"{len(shared.points.null_peak) - 1:,} times.",
+            CORRECTED,
+        ]
+    return sentences

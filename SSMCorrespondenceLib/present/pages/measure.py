@@ -9,11 +9,13 @@ from ...analyse.measures.measuring import Measured
 from ...analyse.measures.tuning import MODE_REACH
 from ...geometry.form import Form
 from ...shapes import Array
+from ...wording import counted, in_unit
 from ..build_results import MODE_MESHES
 from ..report.charts import Series, choice, scatter_chart
-from ..report.page import Figure, Page, Section, Table
+from ..report.page import Figure, Number, Page, Section, Table
 from ..report.shape_view import Colouring, shape_view
 from ..report.words import figure
+from .frames import frame_of
 
 # A point of the mean is drawn as part of a region if it is within this share of a spacing of it.
 _IN_REGION = 0.4
@@ -50,30 +52,39 @@ def region_arrays(measured: Measured) -> dict[str, Array]:
 
 
 def measure_page(measured: Measured, lead: str) -> Page:
-    figures, names = cohort_figures(measured), [each.name for each in measured.subjects]
+    model, figures = measured.model, cohort_figures(measured)
+    names, count = [each.name for each in measured.subjects], len(model.members)
     spread = Table(
         ["Measure", "Mean", "SD", "Least", "Greatest"],
-        [[name, *own.values()] for name, own in figures.items()],
+        [[in_unit(name, model.unit), *own.values()] for name, own in figures.items()],
         wide=False,
     )
     places, charts = np.arange(1, len(names) + 1), {}
     for name in list(figures)[:_MOST_CHARTS]:
-        series = [Series("Subjects", places, measured.measures[name], labels=names)]
-        charts[name] = scatter_chart("", series, "Subject", name)
+        values, title = measured.measures[name], in_unit(name, model.unit)
+        series = [
+            Series(group, places[own], values[own], subjects=names[own])
+            for group, own in {"Members": slice(count), "Fitted": slice(count, None)}.items()
+            if names[own]
+        ]
+        charts[title] = scatter_chart("", series, "Subject", title)
     dots = choice("Each subject", charts, "Point at a dot to see who it is.")
+    text = "measures.csv has a row for each subject."
+    text += " The table leaves out the fitted ones." * (len(names) > count)
     sections = [
         *_definitions(measured),
-        Section("The cohort", "measures.csv has a row for each subject.", [spread, dots]),
+        Section("The cohort", text, [spread, dots]),
         *_modes(measured, [name for name in figures if name in measured.along_modes]),
     ]
-    return Page("Measures", lead, {"Subjects": len(names)}, sections, measured.warnings)
+    title, facts = f"Measures of {counted(len(names), 'subject')}", {"Subjects": len(names)}
+    return Page(title, lead, facts, sections, measured.warnings, frame_of(model))
 
 
 def _definitions(measured: Measured) -> list[Section]:
     if not (built := measured.measurements.at()):
         return []
     rows = [
-        [name, str(formula), ", ".join(f"{figure(v)} {k}" for k, v in built[name].values.items())]
+        [name, str(formula), in_unit(_values_text(built[name]), measured.model.unit)]
         for name, formula in measured.measurements.formulas.items()
     ]
     table = Table(["Name", "Formula", "On the mean"], rows)
@@ -81,16 +92,23 @@ def _definitions(measured: Measured) -> list[Section]:
     return [Section("The measurements", text, [_on_mean(measured, built), table])]
 
 
+def _values_text(built: Construction) -> str:
+    """
+    >>> _values_text(Construction("sphere", np.zeros((1, 3)), {"radius_mm": 2.0, "degrees": 40}))
+    'radius 2.00 mm, 40.0 degrees'
+    """
+    parts = ((*key.rpartition("_")[::2], value) for key, value in built.values.items())
+    return ", ".join(f"{name} {figure(value)} {unit}".strip() for name, unit, value in parts)
+
+
 def _on_mean(measured: Measured, built: dict[str, Construction]) -> Figure:
     model, regions = measured.model, region_arrays(measured)
-    colourings = [
-        Colouring(name, own, limits=(0, 2), legend=False) for name, own in regions.items()
-    ]
+    colourings = [Colouring.of_part(name, own > 0, "The rest") for name, own in regions.items()]
     landmarks = measured.measurements.mean[: len(measured.labels), None]
     strokes = dict(zip(measured.labels, landmarks, strict=True))
     flat = Form(model.mean, model.cells).is_flat
     strokes |= {name: _stroke(e, flat) for name, e in built.items() if e.kind != "region"}
-    caption = "Click a name in the legend to hide it."
+    caption = "What lies beneath the surface is paler." * bool(len(model.cells.triangles))
     return shape_view("", model.mean, model.cells, (), colourings, caption, strokes=strokes)
 
 
@@ -108,7 +126,8 @@ def _modes(measured: Measured, names: list[str]) -> list[Section]:
     for name in names:
         mean, *ends = measured.along_modes[name]
         pairs = np.reshape(ends, (-1, 2))[:shown]
-        rows.append([name, mean, *(f"{figure(low)} to {figure(high)}" for low, high in pairs)])
+        spans = (Number(abs(b - a), text=f"{figure(a)} to {figure(b)}") for a, b in pairs)
+        rows.append([in_unit(name, measured.model.unit), mean, *spans])
     text = f"Each measure from -{MODE_REACH:g} to +{MODE_REACH:g} SD. modes.csv has every mode."
     if measured.model.alignment == "similarity":
         text += " The model's size is removed, so these are for a subject of average size."

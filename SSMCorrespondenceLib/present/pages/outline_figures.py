@@ -1,20 +1,18 @@
-"""Figures that only a model of outlines has: nodes, mode whiskers and node histories."""
+"""Figures that only a model of outlines has: mode whiskers and node histories."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 import numpy as np
 
 from ...geometry.similarity import kabsch
 from ...model import ShapeModel
-from ...shapes import Array
-from ..report.charts import PALETTE, Series, choice, line_chart, with_layout
-from ..report.page import Figure
-from ..report.shape_view import line_path
+from ...shapes import Array, Cells
+from ..report.charts import Series, choice, line_chart, with_layout
+from ..report.page import NAMES, Figure
 from ..viewing.display import Viewpoint
 
-_MOST_OUTLINES = 2000
-_GALLERY_POINTS = 100
-_MARKED_NODES = 8
 _WHISKERS = 64
 _WHISKER_MODES = 5
 _HISTORY_SUBJECTS, _HISTORY_STEPS, _HISTORY_NODES = 30, 60, 32
@@ -24,34 +22,12 @@ def outline_figures(model: ShapeModel) -> list[Figure]:
     figures = [_whiskers(model)] if model.rank else []
     if "node_history" in model.attachments and model.members:
         figures.append(_histories(model))
-    return [*figures, _gallery(model)] if model.members else figures
-
-
-def _gallery(model: ShapeModel) -> Figure:
-    """Every outline in its own tile. A plain drawing stays quick where hundreds of plots do not."""
-    path = line_path(model.cells)
-    every = max(1, len(path) // _GALLERY_POINTS)
-    at_ends = np.convolve(np.r_[-1, path, -1] < 0, [1, 1, 1], "valid") > 0
-    path = path[(np.arange(len(path)) % every == 0) | at_ends]
-    closed = len(model.cells.lines) == len(model.mean)
-    nodes = np.linspace(0, len(model.mean) - (not closed), _MARKED_NODES, endpoint=not closed)
-    shapes = _flattened(model, model.aligned[:_MOST_OUTLINES])
-    spec = {
-        "names": model.names[:_MOST_OUTLINES],
-        "outlines": trace_path(shapes, path).reshape(len(shapes), -1),
-        "nodes": shapes[:, nodes.round().astype(int)].reshape(len(shapes), -1),
-        "colours": PALETTE,
-        "bounds": [shapes.min((0, 1)).tolist(), shapes.max((0, 1)).tolist()],
-    }
-    caption = "Nodes of one colour correspond: each should sit on the same feature throughout."
-    if len(model.members) > len(shapes):
-        caption += f" The first {len(shapes):,} outlines are shown."
-    return Figure("gallery", spec, "Nodes on every outline", caption, wide=True)
+    return figures
 
 
 def _whiskers(model: ShapeModel) -> Figure:
     mean = _flattened(model, model.mean)
-    outline = Series("Mean", *trace_path(mean, line_path(model.cells)).T)
+    outline = Series("Mean", *traced(mean, model.cells).T)
     every = max(1, len(mean) // _WHISKERS)
     charts = {}
     for mode in range(min(model.rank, _WHISKER_MODES)):
@@ -60,7 +36,7 @@ def _whiskers(model: ShapeModel) -> Figure:
             tips = _flattened(model, model.instance(deviations * np.eye(mode + 1)[mode]))
             strokes = np.stack([mean, tips, np.full_like(mean, np.nan)], 1)[::every]
             series.append(Series(name, *strokes.reshape(-1, 2).T))
-        chart = line_chart("", series, "mm", "mm")
+        chart = line_chart("", series, model.unit, model.unit)
         charts[f"Mode {mode + 1}"] = with_layout(
             chart, yaxis={"scaleanchor": "x", "automargin": False}
         )
@@ -85,7 +61,7 @@ def _histories(model: ShapeModel) -> Figure:
         "How nodes slid along an outline; lines that run together would mean pile-up. "
         "The menu starts with the subjects whose nodes moved most."
     )
-    return choice("Node histories", charts, caption)
+    return replace(choice("Node histories", charts, caption, ["Subject"]), reveals=[NAMES])
 
 
 def _flattened(model: ShapeModel, shapes: Array) -> Array:
@@ -100,6 +76,13 @@ def _flattened(model: ShapeModel, shapes: Array) -> Array:
     return (shapes - centre) @ plane @ kabsch(seen, mirrored=np.linalg.det(seen) < 0)
 
 
-def trace_path(shapes: Array, path: Array) -> Array:
-    """(..., P, 2) points along a `line_path`, with NaN where the pen lifts."""
-    return np.where(path[:, None] < 0, np.nan, shapes[..., path, :])
+def traced(points: Array, cells: Cells) -> Array:
+    """(P, 2) the (N, 2) points in the order of the lines, with NaN where the pen lifts.
+
+    >>> traced(np.arange(10.0).reshape(5, 2), Cells(lines=[[0, 1], [1, 2], [3, 4]]))[:, 0].tolist()
+    [0.0, 2.0, 4.0, nan, 6.0, 8.0]
+    """
+    path: list[int] = []
+    for start, end in cells.lines.tolist():
+        path += [end] if path and path[-1] == start else [-1, start, end]
+    return np.vstack([points, [np.nan, np.nan]])[path[1:]]

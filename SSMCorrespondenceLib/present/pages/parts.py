@@ -10,8 +10,9 @@ from ...analyse.regions.coverage import region_coverage
 from ...io.names import listing
 from ...model import ShapeModel
 from ...shapes import Cells
+from ...wording import in_unit
 from ..folder.joints import point_counts
-from ..report.page import Figure, Number, Section, Table
+from ..report.page import Block, Number, Section, Table
 from ..report.shape_view import Colouring, shape_view
 from .extent import extent_sentences
 
@@ -45,13 +46,19 @@ def part_sentences(model: ShapeModel, variance: JointVariance | None) -> list[st
     ]
 
 
+def matching_reason(model: ShapeModel) -> str:
+    """Why the shapes were first matched as they were, unless that is not about what is modelled."""
+    is_of_others = model.region and model.region.whole_cells.welded and not model.cells.welded
+    return "" if is_of_others else model.record.get("reason", "")
+
+
 def structures_section(model: ShapeModel, variance: JointVariance | None) -> Section:
     if len(model.cells.names) < 2:
         return Section("Structures")
     spreads = variance.shape_sd_mm if variance else {}
     counts = point_counts(model.cells).items()
     rows = [[at, name, count, spreads.get(name)] for at, (name, count) in enumerate(counts, 1)]
-    header = ["Number", "Structure", "Points", "Shape SD, mm"]
+    header = ["Number", "Structure", "Points", f"Shape SD, {model.unit}"]
     caption = (
         "Shape SD is how far a point typically lies from the mean, once its structure is aligned "
         "by itself."
@@ -61,7 +68,7 @@ def structures_section(model: ShapeModel, variance: JointVariance | None) -> Sec
         header, rows = header[:-1], [row[:-1] for row in rows]
         caption, text = "A point on a shared boundary counts for each of its structures.", _SHARED
     hint = "Every view has a menu that shows one structure alone."
-    blocks: list[Figure | Table] = [
+    blocks: list[Block] = [
         shape_view("", model.mean, model.cells, caption=hint, wide=False),
         Table(header, rows, "", caption, wide=False),
     ]
@@ -69,7 +76,7 @@ def structures_section(model: ShapeModel, variance: JointVariance | None) -> Sec
 
 
 def region_section(model: ShapeModel) -> Section:
-    blocks: list[Figure | Table] = []
+    blocks: list[Block] = []
     for name, (form, covered) in region_coverage(model).items():
         points, cells, title = form.points, form.cells, "The part that is aligned on"
         if name == "region":
@@ -82,9 +89,9 @@ def region_section(model: ShapeModel) -> Section:
                 joins = (e[shown[e].all(1)] for e in (cells.triangles, cells.lines))
                 cells = Cells(*((shown.cumsum() - 1)[each] for each in joins))
                 points, covered = points[shown], covered[shown]
-        tint = Colouring("Marked", covered, signed=True, legend=False)
+        tint = Colouring.of_part(title, covered >= 0.5, "The rest of the mean")
         front = Cells(cells.triangles[covered[cells.triangles].any(1)])
-        caption = "It is red, on the mean. If this is the wrong side, use --other-side."
+        caption = "If this is the wrong side, use --other-side."
         blocks.append(shape_view(title, points, cells, (), [tint], caption, facing=front))
     return Section("Region", " ".join(_region_sentences(model)), blocks)
 
@@ -113,6 +120,6 @@ def _pose_table(model: ShapeModel) -> Table:
     rows = []
     for each in (each for each in poses.variables if each.axis):
         figures = each.values.std(ddof=1), each.values.min(), each.values.max()
-        rows.append([each.name, *(Number(value, "z.1f") for value in figures)])
+        rows.append([in_unit(each.name, model.unit), *(Number(value, "z.1f") for value in figures)])
     caption = f"Zero is the cohort's mean pose. Shifts are measured at the joint. {POSE_AXES}"
     return Table(["Pose", "SD", "Lowest", "Highest"], rows, f"Against {poses.reference}", caption)

@@ -12,16 +12,17 @@ from ...analyse.segmentation.segmentation import Segmentation
 from ...io.volumes.scans import dimensions, read_scan
 from ...preprocess.appearance import Window, within
 from ...shapes import Array, Cells
-from ..report.charts import PALETTE, choice
-from ..report.page import Badge, Figure, Number, Page, Section, Table
+from ...wording import in_unit
+from ..report.charts import choice
+from ..report.page import PALETTE, Badge, Figure, Number, Page, Section, Table
 
 _MOST_SHOWN = 12
 _PIXELS = 96
 # Rightwards and upwards on the page, as radiologists hold each plane.
 _PLANES = {
-    "Axial": [[1, 0, 0], [0, -1, 0]],
-    "Coronal": [[1, 0, 0], [0, 0, 1]],
-    "Sagittal": [[0, 1, 0], [0, 0, 1]],
+    "Axial: R to L, with A above": [[1, 0, 0], [0, -1, 0]],
+    "Coronal: R to L": [[1, 0, 0], [0, 0, 1]],
+    "Sagittal: A to P": [[0, 1, 0], [0, 0, 1]],
 }
 
 
@@ -35,12 +36,13 @@ def segmentation_page(
             Badge("Check", "warning") if each.flagged else Badge("OK", "good"),
             Number(each.confidence, ".2f"),
             Number(amount, ",.0f"),
-            " ".join([*each.member.warnings, *["Mirrored."] * each.member.mirrored]),
+            each.member.mirrored,
         ]
         for each, amount in ranked
     ]
     amount = "Area, mm²" if found[0].size[2] == 1 else "Volume, mm³"
-    table = Table(["Subject", "Verdict", "Confidence", amount, "Remarks"], rows)
+    header = ["Subject", "Verdict", "Confidence", in_unit(amount, found[0].model.unit), "Mirrored"]
+    table = Table(header, rows, remarks=[" ".join(each.member.warnings) for each, _ in ranked])
     pictures = {each.member.name: _slices(each) for each, _ in ranked[:_MOST_SHOWN]}
     shown = f" The {_MOST_SHOWN} least confident are shown." if len(found) > _MOST_SHOWN else ""
     flagged = sum(each.flagged for each in found)
@@ -49,9 +51,10 @@ def segmentation_page(
         "unlike the model's own subjects. A high one does not rule out a small, local error."
     )
     caption = "Cut through the middle of the shape." + shown
-    picture = replace(choice("On the scan", pictures, caption), wide=True)
+    picture = choice("On the scan", pictures, caption, ["Scan to show"])
+    picture = replace(picture, wide=True, reveals=["slices of their scans"])
     return Page(
-        "Segmentation",
+        f"Segmentation of {found[0].member.name if len(found) == 1 else f'{len(found):,} scans'}",
         "The structure that the shape model found in each scan.",
         {"Scans": len(found), "Scans to check": flagged},
         [Section("Boundary", "", [picture]), Section("Scans", text, [table])],

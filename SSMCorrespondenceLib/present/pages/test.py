@@ -5,64 +5,95 @@ from __future__ import annotations
 import numpy as np
 
 from ...analyse.statistics.effects import Effect
-from ...wording import capitalised
-from ..folder.analysis import group_sizes, left_out_tables, p_text
+from ...analyse.statistics.permutation import tail_probabilities
+from ...wording import capitalised, in_unit
+from ..folder.analysis import group_sizes, left_out_tables
 from ..report.charts import Series, line_chart, with_layout
 from ..report.null_chart import null_chart
-from ..report.page import Figure, Number, Page, Section, Table
-from ..report.shape_view import Colouring, Slider, line_path, shape_view
-from ..report.words import figure, with_unit
-from .outline_figures import trace_path
+from ..report.page import Figure, Number, Page, Prose, Section, Table
+from ..report.shape_view import Slider, shape_view
+from ..report.words import figure, p_text, with_unit
+from .frames import frame_of
+from .methods import alignment_sentence, methods_section
+from .outline_figures import traced
 from .parts import POSE_AXES
-from .point_maps import ALPHA, colour_key, colourings_of, masked_colourings
+from .point_maps import (
+    ALPHA,
+    CORRECTIONS,
+    colourings_of,
+    effect_colourings,
+    p_colourings,
+    significant_points,
+    tested_points,
+)
+from .test_methods import effect_methods
 from .test_summary import (
     amount_text,
     amount_title,
     effect_remarks,
     headline,
+    largest_changes,
     pose_sentences,
     shown_amounts,
     step_titles,
 )
 from .test_terms import terms_section
 
-_REARRANGED = {
-    "subjects": "Subjects' residuals were permuted.",
-    "within": "Each block's mean was removed, and its residuals rearranged within it.",
-    "between": "Blocks' means were weighted by their precision, and their residuals permuted.",
-}
+# How far a slider exaggerates the difference between two groups, backwards and forwards.
+_EXAGGERATION = -1, 3
 
 
 def effect_page(effect: Effect) -> Page:
-    main, response = effect.maps["main"], effect.response
+    response, frame = effect.response, frame_of(effect.response.model)
+    sections = [
+        _result(effect),
+        *([terms_section(effect)] if effect.others else []),
+        *_amounts(effect),
+        _where(effect),
+        *([_how(effect)] if effect.has_shapes else _group_maps(effect)),
+        *_poses(effect),
+        _evidence(effect),
+        methods_section(response.model, effect_methods(effect)),
+    ]
+    title = f"{capitalised(response.title)} and {effect.study.variable.name}"
+    lead = " ".join(headline(effect, effect))
+    return Page(title, lead, _facts(effect), sections, effect_remarks(effect), frame)
+
+
+def _facts(effect: Effect) -> dict[str, object]:
+    main = effect.maps["main"]
     facts: dict[str, object] = {"Subjects": len(effect.study.names)}
     for name in shown_amounts(effect)[: effect.degrees[0] == 1]:
         facts[capitalised(amount_title(effect, name))] = amount_text(effect.amounts[name], 0)[0]
-    facts |= {
-        "Global p": p_text(effect.p_global),
-        "Variation explained": f"{effect.partial_r2:.1%}",
-        "Significant points": f"{(effect.p_fwe <= ALPHA).sum():,} of {len(effect.mean):,}",
-        "Largest change": with_unit(np.nanmax(np.abs(main.effects)), main.unit),
-    }
-    sections = [terms_section(effect)] if effect.others else []
-    sections += [*_amounts(effect), _where(effect)]
-    sections += [_how(effect)] if effect.has_shapes else _group_maps(effect)
-    sections += [*_poses(effect), _evidence(effect)]
-    title = f"{capitalised(response.title)} and {effect.study.variable.name}"
-    return Page(title, " ".join(headline(effect, effect)), facts, sections, effect_remarks(effect))
+    facts["Global p"] = p_text(effect.p_global)
+    facts["Variation explained"] = f"{effect.partial_r2:.1%}"
+    for name, p_values in zip(CORRECTIONS, (main.p_fwe, main.p_fdr), strict=True):
+        count = f"{(p_values <= ALPHA).sum():,} of {tested_points(main):,}"
+        facts[f"Significant points, {name}"] = count
+    step, point = divmod(int(np.nanargmax(np.abs(main.effects))), len(effect.mean))
+    pair = f" ({step_titles(effect)[step]})" * (len(main.effects) > 1)
+    facts[f"Largest change{pair}"] = with_unit(main.effects[step, point], main.unit, main.is_signed)
+    return facts
+
+
+def _result(effect: Effect) -> Section:
+    response, main = effect.response, effect.maps["main"]
+    sentences = [significant_points(main), *largest_changes(effect)]
+    if response.follows_size:
+        sentences.append(alignment_sentence(response.model, response.request.keeps_size))
+    return Section("On the map", "", [Prose([" ".join(sentences)])])
 
 
 def _amounts(effect: Effect) -> list[Section]:
-    rows = [
-        [
-            capitalised(amount_title(effect, name)),
-            title,
-            *amount_text(effect.amounts[name], step),
-            Number(effect.amounts[name].p_value, "#.2g"),
-        ]
-        for name in shown_amounts(effect)
-        for step, title in enumerate(step_titles(effect))
-    ]
+    rows = []
+    for name in shown_amounts(effect):
+        amount, measure = effect.amounts[name], capitalised(amount_title(effect, name))
+        for step, title in enumerate(step_titles(effect)):
+            values = amount.changes[step], amount.intervals[step, 0]
+            cells = (
+                Number(v, text=e) for v, e in zip(values, amount_text(amount, step), strict=True)
+            )
+            rows.append([measure, title, *cells, Number.p(amount.p_value)])
     text = (
         "A percentage compares geometric means. Each p-value is for any of that measure's "
         "comparisons, and is not corrected for the other measures."
@@ -72,29 +103,29 @@ def _amounts(effect: Effect) -> list[Section]:
 
 
 def _where(effect: Effect) -> Section:
-    steps, changes, significant = step_titles(effect), [], []
+    response, main = effect.response, effect.maps["main"]
+    changes, significant = [], []
     for test in effect.maps.values():
-        titles = [capitalised(test.title) + f"; {each}" * (len(steps) > 1) for each in steps]
-        changes += colourings_of(titles, test.effects, test.unit, test.is_signed)
-        for name, p_values in (("family-wise", test.step_fwe), ("FDR", test.step_fdr)):
-            significant += masked_colourings([f"{e}; {name}" for e in titles], test, p_values)
-    main, strongest = effect.maps["main"], (0, float(np.log10(effect.permutations + 1)))
-    for name, p_values in (("family-wise", main.p_fwe), ("FDR", main.p_fdr)):
-        logs = np.where(p_values <= ALPHA, -np.log10(p_values), np.nan)
-        label = f"{capitalised(main.title)}; {name} p-value"
-        significant.append(Colouring(label, logs, "−log10 p", limits=strongest))
-    caption = colour_key(main.is_signed, effect.slopes is not None)
-    caption += " For area, red is more." * ("area" in effect.maps)
-    masking = "Grey is not significant at the 5% level."
-    masking += " Each pair is tested by itself." * (len(effect.study.variable.groups) > 2)
+        titles = [f"{capitalised(test.title)}; {each}" for each in step_titles(effect)]
+        changes += effect_colourings(response, titles, test)
+        for name, p_values in zip(CORRECTIONS, (test.step_fwe, test.step_fdr), strict=True):
+            named = [f"{each}; {name}" for each in titles]
+            significant += effect_colourings(response, named, test, p_values)
+    title, caption = capitalised(main.title), "Grey is not significant at the 5% level."
+    if len(main.effects) > 1:
+        # The counts that head the page are for any of the steps, so their map comes first.
+        significant[:0] = p_colourings(response, f"{title}; any difference", main)
+    else:
+        significant += p_colourings(response, title, main)
+    caption += " Each pair is tested by itself." * (len(effect.study.variable.groups) > 2)
     views = {
-        "Estimated change": (changes, f"Shown for {steps[0]}. " * (len(steps) == 1) + caption),
-        "Where it is significant": (significant, masking),
+        "Estimated change": (changes, "It is shown whether or not it is significant."),
+        "Where it is significant": (significant, caption),
     }
     text = (
         "With family-wise correction, the chance of even one false positive point on a map is 5%. "
-        "The false discovery rate (FDR) finds more points, of which up to 5% are expected to be "
-        "false positives."
+        "The false discovery rate (FDR) usually finds more points, of which up to 5% are expected "
+        "to be false positives. A ring marks the strongest point."
     )
     blocks = [
         shape_view(title, effect.mean, effect.cells, (), colourings, caption, wide=False)
@@ -107,8 +138,8 @@ def _group_maps(effect: Effect) -> list[Section]:
     if not (means := effect.group_maps):
         return []
     main, response = effect.maps["main"], effect.response
-    signed = main.is_signed and response.is_relative
-    colourings = colourings_of(list(means), np.array(list(means.values())), main.unit, signed)
+    signed, titles = main.is_signed and response.is_relative, [f"Mean of {each}" for each in means]
+    colourings = colourings_of(response, titles, np.array([*means.values()]), main.unit, signed)
     view = shape_view("", effect.mean, effect.cells, (), colourings)
     return [Section("Group means", f"Each group's mean {response.title}, on one scale.", [view])]
 
@@ -117,30 +148,35 @@ def _how(effect: Effect) -> Section:
     variable = effect.study.variable
     size = f" Size is {'kept' if effect.response.request.keeps_size else 'removed'}."
     if not variable.groups:
-        low, middle, high = effect.value_range
-        note, step = f"from its mean, {figure(middle)}", effect.shape_at(middle + 1) - effect.mean
-        slider = Slider(variable.name, step, note, "", low - middle, high - middle, high - middle)
-        text = f"The shape expected across the study's range of {variable.name}, by a linear fit."
+        low, middle, high = map(float, effect.value_range)
+        note, step = f"mean {figure(middle)}", effect.shape_at(middle + 1) - effect.mean
+        stops = {figure(low): low, f"{figure(middle)}, the mean": middle, figure(high): high}
+        slider = Slider(variable.name, step, note, "", low, high, high, middle, stops)
+        text = (
+            f"The shape expected across the study's range of {variable.name}, by a linear fit. "
+            "Colours show how it differs from the mean."
+        )
         view = shape_view("", effect.mean, effect.cells, [slider])
         return Section("Along the variable", text + size, [view])
-    means, reference = effect.group_means, variable.groups[0]
+    means, (reference, *others) = effect.group_means, variable.groups
     sliders = [
         Slider(
-            f"Towards {name}",
+            f"From {reference} to {name}",
             means[name] - means[reference],
-            unit="×",
-            low=-1,
-            high=3,
-            start=float(name == variable.groups[1]),
+            "",
+            "×",
+            *_EXAGGERATION,
+            start=float(name == others[0]),
+            stops={f"Mean of {reference}": 0, f"Mean of {name}": 1},
         )
-        for name in variable.groups[1:]
+        for name in others
     ]
-    blocks = [shape_view("", means[reference], effect.cells, sliders)]
+    blocks = [shape_view("", means[reference], effect.cells, sliders, exclusive=True)]
     if len(effect.cells.lines) and not effect.mean[:, 2].any():
         blocks.append(_overlay(effect))
     text = (
-        f"At 0, the slider shows the mean of {reference}, and at 1 the mean of the other group. "
-        "Larger values exaggerate the difference."
+        f"At 0, a slider shows the mean of {reference}, and at 1 the mean of its own group. Larger "
+        f"values exaggerate the difference. Colours show how the shape differs from {reference}."
     )
     return Section("Group means", text + size, blocks)
 
@@ -148,9 +184,9 @@ def _how(effect: Effect) -> Section:
 def _poses(effect: Effect) -> list[Section]:
     if not (poses := effect.poses):
         return []
-    steps = (poses.slopes * effect.step_size).T
+    steps, unit = (poses.slopes * effect.step_size).T, effect.response.model.unit
     rows = [
-        [variable.name, *(Number(change, "z.2f") for change in changes), Number(p_value, "#.2g")]
+        [in_unit(variable.name, unit), *(Number(e, "z.2f") for e in changes), Number.p(p_value)]
         for variable, changes, p_value in zip(poses.variables, steps, poses.p_fwe, strict=True)
     ]
     caption = f"The p-values are corrected for all {len(rows)} rows. {POSE_AXES}"
@@ -159,29 +195,34 @@ def _poses(effect: Effect) -> list[Section]:
 
 
 def _overlay(effect: Effect) -> Figure:
-    path = line_path(effect.cells)
-    series = [
-        Series(name, *trace_path(mean[:, :2], path).T) for name, mean in effect.group_means.items()
-    ]
-    return with_layout(line_chart("Means overlaid", series, "mm", "mm"), yaxis={"scaleanchor": "x"})
+    unit, means = effect.response.model.unit, effect.group_means
+    series = [Series(name, *traced(each[:, :2], effect.cells).T) for name, each in means.items()]
+    return with_layout(line_chart("Means overlaid", series, unit, unit), yaxis={"scaleanchor": "x"})
 
 
 def _evidence(effect: Effect) -> Section:
-    study, design = effect.study, effect.design
-    size = "kept" if effect.response.tests_size else "removed"
+    study, response = effect.study, effect.response
+    size = "kept" if response.tests_size else "removed"
     rows = [
         ["Global p (whole shape or any patch)", p_text(effect.p_global)],
         ["p of the whole shape (Procrustes ANOVA)", p_text(effect.p_procrustes)],
-        *[["Size in these two tests", size]] * effect.response.follows_size,
-        [f"Goodall's F {effect.degrees}", figure(effect.f)],
+        *[["Size in these two tests", size]] * response.follows_size,
+        ["F of the whole shape, as drawn and tested", figure(effect.null_whole[0])],
+        [f"Goodall's F {effect.degrees}, which assumes equal variances", figure(effect.f)],
         ["Adjusted for", ", ".join(each.name for each in study.adjust) or "nothing"],
         *([f"Subjects in {name}", f"{size:,}"] for name, size in group_sizes(study).items()),
         ["Permutations", f"{effect.permutations:,}, with seed {effect.seed}"],
     ]
-    measured = "in all directions" if effect.normals is None else "along the mean's outward normal"
-    text = _REARRANGED[design.stratum]
-    text += f" Each point was tested {measured}." * (effect.slopes is not None)
+    text = (
+        "The further the observed value lies to the right of the shuffled ones, the stronger the "
+        "evidence against chance. The global p combines these two tests"
+        f"{f', in which size is {size}' * response.follows_size}."
+    )
     nulls = {"The whole shape": effect.null_whole, "The strongest point": effect.null_peak}
-    charts = [null_chart(title, each[1:], each[0], "F ratio") for title, each in nulls.items()]
+    measure = "F, allowing for unequal variances"
+    charts = [
+        null_chart(title, each[1:], each[0], float(tail_probabilities(each, each[0])), measure)
+        for title, each in nulls.items()
+    ]
     table = Table(["Figure", "Value"], rows, "The test", wide=False)
     return Section("Evidence", text, [*charts, table, *left_out_tables(study)])

@@ -10,10 +10,11 @@ from ...analyse.statistics.amounts import Amount
 from ...analyse.statistics.effects import Effect, is_size
 from ...analyse.statistics.terms import Interaction
 from ...io.tables.variables import Variable
-from ...wording import capitalised, counted
-from ..folder.analysis import group_sizes, p_text, row_count
-from ..report.words import figure, with_unit
-from .point_maps import ALPHA, significant_points
+from ...wording import capitalised, counted, in_unit
+from ..folder.analysis import group_sizes, row_count
+from ..report.words import figure, p_text, with_unit
+from .frames import frame_of, place_text
+from .point_maps import ALPHA, is_movement, significant_points
 
 
 def step_titles(effect: Effect) -> list[str]:
@@ -120,18 +121,30 @@ def effect_summary(effect: Effect) -> list[str]:
     name = effect.study.variable.name
     sentences += [_amount_sentence(effect, each, name) for each in shown_amounts(effect)[1:]]
     sentences.append(significant_points(main))
-    titles = step_titles(effect)
-    for title, values, p_values in zip(titles, main.effects, main.step_fwe, strict=True):
-        peak = values[np.nanargmax(np.abs(values))]
-        is_move = effect.slopes is not None and main.is_signed
-        size = with_unit(abs(peak) if is_move else peak, main.unit, main.is_signed and not is_move)
-        way = (" outwards" if peak > 0 else " inwards") * is_move
-        sentences.append(f"The largest estimated change is {size}{way} ({title}).")
+    sentences += largest_changes(effect)
+    sentences += map(significant_points, others)
+    return [*sentences, *pose_sentences(effect), *effect_remarks(effect)]
+
+
+def largest_changes(effect: Effect) -> list[str]:
+    """For each step of the variable, a sentence on the main map's largest value and its place."""
+    main, frame, sentences = effect.maps["main"], frame_of(effect.response.model), []
+    for title, values, p_values in zip(
+        step_titles(effect), main.effects, main.step_fwe, strict=True
+    ):
+        point = int(np.nanargmax(np.abs(values)))
+        way = ", outwards" if values[point] > 0 else ", inwards"
+        way *= main.is_signed and is_movement(effect.response, main.unit)
+        sentences.append(
+            f"The largest estimated change is {with_unit(values[point], main.unit, main.is_signed)}"
+            f"{way} ({title}), at {place_text(point, effect.mean, effect.cells, frame)}. It is "
+            f"{'' if p_values[point] <= ALPHA else 'not '}significant there (family-wise "
+            f"p = {p_text(p_values[point])})."
+        )
         if len(effect.study.variable.groups) > 2:
             count = counted(int((p_values <= ALPHA).sum()), "significant point")
             sentences[-1] += f" This pair by itself has {count}."
-    sentences += map(significant_points, others)
-    return [*sentences, *pose_sentences(effect), *effect_remarks(effect)]
+    return sentences
 
 
 def pose_sentences(effect: Effect) -> list[str]:
@@ -146,7 +159,8 @@ def pose_sentences(effect: Effect) -> list[str]:
         at = next(at for at in ranked if poses.variables[at].motion == motion)
         if poses.p_fwe[at] <= ALPHA:
             variable, step = poses.variables[at], int(np.abs(poses.slopes[:, at]).argmax())
-            change = f"{figure(poses.slopes[step, at] * effect.step_size)} {variable.unit}"
+            unit = in_unit(variable.unit, effect.response.model.unit)
+            change = f"{figure(poses.slopes[step, at] * effect.step_size)} {unit}"
             sentences.append(
                 f"The clearest {motion} is of {variable.structure}, by {change} "
                 f"{'about' if motion == 'rotation' else 'along'} {variable.axis} "

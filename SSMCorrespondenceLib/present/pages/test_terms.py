@@ -7,7 +7,7 @@ from typing import Any
 from ...analyse.statistics.effects import Effect
 from ..report.page import Number, Section, Table
 from ..report.shape_view import shape_view
-from .point_maps import colourings_of, masked_colourings
+from .point_maps import effect_colourings
 from .test_summary import headline, step_titles, term_title
 
 TERM_COLUMNS = ("term", "compared", "df", "ss", "ms", "r2", "f", "z", "p_procrustes", "p_global")
@@ -35,24 +35,26 @@ def terms_section(effect: Effect) -> Section:
     """The table, and the maps of the other terms. It is for an effect that has `others`."""
     header = ["Term", "Compared", "Df", "SS", "MS", "R²", "F", "Z", "p, whole", "p, global"]
     rows = [
-        [*row[:-2], *(each and Number(each, "#.2g") for each in row[-2:])]
-        for row in term_rows(effect)
+        [*row[:-2], *(each and Number.p(each) for each in row[-2:])] for row in term_rows(effect)
     ]
     colourings = []
     for each in effect.others:
-        test, titles = (
-            each.maps["main"],
-            [f"{term_title(each, effect)}. {e}" for e in step_titles(each)],
-        )
-        colourings += colourings_of(titles, test.effects, test.unit, test.is_signed)
+        test, response = each.maps["main"], effect.response
+        titles = [f"{term_title(each, effect)}. {title}" for title in step_titles(each)]
+        colourings += effect_colourings(response, titles, test)
         titles = [f"{title}, where significant" for title in titles]
-        colourings += masked_colourings(titles, test, test.step_fwe)
+        colourings += effect_colourings(response, titles, test, test.step_fwe)
     text = (
         f"{' '.join(each for term in effect.others for each in headline(term, effect))} "
         "Each term is adjusted for the others, except for those that contain it (type II sums of "
         "squares). The p-values are not corrected for the number of terms. The other sections are "
         f"for {term_title(effect, effect)}."
     )
-    caption = f"The map of {test.title}. Grey is not significant after family-wise correction."
+    caption = f"The map of {test.title}. Significance is after family-wise correction."
     view = shape_view("The other terms", effect.mean, effect.cells, (), colourings, caption)
-    return Section("Terms", text, [Table(header, rows), view])
+    about = (
+        "Df is the degrees of freedom, SS the sum of squares and MS their mean. F is Goodall's. "
+        "The effect size Z and the p-values come from permuting an F ratio that allows for unequal "
+        "variances."
+    )
+    return Section("Terms", text, [Table(header, rows, caption=about), view])

@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .page import Figure
+from .page import NAMES, PALETTE, Figure
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4d5866", "#b3a800")
+_INK, _GREY = "#1c2733", "#aeb6c0"
+_SYMBOLS = ("circle", "diamond", "square")
 
 
 @dataclass(frozen=True)
 class Series:
-    """Points or a line. NaN breaks a line. `errors` draw a band, and `labels` show on hover."""
+    """Points or a line. NaN breaks a line. `errors` draw a band, and `labels` show on hover.
+
+    Dots that are `subjects` show their names on hover, and open on a click.
+    """
 
     name: str
     x: ArrayLike
@@ -26,6 +29,7 @@ class Series:
     errors: ArrayLike | None = None
     labels: Sequence[str] | None = None
     dashed: bool = False
+    subjects: Sequence[str] | None = None
 
 
 def line_chart(
@@ -56,7 +60,37 @@ def scatter_chart(
     for trace in traces:
         trace["mode"] = "markers"
         trace["marker"] |= {"size": size, "opacity": 0.85, "line": {"color": "#fff", "width": 1}}
+    for index, trace in enumerate(traces):
+        trace["marker"]["symbol"] = _SYMBOLS[index // len(PALETTE) % len(_SYMBOLS)]
     return _chart(title, caption, traces, x_title, y_title, len(series) > 1)
+
+
+def with_values(chart: Figure, name: str, values: ArrayLike) -> Figure:
+    """A scatter chart whose first series is coloured by (S,) `values`, and any other is grey."""
+    first, *others = chart.spec["data"]
+    bar = {"title": {"text": plain([name])[0], "side": "right"}, "thickness": 10, "outlinewidth": 0}
+    look = {"color": np.asarray(values, float), "colorscale": "Viridis", "colorbar": bar}
+    hover = "%{hovertext}<br>%{marker.color:.4~g}<extra></extra>"
+    traces = [
+        first | {"marker": first["marker"] | look, "hovertemplate": hover, "showlegend": False}
+    ]
+    traces += [each | {"marker": each["marker"] | {"color": _GREY}} for each in others]
+    return replace(chart, spec={**chart.spec, "data": traces})
+
+
+def with_rings(chart: Figure, series: Series) -> Figure:
+    """A scatter chart with a ring round some of its dots."""
+    if not np.size(series.x):
+        return chart
+    size = chart.spec["data"][0]["marker"]["size"] + 7
+    ring = {"symbol": "circle-open", "size": size, "color": _INK, "line": {"width": 1.5}}
+    return _with_trace(chart, _trace(series, -1) | {"mode": "markers", "marker": ring})
+
+
+def with_line(chart: Figure, name: str, x: ArrayLike, y: ArrayLike) -> Figure:
+    """The chart with a dashed line to compare against."""
+    look = {"mode": "lines", "line": {"color": _INK, "width": 1.5, "dash": "dash"}}
+    return _with_trace(chart, _trace(Series(name, np.asarray(x, float), y), -1) | look)
 
 
 def bar_chart(
@@ -98,10 +132,19 @@ def with_layout(chart: Figure, **changes: Any) -> Figure:
     return replace(chart, spec={**chart.spec, "layout": layout})
 
 
-def choice(title: str, charts: Mapping[str, Figure], caption: str = "") -> Figure:
-    """One of several charts at a time, picked by its name from a menu."""
-    options = [{"name": name, **chart.spec} for name, chart in charts.items()]
-    return Figure("chart", {"options": options}, title, caption)
+def choice(
+    title: str,
+    charts: Mapping[Any, Figure],
+    caption: str = "",
+    menus: Sequence[str] = ("Chart to show",),
+) -> Figure:
+    """One of several charts at a time. Each has a name, or a tuple of one for each of `menus`."""
+    options = [
+        {"names": [names] if isinstance(names, str) else names, **chart.spec}
+        for names, chart in charts.items()
+    ]
+    reveals = list({each: None for chart in charts.values() for each in chart.reveals})
+    return Figure("chart", {"menus": menus, "options": options}, title, caption, reveals=reveals)
 
 
 def plain(texts: Sequence[str]) -> list[str]:
@@ -120,8 +163,16 @@ def _trace(series: Series, index: int) -> dict[str, Any]:
         "hoverinfo": "x+y",
     }
     if series.labels is not None:
-        trace |= {"hovertext": plain(series.labels), "hoverinfo": "text+x+y"}
+        trace |= {"hovertext": np.array(plain(series.labels)), "hoverinfo": "text+x+y"}
+    if (names := series.subjects) is not None:
+        trace |= {"hovertext": np.array(plain(names)), "hoverinfo": "text+x+y"}
+        trace["customdata"] = np.array(names)
     return trace
+
+
+def _with_trace(chart: Figure, trace: dict[str, Any]) -> Figure:
+    longer = replace(chart, spec={**chart.spec, "data": [*chart.spec["data"], trace]})
+    return with_layout(longer, showlegend=True)
 
 
 def _chart(
@@ -135,5 +186,9 @@ def _chart(
     places = np.concatenate([trace["x"] for trace in traces]) if traces else np.empty(0)
     if places.dtype.kind in "iu" and places.size and np.ptp(places) < 8:
         axes["xaxis"]["dtick"] = 1
-    layout = axes | {"showlegend": legend}
-    return Figure("chart", {"data": traces, "layout": layout}, title, caption)
+    if places.dtype.kind == "U":
+        # Names such as 007 would otherwise be taken for numbers.
+        axes["xaxis"]["type"] = "category"
+    spec = {"data": traces, "layout": axes | {"showlegend": legend}}
+    reveals = [NAMES] * any("customdata" in trace for trace in traces)
+    return Figure("chart", spec, title, caption, reveals=reveals)

@@ -4,20 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ...geometry.connectivity import boundary_vertices
 from ...geometry.measures import outward_normals
 from ...shapes import Array, Cells
+from ...shapes.arrays import is_label
 from ..viewing.display import REACH, Viewpoint
-from .charts import plain
+from .packing import Rounded
 from .page import Figure
+
+OUTWARDS = ("inwards", "outwards")
+# Whole numbers with more values than this are a measurement or a numbering, not regions.
+MOST_CLASSES = 256
+_ENVELOPE_DIRECTIONS = 200
 
 
 @dataclass(frozen=True)
 class Slider:
-    """Moves the shape by `step` (N, 3) mm for each `unit` of its value; None only tints it."""
+    """Moves the shape by `step` (N, 3) mm for each `unit` from its `origin`; None only tints it.
+
+    `stops` are the values that are shown side by side, by their labels. Without them, those are the
+    mean and some standard deviations to either side.
+    """
 
     name: str
     step: Array | None
@@ -26,14 +36,33 @@ class Slider:
     low: float = -REACH
     high: float = REACH
     start: float = 0.0
+    origin: float = 0.0
+    stops: Mapping[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A ring with a `label` at a (3,) `position`, which is best seen against its (3,) `normal`."""
+
+    label: str
+    position: Array
+    normal: Array
+
+    def spec(self, centre: Array) -> dict[str, Any]:
+        position, normal = (self.position - centre).tolist(), self.normal.round(3).tolist()
+        return {"label": self.label, "position": position, "normal": normal}
 
 
 @dataclass(frozen=True)
 class Colouring:
-    """(N,) `values` on the shape; NaN is grey. `signed` runs from blue through white to red.
+    """(N,) `values` on the shape. The colour scale spans them all, and any wider `limits`.
 
-    `steps` (K, N) are added to the values for each unit of the K sliders. Without a `legend`, no
-    colour bar is drawn.
+    Attributes:
+        signed: blue through white to red about zero, with words for the two `ends`.
+        steps: (K, N) are added to the values for each unit of the K sliders.
+        blank: what NaN means. It is drawn grey.
+        classes: names for the values 0, 1 and so on, each of which has a colour of its own.
+        is_p: whether the values are -log10 of p-values, which the legend gives as they are.
     """
 
     name: str
@@ -42,7 +71,36 @@ class Colouring:
     signed: bool = False
     limits: tuple[float, float] | None = None
     steps: Array | None = None
-    legend: bool = True
+    ends: tuple[str, str] | None = None
+    blank: str = "No value"
+    classes: Sequence[str] = ()
+    is_p: bool = False
+    marks: Sequence[Mark] = ()
+
+    @classmethod
+    def of_part(cls, name: str, inside: Array, blank: str) -> Colouring:
+        """One colour on the points that are (N,) `inside`, and grey on the rest."""
+        return cls(name, np.where(inside, 0.0, np.nan), blank=blank, classes=[name])
+
+    @classmethod
+    def of_array(
+        cls, name: str, values: Array, titles: Mapping[int, str] | None = None
+    ) -> Colouring:
+        """Of values of an unknown kind. Labels become classes, named by any `titles`."""
+        if is_label(values) and len(labels := np.unique(values[values != 0])) <= MOST_CLASSES:
+            classes = [(titles or {}).get(int(each)) or f"{name} {each:.0f}" for each in labels]
+            numbers = np.where(values != 0, labels.searchsorted(values), np.nan)
+            return cls(name, numbers, blank=f"{name} 0", classes=classes)
+        return cls(name, values, signed=bool((values < 0).any()))
+
+    def legend(self) -> dict[str, Any]:
+        """All that the page needs but the values."""
+        return {k: v for k, v in vars(self).items() if k not in ("values", "steps", "marks")}
+
+    def marked(self, label: str, point: int, points: Array, cells: Cells) -> Colouring:
+        """With a ring on one of a shape's (N, 3) `points`."""
+        mark = Mark(label, points[point], outward_normals(points, cells)[point])
+        return replace(self, marks=[*self.marks, mark])
 
 
 def shape_view(
@@ -56,89 +114,84 @@ def shape_view(
     wide: bool = True,
     facing: Cells | None = None,
     strokes: Mapping[str, Array] | None = None,
+    exclusive: bool = False,
+    numbered: int | None = None,
 ) -> Figure:
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
     A menu offers the `colourings` and, with sliders, the displacement along the outward normal.
     Several structures can also be coloured by name, and another menu shows one of them alone.
-    The shape starts with the cells in `facing` turned to the viewer. `strokes` are (K, 3) lines by
-    name, which NaN breaks, or single dots. A surface is then translucent, so that they show.
+    A surface without sliders is shown from two opposite sides.
+
+    Args:
+        facing: cells that start turned to the viewer.
+        strokes: (K, 3) lines by name, which NaN breaks, or single dots.
+        exclusive: the sliders are alternatives, so moving one takes the others back.
+        numbered: how many of the points are the model's own, if the rest only smooth it.
     """
     viewpoint, strokes = Viewpoint.facing(points, facing or cells), strokes or {}
-    is_patch = len(cells.triangles) and (facing or boundary_vertices(cells.triangles).any())
-    if is_patch and not viewpoint.up[2]:
-        # In a view along z, Plotly leaves a patch in shadow, so the shape itself is turned.
-        turn = np.column_stack([viewpoint.right, -viewpoint.towards_viewer, viewpoint.up])
-        sliders = [e if e.step is None else replace(e, step=e.step @ turn) for e in sliders]
-        strokes = {name: each @ turn for name, each in strokes.items()}
-        points, viewpoint = points @ turn, Viewpoint(viewpoint.right @ turn, viewpoint.up @ turn)
-    normals = outward_normals(points, cells)
-    reach = [max(abs(s.low), abs(s.high)) * s.step for s in sliders if s.step is not None]
-    outward = max((np.abs((each * normals).sum(1)).max() for each in reach), default=0)
-    extremes = np.vstack([points, *(points + sign * each for each in reach for sign in (-1, 1))])
-    if not reach:
-        # Perspective would otherwise push the near end of a still shape out of view.
-        extremes = points + 0.1 * (points - points.mean(0))
-    extremes = np.vstack([extremes, *(each[~np.isnan(each[:, 0])] for each in strokes.values())])
-    centre, size = viewpoint.bounds(extremes)
+    moves = [(e.step, end - e.origin) for e in sliders for end in (e.low, e.high)]
+    extremes = [points, *(points + step * far for step, far in moves if step is not None)]
+    envelope = _envelope(np.vstack([*extremes, *strokes.values()]))
+    flat = not len(cells.triangles) and not envelope[:, 2].any()
+    # Single precision is plenty once the shape is centred.
+    centre = viewpoint.bounds(envelope)[0]
+    dots = {name: each[0] - centre for name, each in strokes.items() if len(each) == 1}
     spec = {
-        # Single precision is plenty once the shape is centred.
         "points": (points - centre).ravel(),
-        "normals": normals.ravel(),
-        "triangles": cells.triangles.T,
-        "structures": _structures(cells),
-        "path": line_path(cells),
-        "flat": not len(cells.triangles) and not extremes[:, 2].any(),
-        "bounds": np.array([extremes.min(0) - centre, extremes.max(0) - centre]).T.tolist(),
-        "view": {"eye": viewpoint.towards_viewer, "up": viewpoint.up, "size": size},
-        "outward": float(outward),
-        "sliders": [vars(each) | {"step": _flat(each.step)} for each in sliders],
+        "normals": Rounded(outward_normals(points, cells) if sliders else np.empty(0)),
+        "mesh": mesh_spec(cells) | {"numbered": len(points) if numbered is None else numbered},
+        "flat": flat,
+        "view": view_spec(viewpoint),
+        "envelope": (envelope - centre).ravel(),
+        "sliders": [_slider(each) for each in sliders],
+        "exclusive": exclusive,
         "strokes": [
-            {"name": plain([name])[0], "points": (each - centre).T}
+            {"name": name, "points": (each - centre).ravel()}
             for name, each in strokes.items()
+            if name not in dots
         ],
-        "colourings": [_colouring(each) for each in colourings],
+        "dots": {"names": list(dots), "points": np.array([*dots.values()], float).ravel()},
+        "colourings": [_colouring(each, centre) for each in colourings],
     }
-    hint = "" if spec["flat"] else "Drag the shape to turn it. "
-    if cells.welded and (reach or any(each.signed and each.legend for each in colourings)):
+    if cells.welded and (moves or any(each.ends == OUTWARDS for each in colourings)):
         caption += " On a shared boundary, outward is out of the structure that is listed first."
-    return Figure("shape", spec, title, hint + caption, wide)
+    words = [each.name for each in colourings]
+    return Figure("shape", spec, title, caption.strip(), wide, words=words)
 
 
-def line_path(cells: Cells) -> Array:
-    """Point numbers that trace the lines in as few strokes as their order allows; -1 lifts the pen.
-
-    >>> line_path(Cells(lines=[[0, 1], [1, 2], [3, 4]])).tolist()
-    [0, 1, 2, -1, 3, 4]
-    """
-    path: list[int] = []
-    for start, end in cells.lines.tolist():
-        path += [end] if path and path[-1] == start else [-1, start, end]
-    return np.array(path[1:], int)
-
-
-def _structures(cells: Cells) -> list[dict[str, object]]:
-    """The (3, U) triangles of each structure of a surface, if there are several."""
-    found: list[dict[str, object]] = [
-        {"name": name, "legend": plain([name])[0], "triangles": triangles.T}
-        for number, name in enumerate(cells.names)
-        if len(triangles := cells.surface_of(number))
-    ]
-    return found if len(found) > 1 else []
+def mesh_spec(cells: Cells) -> dict[str, Any]:
+    """The lines, and the triangles round each structure as a part of their own."""
+    names = cells.names if len(cells.names) > 1 else [""]
+    surfaces = [cells.surface_of(at) if name else cells.triangles for at, name in enumerate(names)]
+    parts = zip(names, surfaces, strict=True)
+    return {
+        "parts": [{"name": name, "triangles": own.ravel()} for name, own in parts if len(own)],
+        "lines": cells.lines.ravel(),
+    }
 
 
-def _flat(step: Array | None) -> Array:
-    return np.empty(0) if step is None else step.ravel()
+def view_spec(viewpoint: Viewpoint) -> list[list[float]]:
+    return [viewpoint.right.tolist(), viewpoint.up.tolist()]
 
 
-def _colouring(colouring: Colouring) -> dict[str, object]:
+def _envelope(points: Array) -> Array:
+    """(K, 3) of the finite (V, 3) points, those that reach furthest in some direction."""
+    finite = points[np.isfinite(points).all(1)]
+    random = np.random.default_rng(0).standard_normal((_ENVELOPE_DIRECTIONS, 3))
+    directions = np.vstack([np.eye(3), -np.eye(3), random])
+    return finite[np.unique([(finite @ each).argmax() for each in directions])]
+
+
+def _slider(slider: Slider) -> dict[str, Any]:
+    step = Rounded(np.empty(0) if slider.step is None else slider.step)
+    return vars(slider) | {"step": step, "stops": slider.stops and list(slider.stops.items())}
+
+
+def _colouring(colouring: Colouring, centre: Array) -> dict[str, Any]:
     values = np.asarray(colouring.values, float)
-    known = values[np.isfinite(values)]
-    low, high = float(known.min(initial=0)), float(known.max(initial=0))
-    if colouring.signed:
-        low, high = min(low, -high), max(high, -low)
-    return vars(colouring) | {
-        "values": values,
-        "unit": plain([colouring.unit])[0],
-        "limits": colouring.limits or (low, high if high > low else low + 1),
+    return colouring.legend() | {
+        "values": np.where(np.isfinite(values), values, np.nan),
+        "steps": colouring.steps,
+        "marks": [each.spec(centre) for each in colouring.marks],
     }

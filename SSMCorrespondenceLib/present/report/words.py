@@ -1,6 +1,7 @@
-"""Numbers as a reader expects them."""
+"""Numbers and lists as a reader expects them."""
 
 import math
+from collections.abc import Sequence
 
 
 def figure(value: float) -> str:
@@ -24,3 +25,21 @@ def with_unit(value: float, unit: str, signed: bool = False) -> str:
     """
     text = f"{value:z,.1f}%" if unit == "%" else f"{figure(value)} {unit}".strip()
     return "+" * bool(signed and value > 0) + text
+
+
+def p_text(p_value: float) -> str:
+    """Two significant digits, and a third near 0.05 so that rounding never crosses it.
+
+    >>> p_text(1 / 5001), p_text(0.0504), p_text(0.7)
+    ('0.00020', '0.0504', '0.70')
+    """
+    digits = 3 if 0.0495 <= p_value < 0.0505 else 2
+    return f"{p_value:#.{digits}g}"
+
+
+def in_words(items: Sequence[str]) -> str:
+    """
+    >>> in_words(["a"]), in_words(["a", "b", "c"])
+    ('a', 'a, b and c')
+    """
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

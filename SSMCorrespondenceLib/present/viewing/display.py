@@ -14,6 +14,7 @@ from ...geometry.subdivision import Subdivision
 from ...model import ShapeModel
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
+from ...shapes.length_units import LENGTH_UNITS
 
 REACH = 3.0
 """Standard deviations shown either side of the mean."""
@@ -149,7 +150,7 @@ def map_scale(values: Array, array: str, unit: str) -> tuple[str, float, float]:
         return "regions", 0.0, max(largest, 1.0)
     least = _LEAST_ENDS.get(unit.partition(" ")[0])
     end = float(math.ceil(max(largest, least))) if least else rounded_up(largest)
-    if signed or (unit in ("mm", "SD") and array != "sd_mm"):
+    if signed or (unit in (*LENGTH_UNITS, "SD") and array != "sd_mm"):
         return "signed", -end, end
     return "amount", 0.0, end
 

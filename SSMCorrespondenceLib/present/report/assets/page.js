@@ -1,40 +1,46 @@
-/** Turn the binary arrays of a figure's JSON back into typed arrays. */
-function unpack(key, value) {
-  if (!value?.packed) return value;
-  const { buffer } = Uint8Array.from(atob(value.bytes), (letter) => letter.charCodeAt(0));
-  return value.packed === "f4" ? new Float32Array(buffer) : new Int32Array(buffer);
+// Unpacks each figure's data, draws it, and lays the page out again for paper.
+
+const TYPES = { u1: Uint8Array, u2: Uint16Array, i4: Int32Array, f4: Float32Array };
+
+/** An array as `packing.py` stored it. */
+function unpacked(stored) {
+  if (!stored.type) return stored;
+  const text = atob(stored.bytes);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const numbers = new TYPES[stored.type](bytes.buffer);
+  if (!("step" in stored)) return numbers;
+  const { low, step, missing } = stored;
+  return new Float32Array(numbers).map((count) => (count === missing ? NaN : low + count * step));
 }
 
-function makeSortable(figure, body) {
-  const table = body.querySelector("table");
-  const headings = [...table.tHead.rows[0].cells];
-  const collator = new Intl.Collator(undefined, { numeric: true });
-  headings.forEach((heading, column) => {
-    const numeric = table.querySelector(`td[data-value]:nth-child(${column + 1})`) !== null;
-    heading.classList.toggle("numeric", numeric);
-    const value = (row) =>
-      row.cells[column].textContent ? +row.cells[column].dataset.value : -Number.MAX_VALUE;
-    const text = (row) => row.cells[column].textContent;
-    const compare = numeric
-      ? (a, b) => value(a) - value(b)
-      : (a, b) => collator.compare(text(a), text(b));
-    heading.addEventListener("click", () => {
-      const rising = heading.ariaSort ? heading.ariaSort === "descending" : !numeric;
-      for (const other of headings) other.ariaSort = null;
-      heading.ariaSort = rising ? "ascending" : "descending";
-      const rows = [...table.tBodies[0].rows].sort((a, b) =>
-        rising ? compare(a, b) : compare(b, a),
-      );
-      table.tBodies[0].append(...rows);
-    });
+const ARRAYS = JSON.parse(document.getElementById("arrays").textContent).map(unpacked);
+const SPECS = new Map();
+
+function specOf(figure) {
+  const text = figure.querySelector("script")?.textContent ?? "null";
+  const resolve = (key, value) => (value?.$array === undefined ? value : ARRAYS[value.$array]);
+  if (!SPECS.has(figure)) SPECS.set(figure, JSON.parse(text, resolve));
+  return SPECS.get(figure);
+}
+
+for (const type of ["beforeprint", "afterprint"]) {
+  addEventListener(type, () => {
+    document.body.classList.toggle("printing", type === "beforeprint");
+    REFITS.forEach((refit) => refit());
   });
 }
 
-const DRAWERS = { chart: drawChart, shape: drawShape, gallery: drawGallery, table: makeSortable };
+const DRAWERS = {
+  chart: drawChart,
+  shape: drawShape,
+  subject: drawSubject,
+  grid: drawGrid,
+  table: makeSortable,
+};
 
 Promise.all(
-  Array.from(document.querySelectorAll("figure"), async (figure) => {
-    const spec = JSON.parse(figure.querySelector("script")?.textContent ?? "null", unpack);
-    await DRAWERS[figure.dataset.kind](figure, figure.querySelector(".body"), spec);
-  }),
+  Array.from(document.querySelectorAll("figure"), async (figure) =>
+    DRAWERS[figure.dataset.kind]?.(figure, figure.querySelector(".body"), specOf(figure)),
+  ),
 ).then(() => (document.body.dataset.ready = "true"));

@@ -1,127 +1,185 @@
-const COLOUR_BAR = 70;
+// The figure of one shape, which sliders move and maps colour.
 
-/** Fixed axes of equal scale, so that the view holds still while the shape moves. */
-function shapeLayout({ bounds, flat, view, strokes, structures }, element) {
-  const size = Math.max(...bounds.map(([low, high]) => high - low));
-  const layout = {
-    showlegend: strokes.length + structures.length > 0,
-    uirevision: "kept",
-    margin: { l: COLOUR_BAR, r: 0, t: 0, b: 0 },
-  };
-  if (flat) {
-    const margin = size / 20;
-    const [xaxis, yaxis] = bounds.map(([low, high]) => ({
-      visible: false,
-      automargin: false,
-      range: [low - margin, high + margin],
-    }));
-    return { ...layout, xaxis, yaxis: { ...yaxis, scaleanchor: "x" } };
-  }
-  const vector = ([x, y, z], length) => ({ x: x * length, y: y * length, z: z * length });
-  const [xaxis, yaxis, zaxis] = bounds.map(() => ({ visible: false, range: [-size, size] }));
-  const [wide, tall, deep] = view.size;
-  const across = (wide * element.clientHeight) / (element.clientWidth - COLOUR_BAR);
-  const distance = (0.3 * deep + 1.25 * Math.max(tall, across)) / size;
-  const camera = { eye: vector(view.eye, distance), up: vector(view.up, 1) };
-  return {
-    ...layout,
-    scene: {
-      xaxis,
-      yaxis,
-      zaxis,
-      camera,
-      aspectratio: { x: 2, y: 2, z: 2 },
-      dragmode: "orbit",
-      hovermode: false,
-    },
-  };
-}
+const SERIES_SD = 2;
+const [PRINTED_SLIDERS, PRINTED_ROW] = [3, 235];
+const [SAVED_PANEL, MOST_ACROSS] = [340, 5];
 
-function addSlider(parent, { name, note, unit, low, high, start }, onMove) {
+function addSlider(parent, slider, onMove) {
+  const { name, note, unit, low, high, start } = slider;
   const label = add(parent, "label");
   add(label, "b", { textContent: name });
   add(label, "span", { textContent: note });
   const output = add(label, "output");
-  const step = 10 ** Math.floor(Math.log10((high - low) / 50));
-  const [min, max] = [Math.floor(low / step) * step, Math.ceil(high / step) * step].map(
-    (end) => +end.toPrecision(12),
-  );
-  const input = add(label, "input", {
-    type: "range",
-    min,
-    max,
-    step,
-    value: start,
-    ariaLabel: name,
+  // Any step is allowed, so that the slider stops exactly at its ends, whatever they are.
+  const range = { type: "range", min: low, max: high, step: "any", value: start, ariaLabel: name };
+  const input = add(label, "input", range);
+  const step = 10 ** Math.floor(Math.log10((high - low) / 40));
+  const control = {
+    ...slider,
+    text: (value) => `${shown(value, { signed: unit === "SD", digits: 5 })} ${unit}`.trim(),
+    set(value) {
+      input.value = control.value = value;
+      output.textContent = control.text(value);
+    },
+  };
+  const settle = (value) => {
+    const isEnd = value - low < step / 2 || high - value < step / 2;
+    const nearestEnd = value - low < high - value ? low : high;
+    control.set(isEnd ? nearestEnd : +(Math.round(value / step) * step).toPrecision(12));
+    onMove(control);
+  };
+  input.addEventListener("input", () => settle(input.valueAsNumber));
+  input.addEventListener("keydown", (event) => {
+    const sign = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+    if (sign) (event.preventDefault(), settle(control.value + sign * step));
   });
-  const show = () =>
-    (output.textContent = `${input.valueAsNumber.toFixed(Math.max(0, -Math.round(Math.log10(step))))} ${unit}`);
-  input.addEventListener("input", () => (show(), onMove()));
-  show();
-  return input;
+  control.set(start);
+  return control;
+}
+
+/** `start` plus each of `steps` times its amount. */
+function combined(start, steps, amounts) {
+  const sum = Float32Array.from(start);
+  amounts.forEach((amount, index) => {
+    const step = amount ? steps?.[index] : null;
+    for (let at = 0; at < step?.length; at++) sum[at] += amount * step[at];
+  });
+  return sum;
+}
+
+/** How far flat `offsets` go along each point's normal. */
+function alongNormals(offsets, normals) {
+  const lengths = new Float32Array(normals.length / 3);
+  offsets.forEach((offset, at) => (lengths[Math.floor(at / 3)] += offset * normals[at]));
+  return lengths;
+}
+
+const outwardColouring = (name) => ({
+  name,
+  unit: PAGE.unit,
+  signed: true,
+  ends: ["inwards", "outwards"],
+});
+
+function colouringsOf({ colourings, sliders, normals, mesh }) {
+  const all = [...colourings];
+  if (sliders.some(({ step }) => step.length)) {
+    const steps = sliders.map(({ step }) => alongNormals(step, normals));
+    const values = new Float32Array(normals.length / 3);
+    all.push({ ...outwardColouring("Displacement"), values, steps });
+  }
+  if (mesh.parts.length > 1) all.push({ name: "Structure" });
+  return all.length ? all : [{ name: "" }];
+}
+
+/** The labelled amounts of all `sliders` at which one of them is shown side by side. */
+function stopsOf(slider, sliders) {
+  const reach = Math.abs(slider.value - slider.origin) || SERIES_SD;
+  const deviations = [-reach, 0, reach].map((at) => [at ? slider.text(at) : "Mean", at]);
+  return (slider.stops ?? deviations).map(([title, value]) => ({
+    title,
+    amounts: sliders.map((each) => (each === slider ? value - each.origin : 0)),
+  }));
 }
 
 function drawShape(figure, body, spec) {
-  const element = add(body, "div", { className: "plot" });
-  const controls = add(body, "div", { className: "controls" });
-  const colourings = [...spec.colourings];
-  if (spec.sliders.some(({ step }) => step.length)) {
-    const reach = spec.outward || 1;
-    colourings.push({
-      name: "Outward displacement",
-      unit: "mm",
-      signed: true,
-      limits: [-reach, reach],
-    });
-  }
-  if (spec.structures.length) colourings.push({ name: "Structure", byStructure: true });
-  const choices = [{ name: "All structures", triangles: spec.triangles }, ...spec.structures];
-  let [colouring] = colourings;
-  let [shown] = choices;
-  let inputs = [];
-  let layout;
-  let waiting = false;
+  const { points, mesh, flat, exclusive } = spec;
+  const colourings = colouringsOf(spec);
+  const structures = [{ name: "All structures" }, ...(mesh.parts.length > 1 ? mesh.parts : [])];
+  let [colouring, structure, sliders, latest] = [colourings[0], structures[0], [], null];
+  const strokes = spec.strokes.map((each, at) => ({ ...each, colour: classColour(at) }));
+  const shownStrokes = [{ name: "All measurements" }, ...strokes];
+  let [stroke] = shownStrokes;
+  const amountsNow = () => sliders.map(({ value, origin }) => value - origin);
+  const mapAt = (amounts) => combined(colouring.values, colouring.steps, amounts);
 
-  function draw() {
-    waiting = false;
-    const values = inputs.map((input) => input.valueAsNumber);
-    const shape = deform(spec, values);
-    const traces = spec.triangles[0].length ? surfaceTraces : curveTraces;
-    const part = { ...spec, triangles: shown.triangles };
-    const data = colouring?.byStructure
-      ? structureTraces(spec, shape, shown)
-      : traces(part, shape, colouring, tints(colouring, values) ?? shape.outward);
-    data.forEach((trace) => (trace.showlegend ??= false));
-    data.push(...spec.strokes.map((stroke, index) => strokeTrace(spec, stroke, index)));
-    layout ??= shapeLayout(spec, element);
-    return plot(
-      element,
-      data,
-      layout,
-      spec.flat ? "resetScale2d" : ["zoom3d", "orbitRotation", "resetCameraLastSave3d"],
+  /** The same shape at several `stops`. The scale also spans the `further` maps. */
+  function sceneAt(stops, detail, further = []) {
+    const maps = colouring.values ? stops.map(({ amounts }) => mapAt(amounts)) : [];
+    const scale = colouring.values && colourScale(colouring, [...maps, ...further]);
+    const tints = mesh.parts.map((_, at) => (mesh.parts.length > 1 ? classColour(at) : BONE));
+    const parts = mesh.parts
+      .map((part, at) => ({ ...part, paint: scale ? null : { tint: tints[at] } }))
+      .filter((_, at) => structure === structures[0] || structure === mesh.parts[at]);
+    const drawn = strokes.filter((each) => stroke === shownStrokes[0] || each === stroke);
+    const steps = sliders.map(({ step }) => step);
+    const panels = stops.map(({ title, amounts }, at) => ({
+      ...{ title, mesh: { ...mesh, parts }, strokes: drawn, dots: spec.dots },
+      points: combined(points, steps, amounts),
+      paint: scale ? painted(scale, maps[at]) : {},
+      ghost: !parts.length && mesh.lines.length && amounts.some(Boolean) && { points, mesh },
+      marks: colouring.marks,
+    }));
+    const named = scale || mesh.parts.length < 2 ? [] : parts;
+    const keys = [
+      ...named.map(({ name, paint }) => [name, paint.tint]),
+      ...drawn.map(({ name, colour }) => [name, colour]),
+    ];
+    const alone = structure !== structures[0] && structure.name;
+    const title = [detail, colouring.name, alone].filter(Boolean).join(" · ");
+    return { title, panels, scale, keys, flat, envelope: spec.envelope };
+  }
+
+  function sideBySide(chosen) {
+    const stops = (exclusive ? sliders : chosen).flatMap((each) =>
+      stopsOf(each, sliders).map((stop) =>
+        chosen.length > 1 && !exclusive ? { ...stop, title: `${each.name}: ${stop.title}` } : stop,
+      ),
     );
-  }
-  function redraw() {
-    if (!waiting) requestAnimationFrame(draw);
-    waiting = true;
+    const distinct = [...new Map(stops.map((stop) => [stop.title, stop])).values()];
+    const scene = sceneAt(distinct, chosen.length > 1 || exclusive ? "" : chosen[0].name);
+    const columns = exclusive ? Math.min(distinct.length, MOST_ACROSS) : 3;
+    const rows = Math.ceil(distinct.length / columns);
+    return { ...scene, envelope: null, columns, rows, name: `${scene.title} side by side` };
   }
 
-  if (spec.sliders.length || colourings.length > 1 || choices.length > 1) {
-    const actions = add(spec.sliders.length ? controls : figure.querySelector(".heading"), "div", {
-      className: "actions",
-    });
-    addMenu(actions, "Colour by", colourings, (chosen) => ((colouring = chosen), redraw()));
-    addMenu(actions, "Show", choices, (chosen) => ((shown = chosen), redraw()));
-    if (spec.sliders.length) {
-      const list = add(controls, "div", { className: "sliders" });
-      inputs = spec.sliders.map((slider) => addSlider(list, slider, redraw));
-      add(actions, "button", { textContent: "Reset sliders" }).addEventListener("click", () => {
-        inputs.forEach((input, index) => {
-          input.value = spec.sliders[index].start;
-          input.dispatchEvent(new Event("input"));
-        });
-      });
+  function present() {
+    if (isPrinting() && sliders.length && sliders.every(({ value, start }) => value === start)) {
+      const scene = sideBySide(sliders.slice(0, PRINTED_SLIDERS));
+      return { ...scene, height: 90 + scene.rows * PRINTED_ROW };
     }
+    const amounts = amountsNow();
+    const moved = sliders.filter((_, at) => amounts[at]);
+    // The scale spans the whole travel of each slider in use, so it holds still while one moves.
+    const ends = (moved.length ? moved : sliders.slice(0, 1)).flatMap((own) =>
+      [own.low, own.high].map((end) => sliders.map((e) => (e === own ? end - e.origin : 0))),
+    );
+    const detail = moved.map(({ name, text, value }) => `${name} at ${text(value)}`).join(", ");
+    const scene = sceneAt([{ amounts }], detail, colouring.steps ? ends.map(mapAt) : []);
+    // A map may have something to show on either side.
+    if (sliders.length || !mesh.parts.length) return scene;
+    const panel = { ...scene.panels[0], paired: true };
+    return { ...scene, panels: [panel, { ...panel, behind: true }] };
   }
-  return draw();
+
+  const actions = figure.querySelector(".actions");
+  const menu = (label, options, choose) =>
+    addMenu(actions, label, options, (chosen) => (choose(chosen), viewer.redraw()));
+  menu("Colour by", colourings, (chosen) => (colouring = chosen));
+  menu("Show", structures, (chosen) => (structure = chosen));
+  if (strokes.length > 1) menu("Measurement", shownStrokes, (chosen) => (stroke = chosen));
+  const home = flat ? AXES : facing(cameraOf(...spec.view), colouring.marks?.[0]?.normal);
+  const viewer = addViewer(figure, body, home, flat, present);
+  if (spec.sliders.length) {
+    const controls = add(body, "div", { className: "controls" });
+    const list = add(controls, "div", { className: "sliders" });
+    const onMove = (moved) => {
+      for (const other of exclusive ? sliders : []) if (other !== moved) other.set(other.origin);
+      latest = moved;
+      viewer.redraw();
+    };
+    sliders = spec.sliders.map((slider) => addSlider(list, slider, onMove));
+    const buttons = add(controls, "div", { className: "actions" });
+    addButton(buttons, "Reset sliders", () => {
+      sliders.forEach((each) => each.set(each.start));
+      viewer.redraw();
+    });
+    const title = "Of the slider that was moved last, in the present view";
+    const saveSeries = () => {
+      const scene = sideBySide([latest ?? sliders[0]]);
+      viewer.save(scene, scene.columns * SAVED_PANEL, 90 + scene.rows * SAVED_PANEL);
+    };
+    addButton(buttons, "Save side by side", saveSeries, { title });
+  }
+  viewer.draw();
 }
