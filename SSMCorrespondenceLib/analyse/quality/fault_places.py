@@ -28,6 +28,8 @@ _MISSES = {"volume_change_percent", "worst_miss_mm", "distance_mm", "opening_mis
 # A warning need not be about the surface. A miss is then marked only if it is over so many
 # spacings of the points, as that of a piece that was left out is.
 _EVIDENT_MISS = 2.0
+# A miss is measured to the centres of voxels, and their surface lies a little further out.
+_MISS_TOLERANCE = 1.25
 
 
 class FaultPlace(NamedTuple):
@@ -44,7 +46,7 @@ def locate_faults(
     """The places of those of a `Verdict`'s `faults` that have one. Some need the `given` shape."""
     mesh = Form(member.points, model.cells.mirrored() if member.mirrored else model.cells)
     normals = outward_normals(mesh.points, mesh.cells)
-    found = [*_on_input(given, mesh, faults)] if given else []
+    found = [*_on_input(given, mesh, member, faults)] if given else []
     points: dict[str, np.intp | int] = {}
     if "folds" in faults and mesh.is_surface:
         points.update([_fold(mesh)])
@@ -57,12 +59,17 @@ def locate_faults(
     return found + [FaultPlace(name, mesh.points[at], normals[at]) for name, at in points.items()]
 
 
-def _on_input(given: GivenShape, mesh: Form, faults: Collection[str]) -> Iterator[FaultPlace]:
+def _on_input(
+    given: GivenShape, mesh: Form, member: Member, faults: Collection[str]
+) -> Iterator[FaultPlace]:
     # A cleft that a closed mesh passes over lies inside it, and matters only to its volume.
     is_missed = not _MISSES.isdisjoint(faults)
     is_closed = mesh.cells.welded or (mesh.is_surface and encloses_volume(mesh.cells.triangles))
     outside_only = is_closed and ("worst_miss_mm" in faults or not is_missed)
     misses = given.distances if outside_only else np.abs(given.distances)
+    # A speck beyond the measured miss was removed as a routine repair, and is not the fault.
+    reach = _MISS_TOLERANCE * member.measures.get("worst_miss_mm", 0) * is_missed
+    misses = np.where(given.on_speck & (misses > reach), -np.inf, misses)
     worst = np.nanargmax(misses)
     if is_missed or (WARNING in faults and misses[worst] > _EVIDENT_MISS * mesh.spacing):
         normal = outward_normals(given.form.points, given.form.cells)[worst]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.connectivity import boundary_vertices, joined, without_unused
+from ...geometry.connectivity import boundary_vertices, joined
 from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.remesh import cluster, even_edge, subdivide
@@ -30,22 +30,29 @@ from ..transfer.surface_files import find_surface_files
 
 # Of an input, only what lies within this share of a region's radius is kept.
 _REGION_MARGIN = 0.3
+# Spacings of a region's points beyond which the input is not taken to be that region.
+_REGION_DEPTH = 3
+# In edges of an even mesh with the wanted vertices: the longest edge, and the cells in which
+# vertices are merged, which are tried in turn until few enough are left.
+_LONGEST_EDGE, _CLUSTER_CELLS = 4, (1.3, 1.7, 2.3, 3.2, 5)
 # A foot with less weight than this on a triangle's inner corners is on the mesh's edge.
 _ON_EDGE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
 class GivenShape:
-    """An input in its own LPS mm, simplified, and without specks or cavities.
+    """An input in its own LPS mm, simplified, and without its cavities or its tiniest specks.
 
     Attributes:
         distances: (V,) from each vertex to the subject's mesh, positive outside. NaN is beyond the
             edge of a model that was trimmed, or is of a region.
+        on_speck: (V,) whether a vertex is on a small stray piece.
         masks: the labels that it was surfaced from, if any.
     """
 
     form: Form
     distances: Array
+    on_speck: Array
     masks: tuple[Mask, ...]
 
 
@@ -84,54 +91,61 @@ def _measured(
     structures: Sequence[Structure], member: Member, model: ShapeModel, vertices: int
 ) -> GivenShape:
     mesh = Form(member.points, model.cells.mirrored() if member.mirrored else model.cells)
-    given = (
-        _surface(structures, model, vertices) if mesh.is_surface else raw_shape(structures, mesh)
-    )
-    distances, beyond = _signed_distances(given.points, mesh)
-    if mesh.cells.welded and given.cells.names:
+    if mesh.is_surface:
+        form, on_speck = _surface(structures, model.cells.names, vertices)
+    else:
+        form = raw_shape(structures, mesh)
+        on_speck = np.zeros(len(form.points), bool)
+    distances, beyond = _signed_distances(form.points, mesh)
+    if mesh.cells.welded and form.cells.names:
         # A shared boundary faces out of one structure and into the other.
         for number, part in enumerate(mesh.structures()):
-            own = given.cells.structures == number
-            distances[own] = np.copysign(
-                distances[own], _signed_distances(given.points[own], part)[0]
-            )
-    masks = tuple(each for each in structures if isinstance(each, Mask))
-    if not (model.region or "trimmed_ends" in model.record):
-        return GivenShape(given, distances, masks)
-    near = np.abs(distances) < _REGION_MARGIN * rms_radius(member.points)
+            own = form.cells.structures == number
+            sides = _signed_distances(form.points[own], part)[0]
+            distances[own] = np.copysign(distances[own], sides)
+    kept = np.arange(len(distances))
     if model.region:
+        near = np.abs(distances) < _REGION_MARGIN * rms_radius(member.points)
+        joins = form.cells.triangles, form.cells.lines
+        triangles, lines = (each[near[each].any(1)] for each in joins)
+        kept = np.union1d(triangles, lines)
+        form = Form(
+            form.points[kept], Cells(kept.searchsorted(triangles), kept.searchsorted(lines))
+        )
         # What lies deep beneath a region is the far side of the bone.
-        beyond |= np.abs(distances) > 2 * mesh.spacing
-        cells = given.cells
-        triangles, lines = (each[near[each].any(1)] for each in (cells.triangles, cells.lines))
-        used = np.union1d(triangles, lines)
-        cells = Cells(used.searchsorted(triangles), used.searchsorted(lines))
-        given, distances, beyond = Form(given.points[used], cells), distances[used], beyond[used]
-    if beyond.all():
+        beyond |= np.abs(distances) > _REGION_DEPTH * mesh.spacing
+    if model.region or "trimmed_ends" in model.record:
+        distances[beyond] = np.nan
+    if np.isnan(distances[kept]).all():
         raise InputError(member.name, "It has no surface at the model's points.", "Build again.")
-    return GivenShape(given, np.where(beyond, np.nan, distances), masks)
+    masks = tuple(each for each in structures if isinstance(each, Mask))
+    return GivenShape(form, distances[kept], on_speck[kept], masks)
 
 
-def _surface(structures: Sequence[Structure], model: ShapeModel, vertices: int) -> Form:
+def _surface(
+    structures: Sequence[Structure], names: Sequence[str], vertices: int
+) -> tuple[Form, Array]:
+    """The structures as one surface, and (V,) which of its vertices are on specks."""
     solids = [each for each in structures if not isinstance(each, Contour)]
-    meshes = [
-        joined([(piece.vertices, piece.triangles) for piece in split_pieces(whole)[0]])
-        for whole, _ in whole_surfaces(solids, BOUNDARY_FACES)
-    ]
+    meshes, owners = [], []
+    for number, (whole, _) in enumerate(whole_surfaces(solids, BOUNDARY_FACES)):
+        pieces = split_pieces(whole)
+        for is_speck, own in enumerate((pieces.outer, pieces.small)):
+            meshes += [joined([(e.vertices, e.triangles) for e in own])] if own else []
+            owners += [(number, is_speck)] if own else []
     edge = even_edge(*joined(meshes), vertices)
     # Long edges are split, so that a distance is known all over a coarse mesh.
-    meshes = [subdivide(*each, 4 * edge) for each in meshes]
-    lighter = meshes
-    for cell in edge * np.array([1.3, 1.7, 2.3, 3.2, 5]):
+    lighter = meshes = [subdivide(*each, _LONGEST_EDGE * edge) for each in meshes]
+    for cell in edge * np.array(_CLUSTER_CELLS):
         if sum(len(points) for points, _ in lighter) <= vertices:
             break
-        lighter = [without_unused(*cluster(*each, cell)) for each in meshes]
+        lighter = [cluster(*each, cell) for each in meshes]
     points, triangles = joined(lighter)
-    cells, names = Cells(triangles), model.cells.names
-    if len(names) == len(lighter) > 1:
-        numbers = np.arange(len(names)).repeat([len(own) for own, _ in lighter])
+    numbers, on_speck = np.repeat(owners, [len(own) for own, _ in lighter], 0).T
+    cells = Cells(triangles)
+    if len(names) == len(solids) > 1:
         cells = cells.with_structures(numbers, names)
-    return Form(points, cells)
+    return Form(points, cells), on_speck > 0
 
 
 def _signed_distances(points: Array, mesh: Form) -> tuple[Array, Array]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 
 import numpy as np
 
@@ -117,6 +118,7 @@ def regression_page(result: Regression) -> Page:
     true, ends = study.variable.values, np.percentile(study.variable.values, [0, 100])
     series = [Series("Subjects", true, result.predicted, subjects=study.names)]
     chart = scatter_chart("Held-out predictions", series, f"True {name}", f"Predicted {name}")
+    chart = replace(chart, reveals=[f"their {name}"])
     blocks = [with_line(chart, "No error", ends, ends), *_against_chance(result, "R²")]
     rows = [
         [study.names[at], true[at], result.predicted[at], result.errors[at]]
@@ -250,5 +252,6 @@ def _subjects(result: Classification) -> Section:
         ["Subject", "True", "Predicted", "Score for true class"], rows, "Worst first", wide=False
     )
     chart = with_layout(chart, xaxis={"zeroline": True}, yaxis={"zeroline": not two})
+    chart = replace(chart, reveals=[f"their {study.variable.name}"])
     text = "A score above zero favours that class over all the others together."
     return Section("Subjects", text, [chart, table, *left_out_tables(study)])

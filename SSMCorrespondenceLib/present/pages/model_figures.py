@@ -9,11 +9,7 @@ import numpy as np
 from ...analyse.quality.evaluation import MOST_MODES, Curve
 from ...model import ShapeModel
 from .. import tuning
-from ..report.charts import (
-    Series,
-    bar_chart,
-    line_chart,
-)
+from ..report.charts import Series, bar_chart, line_chart, with_layout
 from ..report.page import Figure
 from ..report.shape_view import Slider, shape_view
 from ..viewing.display import screen_subdivision
@@ -66,7 +62,8 @@ def convergence_chart(model: ShapeModel) -> Figure:
         for number, level in enumerate(dict.fromkeys(levels.tolist()), 1)
     ]
     caption = (
-        "The cost as points slide into correspondence. Each level allows finer moves; compare "
-        "costs within a level only."
+        "The cost as points slide into correspondence. Each colour is a level, which allows finer "
+        "moves; compare costs within a level only."
     )
-    return line_chart("Convergence", series, "Iteration", "Cost", caption)
+    chart = line_chart("Convergence", series, "Iteration", "Cost", caption)
+    return with_layout(chart, showlegend=False)

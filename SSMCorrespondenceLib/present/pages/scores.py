@@ -59,9 +59,7 @@ def _covariates(model: ShapeModel) -> Iterator[tuple[Variable, Array]]:
             with suppress(InputError):
                 yield as_numbers(name, cells, list(compress(model.names, known))), known
         elif (
-            1
-            < len((groups := as_groups(name, cells)).groups)
-            <= min(2 * len(PALETTE), len(cells) / 2)
+            1 < len((groups := as_groups(name, cells)).groups) <= min(len(PALETTE), len(cells) / 2)
         ):
             yield groups, known
 

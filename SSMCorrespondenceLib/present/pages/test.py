@@ -46,7 +46,6 @@ _EXAGGERATION = -1, 3
 def effect_page(effect: Effect) -> Page:
     response, frame = effect.response, frame_of(effect.response.model)
     sections = [
-        _result(effect),
         *([terms_section(effect)] if effect.others else []),
         *_amounts(effect),
         _where(effect),
@@ -76,16 +75,8 @@ def _facts(effect: Effect) -> dict[str, object]:
     return facts
 
 
-def _result(effect: Effect) -> Section:
-    response, main = effect.response, effect.maps["main"]
-    sentences = [significant_points(main), *largest_changes(effect)]
-    if response.follows_size:
-        sentences.append(alignment_sentence(response.model, response.request.keeps_size))
-    return Section("On the map", "", [Prose([" ".join(sentences)])])
-
-
 def _amounts(effect: Effect) -> list[Section]:
-    rows = []
+    rows: list[list[object]] = []
     for name in shown_amounts(effect):
         amount, measure = effect.amounts[name], capitalised(amount_title(effect, name))
         for step, title in enumerate(step_titles(effect)):
@@ -93,11 +84,12 @@ def _amounts(effect: Effect) -> list[Section]:
             cells = (
                 Number(v, text=e) for v, e in zip(values, amount_text(amount, step), strict=True)
             )
-            rows.append([measure, title, *cells, Number.p(amount.p_value)])
-    text = (
-        "A percentage compares geometric means. Each p-value is for any of that measure's "
-        "comparisons, and is not corrected for the other measures."
-    )
+            rows.append([measure, title, *cells, None])
+        # Beside one of several comparisons, it would be taken for that one's own.
+        if len(amount.changes) > 1:
+            rows.append([measure, "any difference", None, None, None])
+        rows[-1][-1] = Number.p(amount.p_value)
+    text = "A percentage compares geometric means. No p-value is corrected for the other measures."
     table = Table(["Measure", "Comparison", "Change", "95% interval", "p"], rows)
     return [Section("Size" if "size" in effect.amounts else "Overall", text, [table])] * bool(rows)
 
@@ -131,7 +123,10 @@ def _where(effect: Effect) -> Section:
         shape_view(title, effect.mean, effect.cells, (), colourings, caption, wide=False)
         for title, (colourings, caption) in views.items()
     ]
-    return Section("Where", text, blocks)
+    found = [significant_points(main), *largest_changes(effect)]
+    if response.follows_size:
+        found.append(alignment_sentence(response.model, response.request.keeps_size))
+    return Section("Where", text, [*blocks, Prose(found, "In words")])
 
 
 def _group_maps(effect: Effect) -> list[Section]:

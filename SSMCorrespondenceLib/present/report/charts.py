@@ -60,6 +60,7 @@ def scatter_chart(
     for trace in traces:
         trace["mode"] = "markers"
         trace["marker"] |= {"size": size, "opacity": 0.85, "line": {"color": "#fff", "width": 1}}
+    # Beyond the palette, the colours come round again on other symbols.
     for index, trace in enumerate(traces):
         trace["marker"]["symbol"] = _SYMBOLS[index // len(PALETTE) % len(_SYMBOLS)]
     return _chart(title, caption, traces, x_title, y_title, len(series) > 1)

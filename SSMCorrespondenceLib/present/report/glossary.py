@@ -50,7 +50,7 @@ _TERMS = {
         "Triangles that are turned over or pass through others. Points there are out of order.",
     ),
     "Generalisation": (
-        "generalis",
+        "generalis(ation|es)",
         "How closely a model reproduces a subject that was left out of it. Lower is better.",
     ),
     "Global p": ("global p|p, global", "The p-value for any effect, whether widespread or local."),

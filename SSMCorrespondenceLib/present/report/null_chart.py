@@ -33,7 +33,7 @@ def null_chart(title: str, null: Array, observed: float, p_value: float, measure
         top = counts.max(initial=top)
     caption = (
         f"{reached:,} of {len(null):,} shuffles reached the observed {figure(observed)}, so "
-        f"p = {p_text(p_value)}."
+        f"p = {p_text(p_value)}{', the least that so many can give' * (not reached)}."
     )
     chart = bar_chart(title, series, measure, "Shuffles", caption)
     for trace in chart.spec["data"]:

@@ -218,13 +218,14 @@ def page_html(page: Page, name: str = "") -> str:
     scripts = ["\n".join((assets / f"{each}.js").read_text("utf-8") for each in _SCRIPTS)]
     if "chart" in kinds:
         plotly = files(require("plotly", "The report")) / "package_data" / "plotly.min.js"
-        scripts.insert(0, plotly.read_text("utf-8"))
+        scripts.append(plotly.read_text("utf-8"))
     jinja2 = require("jinja2", "The report", "Jinja2")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(shown=_shown, explained=lambda e: " ".join(terms_in(e).values()))
     environment.tests.update(numeric=_is_number, badge=lambda cell: isinstance(cell, Badge))
     reveals = sorted(
-        {e for block in page.blocks for e in block.reveals}, key=lambda e: (e != NAMES, e)
+        {e for block in page.blocks for e in block.reveals},
+        key=lambda e: (e != NAMES, not e.startswith("their"), e),
     )
     return environment.from_string((assets / "page.html").read_text("utf-8")).render(
         page=page,

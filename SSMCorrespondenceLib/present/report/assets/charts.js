@@ -21,6 +21,9 @@ const TEMPLATE = {
 // The buttons are listed, so that none of plotly's can upload a chart.
 const CONFIG = { displaylogo: false, scrollZoom: false, modeBarButtons: [["resetScale2d"]] };
 
+// Plotly comes last in the page, so that the shapes need not wait for it.
+const PARSED = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+
 /** One of `options`, each of which has a name in each of the `menus`. */
 async function drawChart(figure, body, { menus = [], options = [], ...only }) {
   const chosen = [...(options[0]?.names ?? [])];
@@ -41,6 +44,7 @@ async function drawChart(figure, body, { menus = [], options = [], ...only }) {
   addButton(actions, "Save SVG", () =>
     Plotly.downloadImage(body, { format: "svg", filename: fileName(figure, ...chosen) }),
   );
+  await PARSED;
   await show();
   body.on("plotly_click", ({ points }) => openSubject(points[0].customdata));
   keepFitted(body, show);

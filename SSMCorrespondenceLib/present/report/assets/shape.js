@@ -1,7 +1,7 @@
 // The figure of one shape, which sliders move and maps colour.
 
 const SERIES_SD = 2;
-const [PRINTED_SLIDERS, PRINTED_ROW] = [3, 235];
+const [PRINTED_SLIDERS, PRINTED_ROW] = [3, 215];
 const [SAVED_PANEL, MOST_ACROSS] = [340, 5];
 
 function addSlider(parent, slider, onMove) {
