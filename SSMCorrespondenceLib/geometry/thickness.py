@@ -58,11 +58,11 @@ def signed_distances(shape: Form, points: Array) -> Array:
         facing = (offsets * found.interpolate(shape.corners, shape.directions)).sum(1)
         behind = np.flatnonzero(facing < 0)
         for some in np.array_split(behind, 1 + len(behind) * len(shape.corners) // _WINDING_PAIRS):
-            distances[some[_winding_numbers(shape, points[some]) > 0.5]] *= -1
+            distances[some[winding_numbers(shape, points[some]) > 0.5]] *= -1
     return distances
 
 
-def _winding_numbers(surface: Form, points: Array) -> Array:
+def winding_numbers(surface: Form, points: Array) -> Array:
     """(K,) 1 inside and 0 outside, from the triangles' solid angles (Van Oosterom and Strackee)."""
     a, b, c = (surface.points[corner] - points[:, None] for corner in surface.corners.T)
     across = lengths(a) * lengths(b) * lengths(c)

@@ -67,6 +67,7 @@ def write_carried(
             "leave_one_out_mm": leave_one_out_errors(carried),
             "warnings": carried.warnings,
             "subjects": len(carried.subjects),
+            "length_unit": carried.model.unit,
             "arrays": list(carried.arrays),
             "markups": _write_landmarks(draft, carried),
         }

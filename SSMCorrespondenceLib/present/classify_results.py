@@ -70,7 +70,7 @@ def write_classification(
         "fold_modes": result.fold_modes,
         "permutations": len(result.null),
         "seed": result.seed,
-        **study_values(study),
+        **study_values(response),
     }
     with staged_folder(folder, overwrite=overwrite, inputs=inputs) as draft:
         if result.classifier:

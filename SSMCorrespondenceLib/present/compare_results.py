@@ -34,7 +34,7 @@ def write_comparison(draft: Path, comparison: Comparison, report: bool = True) -
         home = draft.parent / folder.relative_to(draft)
         portable_model(entry.model, home).save(folder / "model.ssm")
     page = partial(comparison_page, comparison, rows, contrasts) if report else None
-    values = {"baseline": comparison.baseline, "methods": rows}
+    values = {"baseline": comparison.baseline, "methods": rows, "length_unit": comparison.unit}
     return finish_analysis(draft, values, _summary(comparison, rows), page=page)
 
 

@@ -38,7 +38,7 @@ def write_maps(
         "map": response.title,
         "unit": unit,
         "size": "kept" if response.request.keeps_size else "removed",
-        **study_values(response.study),
+        **study_values(response),
     }
     if shared := maps.shared:
         test, (common, own) = shared.points, part_names(maps)

@@ -45,6 +45,7 @@ def write_measures(
         _write_modes(draft / "modes.csv", measured)
         values = {
             "subjects": len(measured.subjects),
+            "length_unit": model.unit,
             "definitions": {k: str(v) for k, v in measured.measurements.formulas.items()},
             "measures": figures,
             "warnings": measured.warnings,

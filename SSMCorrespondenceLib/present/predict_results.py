@@ -66,6 +66,7 @@ def write_predictions(
     values = {
         "target": classifier.target,
         "classes": classifier.classes,
+        "length_unit": classifier.unit,
         "predictions": dict(zip(predictions, labels, strict=True)),
         "unusual": unusual,
         "skipped": [each._asdict() for each in skipped],

@@ -45,7 +45,7 @@ def write_effect(
         "maps": {name: test.title for name, test in effect.maps.items()},
         "permutations": effect.permutations,
         "seed": effect.seed,
-        **study_values(effect.study),
+        **study_values(response),
         "terms": [
             _term_values(e) | {"file": f"{s}.vtk"} for e, s in zip(terms, stems, strict=True)
         ],

@@ -33,6 +33,7 @@ def write_validation(
     columns = {"modes": curve.modes, "mm": curve.values, "standard_error_mm": curve.errors}
     values = {
         "subjects": len(validation.names),
+        "length_unit": validation.unit,
         "folds": len(validation.built_from),
         "built_from": validation.built_from,
         **columns,

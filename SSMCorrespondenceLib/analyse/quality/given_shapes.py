@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...geometry.connectivity import boundary_vertices, joined
+from ...geometry.connectivity import boundary_vertices, encloses_volume, joined
 from ...geometry.form import Form
 from ...geometry.measures import lengths, outward_normals
 from ...geometry.remesh import cluster, even_edge, subdivide
 from ...geometry.similarity import rms_radius
+from ...geometry.thickness import winding_numbers
 from ...io import formats
 from ...io.cohorts.reader import read_cohort
 from ...io.cohorts.structures import read_structures
@@ -37,6 +38,8 @@ _REGION_DEPTH = 3
 _LONGEST_EDGE, _CLUSTER_CELLS = 4, (1.3, 1.7, 2.3, 3.2, 5)
 # A foot with less weight than this on a triangle's inner corners is on the mesh's edge.
 _ON_EDGE = 1e-6
+# So many of the largest distances have their sign confirmed, which is slow.
+_CONFIRMED = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +72,8 @@ def read_given(
     `shapes` are further files or folders in which to look.
     """
     is_surface = bool(len(model.cells.triangles))
-    outlines = () if is_surface else formats.OUTLINES + formats.PICTURES
-    found = find_surface_files(members, shapes, (), Workers(1), also=outlines)
+    also = formats.PICTURES + formats.OUTLINES * (not is_surface)
+    found = find_surface_files(members, shapes, (), Workers(1), also)
     # One table may hold all the outlines.
     cohort_in = cache(read_cohort)
     for member, (files, problem) in zip(members, found, strict=True):
@@ -81,7 +84,7 @@ def read_given(
             held = () if is_surface else cohort_in(files)
             named = (each for each in held if each.name == member.name)
             subject = next(named, Subject(member.name, files))
-            structures = read_structures(subject, options.labels, options.separate)
+            structures = read_structures(subject, options.labels, options.separate, options.spacing)
             yield _measured(structures, member, model, vertices)
         except InputError as error:
             yield error.problems[0].cause.rstrip(".")
@@ -158,4 +161,10 @@ def _signed_distances(points: Array, mesh: Form) -> tuple[Array, Array]:
     else:
         inner = np.bincount(mesh.cells.lines.ravel()) > 1
     beyond = places.interpolate(mesh.corners, 1.0 * inner[:, None])[:, 0] < _ON_EDGE
-    return np.copysign(lengths(offsets), (offsets * normals).sum(1)), beyond
+    distances = np.copysign(lengths(offsets), (offsets * normals).sum(1))
+    if encloses_volume(mesh.cells.triangles):
+        # Beside a cleft the normal can mislead, which matters most for the largest miss.
+        far = np.argsort(-distances)[:_CONFIRMED]
+        inside = far[winding_numbers(mesh, points[far]) > 0.5]
+        distances[inside] = -np.abs(distances[inside])
+    return distances, beyond

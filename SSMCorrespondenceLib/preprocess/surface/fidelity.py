@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...geometry.closest import closest_points, locate_closest
+from ...geometry.form import Form
 from ...geometry.measures import (
     area_vectors,
     enclosed_volume,
@@ -16,8 +17,9 @@ from ...geometry.measures import (
     vertex_normals,
 )
 from ...geometry.similarity import rms_radius
+from ...geometry.thickness import winding_numbers
 from ...geometry.volumes import separate_parts
-from ...shapes import Array, Mask, Surface
+from ...shapes import Array, Cells, Mask, Surface
 from . import tuning
 from .pooling import pooled, pooling_factors
 
@@ -105,7 +107,9 @@ def measure_fidelity(
     # over lie inside it.
     worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
     exact = lengths(closest_points(points, nearby, probes[worst]) - probes[worst])
-    exact = (exact - original.slack * is_voxel[worst]) * (outside[worst] | (not closed))
+    # Beside a cleft, the normal can point at a place that lies deep inside.
+    inside = closed & (winding_numbers(Form(points, Cells(triangles)), probes[worst]) > 0.5)
+    exact = (exact - original.slack * is_voxel[worst]) * ~inside
     measures = {
         "distance_mm": float(misses[~is_voxel].mean()),
         "worst_miss_mm": float(exact.max(initial=0)),

@@ -15,6 +15,11 @@ from .pooling import pooled, pooling_factors, reduce_blocks
 from .slices import interpolate_slices
 from .thin_parts import thin_parts
 
+_ASSUMED_BOTTOM = (
+    "Its narrow end, such as a heart's apex, is still open in the last slice. It was closed with "
+    "an assumed bottom, so do not read the wall's thickness there as anatomy."
+)
+
 
 def mask_surfaces(masks: Sequence[Mask], detail: int) -> list[Surface]:
     """The closed, outward boundary of each 3D mask in LPS mm, cavities and stray pieces included.
@@ -23,16 +28,25 @@ def mask_surfaces(masks: Sequence[Mask], detail: int) -> list[Surface]:
     the same vertices where they meet. Voxels are pooled when a boundary has far more than `detail`
     voxel faces.
     """
+    return [surface for surface, _ in noted_surfaces(masks, detail)]
+
+
+def noted_surfaces(masks: Sequence[Mask], detail: int) -> list[tuple[Surface, list[str]]]:
+    """The `mask_surfaces`, each with a sentence on any part that the voxels do not show."""
+    notes: list[list[str]] = [[] for _ in masks]
     meshes: list[list[tuple[Array, Array]]] = [[] for _ in masks]
     for members, labels, to_physical in _label_volumes(masks):
         axes = to_physical[:3, :3]
         spacing = np.linalg.norm(axes, axis=0)
         for corner, part in separate_parts(labels):
-            for number, (indices, triangles) in _surfaces(part, spacing, detail).items():
+            found, closed = _surfaces(part, spacing, detail)
+            for number in closed:
+                notes[members[number - 1]] = [_ASSUMED_BOTTOM]
+            for number, (indices, triangles) in found.items():
                 vertices = (indices + corner) @ axes.T + to_physical[:3, 3]
                 outward = triangles if np.linalg.det(axes) > 0 else triangles[:, ::-1]
                 meshes[members[number - 1]].append((vertices, outward))
-    return [Surface(*joined(each)) for each in meshes]
+    return [(Surface(*joined(each)), own) for each, own in zip(meshes, notes, strict=True)]
 
 
 def _label_volumes(masks: Sequence[Mask]) -> Iterator[tuple[list[int], Array, Array]]:
@@ -73,8 +87,13 @@ def _overlap(voxels: Array, other: Array, offset: Array) -> bool:
     return bool((voxels[own] & other[others]).any())
 
 
-def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Array, Array]]:
-    """The surface of each number in (I, J, K) `labels`, with vertices as indices into that."""
+def _surfaces(
+    labels: Array, spacing: Array, detail: int
+) -> tuple[dict[int, tuple[Array, Array]], list[int]]:
+    """The surface of each number in (I, J, K) `labels`, with vertices as indices into that.
+
+    It comes with the numbers that were given a bottom.
+    """
     numbers = [n for n in range(1, int(labels.max()) + 1) if (labels == n).any()]
     crops = [(voxels := labels == n)[bounding_box(voxels)].copy() for n in numbers]
     factors = pooling_factors(crops, spacing, detail)
@@ -98,8 +117,9 @@ def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Arr
         return pieces.repeat(between, 0)[between // 2 :]
 
     fractions: Iterable[Array] = (np.pad(pooled(labels == n, factors), padding) for n in numbers)
+    closed: set[int] = set()
     if between > 1:
-        fractions = interpolate_slices(_sections(fractions), len(numbers), cell, between)
+        fractions, closed = interpolate_slices(_sections(fractions), len(numbers), cell, between)
     blur = np.where(factors > 1, tuning.POOLED_BLUR, tuning.VOXEL_BLUR)
     fields = []
     for number, crop, filled in zip(numbers, crops, fractions, strict=True):
@@ -110,7 +130,7 @@ def _surfaces(labels: Array, spacing: Array, detail: int) -> dict[int, tuple[Arr
     return {
         number: (((cells / split - margins) * factors + (factors - 1) / 2)[:, order.argsort()], own)
         for number, (cells, own) in zip(numbers, meshes, strict=True)
-    }
+    }, [numbers[at - 1] for at in closed]
 
 
 def _sections(fractions: Iterable[Array]) -> Array:

@@ -26,11 +26,14 @@ class _Layer(NamedTuple):
     hollow: Hollow | None = None
 
 
-def interpolate_slices(owners: Array, count: int, spacing: Array, between: int) -> list[Array]:
+def interpolate_slices(
+    owners: Array, count: int, spacing: Array, between: int
+) -> tuple[list[Array], set[int]]:
     """The filled fractions of labels 1 to `count`, with each slice split into `between` thin ones.
 
     `owners` holds label numbers, and 0 all round its border. `spacing` is (3,) in mm. The result
-    runs from the first slice up to the last, which it leaves out.
+    runs from the first slice up to the last, which it leaves out. It comes with the labels that
+    were given a bottom, as cups whose last slice is still open.
     """
     layers = list(_layers(owners, count, spacing))
     taken = np.zeros(((len(owners) - 1) * between, *owners.shape[1:]), np.float32)
@@ -52,7 +55,7 @@ def interpolate_slices(owners: Array, count: int, spacing: Array, between: int) 
         np.maximum(taken[span], solid, out=taken[span])
         if layer.label:
             fractions[layer.label - 1][span] = own
-    return fractions
+    return fractions, {e.label for e in layers if e.hollow and e.hollow.tip is not None}
 
 
 def _layers(owners: Array, count: int, spacing: Array) -> Iterator[_Layer]:

@@ -19,7 +19,7 @@ from . import tuning
 from .cleaning import clean_surface
 from .contact import structures_touch
 from .fidelity import Original
-from .labels import mask_surfaces
+from .labels import noted_surfaces
 from .topology import boundary_loop_lengths, capped, split_pieces, with_fewer_handles
 
 CUT_BY_BORDER = "The label is cut by the image border, and was closed there."
@@ -150,11 +150,9 @@ def _without_borders(
 def whole_surfaces(
     structures: Sequence[Mask | Surface], detail: int
 ) -> list[tuple[Surface, list[str]]]:
-    """Each structure's surface with all its pieces, and notes on how a mesh was cleaned."""
-    drawn = iter(mask_surfaces([each for each in structures if isinstance(each, Mask)], detail))
-    return [
-        (next(drawn), []) if isinstance(each, Mask) else clean_surface(each) for each in structures
-    ]
+    """Each structure's surface with all its pieces, and notes on how it was made or cleaned."""
+    drawn = iter(noted_surfaces([each for each in structures if isinstance(each, Mask)], detail))
+    return [next(drawn) if isinstance(each, Mask) else clean_surface(each) for each in structures]
 
 
 def _survey_structure(

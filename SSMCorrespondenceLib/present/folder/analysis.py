@@ -16,7 +16,8 @@ from ...wording import counted
 from ..report.page import Page, Table, write_page
 
 if TYPE_CHECKING:
-    # It needs scipy, which `predict` does not.
+    # They need scipy, which `predict` does not.
+    from ...analyse.statistics.response import Response
     from ...analyse.statistics.study import Study
 
 
@@ -67,9 +68,11 @@ def write_report(page: Page, draft: Path) -> None:
     write_page(page, draft / "report.html", name=draft.parent.resolve().name)
 
 
-def study_values(study: Study) -> dict[str, Any]:
-    """Who took part, for result.json."""
+def study_values(response: Response) -> dict[str, Any]:
+    """Who took part, and in what unit, for result.json."""
+    study = response.study
     return {
+        "length_unit": response.model.unit,
         "subjects": len(study.names),
         "groups": group_sizes(study),
         "block": study.blocks and study.blocks.name,

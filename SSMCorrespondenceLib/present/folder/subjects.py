@@ -34,6 +34,7 @@ def fitted_values(
     return {
         "model": fingerprint(model.mean),
         "subjects": len(members),
+        "length_unit": model.unit,
         "fitted": fitted,
         "skipped": [each._asdict() for each in portable_problems(skipped)],
     }

@@ -37,10 +37,11 @@ _REMEDY = (
 def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[Alert]:
     skipped = portable_model(model).record.get("skipped", ())
     named = {
-        "to check": [each.name for each in verdicts if each.flagged],
-        "left out as unusable": list(dict.fromkeys(each["subject"] for each in skipped)),
+        ("subject", "to check"): [each.name for each in verdicts if each.flagged],
+        ("subject", "left out as unusable"): [*{each["subject"]: None for each in skipped}],
+        ("input", "passed over"): [each["name"] for each in model.record.get("passed_over", ())],
     }
-    return [Alert(f"{counted(len(e), 'subject')} {what}:", e) for what, e in named.items() if e]
+    return [Alert(f"{counted(len(e), kind)} {what}:", e) for (kind, what), e in named.items() if e]
 
 
 def subjects_section(
@@ -59,6 +60,10 @@ def subjects_section(
     if skipped := portable_model(model).record.get("skipped"):
         problems = [[each["subject"], each["cause"], each["remedy"]] for each in skipped]
         blocks.append(Table(["Subject", "Cause", "Remedy"], problems, "Left out"))
+    if passed_over := model.record.get("passed_over"):
+        rows = [[each["name"], each["reason"]] for each in passed_over]
+        caption = "These were found among the inputs, and not used."
+        blocks.append(Table(["Name", "Reason"], rows, "Passed over", caption))
     text = (
         "Worst first. A subject marked for checking should be inspected, but is still part of "
         "the model. A verdict of good is no proof, so look over the grid too."
