@@ -26,6 +26,7 @@ from .build_results import member_files
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .pages.carry import (
+    carrying_methods,
     confidence_sections,
     distinct_labels,
     leave_one_out_errors,
@@ -33,6 +34,7 @@ from .pages.carry import (
     spreads,
 )
 from .pages.frames import frame_of
+from .pages.methods import methods_section
 from .pages.subjects import subject_view
 from .report.page import Badge, Page, Section, Table
 from .report.shape_view import MOST_CLASSES, Colouring, shape_view
@@ -176,6 +178,7 @@ def _page(carried: Carried) -> Page:
     on_mean = shape_view("On the mean", model.mean, model.cells, (), colourings, strokes=dots)
     each = subject_figures(views, model.mean, model.cells, colourings, dot_names=list(dots))
     sections = [Section("Where they lie", "", [on_mean, *each]), *figures]
+    sections.append(methods_section(model, carrying_methods(carried)))
     facts: dict[str, object] = {"Subjects": len(carried.subjects)}
     if errors := leave_one_out_errors(carried):
         facts["Marked"] = len(errors)
@@ -189,7 +192,6 @@ def _page(carried: Carried) -> Page:
 
 def _view(carried: Carried, member: Member) -> SubjectView:
     badges = [Badge("marked", "doubt")] * (member.name in carried.sources)
-    view = replace(subject_view(carried.model, member), badges=badges, reasons=())
-    if view.pose is None or not (placement := carried.placements.get(member.name)):
-        return view
-    return replace(view, dots=view.pose(placement.points))
+    placement = carried.placements.get(member.name)
+    view = subject_view(carried.model, member, placement.points if placement else None)
+    return replace(view, badges=badges, reasons=())

@@ -28,6 +28,8 @@ _MISSES = {"volume_change_percent", "worst_miss_mm", "distance_mm", "opening_mis
 # A warning need not be about the surface. A miss is then marked only if it is over so many
 # spacings of the points, as that of a piece that was left out is.
 _EVIDENT_MISS = 2.0
+# Likewise for a point that is off the input, as on a hole that was closed. Points lie on it.
+_EVIDENT_GAP = 1.0
 # A miss is measured to the centres of voxels, and their surface lies a little further out.
 _MISS_TOLERANCE = 1.25
 
@@ -74,23 +76,29 @@ def _on_input(
     if is_missed or (WARNING in faults and misses[worst] > _EVIDENT_MISS * mesh.spacing):
         normal = outward_normals(given.form.points, given.form.cells)[worst]
         yield FaultPlace("Largest miss", given.form.points[worst], normal)
+    if is_missed or WARNING in faults:
+        gaps = given.form.distances(mesh.points)
+        if gaps.max() > _EVIDENT_GAP * mesh.spacing:
+            at, normals = gaps.argmax(), outward_normals(mesh.points, mesh.cells)
+            yield FaultPlace("Not on the input", mesh.points[at], normals[at])
     if "cut_percent" in faults:
         cut = [each for each in given.masks if each.cut_area]
         yield from map(_cut_face, sorted(cut, key=lambda each: -each.cut_area)[:1])
 
 
 def _cut_face(mask: Mask) -> FaultPlace:
-    """The middle of that face of a mask's box whose area is the cut's."""
+    """A place near the middle of that face of a mask's box whose area is the cut's."""
     axes, faces = mask.to_physical[:3, :3], []
     for axis, end in product(range(3), (0, -1)):
-        cells = np.argwhere(mask.voxels.take([end], axis))
-        cells[:, axis] = end % mask.voxels.shape[axis]
-        across = np.cross(*np.delete(axes.T, axis, 0))
-        middle = mask.to_physical[:3] @ [*cells.mean(0), 1] if len(cells) else np.zeros(3)
-        place = FaultPlace(
-            "Cut by the image's border", middle, unit(axes[:, axis]) * (1 if end else -1)
-        )
-        faces.append((abs(len(cells) * lengths(across) - mask.cut_area), place))
+        if not len(cells := np.argwhere(mask.voxels.take([end], axis))):
+            continue
+        # The face of a wall is a ring, whose centre is not on it.
+        middle = cells[lengths(cells - cells.mean(0)).argmin()].astype(float)
+        middle[axis] = mask.voxels.shape[axis] - 0.5 if end else -0.5
+        outward = unit(axes[:, axis]) * (1 if end else -1)
+        area = len(cells) * lengths(np.cross(*np.delete(axes.T, axis, 0)))
+        place = FaultPlace("Cut by the border", mask.to_physical[:3] @ [*middle, 1], outward)
+        faces.append((abs(area - mask.cut_area), place))
     return min(faces, key=lambda face: face[0])[1]
 
 

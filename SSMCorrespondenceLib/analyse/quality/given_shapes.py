@@ -95,7 +95,7 @@ def _measured(
 ) -> GivenShape:
     mesh = Form(member.points, model.cells.mirrored() if member.mirrored else model.cells)
     if mesh.is_surface:
-        form, on_speck = _surface(structures, model.cells.names, vertices)
+        form, on_speck = _surface(structures, model, vertices)
     else:
         form = raw_shape(structures, mesh)
         on_speck = np.zeros(len(form.points), bool)
@@ -126,12 +126,16 @@ def _measured(
 
 
 def _surface(
-    structures: Sequence[Structure], names: Sequence[str], vertices: int
+    structures: Sequence[Structure], model: ShapeModel, vertices: int
 ) -> tuple[Form, Array]:
-    """The structures as one surface, and (V,) which of its vertices are on specks."""
+    """The modelled structures as one surface, and (V,) which of its vertices are on specks."""
     solids = [each for each in structures if not isinstance(each, Contour)]
+    wholes = [each for each, _ in whole_surfaces(solids, BOUNDARY_FACES)]
+    names, given = model.cells.names, model.region.whole_cells.names if model.region else ()
+    if len(given) == len(wholes):
+        wholes = [wholes[given.index(name)] for name in names] or wholes
     meshes, owners = [], []
-    for number, (whole, _) in enumerate(whole_surfaces(solids, BOUNDARY_FACES)):
+    for number, whole in enumerate(wholes):
         pieces = split_pieces(whole)
         for is_speck, own in enumerate((pieces.outer, pieces.small)):
             meshes += [joined([(e.vertices, e.triangles) for e in own])] if own else []
@@ -146,7 +150,7 @@ def _surface(
     points, triangles = joined(lighter)
     numbers, on_speck = np.repeat(owners, [len(own) for own, _ in lighter], 0).T
     cells = Cells(triangles)
-    if len(names) == len(solids) > 1:
+    if len(names) == len(wholes) > 1:
         cells = cells.with_structures(numbers, names)
     return Form(points, cells), on_speck > 0
 

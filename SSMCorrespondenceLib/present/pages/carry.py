@@ -8,7 +8,9 @@ import numpy as np
 
 from ...analyse.transfer.carrying import Carried
 from ...analyse.transfer.landmark_transfer import Placement
+from ...analyse.transfer.sources import MEAN
 from ...shapes import Array
+from ...wording import counted
 from ..report.charts import heatmap
 from ..report.page import NAMES, Figure, Section, Table
 
@@ -45,6 +47,20 @@ def placed_as(placement: Placement) -> list[str]:
         "marked" if marked else "full surface" if on_surface else "model"
         for marked, on_surface in zip(placement.marked, placement.on_surface, strict=True)
     ]
+
+
+def carrying_methods(carried: Carried) -> list[str]:
+    what = "Regions" if carried.on_mean is None else counted(len(carried.gaps), "landmark")
+    source = "the mean" if MEAN in carried.sources else counted(len(carried.sources), "subject")
+    sentences = [f"{what}, marked on {source}, reached every subject through the correspondence."]
+    if len(carried.sources) > 1:
+        sentences.append(
+            "Each landmark is the geometric median of the sources' estimates. The error was "
+            "estimated by leaving out one marked subject at a time."
+        )
+    if refined := sum(bool(each.on_surface.any()) for each in carried.placements.values()):
+        sentences.append(f"On {counted(refined, 'subject')}, they lie on the input's own surface.")
+    return sentences
 
 
 def distinct_labels(labels: tuple[str, ...]) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...io import formats
-from ...model import ShapeModel
+from ...model import Member, ShapeModel
 from ...shapes import Array, Cells
 from ..report.page import Frame
 from ..report.subject_views import lie_alike
@@ -24,14 +24,15 @@ _MOST_POSES = 200
 def frame_of(model: ShapeModel) -> Frame:
     """It is a patient's if the inputs' formats state one, and the subjects lay alike in it."""
     members = model.members
-    stated = (
-        any(formats.extension(Path(file)) in _WITH_PATIENT_FRAME for file in each.files)
-        for each in members
-    )
-    if not (members and len(model.cells.triangles) and all(stated)):
+    if not (members and len(model.cells.triangles) and all(map(states_frame, members))):
         return Frame(model.unit)
     sample = members[:: -(-len(members) // _MOST_POSES)]
     return Frame(model.unit, lie_alike(np.array([model.whole_pose(e).rotation for e in sample])))
+
+
+def states_frame(member: Member) -> bool:
+    """Whether its file's format says how the patient lay."""
+    return any(formats.extension(Path(file)) in _WITH_PATIENT_FRAME for file in member.files)
 
 
 def place_text(point: int, mean: Array, cells: Cells, frame: Frame) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...analyse.measures.constructions import Construction
@@ -14,12 +16,15 @@ from ..build_results import MODE_MESHES
 from ..report.charts import Series, choice, scatter_chart
 from ..report.page import Figure, Number, Page, Section, Table
 from ..report.shape_view import Colouring, shape_view
+from ..report.subject_views import subject_figures
 from ..report.words import figure
 from .frames import frame_of
+from .methods import methods_section
+from .subjects import subject_view
 
 # A point of the mean is drawn as part of a region if it is within this share of a spacing of it.
 _IN_REGION = 0.4
-_MOST_CHARTS = 40
+_MOST_CHARTS, _MOST_QUOTED = 40, 8
 
 
 def cohort_figures(measured: Measured) -> dict[str, dict[str, float]]:
@@ -68,16 +73,45 @@ def measure_page(measured: Measured, lead: str) -> Page:
             if names[own]
         ]
         charts[title] = scatter_chart("", series, "Subject", title)
-    dots = choice("Each subject", charts, "Point at a dot to see who it is.")
+    dots = choice("Each subject", charts, "Point at a dot to see who it is.", ["Measure"])
+    dots = replace(dots, reveals=[*dots.reveals, "their measures"])
     text = "measures.csv has a row for each subject."
     text += " The table leaves out the fitted ones." * (len(names) > count)
     sections = [
         *_definitions(measured),
         Section("The cohort", text, [spread, dots]),
+        _subjects(measured, list(figures)),
         *_modes(measured, [name for name in figures if name in measured.along_modes]),
+        methods_section(model, _methods(measured)),
     ]
     title, facts = f"Measures of {counted(len(names), 'subject')}", {"Subjects": len(names)}
     return Page(title, lead, facts, sections, measured.warnings, frame_of(model))
+
+
+def _subjects(measured: Measured, names: list[str]) -> Section:
+    """Each subject with its landmarks, the one with the most extreme measure first."""
+    if not measured.labels:
+        return Section("Subjects")
+    model, quoted, views = measured.model, names[:_MOST_QUOTED], []
+    values = np.array([measured.measures[name] for name in quoted]).T
+    for member, landmarks, own in zip(measured.subjects, measured.landmarks, values, strict=True):
+        pairs = zip(quoted, map(figure, own), strict=True)
+        text = "; ".join(f"{in_unit(name, model.unit)} {value}" for name, value in pairs if value)
+        views.append(replace(subject_view(model, member, landmarks), reasons=[text]))
+    gaps = np.abs(values - np.nanmedian(values, 0)) / np.maximum(np.nanstd(values, 0), 1e-9)
+    ranked = [views[at] for at in np.argsort(-np.nan_to_num(gaps).max(1), kind="stable")]
+    figures = subject_figures(ranked, model.mean, model.cells, dot_names=measured.labels)
+    text = "The most extreme first. Check that their landmarks lie where they should."
+    return Section("Subjects", text, figures)
+
+
+def _methods(measured: Measured) -> list[str]:
+    sentences = ["Sizes were measured in each subject's own coordinates, before any alignment."]
+    if estimated := int(measured.estimated.sum()):
+        sentences.append(f"Those of {counted(estimated, 'subject')} are from the model's mesh.")
+    formulas = [f"{name} = {own}" for name, own in measured.measurements.formulas.items()]
+    carried = "The marks were carried to every subject through the correspondence, and gave {}."
+    return sentences + [carried.format("; ".join(formulas))] * bool(formulas)
 
 
 def _definitions(measured: Measured) -> list[Section]:

@@ -14,10 +14,12 @@ from ...analyse.transfer.surface_files import CHANGED, MISSING, UNKNOWN
 from ...geometry.similarity import Similarity, rms_radius
 from ...model import Member, ShapeModel
 from ...options import Options
+from ...shapes import Array
 from .. import tuning
 from ..report.shape_view import Mark
 from ..report.subject_views import InputView, SubjectView
 from ..report.words import in_words
+from .frames import states_frame
 
 # The scale of an input's distances spans at least this share of its radius. A sound mesh misses by
 # a tenth of that.
@@ -32,12 +34,15 @@ _NOT_SHOWN = {
 }
 
 
-def subject_view(model: ShapeModel, member: Member) -> SubjectView:
-    """A member or a new subject in the model's frame, with its warnings and notes."""
+def subject_view(model: ShapeModel, member: Member, landmarks: Array | None = None) -> SubjectView:
+    """A member or a new subject in the model's frame, with any (K, 3) `landmarks` of its own."""
     pose = model.whole_pose(member)
     notes = ["It is of the other side, and is mirrored to enter the model."] * member.mirrored
     notes += [f"Routine repairs and notes: {' '.join(member.notes)}"] * bool(member.notes)
-    return SubjectView(member.name, pose(member.points), pose, (), member.warnings, notes)
+    # A mesh that is fitted to a model of scans may lie in any pose.
+    has_axes = states_frame(member) or not any(map(states_frame, model.members[:1]))
+    points, dots = pose(member.points), None if landmarks is None else pose(landmarks)
+    return SubjectView(member.name, points, pose, has_axes, (), member.warnings, notes, dots=dots)
 
 
 def judged_views(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...analyse.statistics.effects import Effect
-from ..report.page import Number, Section, Table
+from ..report.page import Number, Prose, Section, Table
 from ..report.shape_view import shape_view
 from .point_maps import effect_colourings
 from .test_summary import headline, step_titles, term_title
@@ -45,7 +45,6 @@ def terms_section(effect: Effect) -> Section:
         titles = [f"{title}, where significant" for title in titles]
         colourings += effect_colourings(response, titles, test, test.step_fwe)
     text = (
-        f"{' '.join(each for term in effect.others for each in headline(term, effect))} "
         "Each term is adjusted for the others, except for those that contain it (type II sums of "
         "squares). The p-values are not corrected for the number of terms. The other sections are "
         f"for {term_title(effect, effect)}."
@@ -57,4 +56,5 @@ def terms_section(effect: Effect) -> Section:
         "The effect size Z and the p-values come from permuting an F ratio that allows for unequal "
         "variances."
     )
-    return Section("Terms", text, [Table(header, rows, caption=about), view])
+    found = Prose([" ".join(headline(term, effect)) for term in effect.others], "In words")
+    return Section("Terms", text, [Table(header, rows, caption=about), view, found])

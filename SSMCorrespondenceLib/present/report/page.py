@@ -34,7 +34,7 @@ PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#4
 NAMES = "subjects' names"
 
 _SCRIPTS = (
-    *("controls", "tables", "charts", "colours", "surfaces", "camera", "scene", "viewer"),
+    *("controls", "tables", "charts", "colours", "surfaces", "camera", "panel", "scene", "viewer"),
     *("shape", "subjects", "page"),
 )
 _MOST_NAMED = 12
@@ -234,7 +234,7 @@ def page_html(page: Page, name: str = "") -> str:
         packer=Packer(),
         reveals=in_words(reveals),
         terms=terms_in("\n".join(dict.fromkeys(page.words()))),
-        has_shapes=bool(kinds & {"shape", "subject"}),
+        first_shape=next((e for e in page.blocks if e.kind in ("shape", "subject")), None),
         version=__version__,
         style=(assets / "page.css").read_text("utf-8"),
         scripts=scripts,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...geometry.measures import outward_normals
-from ...geometry.similarity import Similarity, angle_between, unmirrored
+from ...geometry.similarity import MIRROR, Similarity, angle_between, unmirrored
 from ...shapes import Array, Cells
 from ...wording import counted
 from .. import tuning
@@ -41,6 +41,7 @@ class SubjectView:
     Attributes:
         points: (N, 3), or None to draw its maps on the mean.
         pose: what took it into the model's frame, if that is known.
+        has_axes: whether its file's axes are of the page's kind. If not, it gets the mean's.
         reasons, notes: sentences that stand out, and those that do not.
         dots: (K, 3) its landmarks.
     """
@@ -48,6 +49,7 @@ class SubjectView:
     name: str
     points: Array | None = None
     pose: Similarity | None = None
+    has_axes: bool = True
     badges: Sequence[Badge] = ()
     reasons: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -116,7 +118,7 @@ def subject_figures(
         *(e for own in subjects for e in (*own.reasons, *own.notes)),
     ]
     caption = "Click a subject's name, row, dot or picture to see it here." * (total > 1)
-    if any(each.pose for each in subjects) and not spec["flat"]:
+    if all(each.pose and each.has_axes for each in subjects) and not spec["flat"]:
         caption += (
             " It is turned to lie like the mean. The letters give the directions in its own file."
         )
@@ -162,7 +164,8 @@ def _subject(subject: SubjectView, centre: Array) -> dict[str, Any]:
         "marks": [each.spec(centre) for each in subject.marks],
     }
     if pose := subject.pose:
-        spec["axes"], spec["scale"] = pose.rotation.round(4).tolist(), pose.scale
+        axes = pose.rotation if subject.has_axes else MIRROR if pose.mirrored else np.eye(3)
+        spec["axes"], spec["scale"] = axes.round(4).tolist(), pose.scale
         spec["turn"] = unmirrored(pose.rotation).round(4).tolist()
     if subject.dots is not None:
         spec["dots"] = Rounded(subject.dots - centre)

@@ -30,12 +30,25 @@ const STANDARD_VIEWS = [
 // A place is in plain view if the cosine between its normal and the line of sight is above this.
 const IN_VIEW = 0.4;
 
-/** The `home` camera if it shows a place with this normal, or else a standard one that does. */
-function facing(home, normal) {
-  if (!normal) return home;
-  const shows = (camera) => dot(camera[2], normal);
-  const standard = STANDARD_VIEWS.map(({ camera }) => camera).sort((a, b) => shows(b) - shows(a));
-  return [home, opposite(home)].find((camera) => shows(camera) > IN_VIEW) ?? standard[0];
+// From the corners of a cube, for a place in a hollow.
+const OBLIQUE_CAMERAS = [1, 3, 5, 7].flatMap((eighths) =>
+  [-0.6, 0.6].map((down) => turned(STANDARD_VIEWS[0].camera, (eighths * Math.PI) / 4, down)),
+);
+
+/** The `home` camera if it shows a `mark` on a surface, or else another that does, if any. */
+function facing(home, mark, points, layers) {
+  if (!mark) return home;
+  const squareness = (camera) => dot(camera[2], mark.normal);
+  const ranked = (cameras) => [...cameras].sort((a, b) => squareness(b) - squareness(a));
+  const standard = ranked(STANDARD_VIEWS.map(({ camera }) => camera));
+  const usual = [home, opposite(home)].filter((camera) => squareness(camera) > IN_VIEW);
+  const skin = SKIN * Math.max(...extentOf([points], [home], [0, 0, 0]));
+  const isClear = (camera) => {
+    const seen = project(points, { camera, centre: mark.position, zoom: 1, x: 0, y: 0 });
+    return !(cornerAt(seen, layers, 0, 0)?.depth > skin);
+  };
+  const tried = [...usual, ...standard, ...ranked(OBLIQUE_CAMERAS)];
+  return tried.find(isClear);
 }
 
 /** The camera after the shape is dragged by these radians, rightwards and downwards. */

@@ -27,11 +27,13 @@ const PARSED = new Promise((resolve) => addEventListener("DOMContentLoaded", res
 /** One of `options`, each of which has a name in each of the `menus`. */
 async function drawChart(figure, body, { menus = [], options = [], ...only }) {
   const chosen = [...(options[0]?.names ?? [])];
-  const show = () => {
+  // It is drawn anew, since an update to another size leaves the legend where it was.
+  const show = async () => {
     const isChosen = ({ names }) => names.every((name, at) => name === chosen[at]);
     const { data, layout } = options.find(isChosen) ?? only;
     const size = { width: body.clientWidth, height: body.clientHeight };
-    return Plotly.react(body, data, { template: TEMPLATE, ...layout, ...size }, CONFIG);
+    await Plotly.newPlot(body, data, { template: TEMPLATE, ...layout, ...size }, CONFIG);
+    body.on("plotly_click", ({ points }) => openSubject(points[0].customdata));
   };
   const actions = figure.querySelector(".actions");
   menus.forEach((label, at) => {
@@ -46,6 +48,5 @@ async function drawChart(figure, body, { menus = [], options = [], ...only }) {
   );
   await PARSED;
   await show();
-  body.on("plotly_click", ({ points }) => openSubject(points[0].customdata));
   keepFitted(body, show);
 }

@@ -158,7 +158,8 @@ function drawShape(figure, body, spec) {
   menu("Colour by", colourings, (chosen) => (colouring = chosen));
   menu("Show", structures, (chosen) => (structure = chosen));
   if (strokes.length > 1) menu("Measurement", shownStrokes, (chosen) => (stroke = chosen));
-  const home = flat ? AXES : facing(cameraOf(...spec.view), colouring.marks?.[0]?.normal);
+  const first = cameraOf(...spec.view);
+  const home = flat ? AXES : (facing(first, colouring.marks?.[0], points, mesh.parts) ?? first);
   const viewer = addViewer(figure, body, home, flat, present);
   if (spec.sliders.length) {
     const controls = add(body, "div", { className: "controls" });

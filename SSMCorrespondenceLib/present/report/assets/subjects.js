@@ -31,7 +31,7 @@ function subjectPanel(spec, subject, colouring, scale, values) {
   };
 }
 
-function subjectScene(spec, subject, colouring, structure) {
+function subjectScene(spec, subject, colouring, structure, isCut) {
   const values = subjectMap(spec, subject, colouring);
   const { input } = subject;
   const misses = { ...outwardColouring(), ends: ["inside", "outside"], ...input?.colouring };
@@ -43,11 +43,14 @@ function subjectScene(spec, subject, colouring, structure) {
     return { ...panel, mesh: { ...panel.mesh, parts } };
   };
   const own = alone(subjectPanel(spec, subject, colouring, scale, values));
+  const drawn = own.mesh.parts.length ? "mesh" : "points";
   const simplified = subject.mesh ? ", simplified" : "";
-  const panels = [{ ...own, title: `${spec.has_points ? "Its mesh" : "Its map"}${simplified}` }];
+  const panels = [
+    { ...own, title: `${spec.has_points ? `Its ${drawn}` : "Its map"}${simplified}` },
+  ];
   if (input) {
     const paint = values ? {} : painted(scale, input.distances);
-    const title = values ? "Input" : "Input, by distance from the mesh";
+    const title = values ? "Input" : `Input, by distance from its ${drawn}`;
     panels[0].ghost = alone(input);
     panels.unshift(alone({ ...own, ...input, title, paint, dots: null }));
   }
@@ -60,7 +63,13 @@ function subjectScene(spec, subject, colouring, structure) {
     panels.at(-1).paired = true;
     panels.push({ ...own, title: "From the opposite side", behind: true, paired: true });
   }
-  const title = [subject.name, colouring.name, structure].filter(Boolean).join(" · ");
+  for (const panel of isCut ? panels : []) {
+    panel.cutAt = subject.marks[0]?.position ?? [0, 0, 0];
+    if (panel.ghost) panel.ghost = { ...panel.ghost, cutAt: panel.cutAt };
+  }
+  const title = [subject.name, colouring.name, structure, isCut && "cut open"]
+    .filter(Boolean)
+    .join(" · ");
   return { title, panels, scale, flat: spec.flat, centre: subject.centre };
 }
 
@@ -80,9 +89,15 @@ function drawSubject(figure, body, spec) {
     structure = chosen.triangles && chosen.name;
     viewer.redraw();
   });
+  const isCut = () => cutting.ariaPressed === "true";
+  const cutting = addButton(actions, "Cut open", () => {
+    cutting.ariaPressed = !isCut();
+    viewer.redraw();
+  });
+  cutting.hidden = !meshes[0].parts.length;
   const about = add(body, "div", { className: "about", ariaLive: "polite" });
   const home = flat ? AXES : cameraOf(...spec.view);
-  const sceneOf = () => subjectScene(spec, subject, colouring, structure);
+  const sceneOf = () => subjectScene(spec, subject, colouring, structure, isCut());
   const viewer = addViewer(figure, body, home, flat, sceneOf);
 
   function show(chosen) {
@@ -95,7 +110,10 @@ function drawSubject(figure, body, spec) {
     for (const textContent of subject.reasons)
       add(about, "p", { className: "reason", textContent });
     for (const textContent of subject.notes) add(about, "p", { textContent });
-    const camera = flat ? home : facing(home, subject.marks[0]?.normal);
+    const { points, mesh } = subject.input ?? subjectPanel(spec, subject, CORRESPONDENCE);
+    const clear = flat ? home : facing(home, subject.marks[0], points, mesh.parts);
+    const camera = clear ?? home;
+    cutting.ariaPressed = !clear;
     // The mirror that made it like the others is undone, so that it is seen as the side that it is.
     viewer.start(isMirroring(subject.axes ?? AXES) ? mirrored(camera) : camera);
   }

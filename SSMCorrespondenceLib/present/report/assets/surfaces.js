@@ -41,9 +41,10 @@ function brightness(points, triangles) {
 /**
  * Draw `layers` of {triangles, paint} on `points` within a `box`, at `ratio` pixels for each unit.
  * Triangles whose area on the screen has the sign `inward` are seen from inside, and are darker.
+ * Whatever lies nearer than the depth `cut` is left out.
  * Returns a function that gives the surface's depth at x and y.
  */
-function drawSurfaces(context, ratio, box, points, layers, inward = 0) {
+function drawSurfaces(context, ratio, box, points, layers, { inward, cut }) {
   const own = points.map((value) => value * ratio);
   let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
   for (let at = 0; at < own.length; at += 3) {
@@ -59,7 +60,7 @@ function drawSurfaces(context, ratio, box, points, layers, inward = 0) {
   const image = new ImageData(width, height);
   const depths = new Float32Array(width * height).fill(-Infinity);
   for (const { triangles, paint } of layers) {
-    fillTriangles(image, depths, own, triangles, paint, inward);
+    fillTriangles(image, depths, own, triangles, paint, inward, cut * ratio);
   }
   Object.assign(SCRATCH, { width, height }).getContext("2d", IN_MEMORY).putImageData(image, 0, 0);
   context.drawImage(SCRATCH, left / ratio, top / ratio, width / ratio, height / ratio);
@@ -72,7 +73,7 @@ function drawSurfaces(context, ratio, box, points, layers, inward = 0) {
 // Pixels that are made in memory are quickest kept there.
 const IN_MEMORY = { willReadFrequently: true };
 
-function fillTriangles({ data, width, height }, depths, points, triangles, paint, inward) {
+function fillTriangles({ data, width, height }, depths, points, triangles, paint, inward, cut) {
   const lights = brightness(points, triangles);
   const { tint = BONE, rgb: own, scale, levels } = paint;
   const mixed = [0, 0, 0];
@@ -100,7 +101,7 @@ function fillTriangles({ data, width, height }, depths, points, triangles, paint
         if (u < -1e-5 || v < -1e-5 || w < -1e-5) continue;
         const pixel = y * width + x;
         const depth = u * points[3 * a + 2] + v * points[3 * b + 2] + w * points[3 * c + 2];
-        if (depth <= depths[pixel]) continue;
+        if (depth <= depths[pixel] || depth > cut) continue;
         depths[pixel] = depth;
         let colour = tint;
         if (levels) {
@@ -134,7 +135,7 @@ function levelBetween(a, b, c, u, v, w, stepped) {
 }
 
 /** The nearest corner of the frontmost triangle at x and y, with its layer; or null. */
-function cornerAt(points, layers, x, y) {
+function cornerAt(points, layers, x, y, cut = Infinity) {
   let found = null;
   for (const layer of layers) {
     const { triangles } = layer;
@@ -146,7 +147,7 @@ function cornerAt(points, layers, x, y) {
       const area = u + v + w;
       if (!area || u * area < 0 || v * area < 0 || w * area < 0) continue;
       const depth = (u * points[a + 2] + v * points[b + 2] + w * points[c + 2]) / area;
-      if (found && depth <= found.depth) continue;
+      if (depth > cut || depth <= found?.depth) continue;
       const weights = [u, v, w].map(Math.abs);
       found = { layer, depth, point: triangles[at + weights.indexOf(Math.max(...weights))] };
     }

@@ -70,9 +70,17 @@ function addViewer(figure, parent, home, flat, sceneOf) {
     else view.camera = turned(view.camera, across * RADIANS_PER_PIXEL, down * RADIANS_PER_PIXEL);
     redraw();
   }
-  function enlarge(factor) {
+  /** The place at x and y stays where it is, or else the middle. */
+  function enlarge(factor, x, y) {
     const zoom = Math.min(Math.max(view.zoom * factor, 0.5), 30);
-    Object.assign(view, { zoom, pan: view.pan.map((shift) => (shift * zoom) / view.zoom) });
+    const panel = panelAt(panels, x, y);
+    const fixed = panel
+      ? [(panel.behind ? -1 : 1) * (x - panel.middle[0]), y - panel.middle[1]]
+      : [0, 0];
+    const pan = view.pan.map(
+      (shift, axis) => fixed[axis] + ((shift - fixed[axis]) * zoom) / view.zoom,
+    );
+    Object.assign(view, { zoom, pan });
     redraw();
   }
   function save(scene, width = frame.clientWidth, height = frame.clientHeight) {
@@ -90,8 +98,10 @@ function addViewer(figure, parent, home, flat, sceneOf) {
   canvas.addEventListener("wheel", (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    enlarge(Math.exp(-Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY) / 100, 0.2)));
+    const steps = Math.min(Math.max(-event.deltaY / 100, -0.2), 0.2);
+    enlarge(Math.exp(steps), event.offsetX, event.offsetY);
   });
+  canvas.addEventListener("dblclick", ({ offsetX, offsetY }) => enlarge(2, offsetX, offsetY));
   canvas.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
     const factor = { "+": 1.25, "=": 1.25, "-": 0.8 }[event.key];
