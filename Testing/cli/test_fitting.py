@@ -6,7 +6,6 @@ import shutil
 
 import numpy as np
 import pytest
-from support.browser import chromium, visit  # noqa: F401
 from support.models import outline_model
 from support.parts import cut_mesh, cut_outline
 
@@ -68,7 +67,7 @@ def study(request, tmp_path_factory):
     return home, files, load_model(home / "model")
 
 
-def test_fit_writes_points_scores_percentiles_maps_and_a_report(study, visit):  # noqa: F811
+def test_fit_writes_points_scores_percentiles_maps_and_a_report(study):
     home, _, model = study
     for each, scores in zip(
         result(home / "fit")["fitted"], rows(home / "fit" / "scores.csv"), strict=True
@@ -78,7 +77,7 @@ def test_fit_writes_points_scores_percentiles_maps_and_a_report(study, visit):  
         assert float(scores["mode_1"]) == pytest.approx(expected[0], abs=1e-4)
         assert 0 < each["percentile"] <= 100
         assert (home / "fit" / "meshes" / f"{each['subject']}.vtk").exists()
-    assert each["subject"] in visit(home / "fit" / "report.html").inner_text("table")
+    assert each["subject"] in (home / "fit" / "report.html").read_text("utf-8")
 
 
 def test_a_subject_gets_the_same_answer_alone_and_beside_a_bad_one(study, tmp_path, capsys):

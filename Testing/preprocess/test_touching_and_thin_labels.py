@@ -11,7 +11,7 @@ from SSMCorrespondenceLib.geometry.connectivity import genus, piece_numbers, twi
 from SSMCorrespondenceLib.geometry.measures import area_vectors, unit
 from SSMCorrespondenceLib.geometry.volumes import bounding_box
 from SSMCorrespondenceLib.io.volumes.labels import read_masks
-from SSMCorrespondenceLib.preprocess.surface.labels import mask_surfaces
+from SSMCorrespondenceLib.preprocess.surface.labels import mask_surfaces, noted_surfaces
 from SSMCorrespondenceLib.preprocess.surface.pooling import pooling_factors
 from SSMCorrespondenceLib.preprocess.surface.survey import survey, volume_of
 from SSMCorrespondenceLib.shapes import Mask
@@ -42,7 +42,8 @@ def cavity_and_wall(radii, thickness):
 @pytest.mark.parametrize("alone", [False, True])
 def test_rings_that_do_not_overlap_make_one_cup(thickness, alone):
     labels = cavity_and_wall([27, 26, 21, 15, 8], thickness)[alone:]
-    surfaces = mask_surfaces(labels, 12_000)
+    surfaces, notes = zip(*noted_surfaces(labels, 12_000), strict=True)
+    assert ["assumed bottom" in " ".join(each) for each in notes] == [False, True][alone:]
     for surface, label in zip(surfaces, labels, strict=True):
         assert_whole(surface, label)
     on_axis = surfaces[-1].vertices[np.hypot(*(surfaces[-1].vertices[:, :2] - 33).T) < 2]
@@ -52,7 +53,9 @@ def test_rings_that_do_not_overlap_make_one_cup(thickness, alone):
 @pytest.mark.parametrize("thickness", [3, 10])
 def test_a_tube_stays_open_at_both_ends(thickness):
     wall = cavity_and_wall([9, 8, 8, 9], thickness)[1]
-    assert_whole(mask_surfaces([wall], 12_000)[0], wall, handles=1)
+    ((surface, notes),) = noted_surfaces([wall], 12_000)
+    assert_whole(surface, wall, handles=1)
+    assert not notes
 
 
 def test_a_cavity_has_the_vertices_of_its_wall_except_at_the_mouth():

@@ -1,155 +1,191 @@
-"""The reports, in a real browser. `visit` fails on any console error or request."""
-
-from dataclasses import replace
+"""The report toolkit, judged by what Chromium draws. `visit` fails on any error or request."""
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
-from support.browser import chromium, visit  # noqa: F401
-from support.models import blobs, model_of, outline_model
+from support.browser import (  # noqa: F401
+    canvas_of,
+    chromium,
+    pixels,
+    printed,
+    reds_and_blues,
+    show,
+    visit,
+    written,
+)
+from support.models import outline_model, sphere
 
-from SSMCorrespondenceLib.geometry.measures import outward_normals
-from SSMCorrespondenceLib.present.pages.build import model_page
-from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, heatmap, line_chart
-from SSMCorrespondenceLib.present.report.page import Page, Section, Table, write_page
-from SSMCorrespondenceLib.present.report.shape_view import Colouring, shape_view
+from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, heatmap
+from SSMCorrespondenceLib.present.report.null_chart import null_chart
+from SSMCorrespondenceLib.present.report.page import Frame, Number, Page, Section, Table
+from SSMCorrespondenceLib.present.report.shape_view import Colouring, Slider, shape_view
 
 MARKUP = '</script><b>a</b> & <a href="x">{{ 1 }}</a>'
+DIRECTIONS, CELLS = sphere(300)
+# It looks largest from the front, with the patient's left on the right.
+EGG = DIRECTIONS * [20, 8, 12]
+LEGEND = 70
 
 
-@pytest.fixture
-def show(visit, tmp_path):  # noqa: F811
-    def write_and_visit(page):
-        write_page(page, tmp_path / "report.html")
-        return visit(tmp_path / "report.html")
-
-    return write_and_visit
+def page_of(*blocks, frame=Frame("mm", True)):  # noqa: B008
+    return Page("Blocks", sections=[Section("All", blocks=blocks)], frame=frame)
 
 
-def drawn(page, key, trace=0):
-    """What the first shape is drawn from, once it has caught up with its sliders."""
-    script = """async ([key, trace]) => {
-        await new Promise(requestAnimationFrame);
-        return Array.from(document.querySelector('.plot').data.at(trace)[key]);
-    }"""
-    return np.array(page.evaluate(script, [key, trace]), float)
+def point_at(canvas, x, y):
+    canvas.hover(position={"x": x, "y": y})
+    return canvas.locator("+ .tip").text_content()
 
 
-def centred(values):
-    return values - np.mean(values)
+def ticks(canvas):
+    texts = (each.replace("−", "-") for each in written(canvas))
+    return [float(each) for each in texts if each.lstrip("+-").replace(".", "").isdecimal()]
 
 
-def eye(page):
-    script = "document.querySelector('.plot')._fullLayout.scene._scene.getCamera().eye"
-    return list(page.evaluate(script).values())
-
-
-def colour_counts(page):
-    """The numbers of red and of blue pixels that WebGL draws, right of the colour bar."""
-    return page.evaluate("""async () => {
-        const image = new Image();
-        const plot = document.querySelector('.plot');
-        image.src = await Plotly.toImage(plot, {width: 600, height: 300});
-        await image.decode();
-        const context = new OffscreenCanvas(600, 300).getContext('2d');
-        context.drawImage(image, 0, 0);
-        const pixels = context.getImageData(100, 0, 500, 300).data, counts = [0, 0];
-        for (let at = 0; at < pixels.length; at += 4) {
-            const warmth = pixels[at] - pixels[at + 2];
-            if (Math.abs(warmth) > 40) counts[+(warmth < 0)]++;
-        }
-        return counts;
-    }""")
-
-
-def test_the_report_of_a_surface_model(show):
-    record = {
-        "convergence": {"cost": [3, 2, 1.5, 1], "level": [0, 0, 1, 1]},
-        "skipped": [{"subject": "broken", "cause": "It is empty.", "remedy": "Redo it."}],
-    }
-    model = model_of(*blobs(), record=record)
-    members = [
-        replace(member, covariates={"group": MARKUP if index % 2 else "control"})
-        for index, member in enumerate(model.members)
+def test_a_map_shows_what_it_holds(show):  # noqa: F811
+    back = DIRECTIONS[:, 1].argmax()
+    lone = np.where(np.arange(300) == back, 2.5, np.nan)
+    maps = [
+        Colouring(MARKUP, EGG[:, 0], "mm", signed=True),
+        Colouring("Zero", 0 * lone, "mm", signed=True),
+        Colouring("One point", lone, "mm", signed=True, blank="Not significant"),
+        Colouring("None", lone * np.nan, "mm", signed=True, blank="Not significant"),
+        Colouring("Evidence", lone, "p", limits=(-np.log10(0.05), 3), is_p=True),
     ]
-    members[4] = replace(members[4], name=MARKUP, warnings=(MARKUP,))
-    page = show(model_page(replace(model, members=tuple(members))))
+    page = show(page_of(shape_view("Maps", EGG, CELLS, (), maps)))
+    canvas, menu = canvas_of(page, "Maps"), page.get_by_label("Colour by")
+    front = pixels(canvas, LEGEND)[:, :580]
+    red, blue = (np.nonzero(each)[1] for each in reds_and_blues(front))
+    texts = written(canvas)
+    assert texts["R"][0] < blue.min() < blue.max() < red.min() < red.max() < texts["L"][0]
+    assert texts["S"][1] < texts["I"][1] and MARKUP in texts
+    # The scale bar measures the shape, which is 40 mm wide.
+    (length,) = (each for each in texts if each.endswith(" mm"))
+    bar = (front[round(texts[length][1]), : int(texts[length][0])].sum(1) < 400).sum()
+    assert (red.max() - blue.min()) / bar * float(length[:-3]) == pytest.approx(40, rel=0.03)
+    value, _, point = point_at(canvas, red.mean(), texts["L"][1]).partition(" mm · point ")
+    assert float(value) == pytest.approx(EGG[int(point), 0], abs=0.06) and float(value) > 5
 
-    assert page.get_by_role("slider", name="Mode").count() == model.rank
-    assert page.get_by_role("slider", name="ICA").count() == len(members) // 4
-    assert colour_counts(page) == [0, 0]
-    page.get_by_label("Mode 1", exact=True).fill("3")
-    page.get_by_label("Mode 3", exact=True).fill("-1.5")
-    shape = model.instance([3, 0, -1.5])
-    assert_allclose(centred(drawn(page, "y")[: len(shape)]), centred(shape[:, 1]), atol=1e-4)
-    outward = ((shape - model.mean) * outward_normals(model.mean, model.cells)).sum(1)
-    # The surface is drawn finer, with the model's own points first, and so with other normals.
-    assert len(drawn(page, "y")) > 4 * len(shape)
-    assert np.corrcoef(drawn(page, "intensity")[: len(shape)], outward)[0, 1] > 0.99
-    assert min(colour_counts(page)) > 100
-    first_eye = eye(page)
-    page.drag_and_drop(".plot", ".plot", target_position={"x": 200, "y": 100}, steps=3)
-    assert eye(page) != pytest.approx(first_eye, abs=0.1)
-    page.get_by_text("Reset sliders").first.click()
-    assert not drawn(page, "intensity").any()
-    assert eye(page) != pytest.approx(first_eye, abs=0.1), "a slider must not undo the turn"
-
-    titles = {"Generalisation", "Specificity", "Compactness", "Convergence", "Left out"}
-    assert titles <= set(page.locator("h3").all_inner_texts())
-    assert page.locator(".js-fill").count() == 3
-    page.get_by_label("Chart to show").select_option("Modes 2 and 3, by group")
-    assert page.locator(".ytitle").first.text_content() == "Mode 3, SD"
-    assert page.locator("td").first.inner_text() == MARKUP
-    assert MARKUP in page.locator(".legendtext").all_text_contents()
-    assert page.locator("main a").count() == 0
-    buttons = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
-    assert not [title for title in buttons if "cloud" in title.lower() or "share" in title.lower()]
+    menu.select_option("Zero")
+    assert not np.any(reds_and_blues(pixels(canvas, LEGEND)))
+    menu.select_option("One point")
+    rows, columns = np.nonzero(reds_and_blues(pixels(canvas, LEGEND))[0])
+    assert len(rows) > 100 and columns.min() > 580, "it shows on the panel from behind"
+    assert point_at(canvas, columns.mean(), rows.mean()) == f"+2.5 mm · point {back}"
+    assert point_at(canvas, red.mean(), texts["L"][1]).startswith("Not significant")
+    menu.select_option("None")
+    assert "Not significant: every point" in written(canvas) and not ticks(canvas)
+    menu.select_option("Evidence")
+    assert sorted(ticks(canvas)) == [0.001, 0.01, 0.05]
+    assert point_at(canvas, columns.mean(), rows.mean()).startswith("p = 0.0032")
 
 
-@pytest.mark.parametrize("rise", [0, 8], ids=["plane", "space"])
-def test_the_report_of_an_outline_model(show, rise):
-    history = np.linspace(0, 1, 48, endpoint=False) + np.linspace(0, -0.05, 7)[:, None, None]
-    attachments = {"node_history": np.tile(history % 1, (1, 10, 1))}
-    model = outline_model(rise=rise, attachments=attachments)
-    page = show(model_page(model))
-    page.get_by_label("Mode 2", exact=True).fill("2")
-    expected = model.instance([0, 2])[:, 0]
-    assert_allclose(centred(drawn(page, "x", -1)), centred(expected), atol=1e-4)
-    assert_allclose(centred(drawn(page, "x", 1)), centred([*expected, expected[0]]), atol=1e-4)
-    assert page.locator(".plot").first.locator("canvas").count() == bool(rise)
-    assert page.locator(".gallery svg").count() == 10
-    assert {"Mode whiskers", "Node histories"} <= set(page.locator("h3").all_inner_texts())
+def test_sliders_turning_and_saving(show):  # noqa: F811
+    swelling = 2 * DIRECTIONS * (DIRECTIONS[:, :1] > 0)
+    sliders = [Slider("Mode 1", swelling), Slider("Mode 2", swelling)]
+    page = show(page_of(shape_view("Modes", EGG, CELLS, sliders)))
+    canvas = canvas_of(page, "Modes")
+    page.get_by_label("Mode 1").fill("1")
+    assert max(ticks(canvas)) in (4, 5, 6), "the scale spans the slider's travel"
+    for name in ("Mode 1", "Mode 2"):
+        page.get_by_label(name).fill("3")
+    assert max(ticks(canvas)) >= 10
+
+    box = canvas.bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 200)
+    page.mouse.down()
+    # A quarter turn, released outside the figure.
+    page.mouse.move(box["x"] + 375, 5)
+    page.mouse.move(box["x"] + 375, box["y"] + 200 - 349)
+    page.mouse.up()
+    letters = {each for each in written(canvas) if each.isalpha() and each.isupper()}
+    assert letters != set("LRSI")
+    page.get_by_text("Reset sliders").click()
+    page.get_by_label("Mode 2").fill("1.5")
+    assert letters <= set(written(canvas))
+
+    with page.expect_download() as saving:
+        page.get_by_text("Save side by side").click()
+    assert (
+        saving.value.suggested_filename == "zoë-s-study_modes_mode-2-displacement-side-by-side.png"
+    )
+    assert saving.value.path().read_bytes().startswith(b"\x89PNG")
+    saved = {text: x for text, x, _ in page.evaluate("latestCanvas.written")}
+    assert saved["−1.5 SD"] < saved["Mean"] < saved["+1.5 SD"] and letters <= set(saved)
 
 
-def test_the_blocks_that_other_reports_use(show):
-    (shape,), cells = blobs(1)
-    significant = np.where(shape[:, 0] > 0, 0.01, np.nan)
-    maps = [Colouring("Effect", shape[:, 0], "mm", signed=True), Colouring("p", significant)]
-    blocks = [
-        shape_view("Maps", shape, cells, colourings=maps),
-        shape_view("Bare", shape, type(cells)()),
-        heatmap("Confusion", [[9, 1], [2, 8]], ["a", MARKUP], ["a", "b"], "Predicted", "True"),
-        line_chart("ROC", [Series("chance", [0, 1], [0, 1], dashed=True)], "x", "y"),
-        bar_chart("Time", [Series("s", ["mem", "mdl"], [2, 3], [0.1, 0.2])], "Method", "s"),
-        Table(["Name", "Value"], [["b", 10], ["a", None], ["c", 9.5]]),
-    ]
-    page = show(Page("Blocks", sections=[Section("All", blocks=blocks)]))
-    assert_allclose(drawn(page, "intensity"), shape[:, 0], atol=1e-4)
-    page.get_by_label("Colour by").select_option("p")
-    grey = np.isnan(significant)[cells.triangles].any(1).sum()
-    assert len(drawn(page, "i", 1)) == grey
-    assert sorted(page.locator(".heatmap-label").all_text_contents()) == ["1", "2", "8", "9"]
-    assert page.locator(".barlayer .point").count() == 2
-    page.get_by_role("button", name="Value").click()
-    assert page.locator("td:first-child").all_inner_texts() == ["b", "c", "a"]
-    policy = page.locator("meta[http-equiv]").get_attribute("content")
-    assert policy.startswith("default-src 'none'")
-
-
-def test_points_of_an_outline_without_a_value_are_grey(show):
+def test_outlines_have_their_own_unit_and_no_letters(show):  # noqa: F811
     model = outline_model()
     values = np.where(np.arange(48) < 10, 1.0, np.nan)
-    view = shape_view("Map", model.mean, model.cells, colourings=[Colouring("Effect", values)])
-    page = show(Page("Outline", "", {}, [Section("Map", "", [view])]))
-    script = "[...document.querySelectorAll('.plot .point')].map((dot) => dot.style.fill)"
-    assert page.evaluate(script).count("rgb(174, 182, 192)") == 38
+    view = shape_view(
+        "Map", model.mean, model.cells, (), [Colouring("Effect", values, signed=True)]
+    )
+    solid, bare = shape_view("Solid", EGG, CELLS), shape_view("Bare", EGG, type(CELLS)())
+    page = show(page_of(view, solid, bare, frame=Frame("px")))
+    canvas = canvas_of(page, "Map")
+    red, blue = reds_and_blues(pixels(canvas, LEGEND))
+    rows, columns = np.nonzero(red)
+    assert len(rows) > 100 and not blue.any()
+    assert columns.min() > red.shape[1] / 2 and rows.max() < red.shape[0] * 0.6
+    assert [each for each in written(canvas) if each.endswith((" px", " mm"))] == ["10 px"]
+    assert {"+x", "+z"} <= set(letters := written(canvas_of(page, "Solid"))) and "L" not in letters
+    assert (pixels(canvas_of(page, "Bare")) < 250).any(2).sum() > 5000
+
+
+def test_charts_and_tables_on_a_narrow_screen_and_on_paper(show):  # noqa: F811
+    shuffled = np.append(np.random.default_rng(0).binomial(16, 0.5, 498).clip(0, 13), 15) / 16
+    rows = [["b", Number.p(0.001), *range(30)], ["a", None, *range(30)]]
+    rows += [["c", Number.p(2e-9), *range(30)], ["d", Number.p(0.02), *range(30)]]
+    maps = [Colouring("Plain", 0 * EGG[:, 0]), Colouring("Chosen", EGG[:, 0], signed=True)]
+    blocks = [
+        shape_view("Maps", EGG, CELLS, (), maps),
+        null_chart("Against chance", shuffled, 15 / 16, 2 / 500, "Accuracy"),
+        heatmap("Confusion", [[9, 1], [2, 8]], ["a", MARKUP], ["a", "b"], "Predicted", "True"),
+        bar_chart("Time", [Series("s", ["007", "7"], [2, 3], [0.1, 0.2])], "Method", "s"),
+        Table(["Name", "p", *["Folds"] * 30], rows, remarks=["The reason. " * 15, "", "", ""]),
+    ]
+    sections = [
+        Section(f"A long title {n}", blocks=blocks if n == 0 else blocks[-1:]) for n in range(8)
+    ]
+    page = show(Page("Blocks", sections=sections), charts=True)
+    assert page.title().startswith("Zoë's study: Blocks")
+    assert (
+        page.locator("meta[http-equiv]").get_attribute("content").startswith("default-src 'none'")
+    )
+    assert page.locator("main a").count() == 0 and "turned over" in page.inner_text("#terms")
+    assert sorted(page.locator(".heatmap-label").all_text_contents()) == ["1", "2", "8", "9"]
+    assert {"007", "7"} <= set(page.locator(".xtick").all_text_contents())
+    buttons = page.locator(".modebar-btn").evaluate_all("all => all.map(b => b.dataset.title)")
+    assert set(buttons) == {"Reset axes"}
+
+    # Of all the bars' area, the part beyond the line is the share of shuffles that reached it.
+    chart = page.locator("figure", has_text="Against chance")
+    boxes = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    (line,) = chart.locator(".scatterlayer .js-line").evaluate_all(boxes)
+    bars = chart.locator(".barlayer .point path").evaluate_all(boxes)
+    beyond = sum(each["height"] for each in bars if each["right"] > line["x"] + 2)
+    assert 0 < beyond / sum(each["height"] for each in bars) < 0.005
+    with page.expect_download() as saving:
+        chart.get_by_text("Save SVG").click()
+    assert saving.value.suggested_filename == "zoë-s-study_against-chance.svg"
+    assert "Observed, 0.938" in saving.value.path().read_text("utf-8")
+
+    table = page.locator("table").first
+    table.get_by_role("button", name="p", exact=True).click()
+    assert table.locator("tr:first-child td:first-child").all_inner_texts() == list("dbca")
+    assert table.locator("tbody").nth(1).inner_text().strip().endswith("The reason.")
+
+    page.get_by_label("Colour by").select_option("Chosen")
+    page.evaluate("""addEventListener("beforeprint", () => {
+        const right = (element) => element.getBoundingClientRect().right;
+        window.title = document.querySelector("canvas").written[0][0];
+        window.overhang = [...document.querySelectorAll(".chart .main-svg")].map((svg) =>
+            right(svg) - right(svg.closest("figure")));
+    })""")
+    sheets, text = printed(page)
+    assert min(each[:330].sum() for each in reds_and_blues(sheets[0])) > 2000, "the shape is there"
+    assert page.evaluate("title") == "Chosen" and max(page.evaluate("overhang")) < 0
+    assert "Observed, 0.938" in text and "Save figure" not in text
+
+    page.set_viewport_size({"width": 800, "height": 600})
+    seen = page.locator("nav a, select, .actions button, .remark div, canvas").evaluate_all(boxes)
+    assert max(each["right"] for each in seen) <= 800
+    assert page.evaluate("document.documentElement.scrollWidth") == 800

@@ -19,6 +19,7 @@ from ...geometry.measures import (
     unit,
     vertex_normals,
 )
+from ...geometry.volumes import bounding_box
 from ...model import Member, ShapeModel
 from ...shapes import Array, Mask
 from .given_shapes import GivenShape
@@ -89,13 +90,14 @@ def _on_input(
 def _cut_face(mask: Mask) -> FaultPlace:
     """A place near the middle of that face of a mask's box whose area is the cut's."""
     axes, faces = mask.to_physical[:3, :3], []
-    for axis, end in product(range(3), (0, -1)):
-        if not len(cells := np.argwhere(mask.voxels.take([end], axis))):
-            continue
+    box = bounding_box(mask.voxels)
+    for axis, side in product(range(3), (-1, 1)):
+        end = box[axis].start if side < 0 else box[axis].stop - 1
+        cells = np.argwhere(mask.voxels.take([end], axis))
         # The face of a wall is a ring, whose centre is not on it.
         middle = cells[lengths(cells - cells.mean(0)).argmin()].astype(float)
-        middle[axis] = mask.voxels.shape[axis] - 0.5 if end else -0.5
-        outward = unit(axes[:, axis]) * (1 if end else -1)
+        middle[axis] = end + side / 2
+        outward = unit(axes[:, axis]) * side
         area = len(cells) * lengths(np.cross(*np.delete(axes.T, axis, 0)))
         place = FaultPlace("Cut by the border", mask.to_physical[:3] @ [*middle, 1], outward)
         faces.append((abs(area - mask.cut_area), place))

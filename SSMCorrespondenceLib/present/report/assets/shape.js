@@ -9,10 +9,10 @@ function addSlider(parent, slider, onMove) {
   const label = add(parent, "label");
   add(label, "b", { textContent: name });
   add(label, "span", { textContent: note });
-  const output = add(label, "output");
   // Any step is allowed, so that the slider stops exactly at its ends, whatever they are.
   const range = { type: "range", min: low, max: high, step: "any", value: start, ariaLabel: name };
   const input = add(label, "input", range);
+  const output = add(label, "output");
   const step = 10 ** Math.floor(Math.log10((high - low) / 40));
   const control = {
     ...slider,
