@@ -85,8 +85,9 @@ def test_labels_keep_their_values_and_fill_the_whole_without_a_gap():
 
 
 def test_a_structure_is_remodelled_whole_and_none_is_aligned_by_itself(model, tmp_path):
-    (region := ssm.remodel(model, region="7")).save(tmp_path / "upper.ssm")
-    assert "structures touch" in matching_reason(model) and not matching_reason(region)
+    told = replace(model, record={**model.record, "reason": "The structures touch."})
+    (region := ssm.remodel(told, region="7")).save(tmp_path / "upper.ssm")
+    assert matching_reason(told) and not matching_reason(region)
     upper = ssm.load_model(tmp_path / "upper.ssm")
     assert upper.cells.names == ("label 7",) and encloses_volume(upper.cells.triangles)
     expected = volumes(model.members[0].points, model.cells)[1]

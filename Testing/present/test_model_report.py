@@ -1,5 +1,6 @@
 """A model's report: its subjects, their faults, and what it reveals."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -110,7 +111,8 @@ def test_a_report_without_its_inputs_and_one_to_share(model, tmp_path):
 
     def report(*flags):
         assert main(["report", str(tmp_path / "Kidneys.ssm"), "--overwrite", *flags]) == 0
-        return (tmp_path / "report.html").read_text("utf-8").partition("<script>")[0]
+        text = (tmp_path / "report.html").read_text("utf-8").partition("<script>")[0]
+        return re.sub('"bytes":".*?"', "", text)
 
     text = report()
     assert "<title>Kidneys: " in text and "Largest miss" in text

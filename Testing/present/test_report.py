@@ -83,10 +83,10 @@ def test_sliders_turning_and_saving(show):  # noqa: F811
     sliders = [Slider("Mode 1", swelling), Slider("Mode 2", swelling)]
     page = show(page_of(shape_view("Modes", EGG, CELLS, sliders)))
     canvas = canvas_of(page, "Modes")
-    page.get_by_label("Mode 1").fill("1")
+    page.get_by_label("Mode 1", exact=True).fill("1")
     assert max(ticks(canvas)) in (4, 5, 6), "the scale spans the slider's travel"
     for name in ("Mode 1", "Mode 2"):
-        page.get_by_label(name).fill("3")
+        page.get_by_label(name, exact=True).fill("3")
     assert max(ticks(canvas)) >= 10
 
     box = canvas.bounding_box()
@@ -99,7 +99,7 @@ def test_sliders_turning_and_saving(show):  # noqa: F811
     letters = {each for each in written(canvas) if each.isalpha() and each.isupper()}
     assert letters != set("LRSI")
     page.get_by_text("Reset sliders").click()
-    page.get_by_label("Mode 2").fill("1.5")
+    page.get_by_label("Mode 2", exact=True).fill("1.5")
     assert letters <= set(written(canvas))
 
     with page.expect_download() as saving:

@@ -78,7 +78,12 @@ class Response:
     @property
     def is_relative(self) -> bool:
         """Whether each value compares two shapes, so that its sign matters."""
-        return self.is_difference or (self.follows_size and not self._kind.is_length)
+        return self.is_difference or self.is_departure
+
+    @property
+    def is_departure(self) -> bool:
+        """Whether its values are measured from another shape, and not within one."""
+        return self.follows_size and not self._kind.is_length
 
     @property
     def title(self) -> str:

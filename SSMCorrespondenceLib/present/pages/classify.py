@@ -212,7 +212,8 @@ def _direction(result: CrossValidation) -> Section:
         maps = pattern_maps(result)
         titles = [f"{title}, {SHOWN_DEVIATIONS} SD" for title in maps]
         values = np.array([*maps.values()])
-        is_signed = response.main.values.shape[2] == 1
+        # Vectors are shown as their lengths.
+        is_signed = response.normals is not None or response.choice is not None
         colourings = colourings_of(response, titles, values, response.unit, is_signed)
         view = shape_view("", model.mean, model.cells, (), colourings)
     text = f"How {response.title} varies with the classifier's score, in SD of that score."

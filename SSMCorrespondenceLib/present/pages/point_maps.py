@@ -35,7 +35,7 @@ def significant_points(test: PointTest) -> str:
 
 def is_movement(response: Response, unit: str) -> bool:
     """Whether a map in this `unit` says how far the shape itself has moved."""
-    return unit in LENGTH_UNITS and response.follows_size and not response.main.kind.is_length
+    return unit in LENGTH_UNITS and response.is_departure
 
 
 def colourings_of(
