@@ -17,14 +17,16 @@ include(${Slicer_USE_FILE})
 
 add_subdirectory(SSMCorrespondence)
 
-# The library and the resources go beside the module. They need a call of their own, because the
-# macro leaves paths that start with ../ out of the install.
+# The library, the resources and the manual go beside the module. They need a call of their own,
+# because the macro leaves paths that start with ../ out of the install.
 file(GLOB_RECURSE LIBRARY_SCRIPTS CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   SSMCorrespondenceLib/*.py
   )
 file(GLOB_RECURSE LIBRARY_RESOURCES CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   SSMCorrespondenceLib/*
   Resources/*
+  docs/*.md
+  docs/images/*
   )
 list(FILTER LIBRARY_RESOURCES EXCLUDE REGEX "\\.py$|/__pycache__/|/\\.")
 slicerMacroBuildScriptedModule(

@@ -1,6 +1,6 @@
 """The 3D Slicer module's entry points. As Slicer's --python-script, it runs one batch command."""
 
-import logging
+from functools import partial
 from typing import Any
 
 import slicer
@@ -12,8 +12,9 @@ from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModuleTest,
     ScriptedLoadableModuleWidget,
 )
-from SSMCorrespondenceSlicer import RESOURCES, desktop
+from SSMCorrespondenceSlicer import MANUAL, RESOURCES, desktop
 from SSMCorrespondenceSlicer.analyses import Analyses
+from SSMCorrespondenceSlicer.cohort import SAMPLES
 from SSMCorrespondenceSlicer.inputs import Input, Inputs
 
 __all__ = ["Input", "Inputs", "SSMCorrespondenceLogic"]
@@ -37,15 +38,27 @@ class SSMCorrespondence(ScriptedLoadableModule):
         parent.contributors = []
         parent.helpText = _(
             "Builds a statistical shape model from segmentations, label maps, models or curves, "
-            "and shows its mean and modes. To try it, click Sample cohort, Build shape model "
-            "and Play."
-        )
+            "and shows its mean and modes. To try it, choose a Sample, and click Build shape model "
+            "and Play. The {start}manual{end} has three tutorials."
+        ).format(start=f'<a href="{MANUAL.as_uri()}">', end="</a>")
         parent.acknowledgementText = _(
             "The method follows Zihua Su, Statistical Shape Modelling: Automatic Shape Model "
             "Building, PhD thesis, University College London, 2011."
         )
         # The base class looks beside this file, where a clone has no resources.
         parent.icon = desktop.icon(RESOURCES / "Icons" / "SSMCorrespondence.png")
+        desktop.onStartup(_offerSamples)
+
+
+def _offerSamples() -> None:
+    for study, (title, *_rest) in SAMPLES.items():
+        thumbnail = RESOURCES / "Icons" / f"SSMCorrespondence{study.title()}.png"
+        desktop.offerSample(title, thumbnail, partial(_loadSample, study))
+
+
+def _loadSample(study: str) -> None:
+    SSMCorrespondenceLogic().useSample(study)
+    desktop.openModule()
 
 
 class SSMCorrespondenceLogic(Analyses, ScriptedLoadableModuleLogic):
@@ -54,7 +67,7 @@ class SSMCorrespondenceLogic(Analyses, ScriptedLoadableModuleLogic):
     from SSMCorrespondence import SSMCorrespondenceLogic
 
     logic = SSMCorrespondenceLogic()
-    model = logic.build(logic.sampleCohort(), points=256)
+    model = logic.build(logic.sampleCohort(count=5), points=256)
     print(model.variance_shares[:3])
     shapeNode = logic.showShape([2, 0, -1])
     logic.play(mode=1)
@@ -71,7 +84,10 @@ class SSMCorrespondenceWidget(ScriptedLoadableModuleWidget):
 
     def enter(self) -> None:
         """Nodes may have been renamed in another module."""
-        self.panel.nodesChanged()
+        self.panel.refresh()
+
+    def exit(self) -> None:
+        self.logic.restoreViews()
 
     def cleanup(self) -> None:
         self.panel.cleanup()
@@ -96,10 +112,10 @@ class SSMCorrespondenceFileReader:
         logic = SSMCorrespondenceLogic()
         try:
             logic.openModel(properties["fileName"])
-        except ValueError as error:
-            logging.error(error)
+        except (ValueError, OSError) as error:
+            desktop.reportReadError(self.parent, str(error))
             return False
-        self.parent.loadedNodes = [logic.results.dataNode.GetID()]
+        self.parent.loadedNodes = [logic.results.find("shape").GetID()]
         return True
 
 

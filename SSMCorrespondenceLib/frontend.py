@@ -18,7 +18,7 @@ from .io.cohorts.reader import cohort_files
 from .io.cohorts.structures import read_structures
 from .io.cohorts.subject_tables import join_covariates
 from .io.files import read_text
-from .io.names import safe_name, unique_names
+from .io.names import listing, safe_name, unique_names
 from .io.points.landmark_files import SubjectNames
 from .io.points.markups import Landmarks
 from .io.points.markups_writer import write_markups
@@ -33,13 +33,15 @@ from .options import METHODS
 from .pipeline.compare_methods import DEFAULT_METHODS
 from .present.folder.staging import inputs_among, outgoing_files, staged_folder
 from .present.folder.tables import keys_of
+from .present.pages.parts import part_sentences
 from .progress import Progress
-from .samples.anatomy import write_demo_cohort
+from .samples.studies import STUDIES, write_sample_study
 from .wording import counted
 
 __all__ = [
     "DEFAULT_METHODS",
     "METHODS",
+    "STUDIES",
     "Console",
     "DoneEvent",
     "ErrorEvent",
@@ -63,6 +65,7 @@ __all__ = [
     "is_joint",
     "join_covariates",
     "keys_of",
+    "listing",
     "located_model",
     "located_names",
     "measure_names",
@@ -71,6 +74,7 @@ __all__ = [
     "outgoing_files",
     "parse_arguments",
     "parse_event",
+    "part_sentences",
     "portable_model",
     "read_structures",
     "read_table",
@@ -84,6 +88,6 @@ __all__ = [
     "staged_folder",
     "unchanged_files",
     "unique_names",
-    "write_demo_cohort",
     "write_markups",
+    "write_sample_study",
 ]

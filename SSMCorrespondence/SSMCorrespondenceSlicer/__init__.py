@@ -12,11 +12,11 @@ _MODULE_FOLDER = Path(__file__).resolve().parents[1]
 HOME = (
     _MODULE_FOLDER if (_MODULE_FOLDER / "SSMCorrespondenceLib").is_dir() else _MODULE_FOLDER.parent
 )
-"""The folder with the library and resources: the module's own, or in a clone its parent."""
+"""The folder with the library, resources and manual: the module's own, or in a clone its parent."""
 
 RESOURCES = HOME / "Resources"
+MANUAL = HOME / "docs" / "slicer.md"
 
 # Slicer puts only the module's own folder on the path. The library here must win over any other
 # release of it that pip has installed.
-if str(HOME) not in sys.path:
-    sys.path.insert(0, str(HOME))
+sys.path[:] = [str(HOME), *(each for each in sys.path if each != str(HOME))]

@@ -33,6 +33,7 @@ from .job import Job, Steps
 from .logic import Logic
 from .scene import drawing, segments, sources
 from .scene.finding import Finding
+from .scene.marks import sourceOf
 from .scene.results import Results
 
 
@@ -53,22 +54,24 @@ class Analyses(Logic):
 
     def startFit(self, inputs: Any, **flags: Any) -> Job:
         """Fit new subjects to the model, to get their scores, percentiles and maps."""
-        return self._analyse("fit", inputs=inputs, **flags)
+        return self._analyse("fit", inputs=self._newCohort(inputs, flags), **flags)
 
     def startComplete(self, inputs: Any, **flags: Any) -> Job:
         """Complete partial shapes, with the uncertainty of what is added."""
-        return self._analyse("complete", inputs=inputs, **flags)
+        return self._analyse("complete", inputs=self._newCohort(inputs, flags), **flags)
 
     def startCarry(self, marks: Any, source: str | None = None, **flags: Any) -> Job:
         """Carry a point list, segmentation, label map or painted model, or a file of one.
 
-        `source` is the subject that the marks were made on, or "mean". For landmarks from several
+        `source` is the subject that the marks were made on, or "mean"; a mark from `drawMark`
+        remembers it. For landmarks from several
         subjects, give a folder, or a list of files and point lists, named after those subjects.
         They are carried to the model's subjects, and also to the last fitted and completed ones
         unless you give `to=[]`.
         """
         flags.setdefault("to", self._newSubjects())
         argv, nodes = _markFiles(marks)
+        source = source or sourceOf(self.model, nodes)
         if all(node.IsA("vtkMRMLMarkupsNode") for node in nodes):
             argv += self._shapeArguments()
         return self._analyse("carry", *argv, source=source, covering=nodes, **flags)
@@ -89,6 +92,7 @@ class Analyses(Logic):
         lines = define if isinstance(define, list | tuple) else [define]
         flags["define"] = [each if "=" in str(each) else absolute(each) for each in lines]
         argv, nodes = _markFiles(marks)
+        flags["source"] = flags.get("source") or sourceOf(self.model, nodes)
         argv += [*self._shapeArguments(), *tableArguments(table)]
         return self._analyse("measure", *argv, covering=nodes, **flags)
 
@@ -115,15 +119,19 @@ class Analyses(Logic):
 
     def startMap(self, map: str = "shape", table: Any = None, **flags: Any) -> Job:
         """Map each subject's "area", "asymmetry", "intensity" or "array:NAME", or its `change`."""
-        return self._analyse("map", *tableArguments(table), map=map, **flags)
+        return self._analyse(
+            "map", *self._studyArguments(table, flags | {"map": map}), map=map, **flags
+        )
 
     def startTest(self, effect: str, table: Any = None, **flags: Any) -> Job:
         """Test a column or a formula, from the model's covariates, a CSV file or a table node."""
-        return self._analyse("test", *tableArguments(table), effect=effect, **flags)
+        return self._analyse("test", *self._studyArguments(table, flags), effect=effect, **flags)
 
     def startClassify(self, target: str, table: Any = None, **flags: Any) -> Job:
         """Train a classifier for a column, and cross-validate it."""
-        return self._analyse("classify", *tableArguments(table), target=target, **flags)
+        return self._analyse(
+            "classify", *self._studyArguments(table, flags), target=target, **flags
+        )
 
     def startPredict(self, table: Any = None, **flags: Any) -> Job:
         """Apply the scene's classifier to the subjects that were last fitted.
@@ -151,16 +159,18 @@ class Analyses(Logic):
 
     def startValidate(self, inputs: Any, options: Options | None = None, **flags: Any) -> Job:
         """Measure how well unseen subjects are described. One model is built for each fold."""
-        argv = option_arguments(options or Options())
-        return self._analyse("validate", *argv, inputs=inputs, **flags)
+        options = options or Options()
+        given = CohortExport(Inputs.of(inputs), options.labels)
+        return self._analyse("validate", *option_arguments(options), inputs=given, **flags)
 
     def startCompare(
         self, inputs: Any, methods: Sequence[str] = (), options: Options | None = None, **flags: Any
     ) -> Job:
         """Build the cohort by each method, such as "mdl:anatomy=0", and compare the models."""
-        argv = option_arguments(replace(options or Options(), method=Options().method))
-        argv += ["--methods", *methods] if methods else []
-        return self._analyse("compare", *argv, inputs=inputs, **flags)
+        options = replace(options or Options(), method=Options().method)
+        argv = option_arguments(options) + (["--methods", *methods] if methods else [])
+        given = CohortExport(Inputs.of(inputs), options.labels)
+        return self._analyse("compare", *argv, inputs=given, **flags)
 
     def startRemodel(
         self, region: Any = (), align_on: Any = (), out: PathName | None = None, **flags: Any
@@ -172,20 +182,27 @@ class Analyses(Logic):
         on, or "mean". `align_each=True` aligns each structure by itself.
         """
         results, argv = self.results, []
-        if region and (shapes := sources.shapes(results)):
-            argv.append(partial(writeSources, shapes))
+        if region and sources.shapes(results):
+            argv.append(partial(writeSources, results))
+        nodes = [each for own in (region, align_on) for each in _markFiles(own)[1]]
+        flags["source"] = flags.get("source") or sourceOf(self.model, nodes)
         marks = markArguments(
             results.model.cells.names, {"--region": region, "--align-on": align_on}
         )
-        known, relink = model_inputs(results.model), sources.remember(results)
+        known, key = model_inputs(results.model), results.key
 
         def show(folder: Path) -> ShapeModel:
-            self.showModel(located_model(load_model(folder), None, known))
-            relink(self.results)
-            return self.model
+            self._checkModel(key, _("The region"))
+            return self._showSameSubjects(located_model(load_model(folder), None, known))
 
         rest = [*flagArguments(flags), *["--no-report"] * (not out)]
         return self.start("remodel", *argv, *marks, *rest, out=out, then=show)
+
+    def showWhole(self) -> ShapeModel:
+        """Undo `remodel`: model the whole shapes again, aligned on all their points together."""
+        whole = self.model.whole
+        record: Any = {k: v for k, v in whole.record.items() if k not in ("region", "aligned_on")}
+        return self._showSameSubjects(replace(whole, record=record))
 
     def startExport(self, format: str, out: PathName, overwrite: bool = False) -> Job:
         """Write the model for "shapeworks", "statismo", "slicersalt", "slicermorph" or "tps".
@@ -235,6 +252,31 @@ class Analyses(Logic):
         files = Inputs.of(scans).files()
         return Job(lambda job: _openFinding(command, absolute(folder), {}, files)).wait()
 
+    def _showSameSubjects(self, model: ShapeModel) -> ShapeModel:
+        relink = sources.remember(self.results)
+        self.showModel(model)
+        relink(self.results)
+        return self.model
+
+    def _checkModel(self, key: str, title: str) -> None:
+        if key != getattr(Results.current(), "key", None):
+            cause = _("The model was replaced while this analysis was running.")
+            raise InputError(title, cause, _("Run it again."))
+
+    def _newCohort(self, inputs: Any, flags: Mapping[str, Any]) -> CohortExport:
+        """New subjects are read with the model's labels, unless the flags give others."""
+        labels = flags.get("labels") or self.model.record.get("options", {}).get("labels")
+        return CohortExport(Inputs.of(inputs), Options(labels=labels or ()).labels)
+
+    def _studyArguments(self, table: Any, flags: Mapping[str, Any]) -> list[object]:
+        """The table, and the scans or the inputs that the map is read from."""
+        kind, argv = str(flags.get("map")).partition(":")[0].casefold(), tableArguments(table)
+        if kind == "intensity" and not flags.get("images"):
+            argv += ["--images", partial(sources.exportScans, self.results)]
+        if kind in ("asymmetry", "array") and not flags.get("shapes"):
+            argv += self._shapeArguments()
+        return argv
+
     def _newSubjects(self) -> list[Path]:
         """The result folders of the last fitted and completed subjects."""
         taken, fitted = set(self.model.names), []
@@ -255,7 +297,7 @@ class Analyses(Logic):
         self,
         command: str,
         *argv: object,
-        inputs: Any = None,
+        inputs: CohortExport | None = None,
         scans: Mapping[str, Node] | None = None,
         scanFiles: Sequence[Path] = (),
         covering: Sequence[Node] = (),
@@ -268,20 +310,18 @@ class Analyses(Logic):
             scans, scanFiles: the scans being segmented, as nodes by subject name and as files.
             covering: nodes other than `inputs` that may hide the result, for Hide inputs.
         """
-        given = None if inputs is None else CohortExport(Inputs.of(inputs))
-        spec = COMMANDS[command]
-        dataNode = self.results.dataNode if spec.takesModel else None
+        given, spec = inputs, COMMANDS[command]
+        key = spec.takesModel and self.results.key
 
         def show(folder: Path) -> Steps:
-            if dataNode and dataNode is not getattr(Results.current(), "dataNode", None):
-                cause = _("The model was replaced while this analysis was running.")
-                raise InputError(spec.title, cause, _("Run it again."))
+            if key:
+                self._checkModel(key, spec.title)
             finding = yield from _openFinding(command, folder, scans or {}, scanFiles)
             nodes = [each.input.node for each in given.entries if each.input] if given else covering
             for number, node in enumerate(nodes):
                 finding.dataNode.SetNodeReferenceID(f"input.{number}", node.GetID())
             if given and spec.givesSubjects:
-                sources.linkFiles(finding, given.entries)
+                sources.linkNew(finding, given.entries, given.segments)
             return finding
 
         # The panel's Report button offers the packages, so the command need not ask for them.

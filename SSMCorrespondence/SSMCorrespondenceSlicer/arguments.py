@@ -21,11 +21,15 @@ _FLAGS = {
 }
 
 
+def flagOf(keyword: str) -> str:
+    return "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
+
+
 def flagArguments(flags: Mapping[str, Any]) -> list[str]:
     """Keywords as flags: `adjust=["age", "sex"]` gives --adjust=age and --adjust=sex."""
     argv = []
     for name, value in flags.items():
-        flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+        flag = flagOf(name)
         for each in value if isinstance(value, list | tuple) else [value]:
             if each is not None and each is not False:
                 argv.append(flag if each is True else f"{flag}={each}")

@@ -104,7 +104,12 @@ def _show(command: str, argv: Sequence[str], out: Path | None) -> None:
     if spec.takesModel and spec.output is not Output.MODEL:
         logic.openModel(given["model"])
     if out and spec.output is Output.MODEL:
-        logic.openModel(out, Inputs(given.get("inputs", ()), images=given.get("images")))
+        inputs = Inputs(
+            given.get("inputs", ()), landmarks=given.get("landmarks"), images=given.get("images")
+        )
+        logic.openModel(out, inputs)
+        if command == "build":
+            logic.setInputs(inputs)
     if out and spec.output is Output.FINDING:
         scans = given[spec.scanArgument] if spec.scanArgument else ()
         finding = logic.openFinding(command, out, scans)

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
@@ -28,14 +27,26 @@ from SSMCorrespondenceLib.viewing import Array, ras_to_lps
 from .hints import Node
 from .inputs import Entry, Inputs, isPath
 from .job import CommandFailed, Job, Steps
+from .scene import sources
 from .scene.files import exportNode
+from .scene.results import Results
+from .scene.segmentchoice import checkVisibleSegments, chosenSegments
 
 
 class CohortExport:
-    """The subjects of one job. `entries` are those that were included when it was created."""
+    """The subjects of one job, and the `labels` that it will model.
 
-    def __init__(self, inputs: Inputs) -> None:
+    Attributes:
+        entries: the subjects that were included when it was created.
+        scans, segments: their scans' nodes, and the IDs of their segments to export, by name.
+    """
+
+    def __init__(self, inputs: Inputs, labels: Sequence[str] = ()) -> None:
         self.inputs, self.entries = inputs, inputs.included()
+        nodes = {each.name: each.input.node for each in self.entries if each.input}
+        if not labels:
+            checkVisibleSegments(nodes)
+        self.segments = {name: chosenSegments(node, labels) for name, node in nodes.items()}
         self._pointLists = inputs.pointLists(self.entries)
         self.scans = inputs.scans(self.entries)
         self._areNamed = all(each.subject.structure_names for each in self.entries)
@@ -86,7 +97,7 @@ class CohortExport:
         if given and given.node.IsA("vtkMRMLMarkupsCurveNode"):
             files = [_writeContour(_contour(given.node), folder / "curve")]
         elif given:
-            files = [exportNode(given.node, folder / "shape")]
+            files = [exportNode(given.node, folder / "shape", self.segments[entry.name])]
         elif contours := [each for each in subject.structures if isinstance(each, Contour)]:
             # The file that they came from holds other subjects too, so write them separately.
             files = [_writeContour(each, folder / f"curve_{n}") for n, each in enumerate(contours)]
@@ -94,6 +105,9 @@ class CohortExport:
         row: dict[str, object] = {**_fileCells(files, names), "subject": subject.name}
         if subject.side:
             row["side"] = subject.side
+        if subject.pose_like:
+            numbers = " ".join(f"{each:.6f}" for each in np.ravel(subject.pose_like[1]))
+            row["pose_like"] = f"{subject.pose_like[0]}: {numbers}"
         if pointList := self._pointLists.get(subject.name):
             row["landmarks"] = exportNode(pointList, folder / "landmarks")
         elif subject.landmarks is not None:
@@ -107,12 +121,14 @@ class CohortExport:
         return row | {name: cell for name, cell in others.items() if name not in row}
 
 
-def writeSources(shapes: Mapping[str, Sequence[Any]], folder: Path) -> Path:
-    """Write a table of each subject's files or nodes, by its name. The nodes are exported."""
+def writeSources(results: Results, folder: Path) -> Path:
+    """Write a table of the files of the model's subjects. Their nodes are exported."""
     rows = []
-    for number, (name, own) in enumerate(shapes.items()):
-        files = [e if isPath(e) else exportNode(e, folder / f"source_{number}") for e in own]
-        rows.append({**_fileCells(files), "subject": name})
+    for number, (name, own) in enumerate(sources.shapes(results).items()):
+        if not isPath(node := own[0]):
+            used = sources.segmentsUsed(results, name, node)
+            own = [exportNode(node, folder / f"source_{number}", used)]
+        rows.append({**_fileCells(own), "subject": name})
     return _writeRows(rows, folder / "sources.csv")
 
 

@@ -5,12 +5,18 @@ The tests run this file against stand-ins, so each call names the file of Slicer
 """
 
 import shutil
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import ctk
 import qt
 import slicer
+from slicer.i18n import tr as _
+from vtkmodules.vtkCommonCore import vtkCommand
+
+from SSMCorrespondenceLib import InputError
 
 
 def applicationLogic() -> Any:
@@ -31,6 +37,11 @@ def cacheFolder() -> Path:
     return Path(slicer.app.cachePath)
 
 
+def sceneFolder() -> Path:
+    """Base/QTCore/qSlicerCoreApplication.h. It is the user's Documents by default."""
+    return Path(slicer.app.defaultScenePath)
+
+
 def processEvents() -> None:
     slicer.app.processEvents()
 
@@ -38,6 +49,35 @@ def processEvents() -> None:
 def onQuit(action: Any) -> None:
     """Base/QTCore/qSlicerCoreApplication.cxx, which ends its own work on this signal."""
     slicer.app.connect("aboutToQuit()", action)
+
+
+def onStartup(action: Any) -> None:
+    """Utilities/Templates/Modules/Scripted/TemplateKey.py."""
+    slicer.app.connect("startupCompleted()", action)
+
+
+def offerSample(name: str, thumbnail: Path, load: Callable[[], object]) -> None:
+    """Modules/Scripted/SampleData/SampleData.py, whose button calls the custom downloader."""
+    import SampleData
+
+    SampleData.SampleDataLogic.registerCustomSampleDataSource(
+        category="SSM Correspondence",
+        sampleName=name,
+        uris=[],
+        fileNames=[],
+        thumbnailFileName=str(thumbnail),
+        customDownloader=lambda source: load(),
+    )
+
+
+def openModule() -> None:
+    """Base/Python/slicer/util.py."""
+    slicer.util.selectModule("SSMCorrespondence")
+
+
+def reportReadError(reader: Any, text: str) -> None:
+    """Applications/SlicerApp/Testing/Python/SlicerScriptedFileReaderWriterTest.py."""
+    reader.userMessages().AddMessage(vtkCommand.ErrorEvent, text)
 
 
 def exitApplication(status: int) -> None:
@@ -60,6 +100,12 @@ def install(requirements: Sequence[str]) -> bool:
         pip_ensure(list(requirements), requester="SSMCorrespondence")
     except RuntimeError:
         return False
+    except subprocess.CalledProcessError as error:
+        remedy = _(
+            "Check the connection to the internet and any proxy, and that Slicer's folder can be "
+            "written to. Slicer's error log has pip's own message."
+        )
+        raise InputError(", ".join(requirements), _("The installation failed."), remedy) from error
     return True
 
 
@@ -67,6 +113,13 @@ def loadDesignerFile(path: Path) -> tuple[Any, Any]:
     """The widget, and its children by name. Base/Python/slicer/util.py."""
     widget = slicer.util.loadUI(str(path))
     return widget, slicer.util.childWidgetVariables(widget)
+
+
+def collapsibleButton(title: str) -> Any:
+    """It starts closed. Base/Python/slicer/ScriptedLoadableModule.py, `setupDeveloperSection`."""
+    button = ctk.ctkCollapsibleButton()
+    button.text, button.collapsed = title, True
+    return button
 
 
 def icon(path: Path) -> Any:

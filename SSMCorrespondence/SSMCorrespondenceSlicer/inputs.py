@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -40,14 +41,22 @@ class Input:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One subject. If it comes from the scene, `input` holds its nodes and it has no files."""
+    """One subject. If it comes from the scene, `input` holds its nodes.
+
+    `key` stands for it whatever it is called: its node, its file, or failing those its name.
+    """
 
     subject: Subject
     input: Input | None = None
+    key: Any = None
 
     @property
     def name(self) -> str:
         return self.subject.name
+
+
+AMENDMENTS = ("sides", "poses", "corrections")
+"""The fields of `Inputs` that hold something for each of some subjects."""
 
 
 @dataclass(frozen=True)
@@ -55,18 +64,23 @@ class Inputs:
     """A cohort, with any subjects to leave out and any details to add.
 
     Attributes:
-        sources: paths, nodes and `Input`s. A table with a `subject` column describes nodes too.
-        exclude: the names of subjects to leave out.
-        sides: "L", "R" or None by subject name, overriding what a table says.
+        sources: paths, nodes, `Input`s and `Subject`s that have files. A table with a `subject`
+            column describes nodes too.
+        exclude: the subjects to leave out. Here and below, each is a name or an `Entry.key`.
+        sides: "L", "R" or None by subject, overriding what a table says.
         landmarks: a folder of files, or point-list nodes, named after the subjects.
         images: a folder of scans, or volume nodes, named after the subjects.
+        poses: by subject, another subject and a rotation, as in `Subject.pose_like`.
+        corrections: by subject, a segmentation node to use in place of its own shape.
     """
 
     sources: Sequence[Any] = ()
-    exclude: Iterable[str] = ()
-    sides: Mapping[str, str | None] = field(default_factory=dict)
+    exclude: Collection[Any] = ()
+    sides: Mapping[Any, str | None] = field(default_factory=dict)
     landmarks: Any = None
     images: Any = None
+    poses: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
+    corrections: Mapping[Any, Node] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: Any) -> Inputs:
@@ -88,24 +102,43 @@ class Inputs:
     def arePlainPaths(self) -> bool:
         """Whether they are all unchanged paths, which the command line can read directly."""
         nodes = any(each and not isPath(each) for each in (self.landmarks, self.images))
-        amended = self.exclude or self.sides or nodes
+        amended = self.exclude or nodes or any(getattr(self, name) for name in AMENDMENTS)
         return len(self.paths) == len(self.sources) and not amended
 
     def listed(self) -> list[Entry]:
         """Every subject, excluded ones too. No volume or mesh is opened."""
-        nodes = [each for each in self.sources if not isPath(each)]
+        nodes = [each for each in self.sources if not (isPath(each) or isinstance(each, Subject))]
         givens = [each if isinstance(each, Input) else Input(each) for each in nodes]
         tables = [path for path in self.paths if givens and role(path) is Role.COVARIATE_TABLE]
         paths = [path for path in self.paths if path not in tables]
         subjects = list(read_cohort(paths) if paths else ())
+        subjects += [each for each in self.sources if isinstance(each, Subject)]
         origins: list[Input | None] = [*[None] * len(subjects), *givens]
         subjects += map(_subject, givens)
         names = unique_names([each.name for each in subjects], [Path()] * len(subjects))
         subjects = [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
         for table in tables:
             subjects = join_covariates(subjects, read_table(table))
-        subjects = [replace(each, side=self.sides.get(each.name, each.side)) for each in subjects]
-        return list(map(Entry, subjects, origins))
+        files = [Path(each.files[0]).resolve() if each.files else None for each in subjects]
+        uses = Counter(files)
+        keys = [
+            given.node if given else file if file and uses[file] == 1 else subject.name
+            for subject, given, file in zip(subjects, origins, files, strict=True)
+        ]
+        byKey = dict(zip(keys, names, strict=True))
+        return [self._amended(each, byKey) for each in map(Entry, subjects, origins, keys)]
+
+    def _amended(self, entry: Entry, names: Mapping[Any, str]) -> Entry:
+        def own(values: Mapping[Any, Any], default: Any) -> Any:
+            return values.get(entry.key, values.get(entry.name, default))
+
+        subject, given = entry.subject, entry.input
+        subject = replace(subject, side=own(self.sides, subject.side))
+        if pose := own(self.poses, None):
+            subject = replace(subject, pose_like=(names.get(pose[0], str(pose[0])), pose[1]))
+        if corrected := own(self.corrections, None):
+            given = replace(given, node=corrected) if given else Input(corrected)
+        return Entry(subject, given, entry.key)
 
     def files(self) -> list[Path]:
         """Every file that they may refer to. A result's source files are looked for among these."""
@@ -118,10 +151,11 @@ class Inputs:
 
     def included(self) -> list[Entry]:
         entries, excluded = self.listed(), set(self.exclude)
-        if unknown := (excluded | set(self.sides)) - {entry.name for entry in entries}:
-            remedy = _("Check its spelling.")
-            raise InputError.of(Problem(n, _("No subject has this name."), remedy) for n in unknown)
-        if not (entries := [entry for entry in entries if entry.name not in excluded]):
+        mentioned = excluded.union(*(getattr(self, name) for name in AMENDMENTS))
+        if unknown := mentioned - {key for entry in entries for key in (entry.name, entry.key)}:
+            cause, remedy = _("No subject has this name."), _("Check its spelling.")
+            raise InputError.of(Problem(str(e), cause, remedy) for e in unknown)
+        if not (entries := [entry for entry in entries if not excluded & {entry.name, entry.key}]):
             raise InputError(
                 _("Inputs"), _("There are no subjects."), _("Add subjects, or tick those to use.")
             )

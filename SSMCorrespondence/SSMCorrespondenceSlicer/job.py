@@ -37,6 +37,7 @@ from SSMCorrespondenceLib.frontend import (
 from . import HOME, desktop
 
 POLL_SECONDS = 0.03
+_WORKER = Path(__file__).with_name("worker.py")
 
 Steps = Generator[None, None, Any]
 """Work that yields wherever the window may handle its events, and returns its result."""
@@ -104,6 +105,11 @@ class Job:
         if self._error:
             raise self._error
         return self._result
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Those that made the finished job fail, if any."""
+        return self._error.problems if isinstance(self._error, InputError) else ()
 
     def wait(self, progress: Progress | None = None) -> Any:
         """Run to the end while keeping the window responsive, and return the result."""
@@ -176,14 +182,12 @@ class Job:
 
 
 def _launch(arguments: Sequence[str], out: Any, err: Any) -> subprocess.Popen[bytes]:
-    paths = filter(None, [str(HOME), os.environ.get("PYTHONPATH")])
     settings = {
-        "PYTHONPATH": os.pathsep.join(paths),
-        "PYTHONSAFEPATH": "1",  # Never import from the working folder.
+        "PYTHONSAFEPATH": "1",  # Never import from the script's own folder.
         "PYTHONIOENCODING": "utf-8",
     }
     return subprocess.Popen(
-        [desktop.pythonExecutable(), "-m", "SSMCorrespondenceLib", *arguments],
+        [desktop.pythonExecutable(), str(_WORKER), str(HOME), *arguments],
         stdin=subprocess.DEVNULL,
         stdout=out,
         stderr=err,

@@ -1,15 +1,16 @@
 """Building models and running other commands, in a child process."""
 
 import tempfile
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from SSMCorrespondenceLib import InputError, Options, ShapeModel
-from SSMCorrespondenceLib.frontend import Problem, Progress, option_arguments, write_demo_cohort
+from SSMCorrespondenceLib.frontend import Problem, Progress, option_arguments
 
-from . import desktop
+from .cohort import Cohort
 from .cohortexport import CohortExport
 from .commands import COMMANDS
 from .hints import PathName
@@ -17,21 +18,14 @@ from .inputs import Inputs, absolute
 from .job import CommandFailed, Job, Steps
 from .scene import sources
 from .scene.finding import sessionFolder
-from .viewer import Viewer
 
 
-class Logic(Viewer):
+class Logic(Cohort):
     """Methods such as `startBuild` return a `Job` at once. Those such as `build` wait for it.
 
     `inputs` is a path, a node, an `Input`, a list of those, or an `Inputs`. `options` are the
     fields of `SSMCorrespondenceLib.Options`.
     """
-
-    def sampleCohort(self, count: int = 16) -> Path:
-        """Write generated hippocampus-like label volumes, and return their table."""
-        folder = desktop.cacheFolder() / "SSMCorrespondence" / f"sample-{count}"
-        write_demo_cohort(folder, count)
-        return folder / "subjects.csv"
 
     def build(self, inputs: Any, progress: Progress | None = None, **more: Any) -> ShapeModel:
         """Build a model and show its mean. See `startBuild`."""
@@ -40,15 +34,35 @@ class Logic(Viewer):
     def startBuild(
         self, inputs: Any, out: PathName | None = None, overwrite: bool = False, **options: Any
     ) -> Job:
-        """The new model replaces the one in the scene. `out` also writes the result folder."""
-        given = CohortExport(Inputs.of(inputs))
+        """The new model replaces the one in the scene. `out` also writes the result folder.
+
+        The inputs and options are listed in the panel, and can then be mended for `rebuild`.
+        """
+        given = Inputs.of(inputs)
+        job = self._startBuild(given, options, out, overwrite)
+        self.setInputs(given)
+        self.setOptions(asdict(Options(**options)))
+        return job
+
+    def rebuild(self, progress: Progress | None = None, **more: Any) -> ShapeModel:
+        return self.startRebuild(**more).wait(progress)
+
+    def startRebuild(self, out: PathName | None = None, overwrite: bool = False) -> Job:
+        """Build from the list and the options as they are now, which is what the panel does."""
+        return self._startBuild(self.inputs, self.options, out, overwrite)
+
+    def _startBuild(
+        self, inputs: Inputs, options: Mapping[str, Any], out: PathName | None, overwrite: bool
+    ) -> Job:
+        chosen = Options(**options)
+        given = CohortExport(inputs, chosen.labels)
 
         def show(folder: Path) -> ShapeModel:
             model = self.openModel(folder, given.inputs)
-            sources.link(self.results, given.entries, given.scans)
+            sources.link(self.results, given.entries, given.scans, given.segments)
             return model
 
-        flags = option_arguments(Options(**options))
+        flags = option_arguments(chosen)
         flags += ["--overwrite"] * overwrite if out else ["--no-report"]
         return self.start("build", *flags, inputs=given, out=out, then=show)
 
@@ -63,7 +77,9 @@ class Logic(Viewer):
         return ()
 
     def startCheck(self, inputs: Any, **options: Any) -> Job:
-        return self.start("check", *option_arguments(Options(**options)), inputs=inputs)
+        chosen = Options(**options)
+        given = CohortExport(Inputs.of(inputs), chosen.labels)
+        return self.start("check", *option_arguments(chosen), inputs=given)
 
     def startReport(self, out: PathName | None = None) -> Job:
         """The result is the report's path. Without `out`, it is deleted when Slicer closes."""

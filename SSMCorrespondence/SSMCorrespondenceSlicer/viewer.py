@@ -13,9 +13,10 @@ from SSMCorrespondenceLib import InputError, ShapeModel, load_model
 from SSMCorrespondenceLib.frontend import atomic_file, find_structure, located_model
 from SSMCorrespondenceLib.viewing import kinds_of, lps_to_ras, ras_to_lps
 
+from . import desktop
 from .hints import Node, PathName
 from .inputs import Inputs
-from .scene import figures, files, shape, sources, subjects, views
+from .scene import figures, files, marks, shape, sources, subjects, views
 from .scene.finding import Finding
 from .scene.results import Results
 
@@ -102,23 +103,41 @@ class Viewer:
         return self.results.find("stage.browser")
 
     def restyle(
-        self, colours: bool | None = None, arrows: bool | None = None, mode: int | None = None
+        self,
+        colours: bool | None = None,
+        arrows: bool | None = None,
+        mode: int | None = None,
+        measurements: bool | None = None,
     ) -> None:
-        """Turn the displacement colours or the arrows on or off, or change the mode on show."""
+        """Turn the colours, arrows or measurements on or off, or change the mode on show."""
         results = self.results
         if mode is not None:
             self._choose(mode)
-        style = {"colours": colours, "arrows": arrows}
+        style = {"colours": colours, "arrows": arrows, "measurements": measurements}
         results.updateState(**{name: bool(on) for name, on in style.items() if on is not None})
         if results.state["view"] in shape.VIEWS:
             shape.draw(results, results.state["view"])
 
-    def showStructure(self, name: str | int | None = None) -> None:
-        """Show the mean and modes of one structure alone, by name or label value, or of all."""
-        cells = self.model.cells
-        self.results.updateState(structure=cells.names[find_structure(cells, name)] if name else "")
-        view = self.results.state["view"]
-        shape.draw(self.results, view if view in shape.VIEWS else shape.SHAPE)
+    def showStructures(self, *names: str | int) -> None:
+        """Draw only the structures with these names or label values, or without any, all."""
+        results, cells = self.results, self.model.cells
+        shown = {cells.names[find_structure(cells, each)] for each in names}
+        results.updateState(hidden=[each for each in cells.names if shown and each not in shown])
+        view = results.state["view"]
+        shape.draw(results, view if view in shape.VIEWS else shape.SHAPE)
+
+    @property
+    def coefficients(self) -> list[float]:
+        """Those of the principal modes that give the shape under the sliders."""
+        results = self.results
+        if results.state["modes"] == "pca":
+            return results.state["coefficients"]
+        shapes = shape.variationOf(results).at(np.array([results.state["coefficients"]], float))[0]
+        return self.model.coefficients(shapes[0]).tolist()
+
+    def restoreViews(self) -> None:
+        """Give back the user's layout, box and axis labels, as leaving the module does."""
+        views.handBack()
 
     def hideInputs(self, hidden: bool = True) -> None:
         """Hide or show the input nodes, which may cover the model and its findings in 3D."""
@@ -133,6 +152,36 @@ class Viewer:
     def showSubject(self, name: str) -> Node:
         """Show one subject's corresponding mesh over the image or mesh that it came from."""
         return subjects.showSubject(self.results, name)
+
+    def showPose(self, name: str, flip: str = "none") -> Node:
+        """Show one subject beside the mean as it was aligned, or after a flip; see `flipPose`."""
+        return subjects.showPose(self.results, name, flip)
+
+    def drawMark(self, kind: str, source: str = marks.MEAN) -> Node:
+        """Show the mean or a subject, and start a new mark on it for the user to finish.
+
+        "points", "line", "angle", "plane" and "curve" are placed by clicking, and a "patch" is
+        painted in the Segment Editor. The node remembers its `source`.
+        """
+        results, kinds = self.results, [*marks.MARKUPS, marks.PATCH]
+        if kind not in kinds:
+            remedy = _("Give one of: {names}.").format(names=", ".join(kinds))
+            raise InputError(kind, _("There is no such kind of mark."), remedy)
+        if source == marks.MEAN:
+            results.updateState(measurements=False)
+            self.showShape()
+            points = self.model.mean
+        else:
+            subjects.showForMarking(results, source)
+            points = self._member(source).points
+        self.hideInputs()
+        if kind != marks.PATCH:
+            return marks.place(self.model, kind, source)
+        node, grid = marks.patch(self.model, source, points)
+        results.find("shape").GetDisplayNode().SetVisibility2D(source == marks.MEAN)
+        desktop.openSegmentEditor(node, grid)
+        views.showSlices(points, grid, None)
+        return node
 
     def showPlot(self, figure: str) -> Node:
         """Plot "scores", "generalisation", "specificity", "compactness" or "convergence"."""
@@ -161,11 +210,7 @@ class Viewer:
 
     def subjectTransform(self, name: str) -> Node:
         """A new transform node that moves a subject's scan into the model's frame."""
-        model = self.model
-        if name not in model.names:
-            cause = _("No subject has this name.")
-            raise InputError(name, cause, _("Give one of the model's names."))
-        pose = model.whole_pose(model.members[model.names.index(name)])
+        pose = self.model.whole_pose(self._member(name))
         origin, *ends = lps_to_ras(pose(ras_to_lps(np.eye(4, 3, -1))))
         matrix = vtkMatrix4x4()
         matrix.DeepCopy([*np.column_stack([*(ends - origin), origin]).ravel(), 0, 0, 0, 1])
@@ -183,6 +228,9 @@ class Viewer:
     @property
     def _rank(self) -> int:
         return len(shape.variationOf(self.results).shares)
+
+    def _member(self, name: str) -> Any:
+        return self.model.members[self.results.numberOf(name)]
 
     def _choose(self, mode: int) -> None:
         rank = self._rank

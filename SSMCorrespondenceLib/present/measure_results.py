@@ -43,6 +43,8 @@ def write_measures(
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *measured.files]) as draft:
         write_table(draft / "measures.csv", list(table), zip(*table.values(), strict=True))
         _write_modes(draft / "modes.csv", measured)
+        if measured.measurements.formulas:
+            measured.measurements.save(draft / "measurements.zip")
         values = {
             "subjects": len(measured.subjects),
             "definitions": {k: str(v) for k, v in measured.measurements.formulas.items()},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,18 @@ from ..geometry.similarity import kabsch
 from ..io.tables.writer import write_table
 from ..shapes import Array
 
-_SPACING = 1.0
+SPACING = 1.0
 _STATIONS = np.linspace(0, 1, 40)
 """Positions along the structure, from 0 at the tip of its head to 1 at the tip of its tail."""
+
+
+class Hippocampus(NamedTuple):
+    """(I, J, K) `labels` from the voxel at `corner`, and `landmarks` by name, in LPS mm."""
+
+    labels: Array
+    corner: Array
+    landmarks: dict[str, Array]
+    covariates: dict[str, object]
 
 
 def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 0) -> list[Path]:
@@ -22,28 +32,45 @@ def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 
     Patients have a smaller head than controls, and the body thins with age. Subjects also differ
     at random in bend, rise of the tail, width, length and pose. Returns the volumes' paths.
     """
-    import SimpleITK as sitk
-
     folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
     paths, rows = [], []
     for index in range(count):
-        random = np.random.default_rng([seed, index])
-        is_patient, age = index % 2 == 1, int(random.integers(40, 86))
-        centres, radii = _ellipsoids(random, is_patient, age)
-        rotation = kabsch(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
-        labels, corner = _voxels(centres, radii, rotation)
-        image = sitk.GetImageFromArray(labels.T)
-        image.SetSpacing([_SPACING] * 3)
-        image.SetOrigin((corner + random.normal([25, 20, -10], 4)).tolist())
+        own = generate_hippocampus(index, seed)
         paths.append(folder / f"subject_{index + 1:02}.nii.gz")
-        sitk.WriteImage(image, paths[-1])
-        rows.append([paths[-1].name, "patient" if is_patient else "control", age])
+        write_image(paths[-1], own.labels, own.corner, SPACING)
+        rows.append([paths[-1].name, *own.covariates.values()])
     write_table(folder / "subjects.csv", ["file", "group", "age"], rows)
     return paths
 
 
-def _ellipsoids(random: np.random.Generator, is_patient: bool, age: int) -> tuple[Array, Array]:
+def generate_hippocampus(index: int, seed: int = 0, progression: float = 1) -> Hippocampus:
+    """Odd numbers are patients, the loss of whose head is multiplied by `progression`."""
+    random = np.random.default_rng([seed, index])
+    is_patient, age = index % 2 == 1, int(random.integers(40, 86))
+    centres, radii = _ellipsoids(random, is_patient * progression, age)
+    rotation = kabsch(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
+    labels, corner = _voxels(centres, radii, rotation)
+    shift = random.normal([25, 20, -10], 4)
+    marks = {"head": (0, [0, -1, 0]), "tail": (-1, [0, 1, 0]), "side": (20, [1, 0, 0])}
+    landmarks = {
+        e: (centres[n] + radii[n] * way) @ rotation + shift for e, (n, way) in marks.items()
+    }
+    covariates: dict[str, object] = {"group": "patient" if is_patient else "control", "age": age}
+    return Hippocampus(labels, corner + shift, landmarks, covariates)
+
+
+def write_image(path: Path, voxels: Array, corner: Array, spacing: float) -> None:
+    """Write (I, J, K) voxels whose first is at the (3,) `corner`, in LPS mm."""
+    import SimpleITK as sitk
+
+    image = sitk.GetImageFromArray(voxels.T)
+    image.SetSpacing([spacing] * 3)
+    image.SetOrigin(corner.tolist())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sitk.WriteImage(image, path)
+
+
+def _ellipsoids(random: np.random.Generator, loss: float, age: int) -> tuple[Array, Array]:
     """The (K, 3) centres and (K, 3) radii, in LPS mm, of the ellipsoids that sweep the shape."""
     bend, rise, width, length, head, body = random.standard_normal(6).clip(-2.2, 2.2)
     along = _STATIONS
@@ -56,17 +83,17 @@ def _ellipsoids(random: np.random.Generator, is_patient: bool, age: int) -> tupl
         ]
     )
     girth = 4.3 - 1.7 * along**3
-    girth += (2.7 - 1.2 * is_patient + 0.2 * head) * in_head
+    girth += (2.7 - 1.2 * loss + 0.2 * head) * in_head
     girth += (0.08 * body - 0.018 * (age - 62)) * in_body
     return centres, girth[:, None] * [1.3 + 0.04 * width, 1.0, 0.82 - 0.02 * width]
 
 
 def _voxels(centres: Array, radii: Array, rotation: Array) -> tuple[Array, Array]:
     """(I, J, K) labels of the ellipsoids under `rotation`, and the position of the first voxel."""
-    turned, margin = centres @ rotation, radii.max(1, keepdims=True) + 2 * _SPACING
+    turned, margin = centres @ rotation, radii.max(1, keepdims=True) + 2 * SPACING
     low, high = (turned - margin).min(0), (turned + margin).max(0)
-    shape = np.ceil((high - low) / _SPACING).astype(int) + 1
-    places = (np.indices(shape).reshape(3, -1).T * _SPACING + low) @ rotation.T
+    shape = np.ceil((high - low) / SPACING).astype(int) + 1
+    places = (np.indices(shape).reshape(3, -1).T * SPACING + low) @ rotation.T
     # Each voxel's squared distance from each centre, in that ellipsoid's radii.
     weights = radii**-2.0
     reach = places**2 @ weights.T - 2 * places @ (centres * weights).T

@@ -27,7 +27,7 @@ def test_displacement_is_signed_outward_and_its_scale_reaches_three_deviations()
 
 def test_arrows_stay_outside_the_shape():
     shapes, shifts = np.array([CIRCLE * 12, CIRCLE * 9]), np.zeros((2, 3))
-    tails, vectors = Displacements(CIRCLES).arrows(shapes, shifts)
+    tails, vectors = Displacements(CIRCLES).arrows(shapes, shifts, CIRCLES.cells)
     ends = np.linalg.norm([tails, tails + vectors], axis=-1).reshape(2, 2, -1)
     np.testing.assert_allclose(ends.mean(-1).T, [[12, 14], [10, 9]])
 

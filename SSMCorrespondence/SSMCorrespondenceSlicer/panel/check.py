@@ -1,65 +1,159 @@
-"""The subjects' verdicts, and the two views that test the correspondence by eye."""
+"""The Check tab: each subject's verdict, the views that test it by eye, and its mending."""
 
-import html
-from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
-import qt
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import cohort_notes
+from SSMCorrespondenceLib import ShapeModel, cohort_notes, joint_variance
+from SSMCorrespondenceLib.frontend import part_sentences
 
-from ..scene.results import Results
-from ..scene.subjects import SUBJECT, verdicts
-from .flags import withControlNames
-from .section import Section, fillRow
+from ..scene import corrections
+from ..scene.subjects import POSE, SUBJECT, verdicts
+from .controls import Button, Choice, Lines, Need, Tick
+from .rows import Rows
+from .subjects import SIDE_TIP, SIDES, SubjectsPage
+
+_FLIPS = {
+    None: _("Automatic"),
+    "none": _("As it lies now"),
+    "ends": _("Flip end for end"),
+    "faces": _("Roll over"),
+    "ends and faces": _("Flip and roll over"),
+}
+_COHORT = ("cohort",)
+"""The key of the row of notes, which no subject's name can equal."""
 
 
-class CheckSection(Section):
-    design = "Check"
+@lru_cache(maxsize=1)
+def _notes(model: ShapeModel) -> tuple[str, ...]:
+    return (*cohort_notes(model), *part_sentences(model, joint_variance(model))) * bool(
+        model.members
+    )
+
+
+class CheckPage(SubjectsPage):
+    key, title = "check", _("Check")
 
     def setup(self) -> None:
-        self.on(self.ui.gridButton.clicked, self.logic.showGrid)
-        self.on(self.ui.subjectButton.clicked, lambda: self._showSubject(again=True))
+        tip = _("The subjects, most doubtful first. Click one to see its mesh on its own image.")
+        self.rows = Rows("list", tip, [_("Subject"), _("Change"), _("Verdict")])
+        self.stretching(self.rows)
         # A click on the selected row changes no selection, and an arrow key is no click.
-        self.on(self.ui.verdictList.itemSelectionChanged, self._showSubject)
-        self.on(self.ui.verdictList.itemClicked, self._showSubject)
+        self.runner.on(self.rows.widget.itemSelectionChanged, self._follow)
+        self.runner.on(self.rows.widget.itemClicked, self._follow)
+        self.row(
+            "", Lines("verdict", _("What was found, and what to do about it."), 4, self._verdict)
+        )
+        self._selected: Need = (self._name, _("Select a subject first."))
+        self._addViews()
+        self._addMending()
 
-    def modelChanged(self, results: Results | None) -> None:
-        self.ui.verdictList.clear()
-        judged = verdicts(results.model) if results else ()
-        notes = cohort_notes(results.model) if results else ()
-        self.ui.cohortNotesLabel.setText(_asList(notes))
-        self.ui.cohortNotesLabel.setVisible(bool(notes))
-        for verdict in judged:
-            item = qt.QTreeWidgetItem()
-            fillRow(item, [verdict.name, " ".join(verdict.reasons) or _("Good")], verdict.flagged)
-            self.ui.verdictList.addTopLevelItem(item)
-        if judged:
-            self.ui.verdictList.setCurrentItem(self.ui.verdictList.topLevelItem(0))
-        self.ui.verdictList.resizeColumnToContents(0)
-        for control in (self.ui.verdictList, self.ui.subjectButton, self.ui.gridButton):
-            self.allow(control, (judged, _("The model holds no subjects.")))
-        if notes or any(verdict.flagged for verdict in judged):
-            self.setOpen(True)
+    def _addViews(self) -> None:
+        logic = self.logic
+        self.row(
+            "",
+            Button(
+                "subject",
+                _("On its image"),
+                _("Show the subject's mesh on what it came from, and mark any likely fault."),
+                self._showSubject,
+            ).needing(self._selected),
+            Button(
+                "pose",
+                _("Beside the mean"),
+                _("Show the subject as it was aligned. It should lie as the mean does."),
+                lambda: logic.showPose(self._name(), self["flip"] or "none"),
+            ).needing(self._selected),
+            Button(
+                "grid",
+                _("All in a grid"),
+                _("Show every subject. Each feature should have the same colour on all of them."),
+                logic.showGrid,
+            ).needing((lambda: logic.model.members, _("The model holds no subjects."))),
+        )
 
-    def _showSubject(self, again: bool = False) -> None:
-        item = self.ui.verdictList.currentItem()
-        state = self.logic.results.state
-        if again or (state["view"], state.get("subject")) != (SUBJECT, item.text(0)):
-            self.logic.showSubject(item.text(0))
-        if self.logic.results.state["sourceShown"]:
-            self.showMessage(f"{item.text(0)}: {item.text(1)}")
+    def _addMending(self) -> None:
+        logic = self.logic
+        side = Choice("subjectSide", SIDE_TIP, SIDES)
+        side.bound(self._side, lambda value: logic.setSide(self._name(), value))
+        self.row(_("Side"), side.needing(self._selected))
+        tip = _("Turn a subject that was matched the wrong way round, or confirm how it lies.")
+        flip = Choice("flip", tip, _FLIPS).bound(
+            lambda: (name := self._name()) and logic.statedFlip(name, self.inModel),
+            lambda value: logic.flipPose(self._name(), value),
+        )
+        isSurface: Need = (
+            lambda: len(logic.model.cells.triangles),
+            _("Only a surface can be flipped. Give outlines three landmarks each."),
+        )
+        self.row(_("Pose"), flip.needing(self._selected, isSurface))
+        exclude = Tick("exclude", _("Leave out"), _("Build without this subject.")).bound(
+            lambda: bool(entry := self._entry()) and entry.key in self.excluded,
+            lambda excluded: logic.exclude(self._name(), excluded),
+        )
+        ofLabels: Need = (
+            lambda: not (entry := self._entry()) or corrections.isEditable(entry),
+            _("It is not made of labels."),
+        )
+        tip = _("Open the subject in the Segment Editor. Its file is not changed.")
+        edit = Button("edit", _("Edit labels"), tip, lambda: logic.editSubject(self._name()))
+        rebuild = self.buildButton(_("Rebuild"))
+        self.row(
+            "", exclude.needing(self._selected), edit.needing(self._selected, ofLabels), rebuild
+        )
+
+    def refresh(self) -> None:
+        self.relist()
+        model = self.logic.model
+        self._texts: dict[Any, str] = {}
+        rows: dict[Any, Any] = {}
+        if notes := _notes(model):
+            self._texts[_COHORT] = "\n".join(map(self.runner.worded, notes))
+        for each in verdicts(model):
+            self._texts[each.name] = text = self.runner.worded(" ".join(each.reasons)) or _("Good")
+            rows[each.name] = (each.name, self._changes(each.name), text), each.flagged, None
+        if notes:
+            # Flagged subjects come first, and then the notes.
+            flagged = {key: row for key, row in rows.items() if row[1]}
+            note = (_("Whole cohort"), "", self._texts[_COHORT].partition("\n")[0]), False, None
+            rows = flagged | {_COHORT: note} | rows
+        self.rows.fill(rows)
+        super().refresh()
+
+    def _name(self) -> Any:
+        return None if self.rows.current == _COHORT else self.rows.current
+
+    def _entry(self) -> Any:
+        return self.inModel.get(self._name())
+
+    def _verdict(self) -> str:
+        return self._texts.get(self.rows.current, "")
+
+    def _side(self) -> str | None:
+        return (entry := self._entry()) and entry.subject.side
+
+    def _changes(self, name: str) -> str:
+        key, listed = getattr(self.inModel.get(name), "key", None), self.listed
+        changes = {
+            _("left out"): self.excluded,
+            _("side"): listed.sides,
+            _("pose"): listed.poses,
+            _("edited"): listed.corrections,
+        }
+        return ", ".join(title for title, keys in changes.items() if key in keys)
+
+    def _follow(self) -> None:
+        """Show the selected subject in the way that the last one was shown."""
+        state, name = self.logic.results.state, self._name()
+        if not name or (state["view"] in (SUBJECT, POSE) and state.get("subject") == name):
+            return
+        if state["view"] == POSE:
+            self.logic.showPose(name, self["flip"] or "none")
         else:
-            self.showMessage(
-                _(
-                    "This subject's source file has moved, or Slicer cannot open it, so its mesh "
-                    "is shown alone."
-                )
-            )
+            self._showSubject()
 
-
-def _asList(notes: Sequence[str]) -> str:
-    """Rich text, with a heading and a bullet for each note. Notes may hold subjects' names."""
-    rows = (f"<tr><td>•&nbsp;</td><td>{html.escape(withControlNames(e))}</td></tr>" for e in notes)
-    heading = _("Notes on the whole cohort")
-    return f'<b>{heading}</b><table cellpadding="2">{"".join(rows)}</table>'
+    def _showSubject(self) -> None:
+        self.logic.showSubject(self._name())
+        lost = _("Its file has moved, or Slicer cannot open it, so its mesh is shown alone.")
+        self.runner.say("" if self.logic.results.state["sourceShown"] else lost)

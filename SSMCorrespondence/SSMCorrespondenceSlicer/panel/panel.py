@@ -1,119 +1,138 @@
-"""Keeps the sections in step with the scene, whoever changes it: the panel, a script or a file."""
+"""Keeps the tabs in step with the scene, whoever changes it: the panel, a script or a file."""
 
 import qt
 import slicer
+from slicer.i18n import tr as _
 from vtkmodules.vtkCommonCore import vtkCommand
 
-from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib import ShapeModel
 
+from .. import RESOURCES, desktop
 from ..analyses import Analyses
 from ..hints import Node
+from ..scene import following, settings, sources, subjects
 from ..scene.results import Results
-from .build import BuildSection
-from .carry import CarrySection
-from .check import CheckSection
-from .evaluate import EvaluateSection
-from .exchange import ExchangeSection
-from .explore import ExploreSection
-from .files import FilesSection
-from .groups import GroupsSection
-from .inputs import InputsSection
-from .methods import MethodsSection
-from .newsubjects import NewSubjectsSection
-from .section import NO_MODEL, Kind, Section, Widget
-from .segment import SegmentSection
-
-SECTIONS: tuple[type[Section], ...] = (
-    InputsSection,
-    BuildSection,
-    ExploreSection,
-    CheckSection,
-    EvaluateSection,
-    NewSubjectsSection,
-    CarrySection,
-    GroupsSection,
-    SegmentSection,
-    MethodsSection,
-    ExchangeSection,
-    FilesSection,
-)
+from .analyse import AnalysePage
+from .build import BuildPage
+from .check import CheckPage
+from .controls import Widget
+from .explore import ExplorePage
+from .header import Header
+from .page import HAS_MODEL, Page
+from .runner import Runner
 
 
 class Panel(slicer.util.VTKObservationMixin):
     def __init__(self, layout: Widget, logic: Analyses) -> None:
         super().__init__()
-        # The sections' signals are ignored until all of them are set up.
-        self.logic, self.refreshing = logic, True
-        self._dataNode: Node | None = None
-        self._sceneChanged = True
-        self.sections = [kind(self) for kind in SECTIONS]
+        self.logic = logic
+        self.widget, self.ui = desktop.loadDesignerFile(RESOURCES / "UI" / "SSMCorrespondence.ui")
+        self.runner = Runner(self.ui, self.refresh, self._wordings, self._announce)
+        self.header = Header(logic, self.runner)
+        self.widget.layout().insertWidget(0, self.header.widget)
+        self.pages = [
+            e(logic, self.runner) for e in (BuildPage, ExplorePage, CheckPage, AnalysePage)
+        ]
+        for page in self.pages:
+            self.ui.tabs.addTab(_scrolling(page), page.title)
+        layout.addWidget(self.widget)
+        self.runner.on(self.ui.tabs.currentChanged, lambda: None)
+        self._watched: set[Node] = set()
+        self._modelKey = ""
         # A burst of scene events needs only one refresh, after the last of them.
         self._soon = qt.QTimer()
         self._soon.setSingleShot(True)
         self._soon.timeout.connect(self.refresh)
-        for section in self.sections:
-            section.setup()
-            layout.addWidget(section.widget)
-        layout.addStretch(1)
         scene = slicer.mrmlScene
         for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
-            self.addObserver(scene, event, self.nodesChanged)
-        self._showModel(None)
-        self.refreshing = False
+            self.addObserver(scene, event, self.refreshSoon)
+        self.addObserver(scene, scene.StartCloseEvent, lambda *event: logic.restoreViews())
         self.refresh()
 
-    def section(self, kind: type[Kind]) -> Kind:
-        return next(each for each in self.sections if isinstance(each, kind))
+    @property
+    def page(self) -> Page:
+        return self.pages[self.ui.tabs.currentIndex]
+
+    def open(self, kind: type[Page]) -> None:
+        self.ui.tabs.setCurrentIndex([isinstance(each, kind) for each in self.pages].index(True))
 
     def refreshSoon(self, *event: object) -> None:
         self._soon.start()
 
     def refresh(self) -> None:
-        self._soon.stop()
         if slicer.mrmlScene.IsBatchProcessing():
             return
-        self.refreshing = True
+        self.runner.refreshing = True
         try:
             results = Results.current()
-            if (results and results.dataNode) is not self._dataNode:
-                self._showModel(results)
-            for section in self.sections:
-                if self._sceneChanged:
-                    section.sceneChanged()
-                section.refresh(self._results)
-            self._sceneChanged = False
+            self._watch({settings.parameterNode(), *([results.dataNode] if results else [])})
+            if (key := results.key if results else "") != self._modelKey:
+                self._modelKey = key
+                self._modelChanged(results)
+            hasModel = results and not results.damage
+            for number, page in enumerate(self.pages):
+                usable = hasModel or not page.needsModel
+                self.ui.tabs.setTabToolTip(number, "" if usable else HAS_MODEL[1])
+                if not usable and page is self.page:
+                    self.open(BuildPage)
+                self.ui.tabs.setTabEnabled(number, bool(usable))
+            self.header.refresh()
+            self.page.refresh()
         finally:
-            self.refreshing = False
+            self.runner.refreshing = False
+            self._soon.stop()
 
     def cleanup(self) -> None:
         self._soon.stop()
         self.removeObservers()
-        for section in self.sections:
-            section.cancel()
+        self.runner.cancel()
+        self.logic.restoreViews()
 
-    def nodesChanged(self, *event: object) -> None:
-        self._sceneChanged = True
-        self.refreshSoon()
+    def _watch(self, nodes: set[Node]) -> None:
+        for node in self._watched - nodes:
+            self.removeObserver(node, vtkCommand.ModifiedEvent, self.refreshSoon)
+        for node in nodes - self._watched:
+            self.addObserver(node, vtkCommand.ModifiedEvent, self.refreshSoon)
+        self._watched = nodes
 
-    def _showModel(self, results: Results | None) -> None:
-        if self._dataNode:
-            self.removeObserver(self._dataNode, vtkCommand.ModifiedEvent, self.refreshSoon)
-        self._dataNode = results and results.dataNode
-        damage = ""
-        if results:
-            self.addObserver(self._dataNode, vtkCommand.ModifiedEvent, self.refreshSoon)
-            try:
-                results.model  # noqa: B018
-            except InputError as error:
-                results, damage = None, str(error)
-        self._results = results
-        for section in self.sections:
-            if section.needsModel:
-                section.cancel()
-                section.widget.setEnabled(bool(results))
-                section.widget.setToolTip("" if results else NO_MODEL)
-                if section.startsOpen or not results:
-                    section.setOpen(bool(results))
-            section.showMessage("")
-            section.modelChanged(results)
-        self.section(FilesSection).showMessage(damage, alert=True)
+    def _modelChanged(self, results: Results | None) -> None:
+        self.runner.say(results.damage if results else "", alert=True)
+        if not results or results.damage:
+            return
+        # A saved scene holds the shape's own mesh, but not what follows it.
+        if node := results.find("shape"):
+            following.follow(results, node)
+        self.ui.tabs.setTabEnabled(1, True)
+        self.open(ExplorePage)
+
+    def _announce(self, model: ShapeModel) -> None:
+        notes = [_("The model is ready."), model.record.get("region", "")]
+        if flagged := sum(each.flagged for each in subjects.verdicts(model)):
+            notes.append(_("Subjects that need a look: {count}.").format(count=flagged))
+            self.open(CheckPage)
+        if skipped := len(model.record.get("skipped", ())):
+            text = _("Subjects left out: {count}. The list under Build says why.")
+            notes.append(text.format(count=skipped))
+        if "trimmed_ends" in model.record:
+            notes.append(
+                _("The scans stop at different levels, so it ends where the shortest does.")
+            )
+        if not sources.inputsAreHidden(self.logic.results):
+            notes.append(_("If the inputs cover the model, tick Hide inputs under Explore."))
+        self.runner.say(" ".join(filter(None, notes)))
+
+    def _wordings(self) -> dict[str, str]:
+        """Verdicts speak of the build's options, and an analysis of its own controls."""
+        build, *_others, analyse = self.pages
+        own = analyse.wordings() if self.page is analyse else {}
+        return build.wordings() | own
+
+
+def _scrolling(page: Page) -> Widget:
+    """So that an open group of options never makes the panel taller than the screen."""
+    area = qt.QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(qt.QFrame.NoFrame)
+    page.column.setContentsMargins(6, 6, 6, 6)
+    area.setWidget(page.widget)
+    return area

@@ -1,7 +1,5 @@
 """The nodes of the scene that could be inputs."""
 
-from collections.abc import Iterable
-
 import slicer
 
 from ..hints import Node
@@ -22,11 +20,3 @@ def scans() -> list[Node]:
     """The user's scalar volumes, without the label maps that Slicer counts among them."""
     volumes = candidates("vtkMRMLScalarVolumeNode")
     return [node for node in volumes if not node.IsA("vtkMRMLLabelMapVolumeNode")]
-
-
-def segmentNames(nodes: Iterable[Node]) -> list[str]:
-    segmentations = [
-        node.GetSegmentation() for node in nodes if node.IsA("vtkMRMLSegmentationNode")
-    ]
-    segments = [each.GetSegment(key) for each in segmentations for key in each.GetSegmentIDs()]
-    return sorted({segment.GetName() for segment in segments})

@@ -14,14 +14,14 @@ from SSMCorrespondenceLib.frontend import formats
 from SSMCorrespondenceLib.viewing import Array, Cells, Viewpoint, map_scale
 
 from ..hints import Node
-from . import colouring, files, meshes, segments, tables, views
+from . import colouring, files, marks, measurements, meshes, segments, shape, tables, views
 from .finding import Finding
 from .folder import SHOWN_SEGMENTATION, Folder
 from .results import Results
-from .shape import switchView
 
 View = Mapping[str, Any]
-"""A title, with one of: a mesh's "file", a "row" of such views, a "segmentation" or a "figure"."""
+"""A title, with one of: a mesh's "file", a "row" of such views, a "segmentation", a "figure", or
+"sliders" for the shape that they move."""
 
 _LEGENDS = {"sd_mm": _("Uncertainty"), "added": _("Added")}
 
@@ -38,6 +38,8 @@ def listViews(finding: Finding) -> None:
     ]
     # Searches that may have failed come first.
     scans.sort(key=lambda view: not values["labels"][view["segmentation"]]["flagged"])
+    if finding.command == "measure" and measurements.measured():
+        shapes.insert(0, {"title": _("Measurements, following the sliders"), "sliders": True})
     finding.setViews([*scans, *shapes, *tables.addAll(finding)])
 
 
@@ -53,13 +55,21 @@ def show(finding: Finding, which: int | str) -> Node:
     if "figure" in view:
         return tables.show(finding, view["figure"], view["plot"])
     if "segmentation" in view:
-        switchView(owner, "segmentation")
+        shape.switchView(owner, "segmentation")
         node = segments.show(finding, view["segmentation"])
         owner.dataNode.SetNodeReferenceID(SHOWN_SEGMENTATION, node.GetID())
         return node
     if "row" in view:
         return _showRow(finding, owner, view["row"])
-    return _showMap(finding, owner, view)
+    if "sliders" in view and isinstance(owner, Results):
+        owner.updateState(measurements=True)
+        marks.showOnly(owner.model, None)
+        node = shape.draw(owner, shape.SHAPE)
+    else:
+        node = _showMap(finding, owner, view)
+    if table := finding.find(f"table.{finding.spec.tableBeneath}"):
+        views.showFigures(table)
+    return node
 
 
 def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
@@ -67,12 +77,15 @@ def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
     points, cells, arrays = _read(finding.files / view["file"])
     # The camera holds still between shapes in one place, so that their differences show.
     place = view["file"] if finding.spec.inSubjectSpace else finding.key
-    isNew = switchView(owner, f"finding {place}") or views.plotFillsWindow()
+    isNew = shape.switchView(owner, f"finding {place}") or views.threeDIsHidden()
+    if isinstance(owner, Results):
+        marks.showOnly(owner.model, None)
+        cells = owner.shownCells if owner.hidden and len(points) == len(owner.model.mean) else cells
     mesh = meshes.shapesMesh(points[None], cells, arrays)
     node = meshes.showMesh(owner, "stage.map", view["title"], mesh, meshes.BONE)
     node.GetDisplayNode().SetVisibility2D(finding.spec.inSubjectSpace)
-    marks = finding.values.get("markups", ())
-    if own := [each for each in marks if _subjectOf(each["file"]) == _subjectOf(view["file"])]:
+    lists = finding.values.get("markups", ())
+    if own := [each for each in lists if _subjectOf(each["file"]) == _subjectOf(view["file"])]:
         _showMarks(owner, finding.files / own[0]["file"], own[0]["title"])
     elif array:
         palette, low, high = map_scale(arrays[array], array, unit)
@@ -82,8 +95,6 @@ def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
         colouring.colour(owner, node, array, scale)
     if isNew:
         views.show3D(Viewpoint.facing(points, cells), points)
-    if table := finding.find(f"table.{finding.spec.tableBeneath}"):
-        views.showFigures(table)
     return node
 
 
@@ -104,7 +115,7 @@ def _showRow(finding: Finding, owner: Folder, row: Sequence[View]) -> Node:
     shapes = np.array([points for points, _cells, _arrays in read])
     viewpoint = Viewpoint.facing(shapes[0], read[0][1])
     shifts, places = viewpoint.arrange(shapes, in_a_row=len(row) <= 3)
-    switchView(owner, "finding row")
+    shape.switchView(owner, "finding row")
     mesh = meshes.shapesMesh(placed := shapes + shifts[:, None], read[0][1])
     node = meshes.showMesh(owner, "stage.map", finding.state["title"], mesh, meshes.BONE)
     meshes.showCaptions(owner, "stage.captions", _("Captions"), places, [e["title"] for e in row])

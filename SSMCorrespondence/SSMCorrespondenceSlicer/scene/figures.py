@@ -20,6 +20,11 @@ from .subjects import verdicts
 
 _Series = slicer.vtkMRMLPlotSeriesNode
 _BLUE = (0.12, 0.35, 0.7)
+_CURVES = {
+    "generalisation": _("Generalisation"),
+    "specificity": _("Specificity"),
+    "compactness": _("Compactness"),
+}
 
 
 def addAll(results: Results) -> None:
@@ -124,9 +129,9 @@ def _addScores(results: Results) -> None:
 
 
 def _addCurve(results: Results, key: str, curve: Curve) -> None:
-    title, modes = key.capitalize(), _("Modes")
+    title, modes = _CURVES.get(key, key), _("Modes")
     lines = {
-        f"{title} (mm)": curve.values,
+        f"{title} ({results.model.unit})": curve.values,
         _("Plus standard error"): curve.values + curve.errors,
         _("Minus standard error"): curve.values - curve.errors,
     }

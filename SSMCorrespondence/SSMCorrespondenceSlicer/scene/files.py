@@ -5,8 +5,10 @@ No storage node stays attached, so saving the scene can never write over a user'
 
 import csv
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
@@ -17,8 +19,11 @@ from SSMCorrespondenceLib.frontend import formats
 
 from .. import desktop
 from ..hints import Node
-from .folder import removeNode
+from .folder import keepingActiveMarkup, removeNode
+from .segmentchoice import chosenSegments, segmentsOf
 
+_Converter = slicer.vtkSegmentationConverter
+_GRID = _Converter.GetReferenceImageGeometryParameterName()
 _VOLUME = "vtkMRMLVolumeArchetypeStorageNode"
 _FORMATS = {
     "vtkMRMLSegmentationNode": ("vtkMRMLSegmentationStorageNode", ".seg.nrrd"),
@@ -30,14 +35,17 @@ _FORMATS = {
 }
 
 
-def exportNode(node: Node, stem: Path) -> Path:
-    """Write `node` as it is seen, parent transforms applied, to `stem` plus a fitting suffix."""
+def exportNode(node: Node, stem: Path, segments: Collection[str] | None = None) -> Path:
+    """Write `node` as it is seen, parent transforms applied, to `stem` plus a fitting suffix.
+
+    `segments` are the IDs of a segmentation's segments to write, in place of its visible ones.
+    """
     path = stem.with_name(stem.name + _format(node)[1])
     if _isEmpty(node):
         # Slicer would write nothing. This way it is reported, or skipped, like any bad file.
         path.touch()
     else:
-        _write(node, path)
+        _write(node, path, chosenSegments(node) if segments is None else segments)
     return path
 
 
@@ -60,7 +68,7 @@ def nodeBytes(node: Node, suffix: str) -> bytes:
         return path.read_bytes()
 
 
-def _write(node: Node, path: Path) -> None:
+def _write(node: Node, path: Path, segments: Collection[str] = ()) -> None:
     """Write a copy of `node` in world coordinates, in the format of the path's suffix."""
     scene = slicer.vtkMRMLScene()
     scene.AddNode(slicer.vtkMRMLSelectionNode())  # Markups look there for their unit.
@@ -68,7 +76,12 @@ def _write(node: Node, path: Path) -> None:
     copy.CopyContent(node)
     copy.SetName(node.GetName())
     if copy.IsA("vtkMRMLSegmentationNode"):
+        for key in (key for key in segmentsOf(copy) if key not in segments):
+            copy.GetSegmentation().RemoveSegment(key)
+        fromSurface = not copy.GetSegmentation().IsSourceRepresentationImageData()
         _makeLabelsTheSource(copy.GetSegmentation())
+        hasScan = node.GetNodeReference(node.GetReferenceImageGeometryReferenceRole())
+        hasBorder = hasScan or not (fromSurface or _fillsItsGrid(copy.GetSegmentation()))
     parent = node.GetParentTransformNode()
     if parent and parent.IsTransformToWorldLinear():
         parent.GetMatrixTransformToWorld(matrix := vtkMatrix4x4())
@@ -80,6 +93,8 @@ def _write(node: Node, path: Path) -> None:
     storage.SetFileName(str(path))
     if copy.IsA("vtkMRMLSegmentationNode"):
         storage.SetCropToMinimumExtent(True)
+        if not hasBorder:
+            _widenGrid(copy.GetSegmentation())
     if storage.IsA(_VOLUME) and not copy.IsA("vtkMRMLLabelMapVolumeNode"):
         storage.SetUseCompression(False)  # Compressing a scan would hold the window for seconds.
     if not (storage.WriteData(copy) and path.exists()):
@@ -123,7 +138,8 @@ def _read(path: Path, kind: str) -> Node | None:
 
 
 def _readMarkups(path: Path) -> Node | None:
-    identifier = desktop.applicationLogic().GetModuleLogic("Markups").LoadMarkups(str(path))
+    with keepingActiveMarkup():
+        identifier = desktop.applicationLogic().GetModuleLogic("Markups").LoadMarkups(str(path))
     node = identifier and slicer.mrmlScene.GetNodeByID(identifier)
     if node:
         slicer.mrmlScene.RemoveNode(node.GetStorageNode())
@@ -146,6 +162,33 @@ def _isEmpty(node: Node) -> bool:
 
 def _makeLabelsTheSource(segmentation: Node) -> None:
     """Only label maps go in a .seg.nrrd; segments made from models start as surfaces."""
-    labels = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
+    labels = _Converter.GetBinaryLabelmapRepresentationName()
     segmentation.CreateRepresentation(labels)
     segmentation.SetSourceRepresentationName(labels)
+
+
+def _fillsItsGrid(segmentation: Node) -> bool:
+    """Whether its grid is missing, or is only a box round its segments, and so is no scan's."""
+    box, grid = _labelledBox(segmentation), _grid(segmentation.GetConversionParameter(_GRID))
+    if not (box and grid):
+        return True
+    return bool(np.abs(np.subtract(grid.GetExtent(), box.GetExtent())).max() <= 1)
+
+
+def _widenGrid(segmentation: Node) -> None:
+    """The library takes a segment that touches the edge of the grid to be cut by the scan."""
+    if box := _labelledBox(segmentation):
+        box.SetExtent(np.add(box.GetExtent(), [-2, 2] * 3).tolist())
+        segmentation.SetConversionParameter(_GRID, _Converter.SerializeImageGeometry(box))
+
+
+def _labelledBox(segmentation: Node) -> Node | None:
+    extent = segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS
+    return _grid(segmentation.DetermineCommonLabelmapGeometry(extent))
+
+
+def _grid(geometry: str) -> Node | None:
+    image = slicer.vtkOrientedImageData()
+    return (
+        image if geometry and _Converter.DeserializeImageGeometry(geometry, image, False) else None
+    )

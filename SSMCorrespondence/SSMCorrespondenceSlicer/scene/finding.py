@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import io
 import json
 import shutil
@@ -78,9 +77,7 @@ class Finding(Folder):
         folder = sessionFolder() / self.key.encode().hex()
         if not folder.exists():
             try:
-                with zipfile.ZipFile(
-                    io.BytesIO(base64.b64decode(self.dataNode.GetText()))
-                ) as archive:
+                with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
                     archive.extractall(folder)
             except (ValueError, zipfile.BadZipFile) as error:
                 shutil.rmtree(folder, ignore_errors=True)

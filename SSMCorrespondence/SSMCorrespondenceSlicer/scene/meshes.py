@@ -39,14 +39,6 @@ def shapesMesh(
     return to_polydata(points, every, pointData)
 
 
-def shownCells(cells: Cells, name: str) -> Cells:
-    """Only those of the structure with this `name`, on the same points; all if there is none."""
-    if (number := cells.structure_named(name)) is None:
-        return cells
-    lines = cells.lines[cells.structures[cells.lines[:, 0]] == number]
-    return Cells(cells.surface_of(number), lines, np.zeros_like(cells.structures), (name,))
-
-
 def arrowsMesh(tails: Array, vectors: Array) -> vtkPolyData:
     """(A, 3) arrows at their true length."""
     cloud = to_polydata(lps_to_ras(tails), Cells(), {"Vectors": lps_to_ras(vectors)})
@@ -81,7 +73,7 @@ def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: C
 
 def showCaptions(
     results: Folder, role: str, name: str, places: Array, texts: Sequence[str]
-) -> None:
+) -> Node:
     """Write `texts` at (S, 3) places."""
     node = results.node(role, "vtkMRMLMarkupsFiducialNode", name)
     node.CreateDefaultDisplayNodes()
@@ -96,6 +88,7 @@ def showCaptions(
     display.SetSelectedColor(*INK)
     display.SetVisibility2D(False)
     display.GetTextProperty().ShadowOff()
+    return node
 
 
 def _textScale(places: Array, texts: Sequence[str]) -> float:

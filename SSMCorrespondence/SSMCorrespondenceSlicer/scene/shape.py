@@ -22,7 +22,7 @@ from SSMCorrespondenceLib.viewing import (
 
 from .. import desktop
 from ..hints import Node
-from . import colouring, meshes, smoothing, views
+from . import colouring, following, measurements, meshes, views
 from .folder import Folder
 from .results import Results
 
@@ -35,7 +35,8 @@ STARTING_STATE: dict[str, object] = {
     "mode": 1,
     "colours": True,
     "arrows": False,
-    "structure": "",
+    "hidden": [],
+    "measurements": True,
 }
 
 _FRAMES, _FRAMES_PER_SECOND = 40, 16
@@ -48,17 +49,13 @@ def variationOf(results: Results) -> ShapeVariation | AppearanceVariation:
     return _variation(results.model, results.state["modes"])
 
 
-def structureShown(results: Results) -> str:
-    """The name of the structure that is shown alone; empty if all are shown."""
-    return results.state.get("structure", "")
-
-
 def switchView(results: Folder, view: str) -> bool:
     """Remove the view on display. Returns true if `view` differs enough to move the camera."""
     before = results.state.get("view")
     results.clearView()
     if view not in VIEWS:
         results.remove("arrows")
+        measurements.show(False)
         if node := results.find("shape"):
             node.SetDisplayVisibility(False)
     results.updateState(view=view)
@@ -68,7 +65,8 @@ def switchView(results: Folder, view: str) -> bool:
 def draw(results: Results, view: str) -> Node:
     """Show one of `VIEWS`, with the settings in the state. Returns the shape's node."""
     model, state = results.model, results.state
-    isNew = switchView(results, view) or views.plotFillsWindow()
+    isNew = switchView(results, view) or views.threeDIsHidden()
+    measurements.show(view != SIDE_BY_SIDE and state.get("measurements", True))
     if view == SIDE_BY_SIDE:
         return _sideBySide(results, state["mode"], isNew)
     if view == PLAYING:
@@ -132,24 +130,26 @@ def _meshes(results: Results, coefficients: Array, shifts: Array) -> dict[str, v
     moved = variationOf(results)
     shapes, values = moved.at(coefficients)
     colours = {_arrayName(results): values.ravel()}
-    cells = meshes.shownCells(results.model.cells, structureShown(results))
+    cells = results.shownCells
     drawn = {"shape": meshes.shapesMesh(shapes + shifts[:, None], cells, colours)}
     if results.state["arrows"] and isinstance(moved, ShapeVariation):
-        drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts))
+        drawn["arrows"] = meshes.arrowsMesh(*moved.arrows(shapes, shifts, cells))
     return drawn
 
 
 def _show(results: Results, name: str, coefficients: Array, shifts: Array) -> Node:
     drawn = _meshes(results, coefficients, shifts)
     node = meshes.showMesh(results, "shape", name, drawn["shape"], meshes.BONE)
-    smoothing.drawSmooth(node, results.model)
+    following.follow(results, node)
     if "arrows" in drawn:
         meshes.showMesh(results, "arrows", _("Arrows"), drawn["arrows"], meshes.INK)
     else:
         results.remove("arrows")
     limit, array = variationOf(results).limit(coefficients), _arrayName(results)
     palette, title, unit = (
-        ("grey", _("Intensity"), "SD") if array == INTENSITY else ("signed", _("Outward"), "mm")
+        ("grey", _("Intensity"), "SD")
+        if array == INTENSITY
+        else ("signed", _("Outward"), results.model.unit)
     )
     scale = colouring.Scale(palette, -limit, limit, title, unit)
     colouring.colour(results, node, array, scale, results.state["colours"])

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +15,14 @@ from ...errors import InputError
 from ...geometry.measures import lengths
 from ...geometry.similarity import Similarity
 from ...io.names import listing
+from ...io.storage.archive import read_archive, write_archive
 from ...model import ShapeModel
-from ...shapes import Array
+from ...shapes import Array, Cells
 from .constructions import FUNCTIONS, Construction, Setting, UnsuitableError, region, reversed_axis
 from .formulas import Formula
 from .marks import Marked, Marks
 
+_KIND = "set of measurements"
 _REGION_FUNCTIONS = {"inside": False, "outside": True}
 
 
@@ -62,6 +66,36 @@ class Measurements:
             raise InputError(f"{name} = {formulas[name]}", str(error), "Correct it.") from error
         return cls(formulas, mean, slopes, tuple(plan.steps), plan.named, tuple(on_mean))
 
+    def save(self, path: Path) -> None:
+        """Write them for a viewer, which can then build them on any shape without the subjects."""
+        arrays, steps = {"mean": self.mean, "slopes": self.slopes.astype(np.float32)}, []
+        for at, step in enumerate(self._steps):
+            if isinstance(step, _Call):
+                steps.append(asdict(step))
+                continue
+            steps.append({"name": step.name})
+            arrays[f"numbers_{at}"] = step.numbers
+            if step.cells:
+                arrays |= {f"triangles_{at}": step.cells.triangles, f"lines_{at}": step.cells.lines}
+        write_archive(path, _KIND, 1, {"steps": steps, "named": self._named}, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Measurements:
+        """What `save` wrote, which is all but the text of the formulas."""
+        manifest, arrays = read_archive(path, _KIND, 1)
+        steps: list[Marked | _Call] = []
+        for at, step in enumerate(manifest["steps"]):
+            joins: list[Any] = [
+                arrays[e] for e in (f"triangles_{at}", f"lines_{at}") if e in arrays
+            ]
+            steps.append(
+                _Call(step["function"], tuple(step["arguments"]))
+                if "function" in step
+                else Marked(arrays[f"numbers_{at}"], Cells(*joins) if joins else None, step["name"])
+            )
+        on_mean = tuple(_built(steps, arrays["mean"], None, False))
+        return cls({}, arrays["mean"], arrays["slopes"], tuple(steps), manifest["named"], on_mean)
+
     @property
     def regions(self) -> dict[str, Construction]:
         """Each region that the formulas use, on the mean, by the marks that it was made from."""
@@ -76,7 +110,8 @@ class Measurements:
     def at(self, coefficients: ArrayLike = ()) -> dict[str, Construction]:
         """Each measurement by name, on the model's shape at (m,) coefficients."""
         weights = np.atleast_1d(np.asarray(coefficients, float))
-        return self.on(self.mean + np.tensordot(weights, self.slopes[: len(weights)], 1))
+        slopes = self.slopes[: len(weights)]
+        return self.on(self.mean + np.tensordot(weights.astype(slopes.dtype), slopes, 1))
 
 
 def measured_columns(

@@ -56,9 +56,8 @@ def _with_stated_poses(
         if not each.pose_like:
             continue
         other, rotation = free.get(each.pose_like[0]), each.pose_like[1]
-        if other is None or stated[at].mirrored == (
-            poses[other].mirrored == is_mirroring(rotation)
-        ):
+        mirrored = other is not None and poses[other].mirrored != is_mirroring(rotation)
+        if other is None or stated[at].mirrored not in (None, mirrored):
             choices[at] = choices[at].doubting(NOT_USED)
             continue
         clouds = each.feature_mesh.cloud, subjects[other].feature_mesh.cloud

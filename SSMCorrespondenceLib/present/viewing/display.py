@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -102,14 +103,17 @@ class Displacements:
         variances = self._normal_variances[moved if len(moved) else slice(1)]
         return rounded_up(REACH * math.sqrt(variances.sum(0).max()))
 
-    def arrows(self, shapes: Array, shifts: Array) -> tuple[Array, Array]:
+    def arrows(self, shapes: Array, shifts: Array, shown: Cells) -> tuple[Array, Array]:
         """(A, 3) tails and vectors for (S, N, 3) shapes that are drawn moved by (S, 3) shifts.
 
-        An inward arrow ends on the shape and an outward one starts there, so neither is hidden.
+        Only points of the `shown` cells get one. An inward arrow ends on the shape and an outward
+        one starts there, so neither is hidden.
         """
-        vectors = (shapes - self._model.mean)[:, self._tails]
-        inward = self.signed(shapes)[:, self._tails, None] < 0
-        tails = shapes[:, self._tails] + shifts[:, None] - vectors * inward
+        used = np.append(shown.triangles, shown.lines)
+        numbers = self._tails[np.isin(self._tails, used)] if len(used) else self._tails
+        vectors = (shapes - self._model.mean)[:, numbers]
+        inward = self.signed(shapes)[:, numbers, None] < 0
+        tails = shapes[:, numbers] + shifts[:, None] - vectors * inward
         return tails.reshape(-1, 3), vectors.reshape(-1, 3)
 
 
@@ -120,6 +124,20 @@ def screen_subdivision(cells: Cells, count: int, most: int = _MOST_ON_SCREEN) ->
     """
     levels = min(int(math.log(most / count, 4)), 2)
     return Subdivision.of(cells, count, levels) if levels > 0 and len(cells.triangles) else None
+
+
+def shown_cells(cells: Cells, hidden: Collection[str]) -> Cells:
+    """The cells without those of the structures with the `hidden` names, on the same points."""
+    chosen = [at for at, name in enumerate(cells.names) if name not in hidden]
+    if len(chosen) in (0, len(cells.names)):
+        return cells
+    if cells.welded:
+        return cells.without_others(chosen)
+    triangles, lines = (
+        each[np.isin(cells.structures[each[:, 0]], chosen)]
+        for each in (cells.triangles, cells.lines)
+    )
+    return replace(cells, triangles=triangles, lines=lines)
 
 
 def rounded_up(largest: float) -> float:
@@ -168,15 +186,17 @@ def swing(frames: int) -> Array:
     return REACH * np.sin(np.arange(frames) * 2 * np.pi / frames)
 
 
-def correspondence_colours(mean: Array) -> Array:
+def correspondence_colours(mean: Array, places: Array | None = None) -> Array:
     """(N, 3) RGB bytes: one colour for each point of the model, the same on every subject.
 
     Red, green and blue follow the mean's principal axes, so that a subject matched the wrong way
-    round stands out. Dark bands across its length show a slide of a few percent.
+    round stands out. Dark bands across its length show a slide of a few percent. Given (..., 3)
+    `places` in the model's frame, it returns their colours instead.
     """
     centred = mean - mean.mean(0)
-    along = centred @ np.linalg.svd(centred, full_matrices=False)[2].T
-    extents = np.ptp(along, axis=0)
-    fractions = (along - along.min(0)) / np.maximum(extents, extents[0] * 1e-3)
-    bands = 1 - 0.35 * np.cos(fractions[:, :1] * 5 * np.pi) ** 2
+    axes = np.linalg.svd(centred, full_matrices=False)[2].T
+    low, extents = (centred @ axes).min(0), np.ptp(centred @ axes, axis=0)
+    along = (centred if places is None else places - mean.mean(0)) @ axes
+    fractions = ((along - low) / np.maximum(extents, extents[0] * 1e-3)).clip(0, 1)
+    bands = 1 - 0.35 * np.cos(fractions[..., :1] * 5 * np.pi) ** 2
     return np.round(255 * (0.35 + 0.65 * fractions) * bands).astype(np.uint8)

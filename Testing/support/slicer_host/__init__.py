@@ -56,7 +56,7 @@ class Host:
             views.SliceView(self.application, n, half) for n in ("Red", "Green", "Yellow")
         ]
         self._provideLauncher()
-        self.user = application.install(self.qt, self.application, self.folder / "cache")
+        self.user = application.install(self.application, self.folder / "cache")
         self.module = self._load(entry)
 
     def _startLogics(self):

@@ -1,5 +1,6 @@
 """Stand-ins for what only the desktop application has. They do as little as they can."""
 
+import os
 import sys
 import types
 import unittest
@@ -15,11 +16,18 @@ class User:
     """Answers dialogs, and remembers what the module asked of the desktop."""
 
     def __init__(self):
+        self.slots = {}
         self.reset()
+
+    def emit(self, signal):
+        """One of the application's signals."""
+        for slot in self.slots[signal]:
+            slot()
 
     def reset(self):
         self.answers, self.asked, self.opened, self.exits = [], [], [], []
         self.hasPackages = lambda: True
+        self.samples = {}
 
     def answer(self, *question):
         self.asked.append(question)
@@ -32,6 +40,15 @@ class User:
     def choose(self, parent, *question):
         assert all(isinstance(each, str) for each in question)
         return str(self.answer(*question))
+
+    def registerCustomSampleDataSource(self, sampleName, uris, fileNames, **source):
+        """The real one refuses lists of different lengths, and anything else than lists."""
+        assert len(uris) == len(fileNames) and set(source) == {
+            "category",
+            "thumbnailFileName",
+            "customDownloader",
+        }
+        self.samples[sampleName] = types.SimpleNamespace(**source)
 
     def pip_check(self, requirements):
         assert isinstance(requirements, list)
@@ -69,6 +86,11 @@ class ScriptedLoadableModuleTest(unittest.TestCase):
             getattr(self, name)()
 
 
+def translated(text):
+    """With SSM_MARK_TRANSLATED set, whatever goes through translation is put in guillemets."""
+    return f"«{text}»" if os.environ.get("SSM_MARK_TRANSLATED") else text
+
+
 def keepHierarchy(scene):
     """Give nodes their subject-hierarchy items, as qSlicerSubjectHierarchyPluginLogic does."""
 
@@ -90,7 +112,7 @@ def keepHierarchy(scene):
     scene.AddObserver(scene.NodeAboutToBeRemovedEvent, leaving)
 
 
-def install(qtApplication, applicationLogic, cache):
+def install(applicationLogic, cache):
     """Make `qt`, `slicer.app` and the rest importable, and return the user."""
     user = User()
     sys.modules.update(pythonqt.modules())
@@ -105,7 +127,8 @@ def install(qtApplication, applicationLogic, cache):
         applicationLogic=lambda: applicationLogic,
         cachePath=str(cache),
         processEvents=QtWidgets.QApplication.processEvents,
-        connect=pythonqt.wrap(qtApplication).connect,
+        defaultScenePath=str(cache.with_name("Documents")),
+        connect=lambda signal, slot: user.slots.setdefault(signal, []).append(slot),
         topLevelWidgets=list,
         commandOptions=types.SimpleNamespace,
         exit=lambda status: user.exits.append(status),
@@ -114,9 +137,10 @@ def install(qtApplication, applicationLogic, cache):
     editor = types.SimpleNamespace(setSegmentationNode=user.open, setSourceVolumeNode=user.open)
     slicer.util.getModuleWidget = {"SegmentEditor": types.SimpleNamespace(editor=editor)}.get
     slicer.util.selectModule = user.open
+    sys.modules["SampleData"] = types.SimpleNamespace(SampleDataLogic=user)
     bases = {name: each for name, each in globals().items() if name.startswith("ScriptedLoadable")}
     for name, members in {
-        "i18n": {"tr": lambda text: text, "translate": lambda context, text: text},
+        "i18n": {"tr": translated, "translate": lambda context, text: translated(text)},
         "packaging": {"pip_check": user.pip_check, "pip_ensure": user.pip_ensure},
         "ScriptedLoadableModule": bases,
     }.items():

@@ -99,7 +99,7 @@ def unwrap(value):
 
 
 class ctkCollapsibleButton(QtWidgets.QWidget):
-    """CTK's titled container, with the two properties that the panel uses."""
+    """CTK's titled container, with the two properties that the panel uses, and as tall."""
 
     contentsCollapsed = QtCore.pyqtSignal(bool)
 
@@ -107,7 +107,7 @@ class ctkCollapsibleButton(QtWidgets.QWidget):
         super().__init__(parent)
         self._collapsed, self._title = False, ""
         self._header = QtWidgets.QPushButton(self)
-        self._header.setStyleSheet("text-align: left; padding: 3px 6px")
+        self._header.setStyleSheet("text-align: left; padding: 7px 6px")
         self._header.clicked.connect(lambda: self.setCollapsed(not self._collapsed))
         self.setContentsMargins(0, self._header.sizeHint().height(), 0, 0)
 
@@ -143,7 +143,6 @@ def modules():
             if name.startswith("Q") and isinstance(member, type):
                 setattr(qt, name, Class(member))
     qt.QUiLoader = QUiLoader
-    # PyQt's loader imports a custom widget from the module that is named like its header.
-    header = types.ModuleType("ctkCollapsibleButton")
-    header.ctkCollapsibleButton = ctkCollapsibleButton
-    return {"qt": qt, "ctkCollapsibleButton": header}
+    ctk = types.ModuleType("ctk")
+    ctk.ctkCollapsibleButton = Class(ctkCollapsibleButton)
+    return {"qt": qt, "ctk": ctk}

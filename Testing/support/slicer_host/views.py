@@ -12,7 +12,11 @@ _THREE_D = [
     ),
     "SegmentationsDisplayableManager3D",
 ]
-_SLICE = ["ModelSliceDisplayableManager", "SegmentationsDisplayableManager2D"]
+_SLICE = [
+    "ModelSliceDisplayableManager",
+    "SegmentationsDisplayableManager2D",
+    "MarkupsDisplayableManager",
+]
 
 
 class View:

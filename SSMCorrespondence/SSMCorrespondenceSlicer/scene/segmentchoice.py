@@ -1,0 +1,85 @@
+"""Which segments of a segmentation node are modelled: those that are named, or else visible."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from slicer.i18n import tr as _
+
+from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import Problem
+
+from ..hints import Node
+
+
+class UnclearSegments(InputError):
+    """The subjects do not show the same segments. `common` are the names that most of them show."""
+
+    common: Sequence[str] = ()
+
+
+def segmentsOf(node: Node) -> dict[str, Node]:
+    """By ID. A node of another kind has none."""
+    if not node.IsA("vtkMRMLSegmentationNode"):
+        return {}
+    segmentation = node.GetSegmentation()
+    return {key: segmentation.GetSegment(key) for key in segmentation.GetSegmentIDs()}
+
+
+def chosenSegments(node: Node, labels: Sequence[str] = ()) -> list[str]:
+    """The IDs of the segments with these names or values, or without any, of the visible ones.
+
+    Each segment's own eye icon counts, and not that of the whole node, which Hide inputs closes.
+    """
+    segments, display = segmentsOf(node), node.GetDisplayNode()
+    if not labels:
+        return [key for key in segments if not display or display.GetSegmentVisibility(key)]
+    wanted = {str(each).strip().casefold() for each in labels}
+    named = [
+        key
+        for key, each in segments.items()
+        if wanted & {each.GetName().casefold(), str(each.GetLabelValue())}
+    ]
+    # Given all of them, the library says which it could have taken.
+    return named or list(segments)
+
+
+def checkVisibleSegments(nodes: Mapping[str, Node]) -> None:
+    """Raises `UnclearSegments` unless what the subjects show, by name, is one structure in all.
+
+    A lone segment may have any name, as long as the subject hides none that the others show.
+    """
+    shown, hidden = {}, {}
+    for subject, node in nodes.items():
+        if names := {key: each.GetName().casefold() for key, each in segmentsOf(node).items()}:
+            shown[subject] = frozenset(map(names.__getitem__, chosenSegments(node)))
+            hidden[subject] = set(names.values()) - shown[subject]
+    counts = Counter(name for own in shown.values() for name in own)
+    usual = frozenset(name for name, count in counts.items() if count > len(shown) / 2)
+    lone = all(len(own) <= 1 for own in shown.values())
+    odd = [
+        e for e, own in shown.items() if not own or (hidden[e] & usual if lone else own != usual)
+    ]
+    if not odd:
+        return
+    spelt = {
+        e.GetName().casefold(): e.GetName() for n in nodes.values() for e in segmentsOf(n).values()
+    }
+    common = sorted(map(spelt.__getitem__, usual))
+    cause = _("Its visible segments are {own}, and those of most subjects are {usual}.")
+    remedy = _("Name the segments to model, or show the same ones in every subject.")
+    nothing = _("none")
+    error: Any = UnclearSegments.of(
+        Problem(
+            subject,
+            cause.format(
+                own=", ".join(sorted(map(spelt.__getitem__, shown[subject]))) or nothing,
+                usual=", ".join(common) or nothing,
+            )
+            if shown[subject]
+            else _("All its segments are hidden."),
+            remedy,
+        )
+        for subject in odd
+    )
+    error.common = common
+    raise error
