@@ -14,6 +14,7 @@ from .cli.parser import Parser
 from .errors import Problem
 from .io import formats
 from .io.cohorts.discovery import Role, role
+from .io.cohorts.listed import passed_over_sentences
 from .io.cohorts.reader import cohort_files
 from .io.cohorts.structures import read_structures
 from .io.cohorts.subject_tables import join_covariates
@@ -75,6 +76,7 @@ __all__ = [
     "parse_arguments",
     "parse_event",
     "part_sentences",
+    "passed_over_sentences",
     "portable_model",
     "read_structures",
     "read_table",

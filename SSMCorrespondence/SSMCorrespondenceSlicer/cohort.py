@@ -111,7 +111,8 @@ class Cohort(Viewer):
         ]
         amended = {name: settings.get(f"inputs.{name}", {}) for name in AMENDMENTS}
         amended["poses"] = {key: own for key, own in amended["poses"].items() if len(own) == 2}
-        return Inputs(given, settings.get("inputs.exclude", []), **amended)
+        labels = Options(labels=settings.get("build.labels", ())).labels
+        return Inputs(given, settings.get("inputs.exclude", []), labels=labels, **amended)
 
     def setInputs(self, inputs: Any = ()) -> None:
         """Replace the list with whatever `build` takes, or empty it."""

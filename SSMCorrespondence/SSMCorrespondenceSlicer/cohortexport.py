@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +43,7 @@ class CohortExport:
     """
 
     def __init__(self, inputs: Inputs, labels: Sequence[str] = ()) -> None:
+        inputs = replace(inputs, labels=labels)
         self.inputs, self.entries = inputs, inputs.included()
         nodes = {each.name: each.input.node for each in self.entries if each.input}
         if not labels:

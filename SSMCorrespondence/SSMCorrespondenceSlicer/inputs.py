@@ -19,6 +19,7 @@ from SSMCorrespondenceLib.frontend import (
     Role,
     cohort_files,
     join_covariates,
+    passed_over_sentences,
     read_table,
     role,
     unique_names,
@@ -72,6 +73,7 @@ class Inputs:
         images: a folder of scans, or volume nodes, named after the subjects.
         poses: by subject, another subject and a rotation, as in `Subject.pose_like`.
         corrections: by subject, a segmentation node to use in place of its own shape.
+        labels: the build's, which choose among the files where each subject has a folder.
     """
 
     sources: Sequence[Any] = ()
@@ -81,6 +83,7 @@ class Inputs:
     images: Any = None
     poses: Mapping[Any, Sequence[Any]] = field(default_factory=dict)
     corrections: Mapping[Any, Node] = field(default_factory=dict)
+    labels: Sequence[str] = ()
 
     @classmethod
     def of(cls, given: Any) -> Inputs:
@@ -111,7 +114,7 @@ class Inputs:
         givens = [each if isinstance(each, Input) else Input(each) for each in nodes]
         tables = [path for path in self.paths if givens and role(path) is Role.COVARIATE_TABLE]
         paths = [path for path in self.paths if path not in tables]
-        subjects = list(read_cohort(paths) if paths else ())
+        subjects = list(read_cohort(paths, labels=self.labels or None) if paths else ())
         subjects += [each for each in self.sources if isinstance(each, Subject)]
         origins: list[Input | None] = [*[None] * len(subjects), *givens]
         subjects += map(_subject, givens)
@@ -139,6 +142,12 @@ class Inputs:
         if corrected := own(self.corrections, None):
             given = replace(given, node=corrected) if given else Input(corrected)
         return Entry(subject, given, entry.key)
+
+    def passedOver(self) -> list[str]:
+        """Sentences on the files that look like shapes or tables, but are not used."""
+        with suppress(InputError):
+            return passed_over_sentences(read_cohort(self.paths).passed_over)
+        return []
 
     def files(self) -> list[Path]:
         """Every file that they may refer to. A result's source files are looked for among these."""

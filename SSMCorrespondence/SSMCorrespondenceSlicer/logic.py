@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Generator, Mapping
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +40,7 @@ class Logic(Cohort):
         """
         given = Inputs.of(inputs)
         job = self._startBuild(given, options, out, overwrite)
-        self.setInputs(given)
+        self.setInputs(replace(given, labels=Options(**options).labels))
         self.setOptions(asdict(Options(**options)))
         return job
 

@@ -10,6 +10,7 @@ _REQUIREMENTS = {
     "h5py": "h5py>=3.11",
     "Jinja2": "Jinja2>=3.1",
     "nibabel": "nibabel>=5.2",
+    "openpyxl": "openpyxl>=3.1",
     "plotly": "plotly>=6",
 }
 

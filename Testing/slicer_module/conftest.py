@@ -1,10 +1,12 @@
 import sys
+from pathlib import Path
 
 import pytest
 import vtk
 from support import slicer_host
 from support.scans import write_solids
 from support.slicer_host import specimens
+from support.slicer_host.clicks import Driver
 
 from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
 from SSMCorrespondenceLib.pipeline.build import build
@@ -17,6 +19,7 @@ def host(monkeypatch):
     host = slicer_host.start()
     host.scene.Clear()
     host.user.reset()
+    monkeypatch.setattr(Path, "home", lambda: host.folder)
     host.raised, host.complaints = [], vtk.vtkStringOutputWindow()
     monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: host.raised.append(error))
     vtk.vtkOutputWindow.SetInstance(host.complaints)
@@ -44,9 +47,9 @@ def logic(host):
 
 @pytest.fixture
 def panel(host):
-    """The panel's sections, by the name of their Designer file."""
+    """A user at the panel; see `Driver`."""
     widget = host.openPanel()
-    yield {section.design: section for section in widget.panel.sections}
+    yield Driver(host, widget)
     widget.cleanup()
     widget.parent.deleteLater()
     host.settle()
@@ -55,7 +58,7 @@ def panel(host):
 @pytest.fixture
 def stockSlicer(host, monkeypatch, tmp_path):
     """The packages that Slicer does not ship are missing, until this file is deleted."""
-    absent = ["plotly", "jinja2", "sklearn", "nibabel", "h5py", "tqdm"]
+    absent = ["plotly", "jinja2", "sklearn", "nibabel", "h5py", "openpyxl", "tqdm"]
     blocker = tmp_path / "sitecustomize.py"
     blocker.write_text(f"import sys; sys.modules.update(dict.fromkeys({absent}))")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

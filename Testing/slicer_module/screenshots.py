@@ -1,99 +1,249 @@
-"""Draw the pictures of docs/slicer*.md in the test host. Run it as a script."""
+"""Walk the tutorials in the test host, print what the panel says, and draw the manual's pictures.
 
+Run it as a script, with the names of any of the walks. All but `samples` read the public cohorts
+in SSM_SHARED. Where a user would click on a shape, a published landmark is placed instead.
+"""
+
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
-from PyQt5 import QtGui
+from PyQt5 import QtCore, QtGui
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import slicer_host
-from support.scans import write_solids
-from support.slicer_host.clicks import pick, press
-from support.slicer_host.specimens import labelNode, volumeNode
+from support.slicer_host.clicks import Driver
+from support.slicer_host.specimens import TO_RAS
 
-PANEL_WIDTH, SIZE = 460, (920, 800)
+DATA = Path(os.environ.get("SSM_SHARED", slicer_host.ROOT.parent / "shared")) / "data"
+PICTURES, ICONS = slicer_host.ROOT / "docs" / "images", slicer_host.ROOT / "Resources" / "Icons"
+PANEL_WIDTH, SIZE = 440, (680, 560)
+FEMUR = """head = sphere(H1..H6)
+neck = axis(centre(N1..N4), head)
+shaft = -axis(plane)
+neck_shaft = angle(neck, shaft)
+offset = length(head, shaft)"""
 
 
-def save(name, host, widget, view):
-    host.settle()
-    widget.parent.resize(PANEL_WIDTH, SIZE[1])
-    host.settle()
-    rgb = np.ascontiguousarray(view, np.uint8)
-    picture = QtGui.QImage(PANEL_WIDTH + SIZE[0], SIZE[1], QtGui.QImage.Format_RGB888)
+def image(pixels):
+    rgb = np.ascontiguousarray(pixels, np.uint8)
+    height, width = rgb.shape[:2]
+    return QtGui.QImage(rgb.data, width, height, 3 * width, QtGui.QImage.Format_RGB888).copy()
+
+
+def save(name, user, view=None, folder=None):
+    """The panel, beside the pixels of a `view` if there is one."""
+    user.widget.parent.resize(PANEL_WIDTH, SIZE[1])
+    for _ in range(3):
+        user.host.settle()
+    width = PANEL_WIDTH + SIZE[0] * (view is not None)
+    picture = QtGui.QImage(width, SIZE[1], QtGui.QImage.Format_RGB888)
     painter = QtGui.QPainter(picture)
-    painter.drawPixmap(0, 0, widget.parent.real.grab())
-    painter.drawImage(PANEL_WIDTH, 0, QtGui.QImage(rgb.data, *SIZE, 3 * SIZE[0], picture.format()))
+    painter.drawPixmap(0, 0, user.widget.parent.real.grab())
+    if view is not None:
+        painter.drawImage(PANEL_WIDTH, 0, image(view))
     painter.end()
-    picture.save(str(slicer_host.ROOT / "docs" / "images" / f"slicer-{name}.png"), quality=0)
+    picture.save(str((folder or PICTURES) / f"{name}.png"), quality=0)
+    print(f"{name}: {user.message}", flush=True)
 
 
-def fourUp(host):
-    red, green, yellow = (view.pixels() for view in host.slices)
-    small = host.threeD.pixels().reshape(SIZE[1] // 2, 2, SIZE[0] // 2, 2, 3).mean((1, 3))
+def threeD(user):
+    user.host.settle()
+    return user.host.threeD.pixels()
+
+
+def fourUp(user):
+    small = threeD(user).reshape(SIZE[1] // 2, 2, SIZE[0] // 2, 2, 3).mean((1, 3))
+    red, green, yellow = (view.pixels() for view in user.host.slices)
     return np.vstack([np.hstack([red, small]), np.hstack([green, yellow])])
+
+
+def turn(user, degrees):
+    camera = user.host.threeD.renderer.GetActiveCamera()
+    camera.Azimuth(degrees)
+
+
+def build(user, name):
+    print(f"{name}:", user["build"].press("build"), flush=True)
+    check = user["check"]
+    for row in zip(check.column(0), check.column(2), strict=True):
+        if row[1] != "Good":
+            print("  ", *row)
+
+
+def clicked(user, points, labels=()):
+    """Place (K, 3) LPS points in the active markups node, as clicks do. Returns the node."""
+    selection = user.host.application.GetSelectionNode()
+    node = user.host.scene.GetNodeByID(selection.GetActivePlaceNodeID())
+    for number, point in enumerate((points * TO_RAS).tolist()):
+        if number < node.GetNumberOfControlPoints():
+            node.SetNthControlPointPosition(number, point)
+        else:
+            node.AddControlPoint(point, *labels[number : number + 1])
+    return node
+
+
+def thumbnail(user, study):
+    user.widget.logic.restyle(colours=False)
+    small = image(threeD(user)).scaledToHeight(128, QtCore.Qt.SmoothTransformation)
+    small.save(str(ICONS / f"SSMCorrespondence{study}.png"), quality=0)
+    user.widget.logic.restyle(colours=True)
+
+
+def samples(user):
+    user["build"].choose("sample", "Hippocampi")
+    build(user, "hippocampi")
+    explore = user["explore"]
+    thumbnail(user, "Hippocampi")
+    explore.press("sideBySide")
+    thumbnail(user, "Visits")
+    save("slicer-modes", user, threeD(user))
+    user["check"].press("grid")
+    save("slicer-grid", user, threeD(user))
+    groups = user["groups"]
+    groups.tick("adjust", "age")
+    print(groups.press("test"), user.summary)
+    new = user["new"]
+    new.pick("subjects", "labels")
+    print(new.press("fit"), user.summary)
+    new.pick("subjects", "part")
+    print(new.press("complete"), user.summary)
+    save("slicer-complete", user, threeD(user))
+    segment = user["segment"]
+    segment.pick("scans", "scan")
+    print(segment.press("run"), user.summary)
+    save("slicer-segment", user, fourUp(user))
+
+    user.host.scene.Clear()
+    user["build"].choose("sample", "Hip joints")
+    build(user, "hips")
+    thumbnail(user, "Hips")
+    user["explore"].tick("structures", "label 2", on=False)
+    user["explore"].slide(1, 2)
+    save("slicer-joint", user, threeD(user))
+
+
+def kidneys(user):
+    user["build"].press("file", DATA / "kidney" / "subjects.csv")
+    build(user, "kidneys")
+    check = user["check"]
+    missed = (
+        e for e, why in zip(check.column(0), check.column(2), strict=True) if "outside" in why
+    )
+    check.select(next(missed))
+    save("group-check", user, fourUp(user))
+    check.select(worst := check.column(0)[0])
+    check.press("pose")
+    save("group-pose", user, threeD(user))
+    check.press("exclude")
+    print("Left out", worst)
+    build(user, "kidneys again")
+    groups = user["groups"]
+    groups.pick("variable", "tumour")
+    print(groups.press("test"), user.summary)
+    save("group-test", user, threeD(user))
+
+
+def femurs(user):
+    logic = user.widget.logic
+    user["build"].press("folder", DATA / "femur_cut" / "meshes")
+    build(user, "femurs")
+    (name,) = logic.suggestSubjects(1)
+    check = user["check"]
+    check.select("z001_L")
+    check.select("Whole cohort")
+    save("femur-extent", user, threeD(user))
+    marks = np.loadtxt(DATA / "femur" / "landmarks" / f"{name}.txt")
+    measure = user["measure"]
+    measure.pick("source", name)
+    measure.choose("draw", "Landmarks")
+    clicked(user, marks[:10], [*(f"H{n}" for n in range(1, 7)), *(f"N{n}" for n in range(1, 5))])
+    measure.choose("draw", "Plane")
+    down = marks[13:].mean(0) - marks[6:10].mean(0)
+    down /= np.linalg.norm(down)
+    plane = clicked(user, (marks[11:12] + marks[12:13]) / 2 + 26 * down)
+    plane.SetNormal(down * TO_RAS)
+    plane.SetSize(70, 70)
+    measure.enter("define", FEMUR)
+    save("femur-marks", user, threeD(user))
+    print(name, measure.press("run"), user.summary)
+    logic.finding("measure").save(user.host.folder / "measured")
+    print((user.host.folder / "measured" / "modes.csv").read_text()[:900])
+    user["explore"].slide(1, 2)
+    user["explore"].press("colours")
+    turn(user, 75)
+    save("femur-measurements", user, threeD(user))
+    groups = user["groups"]
+    groups.pick("table", "The measurements")
+    groups.pick("variable", "neck_shaft_degrees")
+    print(groups.press("test"), user.summary)
+    region = user["region"]
+    region.choose("draw", "Closed curve")
+    member = logic.model.members[logic.model.names.index(name)]
+    around = marks[6:10][
+        np.argsort(np.arctan2(*np.linalg.svd(marks[6:10] - marks[6:10].mean(0))[0].T[:2]))
+    ]
+    nearest = np.linalg.norm(member.points[:, None] - around, axis=2).argmin(0)
+    clicked(user, logic.model.mean[nearest])
+    save("femur-curve", user, threeD(user))
+    print(region.press("run"))
+
+
+def _marked(user, count, landmarksOf, labels=()):
+    carry = user["carry"]
+    for _ in range(count):
+        carry.press("suggest")
+        name = carry["marks"][-1].GetName()
+        clicked(user, landmarksOf(name), labels)
+    return carry
+
+
+def skulls(user):
+    """Their meshes have no stated licence, so the manual's picture is of the panel alone."""
+    user["build"].press("folder", DATA / "skull" / "meshes")
+    build(user, "skulls")
+    truth = {e.stem: np.loadtxt(e) for e in (DATA / "skull" / "landmarks").glob("*.txt")}
+    carry = _marked(user, 5, truth.get)
+    save("skull-marking", user, threeD(user), user.host.folder)
+    print(carry.press("run"), user.summary)
+    save("skull-panel", user)
+    folder, marked = user.widget.logic.finding("carry").files, {e.GetName() for e in carry["marks"]}
+    from SSMCorrespondenceLib.io.points.markups import read_landmarks
+
+    gaps = [read_landmarks(folder / "landmarks" / f"{e}.mrk.json").points - truth[e] for e in truth]
+    errors = {e: np.sqrt((gap**2).sum(1).mean()) for e, gap in zip(truth, gaps, strict=True)}
+    print(marked, "RMS on the others:", np.mean([errors[e] for e in errors if e not in marked]))
+    user["analyse"].pick("view", next(e for e in truth if e not in marked))
+    save("skull-carried", user, threeD(user), user.host.folder)
+
+
+def tali(user):
+    """The skull tutorial's steps on bones that may be pictured. The marks are their extremes."""
+    logic = user.widget.logic
+    user["build"].press("folder", DATA / "ankle" / "talus")
+    build(user, "tali")
+    ways = {"front": (0, -1, 0), "back": (0, 1, 0), "top": (0, 0, 1), "side": (1, 0, 0)}
+    numbers = (logic.model.mean @ np.transpose([*ways.values()])).argmax(0)
+    byName = dict(zip(logic.model.names, logic.model.members, strict=True))
+    carry = _marked(user, 3, lambda name: byName[name].points[numbers], list(ways))
+    turn(user, 180)
+    save("landmarks-marking", user, threeD(user))
+    print(carry.press("run"), user.summary)
+    marked = {each.GetName() for each in carry["marks"]}
+    user["analyse"].pick("view", next(each for each in byName if each not in marked))
+    turn(user, 180)
+    save("landmarks-carried", user, threeD(user))
 
 
 def main():
     host = slicer_host.start(size=SIZE)
-    host.qt.setFont(QtGui.QFont("DejaVu Sans", 8))
-    widget = host.openPanel()
-    panel = {section.design: section for section in widget.panel.sections}
-    build, explore, check = panel["Build"], panel["Explore"], panel["Check"]
-    panel["Inputs"].ui.sampleButton.click()
-    build.ui.buildButton.click()
-    host.settle(until=lambda: not build.job)
-    explore.rows[0][1].spinBox.setValue(2.5)
-    explore.ui.arrowsBox.click()
-    save("explore", host, widget, host.threeD.pixels())
-    explore.ui.arrowsBox.click()
-    explore.ui.sideBySideButton.click()
-    for name, section in panel.items():
-        section.setOpen(name in ("Inputs", "Explore"))
-    save("modes", host, widget, host.threeD.pixels())
-    for name, section in panel.items():
-        section.setOpen(name in ("Check", "Evaluate", "Files"))
-    check.ui.gridButton.click()
-    save("grid", host, widget, host.threeD.pixels())
-    check.ui.subjectButton.click()
-    save("subject", host, widget, fourUp(host))
-    analyses(host, widget, panel)
-
-
-def analyses(host, widget, panel):
-    logic, folder = widget.logic, host.folder / "study"
-    labels = write_solids(folder, 31)
-    cohort = [folder / "labels" / "subjects.csv"]
-    logic.build(host.module.Inputs(cohort, exclude=["subject_31"], images=folder / "images"))
-
-    def only(*names):
-        host.settle()
-        for name, section in panel.items():
-            section.setOpen(name in names)
-        return panel[names[0]]
-
-    groups = only("Groups")
-    groups.ui.adjustList.item(1).setCheckState(2)
-    press(host, groups, "testButton")
-    save("groups", host, widget, host.threeD.pixels())
-
-    voxels = np.pad(labels[-1].voxels > 0, 4)
-    inside = np.argwhere(voxels)
-    body = inside[np.abs(inside[:, 1] - inside[:, 1].mean() - 4) < 1]
-    voxels |= (
-        np.linalg.norm(np.indices(voxels.shape).T - body[body[:, 2].argmin()], axis=-1).T < 3.5
-    )
-    new = only("NewSubjects")
-    labelNode("New patient", voxels.T.astype(np.uint8))
-    pick(host, new.subjects.box, "New patient")
-    press(host, new, "fitButton")
-    save("fit", host, widget, host.threeD.pixels())
-
-    segment = only("Segment")
-    volumeNode(folder / "images" / "subject_31.nii.gz", "New scan")
-    pick(host, segment.scan.box, "New scan")
-    press(host, segment, "segmentButton")
-    save("segment", host, widget, fourUp(host))
+    host.qt.setFont(QtGui.QFont("DejaVu Sans", 9))
+    user = Driver(host, host.openPanel())
+    walks = {each.__name__: each for each in (samples, kidneys, femurs, skulls, tali)}
+    for name in sys.argv[1:] or walks:
+        host.scene.Clear()
+        walks[name](user)
 
 
 if __name__ == "__main__":

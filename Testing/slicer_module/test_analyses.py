@@ -1,13 +1,15 @@
 """New subjects, groups, methods and exchange, clicked in the panel as a user would."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 import slicer
 from support.slicer_host import specimens
-from support.slicer_host.clicks import finish, pick, press
 from support.slicer_host.specimens import (
     CENTRE,
     TO_RAS,
@@ -27,10 +29,6 @@ def legendOf(node):
     return slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node)
 
 
-def summary(section):
-    return section.findingUi.summaryLabel.text
-
-
 def bumped(base):
     """Sixteen shapes, of which the patients have a bump of 2 mm at point 0."""
     step, ill = bump(base.mean, base.cells)[0], np.arange(16) % 2
@@ -43,16 +41,13 @@ def bumped(base):
 def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
     host, panel, logic, study, stockSlicer, tmp_path
 ):
-    new, groups = panel["NewSubjects"], panel["Groups"]
-    assert "model first" in new.widget.toolTip
     logic.openModel(study / "model.ssm")
     volumeNode(study / "labels" / "subject_12.nii.gz", "Zoë/new", labels=True)
-    host.settle()
-    assert new.ui.fitButton.toolTip == "Choose the subjects first."
-    pick(host, new.subjects.box, "Zoë")
-    assert press(host, new, "fitButton") == ""
-    assert "is at percentile" in summary(new)
-    assert "pip" not in summary(new)
+    new = panel["new"]
+    assert "Choose the subjects first." in new.widget("fit").toolTip
+    new.pick("subjects", "Zoë")
+    assert new.press("fit") == ""
+    assert "is at percentile" in panel.summary and "pip" not in panel.summary
     drawn = logic.results.find("stage.map")
     label = read_volume(study / "labels" / "subject_12.nii.gz")
     inside = np.argwhere(label.voxels) + label.to_physical[:3, 3]
@@ -65,23 +60,20 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
 
     assert logic.showFinding("fit", "Plot: Scores").GetNumberOfPlotSeriesNodes() == 2
 
-    assert groups.ui.predictButton.toolTip.startswith("Click Classify first")
-    assert press(host, groups, "classifyButton") == ""
+    groups = panel["groups"]
+    assert "Click Classify first" in groups.widget("predict").toolTip
+    assert groups.press("classify") == ""
     assert not host.user.asked
-    # Only the report needs packages that Slicer lacks.
-    stockSlicer.unlink()
-    assert press(host, groups, "classifyButton") == ""
-    groups.findingUi.reportButton.click()
-    assert "patient" in Path(*host.user.opened).read_text("utf-8")
 
     host.saveScene(tmp_path / "scene.mrb")
     host.scene.Clear()
     host.loadScene(tmp_path / "scene.mrb")
-    pick(host, new.findingUi.viewBox, logic.finding("fit").views[3])
+    assert panel["new"]["subjects"].GetName() == "Zoë/new"
+    panel["analyse"].pick("view", logic.finding("fit").views[3])
     assert logic.results.find("stage.map").GetDisplayNode().GetActiveScalarName() == "from_mean_mm"
-    assert press(host, groups, "predictButton") == ""
+    assert panel["groups"].press("predict") == ""
     assert list(logic.finding("predict").values["predictions"].values()) == ["patient"]
-    assert summary(groups).startswith("Predicted group for 1 subject")
+    assert panel.summary.startswith("Predicted group for 1 subject")
 
     logic.showModel(ellipsoids())
     logic.results.removeAll()
@@ -91,36 +83,37 @@ def test_a_node_is_fitted_and_predicted_and_the_scene_keeps_it(
 def test_a_partial_mesh_is_completed_where_it_lies(host, panel, logic, stockSlicer):
     from SSMCorrespondenceSlicer.scene.meshes import shapesMesh
 
-    model, new = ellipsoids(8), panel["NewSubjects"]
+    model = ellipsoids(8)
     logic.showModel(model)
     whole, triangles = np.add(model.instance([1, -1]), [30, 0, 0]), model.cells.triangles
     kept = triangles[whole[triangles, 0].mean(1) < CENTRE[0] + 36]
     node = specimens.add("Model", "broken")
     node.SetAndObservePolyData(shapesMesh(whole[None], specimens.Cells(kept)))
     node.CreateDefaultDisplayNodes()
-    pick(host, new.subjects.box, "broken")
-    assert press(host, new, "completeButton") == ""
+    panel["new"].pick("subjects", "broken")
+    assert panel["new"].press("complete") == ""
     drawn = logic.results.find("stage.map")
     np.testing.assert_allclose(pointsOf(drawn).max(0), whole.max(0), atol=1)
     assert legendOf(drawn).GetTitleText() == "Uncertainty"
-    new.findingUi.hideBox.click()
+    panel["analyse"].press("hide")
     assert not node.GetDisplayVisibility()
     carried = logic.carry(markups("Fiducial", "tip", model.mean[:1]), "mean")
     assert "broken: landmark" in carried.views
 
 
 def test_landmarks_and_regions_are_carried(host, panel, logic, stockSlicer):
-    model, carry = ellipsoids(), panel["Carry"]
+    model = ellipsoids()
     logic.showModel(model)
     tips = markups("Fiducial", "tips", model.members[1].points[[5, 200]])
-    pick(host, carry.marks.box, "tips")
-    pick(host, carry.source.box, "case 1")
+    carry = panel["carry"]
+    carry.tick("marks", "tips")
+    carry.pick("source", "case 1")
     tips.SetNthControlPointPosition(0, 500, 0, 0)
-    said = press(host, carry, "carryButton")
+    said = carry.press("run")
     assert said.startswith("tips: ") and '"Made on"' in said
     tips.SetNthControlPointPosition(0, *model.members[1].points[5] * TO_RAS)
-    assert press(host, carry, "carryButton") == ""
-    pick(host, carry.findingUi.viewBox, "case 4")
+    assert carry.press("run") == ""
+    panel["analyse"].pick("view", "case 4")
     carried = slicer.util.arrayFromMarkupsControlPoints(logic.results.find("stage.marks"))
     np.testing.assert_allclose(carried * TO_RAS, model.members[4].points[[5, 200]], atol=0.01)
 
@@ -136,8 +129,8 @@ def test_landmarks_and_regions_are_carried(host, panel, logic, stockSlicer):
 
 @pytest.mark.parametrize("base", [ellipsoids, specimens.ellipses])
 def test_a_group_test_draws_the_bump_where_it_is(host, panel, logic, stockSlicer, base, tmp_path):
-    model, groups = bumped(base()), panel["Groups"]
-    logic.showModel(model)
+    logic.showModel(model := bumped(base()))
+    groups = panel["groups"]
     if base is ellipsoids:
         table = specimens.add("Table", "clinic")
         for column, name in enumerate(["subject", "state"]):
@@ -146,12 +139,11 @@ def test_a_group_test_draws_the_bump_where_it_is(host, panel, logic, stockSlicer
                 if not column:
                     table.AddEmptyRow()
                 table.SetCellText(row, column, each.covariates["group"] if column else each.name)
-        pick(host, groups.table.box, "clinic")
-        assert groups.variable.value == "state"
+        groups.pick("table", "clinic")
+        assert groups["variable"] == "state"
     else:
-        host.settle()
-        groups.ui.adjustList.item(1).setCheckState(2)
-    assert press(host, groups, "testButton") == ""
+        groups.tick("adjust", "age")
+    assert groups.press("test") == ""
     finding = logic.finding("test")
     assert finding.values["p_global"] < 0.01
     assert finding.values["adjust"] == ([] if base is ellipsoids else ["age"])
@@ -159,23 +151,23 @@ def test_a_group_test_draws_the_bump_where_it_is(host, panel, logic, stockSlicer
     assert effect.argmax() == 0
     assert specimens.reds(host.threeD.pixels()).sum() > 20
     for title in finding.views:
-        pick(host, groups.findingUi.viewBox, title)
+        panel["analyse"].pick("view", title)
         assert specimens.drawn(host.threeD.pixels()).mean() > 0.005
     assert len(pointsOf(logic.results.find("stage.map"))) == 2 * len(model.mean)
     (out := tmp_path / "kept").mkdir()
-    host.user.answers.append(out)
-    groups.findingUi.saveButton.click()
+    panel["analyse"].press("save", out)
     assert json.loads((out / "result.json").read_text()) == finding.values
 
 
 def test_a_missing_report_is_made_once_its_packages_are_there(host, panel, logic, stockSlicer):
     logic.showModel(bumped(specimens.ellipses()))
-    groups = panel["Groups"]
-    press(host, groups, "testButton")
-    host.user.answers.append(lambda: stockSlicer.unlink() or True)
-    groups.findingUi.reportButton.click()
-    finish(host, groups)
-    assert "patient" in Path(*host.user.opened).read_text("utf-8")
+    panel["groups"].press("test")
+    said = panel["analyse"].press("report", lambda: stockSlicer.unlink() or True)
+    page = Path(*host.user.opened)
+    assert "patient" in page.read_text("utf-8")
+    assert page.parents[1] == host.folder / "Documents" and str(page) in said
+    panel["analyse"].press("report")
+    assert host.user.opened[1] == str(page)
 
 
 def test_a_result_belongs_to_its_model_and_takes_no_other_file(logic, stockSlicer, tmp_path):
@@ -196,64 +188,70 @@ def test_a_result_belongs_to_its_model_and_takes_no_other_file(logic, stockSlice
 
 
 def test_outlines_are_validated_and_compared_without_a_model(host, panel, logic, stockSlicer):
-    methods = panel["Methods"]
-    assert "three subjects" in methods.ui.compareButton.toolTip
+    assert "List the subjects" in panel["methods"].widget("validate").toolTip
     for each in specimens.ellipses(6, 16).members:
         markups("ClosedCurve", each.name, each.points)
-    pick(host, panel["Inputs"].ui.kindBox, "Curves")
-    panel["Inputs"].ui.sceneButton.click()
-    panel["Build"].options.controls["points"].setValue(32)
-    panel["Build"].options.controls["method"].setCurrentText("mem")
-    methods.ui.foldsBox.setValue(2)
-    assert press(host, methods, "validateButton") == ""
-    assert "one of 2 models" in summary(methods)
-    for row in (1, 2):
-        methods.ui.methodList.item(row).setCheckState(0)
-    assert press(host, methods, "compareButton") == ""
+    panel["build"].addNodes("Curves")
+    logic.setOptions({"points": 32, "method": "mem"})
+    methods = panel["methods"]
+    methods.enter("folds", 2)
+    assert methods.press("validate") == ""
+    assert "one of 2 models" in panel.summary
+    methods.tick(
+        "methods", "Minimum entropy, as in the thesis", "Description length plus variance", on=False
+    )
+    assert methods.press("compare") == ""
     chart = host.scene.GetFirstNodeByClass("vtkMRMLPlotViewNode").GetPlotChartNode()
-    names = [chart.GetNthPlotSeriesNode(n).GetName() for n in range(2)]
-    assert names == methods.methods.ticked
+    assert [chart.GetNthPlotSeriesNode(n).GetName() for n in range(2)] == ["mdl:anatomy=0", "even"]
     logic.showModel(ellipsoids())
-    pick(host, methods.findingUi.findingBox, "Cross-validation")
-    assert "one of 2 models" in summary(methods)
+    panel["analyse"].pick("result", "Cross-validation")
+    assert "one of 2 models" in panel.summary
 
 
 def test_a_model_goes_out_and_its_points_come_back(host, panel, logic, stockSlicer, tmp_path):
-    exchange, model = panel["Exchange"], specimens.ellipses()
-    assert "model first" in exchange.ui.exportButton.toolTip
-    logic.showModel(model)
-    pick(host, exchange.ui.formatBox, "TPS")
-    host.user.answers += [tmp_path / "out", tmp_path / "out" / "landmarks.tps"]
-    assert "landmarks.tps" in press(host, exchange, "exportButton")
+    assert "model first" in panel["exchange"].widget("export").toolTip
+    logic.showModel(model := specimens.ellipses())
+    panel["exchange"].pick("format", "TPS")
+    assert "landmarks.tps" in panel["exchange"].press("export", tmp_path / "out")
     host.scene.Clear()
-    pick(host, exchange.ui.joinBox, "Closed")
-    assert "imported" in press(host, exchange, "fileButton")
+    panel["exchange"].pick("outline", "Closed")
+    assert "ready" in panel["exchange"].press("file", tmp_path / "out" / "landmarks.tps")
     np.testing.assert_allclose(logic.model.members[3].points, model.members[3].points, atol=1e-4)
-    assert len(logic.model.cells.lines) == 40
-    assert panel["Explore"].widget.enabled
+    assert len(logic.model.cells.lines) == 40 and panel.tab == "explore"
 
 
-def test_a_reader_and_a_writer_are_offered_their_packages(
-    host, panel, logic, stockSlicer, tmp_path
+def test_packages_are_offered_and_a_failed_install_is_explained(
+    host, panel, logic, stockSlicer, tmp_path, monkeypatch
 ):
-    import nibabel
+    def failing():
+        raise subprocess.CalledProcessError(1, "pip")
 
     logic.showModel(ellipsoids())
-    host.user.answers += [tmp_path / "out", False, tmp_path / "in", False]
-    pick(host, panel["Exchange"].ui.formatBox, "Statismo")
-    assert "h5py" in press(host, panel["Exchange"], "exportButton")
-    (tmp_path / "in").mkdir()
-    nibabel.MGHImage(specimens.voxels([9, 6, 5]), np.eye(4)).to_filename(tmp_path / "in" / "a.mgz")
-    panel["Inputs"].ui.folderButton.click()
-    assert "nibabel" in press(host, panel["Inputs"], "checkButton")
-    assert host.user.asked[1::2] == [("h5py>=3.11",), ("nibabel>=5.2",)]
+    panel["exchange"].pick("format", "Statismo")
+    said = panel["exchange"].press("export", tmp_path / "out", failing)
+    assert said.startswith("h5py>=3.11: The installation failed. Check the connection")
+
+    book = openpyxl.Workbook()
+    for row in [["file", "age"], ["a.nii.gz", 40], ["b.nii.gz", 50]]:
+        book.active.append(row)
+    book.save(tmp_path / "cohort.xlsx")
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    installed = lambda: sys.modules.update(openpyxl=openpyxl) or True  # noqa: E731
+    panel["build"].press("file", tmp_path / "cohort.xlsx", installed)
+    assert "*.xlsx" in host.user.asked[-2][-1] and host.user.asked[-1] == ("openpyxl>=3.1",)
+    assert panel["build"].column(0) == ["a", "b"]
 
 
-def test_each_patients_change_is_mapped(logic):
+def test_each_patients_change_is_mapped(panel, logic, stockSlicer):
     base = bumped(ellipsoids())
     visits = {"patient": np.arange(16) // 2, "visit": ["a", "b"] * 8}
     logic.showModel(study_model(base.aligned, base.cells, **visits))
-    finding = logic.map(change="visit", visits=["b", "a"], permutations=19, no_report=True)
+    maps = panel["maps"]
+    maps.pick("change", "visit")
+    maps.enter("visits", "b, a")
+    maps.enter("permutations", 19)
+    assert maps.press("run") == ""
+    finding = logic.finding("map")
     assert finding.values["map"] == "change in shape (a minus b)"
     change = slicer.util.arrayFromModelPointData(logic.results.find("stage.map"), "mean")
     assert change.argmin() == 0 and not finding.find("table.values")

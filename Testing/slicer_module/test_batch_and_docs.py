@@ -53,6 +53,7 @@ def test_the_documented_line_builds_and_saves_a_scene(host, logic, batch, tmp_pa
     host.loadScene(tmp_path / "result.mrb")
     assert logic.showShape([1]).GetPolyData().GetNumberOfPoints() == 256
     with chdir(tmp_path.parent):
+        assert len(logic.inputs.included()) == 4 and logic.options["points"] == 256
         logic.showSubject("case 0")
     assert logic.results.state["sourceShown"]
     assert batch(*arguments) == 1

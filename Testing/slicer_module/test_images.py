@@ -6,7 +6,6 @@ import slicer
 import vtk
 from support.scans import centre_of, dice, grid_around, resample_mesh, save, scan_of
 from support.slicer_host import specimens
-from support.slicer_host.clicks import pick, press
 from support.slicer_host.specimens import TO_RAS, markups, pointsOf, volumeNode
 
 from SSMCorrespondenceLib.errors import InputError
@@ -24,17 +23,18 @@ def voxelsOn(segmentation, scan):
 
 
 def test_ica_and_appearance_move_under_the_same_sliders(host, panel, logic, study):
-    explore, model = panel["Explore"], logic.openModel(study / "model.ssm")
-    pick(host, explore.ui.kindBox, "ICA")
-    explore.rows[1][1].spinBox.setValue(2)
+    model, explore = logic.openModel(study / "model.ssm"), panel["explore"]
+    explore.pick("modes", "ICA")
+    explore.slide(2, 2)
     shape = logic.results.find("shape")
     np.testing.assert_allclose(pointsOf(shape), independent_modes(model).instance([0, 2]))
-    assert sum(not widget.isHidden() for widget, _ in explore.rows) == 2
+    assert explore.sliders == [0, 2]
+    np.testing.assert_allclose(model.instance(logic.coefficients), pointsOf(shape))
 
-    pick(host, explore.ui.kindBox, "inside")
+    explore.pick("modes", "inside")
     appearance = appearance_of(model)
     inside = len(appearance.offsets) // 2 - 2
-    explore.rows[0][1].spinBox.setValue(-1.5)
+    explore.slide(1, -1.5)
     np.testing.assert_allclose(
         slicer.util.arrayFromModelPointData(shape, "Intensity"),
         appearance.mean[:, inside] - 1.5 * appearance.modes[0, :, inside],
@@ -42,15 +42,14 @@ def test_ica_and_appearance_move_under_the_same_sliders(host, panel, logic, stud
     )
     np.testing.assert_allclose(pointsOf(shape), model.mean)
     bright = host.threeD.pixels().mean()
-    pick(host, explore.ui.kindBox, "outside")
+    explore.pick("modes", "outside")
     assert host.threeD.pixels().mean() < bright - 3
-    for button in (explore.ui.playButton, explore.ui.sideBySideButton, explore.ui.randomButton):
-        button.click()
+    for button in ("play", "sideBySide", "random"):
+        explore.press(button)
 
     logic.showModel(specimens.ellipsoids())
-    host.settle()
-    assert explore.ui.kindBox.isHidden()
-    assert "without scans" in panel["Segment"].ui.segmentButton.toolTip
+    assert explore.widget("modes").isHidden()
+    assert "without scans" in panel["segment"].widget("run").toolTip
     with pytest.raises(InputError, match="no such modes"):
         logic.useModes("inside")
 
@@ -71,17 +70,17 @@ def test_a_segment_lies_on_its_volume_and_can_be_corrected(
     markups("Fiducial", "here", [centre])
     logic.openModel(study / "model.ssm")
 
-    section = panel["Segment"]
-    pick(host, section.scan.box, "MR head")
-    pick(host, section.start.box, "here")
-    assert press(host, section, "segmentButton") == ""
+    section = panel["segment"]
+    section.pick("scans", "MR head")
+    section.pick("start", "here")
+    assert section.press("run") == ""
     (found,) = logic.finding("segment").segmentations
     assert dice(voxelsOn(found, scan), truth) > 0.8
     confidence = float(found.GetAttribute("SSMCorrespondence.Confidence"))
-    assert f"MR head: confidence {confidence:.2f}" in section.findingUi.viewBox.currentText
+    assert f"MR head: confidence {confidence:.2f}" in panel["analyse"].widget("view").currentText
     assert found.GetSegmentation().GetSourceRepresentationName() == "Binary labelmap"
     assert specimens.reds(host.slices[0].pixels()).mean() > 0.02
-    section.ui.editButton.click()
+    section.press("edit")
     assert host.user.opened == [found, scan, "SegmentEditor"]
 
     box = specimens.add("MarkupsROI", "box")
@@ -104,20 +103,26 @@ def test_scans_in_the_scene_are_matched_to_their_subjects(host, panel, logic, st
     for name in ("subject_01", "subject_02", "subject_03"):
         volumeNode(study / "labels" / f"{name}.nii.gz", f"{name}-label", labels=True)
         scans.append(volumeNode(study / "images" / f"{name}.nii.gz", name))
-    inputs = panel["Inputs"]
-    pick(host, inputs.ui.kindBox, "Label maps")
-    inputs.ui.sceneButton.click()
-    inputs.ui.volumesBox.click()
-    panel["Build"].options.controls["points"].setValue(100)
+    build = panel["build"]
+    build.addNodes("Label maps")
+    build.pick("images", "volumes")
+    build.enter("points", 100)
     scans[2].SetName("other")
-    assert "subject_03-label: 0 volumes" in press(host, panel["Build"], "buildButton")
+    assert "subject_03-label: 0 volumes" in build.press("build")
     scans[2].SetName("subject_03")
-    assert press(host, panel["Build"], "buildButton").startswith("Built.")
+    assert build.press("build").startswith("The model is ready.")
     assert len(appearance_of(logic.model).mean) == 100
     logic.showSubject("subject_02-label")
     layers = host.scene.GetFirstNodeByClass("vtkMRMLSliceCompositeNode")
     assert layers.GetBackgroundVolumeID() == scans[1].GetID()
 
-    host.user.answers.append(study / "images")
-    inputs.ui.scansButton.click()
-    assert inputs.inputs().folderFlags == [f"--images={study / 'images'}"]
+    slicer.util.arrayFromVolume(scans[1])[:] = 7
+    maps = panel["maps"]
+    maps.pick("map", "intensity")
+    maps.enter("depth", -1)
+    assert maps.press("run") == ""
+    means = slicer.util.arrayFromTableColumn(logic.finding("map").find("table.indices"), "mean")
+    assert means[1] == pytest.approx(7) != means[0]
+
+    panel["build"].pick("images", "Folder…", study / "images")
+    assert logic.inputs.folderFlags == [f"--images={study / 'images'}"]

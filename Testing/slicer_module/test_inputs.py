@@ -85,7 +85,7 @@ def exported(host):
 
     def read(inputs, labels=()):
         def work(job):
-            words = yield from CohortExport(host.module.Inputs.of(inputs)).export(job)
+            words = yield from CohortExport(host.module.Inputs.of(inputs), labels).export(job)
             return [(each, read_structures(each, labels)) for each in read_cohort(words)]
 
         return Job(work).wait()
@@ -122,7 +122,109 @@ def test_a_segment_made_from_a_model_is_read_as_labels(exported):
     node.AddSegmentFromClosedSurfaceRepresentation(meshNode("m", SIZES[0]).GetPolyData(), "Bone")
     ((_, (mask,)),) = exported(node, ["Bone"])
     np.testing.assert_allclose(centreOf(mask), CENTRE, atol=0.2)
+    assert not mask.cut
     assert node.GetSegmentation().GetSourceRepresentationName() == "Closed surface"
+
+
+def converted(name, array, withScan=False):
+    """As "Convert labelmap to segmentation node" makes it. Label 1 is an organ, and 2 a table."""
+    node, labels = add("Segmentation", name), labelNode("scan", array)
+    node.CreateDefaultDisplayNodes()
+    if withScan:
+        node.SetReferenceImageGeometryParameterFromVolumeNode(labels)
+    slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
+    slicer.mrmlScene.RemoveNode(labels)
+    for number in range(node.GetSegmentation().GetNumberOfSegments()):
+        node.GetSegmentation().GetNthSegment(number).SetName(["organ", "table"][number])
+    return node
+
+
+def onTable(size):
+    array = voxels(size)
+    array[5:36, 32:35, 5:36] = 2
+    return array
+
+
+def show(node, number, visible):
+    key = node.GetSegmentation().GetNthSegmentID(number)
+    node.GetDisplayNode().SetSegmentVisibility(key, visible)
+
+
+def test_a_hidden_segment_is_modelled_only_if_it_is_named(exported):
+    node = converted("a", onTable(SIZES[0]))
+    show(node, 1, False)
+    node.SetDisplayVisibility(False)
+    ((_, (organ,)),), ((_, (table,)),) = exported(node), exported(node, ["Table"])
+    assert (organ.voxels.sum(), table.voxels.sum()) == (voxels(SIZES[0]).sum(), 31 * 31 * 3)
+    assert node.GetSegmentation().GetNumberOfSegments() == 2
+    show(node, 0, False)
+    with pytest.raises(InputError, match="a: All its segments are hidden"):
+        exported(node)
+
+
+def test_the_panel_asks_when_subjects_show_different_segments(host, panel, logic):
+    nodes = [converted(name, onTable(size)) for name, size in zip("abc", SIZES, strict=False)]
+    for node in nodes[:2]:
+        show(node, 1, False)
+    build = panel["build"]
+    build.addNodes()
+    assert "c: Its visible segments are organ, table" in build.press("build", False)
+    assert [bool(each) for each in build.column(2)] == [False, False, True]
+    assert build.press("check", True) == "3 of 3 subjects can be used."
+    assert "organ?" in host.user.asked[-1][0] and build["labels"] == ["organ"]
+    assert build.column(2) == ["Ready."] * 3
+
+
+def test_only_the_border_of_a_scan_cuts_a_segmentation(exported):
+    whole, cut = voxels(SIZES[0]), voxels(SIZES[0])[:, :, :26].copy()
+    nodes = [converted("bare", whole), converted("whole", whole, True), converted("cut", cut, True)]
+    tight = whole[tuple(slice(each.min(), each.max() + 1) for each in np.nonzero(whole))]
+    nodes.append(converted("cropped", tight.copy(), True))
+    assert [mask.cut for _, (mask,) in exported(nodes)] == [False, False, True, False]
+
+
+def test_some_nodes_are_chosen_and_named_after_their_patients_or_files(
+    host, panel, logic, tmp_path
+):
+    hierarchy = host.scene.GetSubjectHierarchyNode()
+    for patient, names in {
+        "Doe^Jane": ["Segmentation"],
+        "Bob": ["left", "right"],
+        "Eve": ["x"],
+    }.items():
+        item = hierarchy.CreateSubjectItem(hierarchy.GetSceneItemID(), patient)
+        hierarchy.SetItemAttribute(item, "DICOM.PatientID", "P07" * (patient == "Doe^Jane"))
+        study = hierarchy.CreateStudyItem(item, "CT")
+        for name in names:
+            hierarchy.SetItemParent(hierarchy.GetItemByDataNode(add("Segmentation", name)), study)
+    loaded = []
+    for folder, name in (("p1", "seg"), ("p2", "seg_1")):
+        path = specimens.writeLabels(tmp_path / folder, 1)[0].rename(
+            tmp_path / folder / "seg.nii.gz"
+        )
+        loaded.append(specimens.volumeNode(path, name, labels=True))
+    drawn = add("Segmentation", "Segmentation_1")
+    drawn.SetReferenceImageGeometryParameterFromVolumeNode(labelNode("case9", voxels(SIZES[0])))
+    build = panel["build"]
+    build.addNodes("Segmentations", "Doe^Jane", "Bob", "Segmentation_1")
+    build.addNodes("Label maps", "seg", "seg_1")
+    assert build.column(0) == ["P07", "Bob_left", "Bob_right", "case9", "p1_seg", "p2_seg"]
+    loaded[0].SetName("Anna")
+    assert [each.name for each in logic.inputs.included()][-2:] == ["Anna", "p2_seg"]
+
+
+def test_a_folder_for_each_subject_is_read_by_the_structures_name(host, panel, logic, tmp_path):
+    for name in ("p1", "p2", "p3"):
+        for path, organ in zip(
+            specimens.writeLabels(tmp_path / name, 2), ("liver", "spleen"), strict=True
+        ):
+            path.rename(path.with_name(f"{organ}.nii.gz"))
+    build = panel["build"]
+    build.press("folder", tmp_path)
+    build.enter("labels", "spleen")
+    build.tick("list", "p2", on=False)
+    files = [each.subject.files for each in logic.inputs.included()]
+    assert files == [(tmp_path / name / "spleen.nii.gz",) for name in ("p1", "p3")]
 
 
 def test_a_curve_is_taken_as_drawn(exported):
@@ -207,8 +309,8 @@ def test_inputs_are_hidden_only_when_asked(host, panel, logic):
     nodes = [meshNode(f"case {n}", size * 1.5) for n, size in enumerate(SIZES)]
     logic.showModel(specimens.ellipsoids(4))
     sources.link(logic.results, host.module.Inputs(nodes).included(), {})
-    host.settle()
-    covered, box = specimens.drawn(host.threeD.pixels()).sum(), panel["Explore"].ui.hideBox
+    box = panel["explore"].widget("hide")
+    covered = specimens.drawn(host.threeD.pixels()).sum()
     assert box.visible
     assert not box.checked
     box.click()

@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import xml.etree.ElementTree as ElementTree
 
 import pytest
 from support.slicer_host import ENTRY, ROOT
@@ -40,6 +39,17 @@ host = slicer_host.start(Path(sys.argv[1]))
 widget = host.openPanel()
 host.module.SSMCorrespondenceTest().runTest()
 print(sys.modules["SSMCorrespondenceLib"].__file__)
+
+from PyQt5.QtWidgets import QAbstractButton, QLabel, QWidget
+from support.slicer_host.clicks import Driver
+
+user = Driver(host, widget)
+for key in ("explore", "check", "build", *user["analyse"].page.pages):
+    user[key]
+tabs = widget.panel.ui.tabs.real
+texts = {each.text() for kind in (QLabel, QAbstractButton) for each in tabs.findChildren(kind)}
+texts |= {each.toolTip() for each in tabs.findChildren(QWidget)}
+assert len(texts) > 200 and not (plain := [e for e in texts if e and "«" not in e]), plain
 """
 
 
@@ -63,15 +73,20 @@ def files(folder, under):
 
 def test_every_source_file_is_installed(installed):
     sources = files(ROOT / "SSMCorrespondenceLib", ROOT) | files(ROOT / "Resources", ROOT)
+    sources |= {path for path in files(ROOT / "docs", ROOT) if path.suffix != ".json"}
     sources |= {path for path in files(ENTRY.parent, ENTRY.parent) if path.name != "CMakeLists.txt"}
     assert files(installed, installed) == sources
 
 
 def test_the_installed_module_passes_its_self_test_on_its_own_library(installed, tmp_path):
+    """Another copy of the library comes first on the path, and every text is translated."""
+    (tmp_path / "SSMCorrespondenceLib").mkdir()
+    (tmp_path / "SSMCorrespondenceLib" / "__init__.py").write_text("raise SystemExit('Wrong copy')")
+    paths = os.pathsep.join(map(str, (tmp_path, ROOT / "Testing")))
     run = subprocess.run(
         [sys.executable, "-B", "-c", SELF_TEST, installed / ENTRY.name],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": str(ROOT / "Testing")},
+        env=os.environ | {"PYTHONPATH": paths, "SSM_MARK_TRANSLATED": "1"},
         capture_output=True,
         text=True,
     )
@@ -98,17 +113,7 @@ def test_the_catalogue_entry_agrees_with_cmake():
 def test_desktop_only_calls_stay_in_one_file():
     desktopOnly = re.compile(
         r"slicer\.(app|modules|packaging|qMRML|qSlicer)|import ctk|QFileDialog|QDesktopServices"
-        r"|slicer\.util\.(?!NodeModify|getNodesByClass|VTKObservationMixin|arrayFrom)"
+        r"|slicer\.util\.(?!NodeModify|getNodesByClass|VTKObservationMixin|arrayFrom|updateMarkups|addVolumeFrom)"
     )
     sources = ENTRY.parent.rglob("*.py")
     assert [s.name for s in sources if desktopOnly.search(s.read_text("utf-8"))] == ["desktop.py"]
-
-
-def test_every_designed_control_has_a_tooltip():
-    passive = {"QWidget", "QLabel", "ctkCollapsibleButton"}
-    designs = [ElementTree.parse(path) for path in (ROOT / "Resources" / "UI").glob("*.ui")]
-    controls = [w for each in designs for w in each.iter("widget") if w.get("class") not in passive]
-    assert controls
-    assert not [
-        w.get("name") for w in controls if not w.findtext("property[@name='toolTip']/string")
-    ]

@@ -9,16 +9,40 @@ from support.slicer_host.specimens import CENTRE, TO_RAS, offEllipsoid, radii
 from SSMCorrespondenceLib.io.points.markups import read_curves
 
 
-def test_a_plane_node_gives_the_model_of_its_side(host, logic, tmp_path):
+def test_a_plane_drawn_on_the_mean_gives_the_model_of_its_side(host, panel, logic, tmp_path):
     logic.showModel(specimens.ellipsoids(3, files=specimens.writeLabels(tmp_path, 3)))
-    plane = specimens.markups("Plane", "front", [CENTRE])
+    region = panel["region"]
+    region.choose("draw", "Plane")
+    (plane,) = region["marks"]
+    plane.AddControlPoint((CENTRE * TO_RAS).tolist())
     plane.SetNormal(np.array([0, -1, 0]) * TO_RAS)
-    model = logic.remodel(region=plane, source="case 1", points=100, jobs=1)
-    points = model.members[1].points
+    region.enter("points", 100)
+    assert "anterior" in region.press("run")
+    points = logic.model.members[1].points
     assert len(points) == 100 and offEllipsoid(points, radii(3)[1]) < 0.4
-    assert abs(points[:, 1].max() - CENTRE[1]) < 0.5 and "anterior" in model.record["region"]
+    assert abs(points[:, 1].max() - CENTRE[1]) < 0.5
+    assert "drawn on another model" in panel["region"].press("run")
+    panel["region"].press("whole")
+    assert len(logic.model.mean) == 300 and "region" not in logic.model.record
     logic.showSubject("case 1")
     assert logic.results.state["sourceShown"]
+
+
+def test_a_patch_painted_on_the_mean_is_aligned_on(host, panel, logic):
+    logic.showModel(specimens.ellipsoids(3))
+    region = panel["region"]
+    region.choose("draw", "Painted patch")
+    patch, grid, module = host.user.opened
+    assert module == "SegmentEditor" and region["marks"] == [patch]
+    painted = np.zeros_like(slicer.util.arrayFromVolume(grid))
+    painted[:, :, : painted.shape[2] // 3] = 1
+    specimens.paint(patch, painted, grid)
+    region.pick("use", "align on")
+    region.press("run")
+    # The grid starts at the patient's left, which is the far end of x in LPS.
+    spread = logic.model.aligned[:, :, 0].std(0)
+    left, right = logic.model.mean[:, 0].argmax(), logic.model.mean[:, 0].argmin()
+    assert spread[right] > 3 * spread[left] and "the mean" in logic.model.record["aligned_on"]
 
 
 def test_a_joint_shows_its_structures_and_poses(host, logic):

@@ -150,7 +150,7 @@ def test_results_share_one_folder_and_a_rebuild_leaves_no_strays(host, logic, tm
     useEverything(logic)
     hierarchy = host.scene.GetSubjectHierarchyNode()
     for node in sceneNodes():
-        if not (node.IsA("vtkMRMLDisplayNode") or node.IsA("vtkMRMLStorageNode")):
+        if not (node.GetHideFromEditors() or node.IsA("vtkMRMLStorageNode")):
             assert (
                 hierarchy.GetItemParent(hierarchy.GetItemByDataNode(node)) == logic.results.folder
             )
@@ -229,7 +229,9 @@ def test_meagre_models_are_shown(host, panel, logic, model):
     logic.restyle(colours=False, arrows=True)
     logic.showRandomShape(seed=0)
     assert drawn(host.threeD.pixels()).sum() > 1000
-    assert panel["Explore"].ui.playButton.enabled == (model.rank > 0)
+    for page in ("check", "groups", "measure", "region"):
+        panel[page]
+    assert panel["explore"].widget("play").enabled == (model.rank > 0)
 
 
 def test_mistakes_are_named_and_change_nothing(logic):

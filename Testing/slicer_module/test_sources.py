@@ -1,6 +1,5 @@
 """The module finds and spares the files of a model that does not say where they are."""
 
-import base64
 import shutil
 
 import numpy as np
@@ -21,7 +20,7 @@ def shows_source(logic):
 def test_the_scenes_model_has_no_path_but_its_sources_are_found(host, logic, cohort, tmp_path):
     files = sorted(cohort.glob("*.nii.gz"))
     logic.showModel(ellipsoids(files=files))
-    assert str(cohort.parent).encode() not in base64.b64decode(logic.results.dataNode.GetText())
+    assert str(cohort.parent).encode() not in logic.results.content
     assert host.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
     host.scene.Clear()
     host.loadScene(tmp_path / "scene.mrb")

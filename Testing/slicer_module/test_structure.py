@@ -1,5 +1,6 @@
 """What the Slicer side may import, and that its table of commands matches the command line."""
 
+import ast
 from importlib import import_module
 
 import pytest
@@ -40,7 +41,7 @@ def test_the_table_has_a_true_row_for_every_command(panel):
 
     (parsers,) = _parser()._subparsers._group_actions
     assert set(COMMANDS) == set(parsers.choices)
-    shown = [name for section in panel.values() for name in getattr(section, "commands", ())]
+    shown = [name for page in panel["analyse"].page.pages.values() for name in page.commands]
     for name, spec in COMMANDS.items():
         arguments = {action.dest for action in parsers.choices[name]._actions}
         assert spec.takesModel == ("model" in arguments), name
@@ -48,3 +49,11 @@ def test_the_table_has_a_true_row_for_every_command(panel):
         assert spec.scanArgument in {None, *arguments}, name
         if spec.output is Output.FINDING:
             assert spec.title and "report" in arguments and shown.count(name) == 1, name
+
+
+def test_every_text_for_translation_can_be_extracted():
+    """Slicer's extractor finds only `_` with a literal text."""
+    for path in ENTRY.parent.rglob("*.py"):
+        calls = (e for e in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(e, ast.Call))
+        texts = [each.args[0] for each in calls if getattr(each.func, "id", "") == "_"]
+        assert all(isinstance(each, ast.Constant) for each in texts), path

@@ -48,7 +48,7 @@ class BuildPage(SubjectsPage):
             Button(
                 "folder",
                 _("Add folder…"),
-                _("Add every label volume, mesh or outline in a folder."),
+                _("Add the shapes in a folder, which may have a folder for each subject."),
                 lambda: self._add(desktop.chooseFolder(_("Folder of subjects"))),
             ),
             Button(
@@ -109,7 +109,10 @@ class BuildPage(SubjectsPage):
             _("Structure"),
             Names(
                 "labels",
-                _("Segment names or label values to model, with commas between."),
+                _(
+                    "Segment names or label values to model, with commas between. Where each "
+                    "subject has a folder, they also choose its files by their names."
+                ),
                 _("All visible"),
             ),
             Choice("segment", _("Add a segment's name to Structure."), self._segments)
@@ -179,8 +182,8 @@ class BuildPage(SubjectsPage):
 
     def _add(self, path: str) -> None:
         if path:
-            self.runner.say("")
-            self.logic.addInputs([path])
+            self.runner.offering(partial(self.logic.addInputs, [path]))
+            self.runner.say(" ".join(self.logic.listedInputs().passedOver()))
 
     def _segments(self) -> dict[str | None, str]:
         nodes = (each.input.node for each in self.entries.values() if each.input)

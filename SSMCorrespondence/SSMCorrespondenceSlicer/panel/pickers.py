@@ -33,7 +33,7 @@ def fileFilter(title: str, *endings: str) -> str:
     )
 
 
-TABLES = fileFilter(_("Tables"), ".csv", ".tsv")
+TABLES = fileFilter(_("Tables"), ".csv", ".tsv", ".txt", *formats.WORKBOOKS)
 SHAPE_FILES = fileFilter(
     _("Shapes and tables"), *formats.VOLUMES, *formats.MESHES, *formats.OUTLINES, *formats.PICTURES
 )

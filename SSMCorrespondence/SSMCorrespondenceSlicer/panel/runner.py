@@ -78,6 +78,15 @@ class Runner:
         self._ui.progressRow.show()
         self._timer.start()
 
+    def offering(self, action: Callable[[], object]) -> None:
+        """The same offer, for an action that reads a file in Slicer's own process."""
+        try:
+            action()
+        except InputError as error:
+            if not ((needed := packages.neededFor(error.problems)) and desktop.install(needed)):
+                raise
+            action()
+
     def echo(self, job: Job) -> None:
         """For `run`: show what the command printed."""
         job.result()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from slicer.i18n import tr as _
 from SSMCorrespondenceLib import InputError
 
 from .. import desktop
-from ..inputs import Entry, Input
+from ..inputs import Entry, Input, Inputs
 from ..job import Job
 from ..scene import settings
 from ..scene.results import Results
@@ -39,12 +40,13 @@ class SubjectsPage(Page):
         nodes = (each.node if isinstance(each, Input) else each for each in listed.sources)
         names = [each.GetName() for each in nodes if hasattr(each, "GetID")]
         stored = settings.parameterNode().GetParameter("inputs.sources")
-        signature = stored, names, listed.sides, listed.corrections, results and results.key
+        changes = listed.labels, listed.sides, listed.corrections
+        signature = stored, names, changes, results and results.key
         self.listed, self.excluded = listed, set(listed.exclude)
         if signature != self._signature:
             self._signature, self.entries, self.inModel = signature, {}, {}
             try:
-                self.entries = {each.key: each for each in listed.listed()}
+                self.entries = {each.key: each for each in _listed(listed)}
                 self.inModel = self.logic.modelEntries(self.entries.values())
             except InputError as error:
                 self.runner.say(str(error), alert=True)
@@ -93,6 +95,14 @@ class SubjectsPage(Page):
                 raise
             settings.put("build.labels", error.common)
             self.runListed(start, done)
+
+
+def _listed(inputs: Inputs) -> list[Entry]:
+    """A label that is still being typed may name no file, and must not empty the list."""
+    try:
+        return inputs.listed()
+    except InputError:
+        return replace(inputs, labels=()).listed()
 
 
 def noteProblems(

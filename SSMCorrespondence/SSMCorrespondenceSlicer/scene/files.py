@@ -184,7 +184,7 @@ def _widenGrid(segmentation: Node) -> None:
 
 def _labelledBox(segmentation: Node) -> Node | None:
     extent = segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS
-    return _grid(segmentation.DetermineCommonLabelmapGeometry(extent))
+    return _grid(segmentation.DetermineCommonLabelmapGeometry(extent, None))
 
 
 def _grid(geometry: str) -> Node | None:

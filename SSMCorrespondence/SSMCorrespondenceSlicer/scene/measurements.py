@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
+from vtkmodules.vtkFiltersSources import vtkSphereSource
 
 from SSMCorrespondenceLib.viewing import Array, Construction, Measurements, lps_to_ras
 
 from ..hints import Node
+from . import meshes
 from .colouring import REGIONS
 from .finding import Finding
 from .results import Results
@@ -31,10 +34,19 @@ def show(shown: bool) -> None:
     """Show the markups, or hide them. `move` then puts them in place."""
     if not (finding := measured()):
         return
-    if shown and len(finding.owned(_FAMILY)) < len(built := _drawn(finding)):
-        for number, (name, each) in enumerate(built.items()):
+    count = len(_load(_file(finding)).names)
+    if shown and not all(finding.find(f"{_FAMILY}{number}") for number in range(count)):
+        for number, (name, each) in enumerate(_drawn(finding).items()):
             if not finding.find(role := f"{_FAMILY}{number}"):
-                _style(finding.node(role, _className(each), name), each, number)
+                _style(finding.node(role, _className(each), name), number)
+            if each.kind == "sphere":
+                title = _("{name} sphere").format(name=name)
+                colour = REGIONS[number % len(REGIONS)]
+                ball = meshes.showMesh(finding, f"{role}.sphere", title, _sphere(each), colour)
+                ball.GetDisplayNode().SetRepresentation(
+                    ball.GetDisplayNode().WireframeRepresentation
+                )
+                ball.GetDisplayNode().SetLineWidth(1)
     for node in finding.owned(_FAMILY):
         node.SetDisplayVisibility(shown)
 
@@ -48,6 +60,8 @@ def move(results: Results, shape: Array) -> None:
     for number, (name, each) in enumerate(_drawn(finding, model.coefficients(shape)).items()):
         if node := finding.find(f"{_FAMILY}{number}"):
             _place(node, each, _caption(name, each, model.unit))
+        if node := finding.find(f"{_FAMILY}{number}.sphere"):
+            node.SetAndObservePolyData(_sphere(each))
 
 
 def _file(finding: Finding) -> Path:
@@ -64,7 +78,18 @@ def _className(built: Construction) -> str:
     return "vtkMRMLMarkupsAngleNode" if built.kind == "angle" else _POINTS
 
 
-def _style(node: Node, built: Construction, number: int) -> None:
+def _sphere(built: Construction) -> Node:
+    source = vtkSphereSource()
+    source.SetCenter(*lps_to_ras(built.points[0]))
+    source.SetRadius(built.values["radius_mm"])
+    source.SetThetaResolution(24)
+    source.SetPhiResolution(13)
+    source.LatLongTessellationOn()
+    source.Update()
+    return source.GetOutput()
+
+
+def _style(node: Node, number: int) -> None:
     node.CreateDefaultDisplayNodes()
     node.SetLocked(True)
     if node.IsA("vtkMRMLMarkupsCurveNode"):
@@ -85,7 +110,7 @@ def _style(node: Node, built: Construction, number: int) -> None:
 
 
 def _place(node: Node, built: Construction, caption: str) -> None:
-    points, labelled = built.points, {"axis": -1, "angle": 1, "length": -1}.get(built.kind, 0)
+    points, labelled = built.points, {"angle": 1, "length": -1}.get(built.kind, 0)
     if built.kind == "region":
         points = np.average(points, 0, built.weights)[None]
     with slicer.util.NodeModify(node):
@@ -95,9 +120,9 @@ def _place(node: Node, built: Construction, caption: str) -> None:
 
 
 def _caption(name: str, built: Construction, unit: str) -> str:
-    """Such as "neck_shaft 128.4°". An axis's length only says how far it is drawn."""
+    """Such as "neck_shaft 128.4°". An axis has none: it ends where others start."""
     if built.kind == "axis" or not built.values:
-        return name
+        return name * (built.kind != "axis")
     ending, value = next(iter(built.values.items()))
     sign = "°" if ending == "degrees" else f" {unit}{'²' * ending.endswith('2')}"
     return f"{name} {'r = ' * (built.kind == 'sphere')}{value:.4g}{sign}"

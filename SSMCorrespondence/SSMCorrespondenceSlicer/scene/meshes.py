@@ -19,7 +19,7 @@ BONE: Colour = (0.93, 0.89, 0.8)
 WHITE: Colour = (1.0, 1.0, 1.0)
 
 # In Slicer's text scale, at which 1 lets about this many letters fit across a square view.
-_SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 190
+_SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 170
 
 
 def shapesMesh(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from slicer.i18n import tr as _
 
@@ -30,8 +31,9 @@ def chosenSegments(node: Node, labels: Sequence[str] = ()) -> list[str]:
 
     Each segment's own eye icon counts, and not that of the whole node, which Hide inputs closes.
     """
-    segments, display = segmentsOf(node), node.GetDisplayNode()
-    if not labels:
+    segments = segmentsOf(node)
+    if segments and not labels:
+        display = node.GetDisplayNode()
         return [key for key in segments if not display or display.GetSegmentVisibility(key)]
     wanted = {str(each).strip().casefold() for each in labels}
     named = [

@@ -32,7 +32,7 @@ _FAULTS = {
     "cut": _("Cut by the border"),
     "miss": _("Missed by {size:.2g} {unit}"),
     "fold": _("Folded"),
-    "unlike": _("Least like the mean: {size:.2g} {unit}"),
+    "unlike": _("{size:.2g} {unit} from the mean"),
 }
 
 
@@ -145,7 +145,7 @@ def _markFaults(results: Results, faults: Sequence[Fault]) -> None:
     display = node.GetDisplayNode()
     display.SetSelectedColor(*_RED)
     display.SetGlyphScale(3)
-    display.SetTextScale(4)
+    display.SetTextScale(3)
     display.SetVisibility2D(True)
     display.SetOccludedVisibility(True)
     display.GetTextProperty().SetBackgroundColor(*meshes.WHITE)

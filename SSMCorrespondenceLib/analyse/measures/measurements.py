@@ -97,6 +97,10 @@ class Measurements:
         return cls({}, arrays["mean"], arrays["slopes"], tuple(steps), manifest["named"], on_mean)
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._named)
+
+    @property
     def regions(self) -> dict[str, Construction]:
         """Each region that the formulas use, on the mean, by the marks that it was made from."""
         pairs = zip(self._steps, self._on_mean, strict=True)

@@ -57,7 +57,11 @@ class Page:
         return self.page.controls[name].widget
 
     def usable(self, name):
-        widget = self.widget(name)
+        """A control that can be clicked, once any group around it is opened."""
+        widget = parent = self.widget(name)
+        while (parent := parent.parentWidget()) is not None:
+            if parent.property("collapsed"):
+                parent.collapsed = False
         assert widget.visible and widget.enabled, widget.toolTip
         return widget
 

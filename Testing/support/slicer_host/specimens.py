@@ -3,6 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 import slicer
+import vtk
 from scipy.spatial import ConvexHull
 
 from SSMCorrespondenceLib.geometry.measures import area_vectors
@@ -84,6 +85,18 @@ def volumeNode(path, name, labels=False):
     logic = slicer.app.applicationLogic().GetModuleLogic("Volumes")
     # The flags are 1 for a label map, and 4 for a file that is not one slice of a series.
     return logic.AddArchetypeVolume(str(path), name, 4 + labels)
+
+
+def paint(segmentation, array, volume):
+    """Replace its first segment with (K, J, I) voxels on a volume's grid, as the editor would."""
+    volume.GetIJKToRASMatrix(toRas := vtk.vtkMatrix4x4())
+    labels = slicer.util.addVolumeFromArray(array, toRas, "paint", "vtkMRMLLabelMapVolumeNode")
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    image = logic.CreateOrientedImageDataFromVolumeNode(labels)
+    image.UnRegister(None)
+    key = segmentation.GetSegmentation().GetNthSegmentID(0)
+    assert logic.SetBinaryLabelmapToSegment(image, segmentation, key)
+    slicer.mrmlScene.RemoveNode(labels)
 
 
 def offEllipsoid(points, size, centre=CENTRE):

@@ -22,6 +22,6 @@ class Analysis(Page):
         """By a finding's key, what makes it again, once the report's packages are installed."""
         return {}
 
-    def analyse(self, method: Callable[..., Job], *arguments: Any, **flags: Any) -> None:
+    def analyse(self, method: Callable[..., Job], /, *arguments: Any, **flags: Any) -> None:
         start = partial(method, *arguments, **flags)
         self.runner.run(start, lambda job: self.starts.update({job.result().key: start}))

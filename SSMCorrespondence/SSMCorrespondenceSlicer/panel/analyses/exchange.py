@@ -5,6 +5,7 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import InputError
+from SSMCorrespondenceLib.frontend import formats
 
 from ... import desktop
 from ..controls import Choice, Names, Number, Tick
@@ -59,7 +60,7 @@ class ExchangePage(Analysis):
             "open": _("Open outline"),
         }
         title = _("Import points")
-        kinds = fileFilter(_("Projects and tables"), ".swproj", ".tps", ".csv")
+        kinds = fileFilter(_("Projects and tables"), ".swproj", *formats.OUTLINES)
         fromFile = _("Make a model of a ShapeWorks project, a TPS file or a table of files.")
         fromFolder = _("Make a model of particles, landmarks or meshes whose points correspond.")
         self.row(

@@ -11,6 +11,7 @@ from slicer.i18n import tr as _
 from SSMCorrespondenceLib import InputError, ShapeModel
 from SSMCorrespondenceLib.frontend import measure_names, read_table, saved_covariates
 
+from ...scene import settings
 from ...scene.candidates import candidates
 from ...scene.finding import Finding
 from ..controls import Choice, Names, Need, Number, Text, Tick, Ticks
@@ -42,7 +43,16 @@ class Study(Analysis):
 
         tip = _("The table of variables. Its rows are matched by a column named subject or file.")
         nodes = partial(candidates, "vtkMRMLTableNode")
-        self.row(_("Table"), Source("table", tip, first, nodes, files=TABLES))
+        key, table = f"{self.key}.table", Source("table", tip, first, nodes, files=TABLES)
+
+        def choose(value: Any) -> None:
+            if isinstance(value, Path):
+                self.runner.offering(partial(read_table, value))
+            settings.put(key, value)
+            # The new table's first column is then the variable.
+            settings.put(f"{self.key}.variable", None)
+
+        self.row(_("Table"), table.bound(partial(settings.get, key), choose))
 
     def addMap(self, label: str) -> None:
         tip = _("What is analysed at each corresponding point.")
