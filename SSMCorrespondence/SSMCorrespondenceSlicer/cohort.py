@@ -204,7 +204,7 @@ class Cohort(Viewer):
         A file or a label map is left as it is: a new segmentation takes its place in the list.
         """
         entry = self.entry(subject)
-        node, volume = corrections.editable(entry, self._scanOf(entry))
+        node, volume = corrections.editable(entry, self._scanOf(entry), self.listedInputs().labels)
         if node is not entry.key:
             self._amend("corrections", entry, node)
         if results := Results.current():

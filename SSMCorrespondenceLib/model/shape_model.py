@@ -114,6 +114,11 @@ class ShapeModel:
         return self.record.get("unit", MILLIMETRES)
 
     @property
+    def picture_spacing(self) -> str:
+        """The voxel size that it was given for pictures that state none; see `Options.spacing`."""
+        return self.record.get("options", {}).get("spacing", "")
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The labels that were asked for when it was built, and that new subjects are read with."""
         return tuple(self.record.get("options", {}).get("labels", ()))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import SimpleITK as sitk
 import slicer
 import vtk
 from support.slicer_host import specimens
@@ -317,6 +318,15 @@ def test_inputs_are_hidden_only_when_asked(host, panel, logic):
     assert specimens.drawn(host.threeD.pixels()).sum() < 0.6 * covered
     box.click()
     assert all(node.GetDisplayVisibility() for node in nodes)
+
+
+def test_a_tiff_stack_is_shown_with_the_voxel_size_that_was_given(logic, tmp_path):
+    sitk.WriteImage(sitk.GetImageFromArray(voxels(SIZES[0])), path := tmp_path / "case 0.tif")
+    logic.showModel(specimens.ellipsoids(files=[path], record={"options": {"spacing": "0.5"}}))
+    logic.showSubject("case 0")
+    labels = logic.results.find("stage.source.0")
+    assert labels.GetSpacing() == (0.5, 0.5, 0.5)
+    assert slicer.util.arrayFromVolume(labels).sum() == voxels(SIZES[0]).sum()
 
 
 @pytest.mark.parametrize("suffix", [".seg.nrrd", ".vtp", ".mrk.json", ".off", ".csv"])

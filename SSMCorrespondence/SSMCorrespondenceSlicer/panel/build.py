@@ -19,7 +19,7 @@ from . import options
 from .controls import Button, Choice, Menu, Names, Need, Tick
 from .pickers import SHAPE_FILES, SHAPES, NodeDialog, Source, shapeNodes
 from .rows import Rows
-from .subjects import SIDE_TIP, SIDES, SubjectsPage, noteProblems
+from .subjects import NOT_EDITABLE, SIDE_TIP, SIDES, SubjectsPage, noteProblems
 
 
 class BuildPage(SubjectsPage):
@@ -81,7 +81,7 @@ class BuildPage(SubjectsPage):
         current: Need = (self._current, _("Select a subject first."))
         self.row(
             _("Side"),
-            Choice("subjectSide", SIDE_TIP, SIDES)
+            Choice("subjectSide", NOT_EDITABLE, SIDE_TIP, SIDES)
             .bound(
                 lambda: (entry := self._current()) and entry.subject.side,
                 lambda side: self.logic.setSide(self._current(), side),
@@ -94,7 +94,7 @@ class BuildPage(SubjectsPage):
                 lambda: self.logic.editSubject(self._current()),
             ).needing(
                 current,
-                (lambda: corrections.isEditable(self._current()), _("It is not made of labels.")),
+                (lambda: corrections.isEditable(self._current()), NOT_EDITABLE),
             ),
             Button(
                 "clear",

@@ -12,7 +12,7 @@ from ..scene import corrections
 from ..scene.subjects import POSE, SUBJECT, verdicts
 from .controls import Button, Choice, Lines, Need, Tick
 from .rows import Rows
-from .subjects import SIDE_TIP, SIDES, SubjectsPage
+from .subjects import NOT_EDITABLE, SIDE_TIP, SIDES, SubjectsPage
 
 _FLIPS = {
     None: _("Automatic"),
@@ -75,7 +75,7 @@ class CheckPage(SubjectsPage):
 
     def _addMending(self) -> None:
         logic = self.logic
-        side = Choice("subjectSide", SIDE_TIP, SIDES)
+        side = Choice("subjectSide", NOT_EDITABLE, SIDE_TIP, SIDES)
         side.bound(self._side, lambda value: logic.setSide(self._name(), value))
         self.row(_("Side"), side.needing(self._selected))
         tip = _("Turn a subject that was matched the wrong way round, or confirm how it lies.")
@@ -94,7 +94,7 @@ class CheckPage(SubjectsPage):
         )
         ofLabels: Need = (
             lambda: not (entry := self._entry()) or corrections.isEditable(entry),
-            _("It is not made of labels."),
+            NOT_EDITABLE,
         )
         tip = _("Open the subject in the Segment Editor. Its file is not changed.")
         edit = Button("edit", _("Edit labels"), tip, lambda: logic.editSubject(self._name()))

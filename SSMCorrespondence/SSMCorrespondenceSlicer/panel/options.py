@@ -64,6 +64,10 @@ USUAL = {
             "free": _("Open, with free ends"),
         },
     ),
+    "spacing": Wording(
+        _("Voxel size"),
+        _("In mm, for TIFF and PNG files that do not state their own, such as 0.02, 0.02, 0.05."),
+    ),
     "trim": Wording(
         _("Model only the common extent"),
         _("Where scans stop at different levels, model the part that all subjects reach."),

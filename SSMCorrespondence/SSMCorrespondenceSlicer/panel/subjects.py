@@ -21,6 +21,9 @@ from .controls import Button, Need
 from .page import Page
 
 SIDES = {None: _("Automatic"), "L": _("Left"), "R": _("Right")}
+NOT_EDITABLE = _(
+    "Only a segmentation or one label volume can be edited. Load DICOM as a node first."
+)
 SIDE_TIP = _("The subject's side of the body. Automatic leaves it to its shape.")
 
 

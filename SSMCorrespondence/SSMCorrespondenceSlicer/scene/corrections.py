@@ -1,5 +1,6 @@
 """A subject's labels as a segmentation that the Segment Editor can change."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import slicer
@@ -12,6 +13,7 @@ from ..hints import Node
 from ..inputs import Entry, isPath
 from . import files
 from .colouring import REGIONS
+from .folder import removeNode
 from .segmentchoice import segmentsOf
 
 _SEGMENTATION = "vtkMRMLSegmentationNode"
@@ -21,10 +23,10 @@ def isEditable(entry: Entry) -> bool:
     if entry.input:
         return entry.input.node.IsA(_SEGMENTATION) or entry.input.node.IsA("vtkMRMLVolumeNode")
     paths = entry.subject.files
-    return len(paths) == 1 and formats.extension(paths[0]) in formats.VOLUMES
+    return len(paths) == 1 and formats.extension(paths[0]) in {*formats.VOLUMES} - {*formats.DICOM}
 
 
-def editable(entry: Entry, scan: Any) -> tuple[Node, Node]:
+def editable(entry: Entry, scan: Any, labels: Sequence[str]) -> tuple[Node, Node]:
     """The segmentation, and the volume to show beneath it. New nodes belong to the user.
 
     `scan` is a node, a file or None. The editor needs some volume, so the labels may stand in.
@@ -34,7 +36,7 @@ def editable(entry: Entry, scan: Any) -> tuple[Node, Node]:
     if not source:
         cause = _("It is not one label volume or segmentation that Slicer can open.")
         raise InputError(entry.name, cause, _("Correct its file, or leave it out."))
-    node = source if source.IsA(_SEGMENTATION) else _fromLabels(source)
+    node = source if source.IsA(_SEGMENTATION) else _fromLabels(source, labels)
     if node is not given:
         node.SetName(_("{name} corrected").format(name=entry.name))
     role = node.GetReferenceImageGeometryReferenceRole()
@@ -44,21 +46,26 @@ def editable(entry: Entry, scan: Any) -> tuple[Node, Node]:
     volume = volume or _labelsOf(node)
     node.SetNodeReferenceID(role, volume.GetID())
     if source not in (node, given, volume):
-        files.removeNode(source)
+        removeNode(source)
     node.CreateDefaultDisplayNodes()
     node.SetDisplayVisibility(True)
     return node, volume
 
 
-def _fromLabels(labels: Node) -> Node:
-    """Each segment is named by its value, so that the subject still matches the others."""
+def _fromLabels(labels: Node, wanted: Sequence[str]) -> Node:
+    """Each segment is named by its value, so that the subject still matches the others.
+
+    A file that was chosen by its name, as liver.nii.gz is, gives that name to its only segment.
+    """
     node = slicer.mrmlScene.AddNewNodeByClass(_SEGMENTATION)
     node.CreateDefaultDisplayNodes()
     node.SetAndObserveTransformNodeID(labels.GetTransformNodeID())
     node.SetReferenceImageGeometryParameterFromVolumeNode(labels)
     slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
-    for number, segment in enumerate(segmentsOf(node).values()):
-        segment.SetName(str(segment.GetLabelValue()))
+    segments = list(segmentsOf(node).values())
+    byName = len(segments) == len(wanted) == 1 and not wanted[0].isdecimal()
+    for number, segment in enumerate(segments):
+        segment.SetName(wanted[0] if byName else str(segment.GetLabelValue()))
         segment.SetColor(*REGIONS[number % len(REGIONS)])
     return node
 

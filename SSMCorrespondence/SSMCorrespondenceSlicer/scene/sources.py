@@ -9,12 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import Contour, InputError, ShapeModel, Subject, Surface, read_cohort
 from SSMCorrespondenceLib.frontend import cohort_files, formats, read_structures
-from SSMCorrespondenceLib.viewing import Cells
+from SSMCorrespondenceLib.viewing import Cells, lps_to_ras
 
 from ..hints import Node
 from ..inputs import Entry, isPath
@@ -98,9 +99,17 @@ def structures(results: Results, number: int) -> tuple[Any, ...]:
         if given:
             used = segmentsUsed(results, name, given)
             paths = [files.exportNode(given, Path(folder, "shape"), used)]
-        subject = Subject(name, tuple(paths))
-        return read_structures(subject, options.get("labels", ()), options.get("separate", False))
+        return _read(Subject(name, tuple(paths)), options)
     return ()
+
+
+def _read(subject: Subject, options: Mapping[str, Any]) -> tuple[Any, ...]:
+    return read_structures(
+        subject,
+        options.get("labels", ()),
+        options.get("separate", False),
+        options.get("spacing", ""),
+    )
 
 
 def coveringInputs(results: Folder) -> list[Node]:
@@ -120,7 +129,10 @@ def showSources(results: Results, number: int) -> list[Node]:
     # A copy can be shown and styled while the input stays as it is.
     found = [_copy(given, segmentsUsed(results, member.name, given))] if given else []
     for path in () if given else _files(results, number):
-        found += [node] if (node := files.readNode(path)) else _readWithLibrary(path, member.name)
+        # Slicer would not give a picture the voxel size that the library does.
+        node = formats.extension(path) not in formats.PICTURES and files.readNode(path)
+        options = results.model.record.get("options", {})
+        found += [node] if node else _readWithLibrary(path, member.name, options)
     for count, node in enumerate(found):
         results.adopt(f"stage.source.{count}", node)
         if node.IsA("vtkMRMLModelNode"):
@@ -228,21 +240,28 @@ def _copy(node: Node, segments: Sequence[str]) -> Node:
     return copy
 
 
-def _readWithLibrary(path: Path, name: str) -> list[Node]:
-    """Meshes and outlines in the formats that Slicer does not know."""
-    nodes = []
+def _readWithLibrary(path: Path, name: str, options: Mapping[str, Any]) -> list[Node]:
+    """Meshes, outlines and labels in the formats that Slicer's storage nodes do not know."""
+    nodes: list[Node] = []
     with suppress(InputError):
-        cohort = read_cohort(path)
+        cohort = [Subject(name, (path,))] if path.is_dir() else read_cohort(path)
         own = [each for each in cohort if each.name == name or len(cohort) == 1]
-        for structure in (each for subject in own for each in read_structures(subject)):
+        for structure in (each for subject in own for each in _read(subject, options)):
             if isinstance(structure, Surface):
                 cells = Cells(structure.triangles)
             elif isinstance(structure, Contour):
                 cells = Cells.chain(len(structure.vertices), bool(structure.closed))
             else:
+                nodes.append(_labelNode(structure, path.name))
                 continue
             node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", path.name)
             node.SetAndObservePolyData(meshes.shapesMesh(structure.vertices[None], cells))
             node.CreateDefaultDisplayNodes()
             nodes.append(node)
     return nodes
+
+
+def _labelNode(mask: Any, name: str) -> Node:
+    toRas = np.vstack([lps_to_ras(mask.to_physical[:3].T).T, [0, 0, 0, 1]])
+    voxels = np.ascontiguousarray(mask.voxels.T, np.uint8)
+    return slicer.util.addVolumeFromArray(voxels, toRas, name, "vtkMRMLLabelMapVolumeNode")

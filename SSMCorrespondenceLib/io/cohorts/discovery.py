@@ -1,7 +1,7 @@
 """Which files in a folder belong to a cohort, and what each one is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -10,15 +10,24 @@ from typing import NamedTuple
 from ...errors import InputError
 from ...shapes.record import PassedOver
 from .. import formats
-from ..files import folder_contents
+from ..dicom.files import IMAGE_ADVICE, holds_structures, is_dicom
+from ..files import companions
 from ..names import listing
 from ..points.point_lists import holds_points
 from ..storage.result_list import derived_files, holds_model
 from ..tables.headings import find_axes
 from ..tables.reader import peek
+from ..volumes.slice_folders import holds_slices
 from .listed import passed, passed_over_sentences
 from .structure_columns import file_columns
-from .trees import files_within, folder_subjects, is_result, is_solid, is_subject_folder
+from .trees import (
+    files_within,
+    folder_subjects,
+    is_result,
+    is_solid,
+    is_subject_folder,
+    shapes_and_folders,
+)
 
 NNUNET_LABELS, NNUNET_SCANS = "labelsTr", "imagesTr"
 _SUBJECT_TABLES = ("subjects.csv", "subjects.tsv")
@@ -62,7 +71,8 @@ def role(path: Path) -> Role:
     """What a file holds. Volumes and meshes are recognised by name, and text by its first lines."""
     ending = formats.extension(path)
     if is_solid(path):
-        return Role.SOLID
+        # A folder of slices goes with TIFF stacks. Beside other volumes it is more likely a scan.
+        return Role.PICTURE if path.is_dir() else Role.SOLID
     if ending in formats.PICTURES:
         return Role.PICTURE
     if ending in (".tps", ".fcsv", ".mrk.json", ".pts"):
@@ -99,21 +109,23 @@ def folder_inputs(folder: Path) -> FolderInputs:
     to be landmarks and screenshots, and pictures beside outlines to be the photographs that were
     traced. The files of a result, such as a mean or a map, are never subjects.
     """
-    files, folders = folder_contents(folder)
+    if holds_slices(folder):
+        reason = "They are the slices of one volume. If each is a subject, give the files."
+        return FolderInputs({folder: Role.PICTURE}, passed(["the pictures as subjects"], reason))
+    files, folders = shapes_and_folders(folder)
     written = derived_files(folder)
     roles = {path: role(path) for path in files if path.name not in written}
     kind = next((kind for kind in _SHAPES if kind in roles.values()), None)
+    shapes = [path for path in roles if roles[path] in _SHAPES]
     tables = subject_tables(folder, roles)
     unread = unread_files(files)
     if Role.FILE_TABLE not in tables.values():
         if kind is None:
             _check_not_a_result(folder, bool(written))
-        if inner := _inner_cohort(folder, folders, kind):
+        if inner := _inner_cohort(folder, folders, shapes):
             # Whatever describes subjects is worth trying, since no shape's results lie here.
             others = {e: Role.POSSIBLE_TABLE for e in roles if roles[e] is Role.COVARIATE_TABLE}
-            beside = [path.name for path in roles if roles[path] in _SHAPES]
-            if is_subject_folder(folder):
-                beside = []
+            beside = [] if is_subject_folder(folder) else [path.name for path in shapes]
             unused = passed(beside, "The subjects are read from the folders beside them.")
             return FolderInputs(inner.roles | others | tables, inner.passed_over + unused + unread)
         if kind is None and not tables:
@@ -129,7 +141,7 @@ def folder_inputs(folder: Path) -> FolderInputs:
     }
     if kind is None:
         return FolderInputs(used, unread)
-    other_kinds = [path.name for path, its in roles.items() if its in _SHAPES and its is not kind]
+    other_kinds = [path.name for path in shapes if roles[path] is not kind]
     unused = passed(other_kinds, f"Only the folder's {_SHAPES[kind]} are read.")
     if Role.FILE_TABLE not in tables.values():
         holders = [f"{each.name}/" for each in folders if _holds_solids(each)]
@@ -137,9 +149,20 @@ def folder_inputs(folder: Path) -> FolderInputs:
     return FolderInputs(used, unread + unused)
 
 
-def unread_files(files: Iterable[Path], folder: str = "") -> list[PassedOver]:
+def unread_files(files: Sequence[Path], folder: str = "") -> list[PassedOver]:
     """Those in a format that holds shapes, but cannot be read. Names start with the `folder`."""
-    return []
+    parts: set[Path] = set()
+    for path in files:
+        with suppress(InputError):
+            parts.update(companions(path))
+    # Beside any file that is read, these are the photographs that it was traced on.
+    photographs = formats.PHOTOGRAPHS * any(map(formats.extension, files))
+    unread = []
+    for path in (e for e in files if e not in parts and e.suffix.lower() not in photographs):
+        is_image = is_dicom(path) and not holds_structures(path)
+        if advice := IMAGE_ADVICE if is_image else formats.conversion(path):
+            unread += passed([Path(folder, path.name).as_posix()], " ".join(advice))
+    return unread
 
 
 def subject_tables(folder: Path, roles: dict[Path, Role]) -> dict[Path, Role]:
@@ -171,19 +194,19 @@ def _check_not_a_result(folder: Path, is_written: bool) -> None:
         raise InputError(folder, "It holds a command's results, not subjects.", remedy)
 
 
-def _inner_cohort(folder: Path, folders: list[Path], kind: Role | None) -> FolderInputs | None:
-    """The cohort below a folder that has shapes of this `kind` itself, if that is the one meant."""
+def _inner_cohort(folder: Path, folders: list[Path], shapes: list[Path]) -> FolderInputs | None:
+    """The cohort below a folder that has these `shapes` itself, if that is the one meant."""
     if folder / NNUNET_LABELS in folders:
         inner = folder_inputs(folder / NNUNET_LABELS)
         others = [f"{e.name}/" for e in folders if re.fullmatch("labels(?!Tr$).+", e.name)]
         unused = passed(others, f"Only {NNUNET_LABELS} is read.")
         return FolderInputs(inner.roles, inner.passed_over + unused)
     tree = FolderInputs({folder: Role.SUBJECT_FOLDERS}, [])
-    if is_subject_folder(folder) or (folders and kind is None):
+    if (folders and not shapes) or (any(map(is_solid, shapes)) and is_subject_folder(folder)):
         return tree
     # A template or a screenshot may lie beside the subjects' folders.
     count = len(folder_subjects(folder, surely=True)) if folders else 0
-    return tree if count > sum(map(is_solid, folder_contents(folder)[0])) and count > 1 else None
+    return tree if count > max(len(shapes), 1) else None
 
 
 def _holds_solids(folder: Path) -> bool:

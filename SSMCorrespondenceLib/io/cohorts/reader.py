@@ -26,7 +26,7 @@ from .discovery import DESCRIBING, FolderInputs, Role, folder_inputs, role
 from .file_names import title
 from .further_files import with_landmark_files, with_nnunet_scans, with_scans
 from .listed import ListedCohort, passed, passed_over_sentences
-from .subject_names import named_after_folders, uniquely_named
+from .subject_names import file_subject, named_after_folders, uniquely_named
 from .subject_tables import table_subjects
 from .trees import folder_subjects
 
@@ -169,7 +169,7 @@ def _subjects(path: Path, its: Role, passed_over: list[PassedOver]) -> list[Subj
     if ending == ".tps":
         specimens = read_tps(path)
         gaps = (f"point {own} of {e.name}" for e in specimens if (own := e.missing(True)))
-        reason = f"They are marked as missing in {path.name}, so their neighbours are joined."
+        reason = f"A point that {path.name} marks as missing is left out of its outline."
         passed_over += passed(gaps, reason)
         return [Subject(e.name, (path,), e.outlines, alias=e.alias) for e in specimens]
     if ending in formats.WORKBOOKS and its is Role.UNREADABLE:
@@ -190,7 +190,7 @@ def _subjects(path: Path, its: Role, passed_over: list[PassedOver]) -> list[Subj
                     for number, (name, contour) in enumerate(curves, 1)
                 ]
                 return _outline_subjects(named, path)
-    return [Subject(formats.stem(path), (path,))]
+    return [file_subject(path)]
 
 
 def _outline_subjects(outlines: Outlines, path: Path) -> list[Subject]:

@@ -10,12 +10,15 @@ import numpy as np
 from ...errors import InputError, Problem
 from ...shapes import Contour, Mask, Structure, Subject, Surface
 from .. import formats
+from ..dicom.files import is_dicom
 from ..files import check_file, companions
 from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
 from ..points.outlines import read_contours
 from ..tables.numbers import is_number
 from ..volumes.labels import read_masks
+from ..volumes.pictures import is_picture
+from ..volumes.slice_files import slice_files
 from .choice import choose_files
 from .file_names import owner_beside, words
 from .label_names import LabelNames, label_names
@@ -26,14 +29,15 @@ _SAME_GRID = 0.01
 
 
 def read_structures(
-    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False
+    subject: Subject, labels: Sequence[str | int] = (), separate: bool = False, spacing: str = ""
 ) -> tuple[Structure, ...]:
     """The subject's structures in LPS mm, file by file, read now unless they are in memory.
 
     A label volume gives one mask: the union of `labels`, which are values or segment names, or
     all non-zero voxels. A label may also name a whole file, and such files are merged too. With
-    `separate`, each label gives a mask. Meshes come as they are
-    stored, less a few non-finite vertices. Every bad file is named in one InputError.
+    `separate`, each label gives a mask. Meshes come as they are stored, less a few non-finite
+    vertices. Every bad file is named in one InputError. `spacing` is the voxel size of pictures
+    that state none.
     """
     if subject.structures:
         _check_outlines(subject.structures, subject.name)
@@ -56,7 +60,7 @@ def read_structures(
     for path in subject.files:
         try:
             own = [each for each in wanted if each in named[path] or each not in choosers]
-            structures += _read_file(path, own, separate, named[path])
+            structures += _read_file(path, own, separate, named[path], spacing)
         except InputError as error:
             problems += error.problems
     if problems:
@@ -72,34 +76,37 @@ def file_hashes(subject: Subject) -> dict[str, str]:
     hashes = {}
     for path in map(Path, subject.files):
         for part in (path, *companions(path)):
-            check_file(part)
-            with part.open("rb") as stream:
-                hashes[str(part.absolute())] = hashlib.file_digest(stream, "sha256").hexdigest()
+            hashes[str(part.absolute())] = _sha256(part)
     return hashes
 
 
+def _sha256(path: Path) -> str:
+    """Of a file, or of the digests of a folder's slices."""
+    if path.is_dir():
+        return hashlib.sha256("".join(map(_sha256, slice_files(path))).encode()).hexdigest()
+    check_file(path)
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def _read_file(
-    path: Path, labels: Sequence[str], separate: bool, titles: Sequence[str]
+    path: Path, labels: Sequence[str], separate: bool, titles: Sequence[str], spacing: str
 ) -> Sequence[Structure]:
     """`titles` are those of the `labels` that the file itself is named after."""
-    check_file(path)
     ending = formats.extension(path)
-    if ending in formats.VOLUMES + formats.PICTURES:
+    if ending in formats.VOLUMES or is_picture(path) or is_dicom(path):
         names: LabelNames = dict.fromkeys(titles, ())
         if texts := [each for each in labels if not is_number(each)]:
             known = {words(name): values for name, values in label_names(path).items()}
             names |= {each: known[words(each)] for each in texts if words(each) in known}
-        return read_masks(path, labels, separate, names)
+        return read_masks(path, labels, separate, names, spacing)
+    check_file(path)
     if is_solid(path):
         return (read_mesh(path),)
     if ending in formats.OUTLINES + formats.LANDMARKS:
         _check_outlines(contours := read_contours(path), path)
         return contours
-    remedy = (
-        "Save it as a label volume (.nii.gz, .nrrd, .mha), a mesh (.vtk, .vtp, .stl, .ply, .obj), "
-        "or an outline or table (.csv)."
-    )
-    raise InputError(path, "Its extension is not that of a format that can be read.", remedy)
+    raise formats.unreadable(path)
 
 
 def _union(masks: Sequence[Mask], name: str) -> Mask:

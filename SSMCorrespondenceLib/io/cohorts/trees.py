@@ -6,8 +6,10 @@ from pathlib import Path
 
 from ...shapes import Subject
 from .. import formats
+from ..dicom.files import holds_structures, is_dicom
 from ..files import folder_contents, is_landmark_pts
 from ..storage.result_list import RESULT_LIST
+from ..volumes.slice_folders import holds_slices
 from .file_names import INNER_FOLDERS, bids_name, is_generic, is_scan, is_session, title
 
 # How many levels of folders are searched inside a subject's own.
@@ -16,9 +18,16 @@ _DEPTH = 3
 _TEMPLATE = "fsaverage"
 
 
+def shapes_and_folders(folder: Path) -> tuple[list[Path], list[Path]]:
+    """A folder's files and folders. One that holds the slices of a volume counts as a file."""
+    files, folders = folder_contents(folder)
+    stacks = list(filter(holds_slices, folders))
+    return files + stacks, [each for each in folders if each not in stacks]
+
+
 def files_within(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:
     """The files in a subject's folder and below it. A BIDS session is a subject of its own."""
-    files, folders = folder_contents(folder)
+    files, folders = shapes_and_folders(folder)
     yield from files
     for inner in folders if depth else ():
         if not (is_session(inner) or is_result(inner)):
@@ -26,7 +35,11 @@ def files_within(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:
 
 
 def is_solid(path: Path) -> bool:
-    """Whether a file's name is that of a volume or a mesh."""
+    """Whether a path is that of a volume or a mesh. Of DICOM files, only segmentations are."""
+    if not formats.extension(path) and holds_slices(path):
+        return True
+    if is_dicom(path):
+        return holds_structures(path)
     return formats.extension(path) in formats.VOLUMES + formats.MESHES and not is_landmark_pts(path)
 
 

@@ -14,7 +14,7 @@ from ...job import Job
 from ...scene import segments, views
 from ...scene.candidates import candidates, scans
 from ...scene.finding import Finding
-from ..controls import Button, Choice, Names, Need, Tick
+from ..controls import Button, Choice, Names, Need, Text, Tick
 from ..pickers import SCAN_FILES, SHAPE_FILES, Source, shapeNodes
 from .analysis import Analysis
 
@@ -44,6 +44,8 @@ class NewSubjectsPage(Analysis):
         self.group(_("Options"))
         tip = _("Segment names or label values, if they differ from those of the model's subjects.")
         self.row(_("Structure"), Names("labels", tip, _("As in the model")))
+        tip = _("In mm, for TIFF and PNG files that do not state their own.")
+        self.row(_("Voxel size"), Text("spacing", tip, _("As in the model")))
         tip = _("Leave out subjects that cannot be used, and list them.")
         self.row("", Tick("skip_bad", _("Skip unusable subjects"), tip))
 
@@ -51,7 +53,7 @@ class NewSubjectsPage(Analysis):
         inputs = self["subjects"]
         if inputs == _LISTED:
             inputs = replace(self.logic.inputs, landmarks=None, images=None)
-        self.analyse(start, inputs, **self.keywords("labels", "skip_bad"))
+        self.analyse(start, inputs, **self.keywords("labels", "spacing", "skip_bad"))
 
 
 class SegmentPage(Analysis):
