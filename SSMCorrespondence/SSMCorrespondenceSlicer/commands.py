@@ -98,7 +98,7 @@ COMMANDS = {
         _("Cross-validation"),
         takesModel=False,
         outlivesModel=True,
-        plots=(CurvePlot("generalisation", "modes", "mm", _("Distance of unseen subjects (mm)")),),
+        plots=(CurvePlot("generalisation", "modes", "mm", _("Distance of unseen subjects")),),
     ),
     "compare": Command(
         _("Method comparison"), takesModel=False, outlivesModel=True, plots=(MethodPlots(),)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.similarity import kabsch
+from ..io.native import native_access
 from ..io.tables.writer import write_table
 from ..shapes import Array
 
@@ -67,7 +68,8 @@ def write_image(path: Path, voxels: Array, corner: Array, spacing: float) -> Non
     image.SetSpacing([spacing] * 3)
     image.SetOrigin(corner.tolist())
     path.parent.mkdir(parents=True, exist_ok=True)
-    sitk.WriteImage(image, path)
+    with native_access(path):
+        sitk.WriteImage(image, path)
 
 
 def _ellipsoids(random: np.random.Generator, loss: float, age: int) -> tuple[Array, Array]:

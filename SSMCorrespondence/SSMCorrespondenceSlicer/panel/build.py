@@ -81,7 +81,7 @@ class BuildPage(SubjectsPage):
         current: Need = (self._current, _("Select a subject first."))
         self.row(
             _("Side"),
-            Choice("subjectSide", NOT_EDITABLE, SIDE_TIP, SIDES)
+            Choice("subjectSide", SIDE_TIP, SIDES)
             .bound(
                 lambda: (entry := self._current()) and entry.subject.side,
                 lambda side: self.logic.setSide(self._current(), side),

@@ -75,7 +75,7 @@ class CheckPage(SubjectsPage):
 
     def _addMending(self) -> None:
         logic = self.logic
-        side = Choice("subjectSide", NOT_EDITABLE, SIDE_TIP, SIDES)
+        side = Choice("subjectSide", SIDE_TIP, SIDES)
         side.bound(self._side, lambda value: logic.setSide(self._name(), value))
         self.row(_("Side"), side.needing(self._selected))
         tip = _("Turn a subject that was matched the wrong way round, or confirm how it lies.")

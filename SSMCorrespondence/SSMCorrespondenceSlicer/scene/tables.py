@@ -85,7 +85,7 @@ def _addComparison(finding: Finding) -> None:
         figures.addTable(finding, measure, _heading(measure), {modes: counts, **lines})
         for method, colour in zip(lines, cycle(REGIONS)):
             figures.addSeries(finding, measure, modes, method).SetColor(*colour)
-        finding.find(f"chart.{measure}").SetYAxisTitle(_("mm (lower is better)"))
+        finding.find(f"chart.{measure}").SetYAxisTitle(_("Distance (lower is better)"))
 
 
 def columnsOf(path: Path, without: Sequence[str] = ()) -> dict[str, Any]:
