@@ -35,9 +35,7 @@ def measure(user, subjects, points):
     ShapeModel.from_members(members, Cells(triangles)).save(path := host.folder / f"{subjects}.ssm")
     host.scene.Clear()
     opening = timed(lambda: (logic.openModel(path), host.settle()))
-    print(
-        f"{logic.model}: opened in {opening:.2f} s, Check {timed(lambda: user['check']):.2f} s"
-    )
+    print(f"{logic.model}: opened in {opening:.2f} s, Check {timed(lambda: user['check']):.2f} s")
     slider = user["explore"].page.sliders[0].slider
     for arrows in (False, True):
         logic.restyle(arrows=arrows)

@@ -140,7 +140,8 @@ def kidneys(user):
     print("Left out", worst)
     build(user, "kidneys again")
     groups = user["groups"]
-    groups.pick("variable", "tumour")
+    groups.pick("variable", "sex")
+    groups.tick("adjust", "age", "tumour")
     print(groups.press("test"), user.summary)
     save("group-test", user, threeD(user))
 
