@@ -7,10 +7,15 @@ from slicer.i18n import tr as _
 from SSMCorrespondenceLib.frontend import Problem
 
 _REQUIREMENTS = {
+    "charset-normalizer": "charset-normalizer>=3.3",
     "h5py": "h5py>=3.11",
+    "highdicom": "highdicom>=0.27",
     "Jinja2": "Jinja2>=3.1",
     "nibabel": "nibabel>=5.2",
+    "openpyxl": "openpyxl>=3.1",
+    "pillow": "pillow>=11",
     "plotly": "plotly>=6",
+    "pydicom": "pydicom>=3.0",
 }
 
 FOR_REPORTS = (_REQUIREMENTS["plotly"], _REQUIREMENTS["Jinja2"])

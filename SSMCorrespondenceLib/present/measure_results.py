@@ -16,7 +16,7 @@ from ..io.points.markups_writer import write_markups
 from ..io.storage.paths import Paths
 from ..io.tables.writer import write_table
 from ..shapes import Array
-from ..wording import counted
+from ..wording import counted, in_unit
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .pages.measure import cohort_figures, measure_page, region_arrays
@@ -43,8 +43,11 @@ def write_measures(
     with staged_folder(folder, overwrite=overwrite, inputs=[*inputs, *measured.files]) as draft:
         write_table(draft / "measures.csv", list(table), zip(*table.values(), strict=True))
         _write_modes(draft / "modes.csv", measured)
+        if measured.measurements.formulas:
+            measured.measurements.save(draft / "measurements.zip")
         values = {
             "subjects": len(measured.subjects),
+            "length_unit": model.unit,
             "definitions": {k: str(v) for k, v in measured.measurements.formulas.items()},
             "measures": figures,
             "warnings": measured.warnings,
@@ -94,8 +97,8 @@ def _summary(measured: Measured, figures: Mapping[str, Mapping[str, float]]) -> 
     fitted = len(measured.subjects) - len(measured.model.members)
     who = counted(len(measured.model.members), "subject") + f" and {fitted:,} fitted" * bool(fitted)
     lines = [
-        f"{name}: mean {figure(own['mean'])}, SD {figure(own['sd'])}, "
-        f"from {figure(own['min'])} to {figure(own['max'])}."
+        f"{in_unit(name, measured.model.unit)}: mean {figure(own['mean'])}, "
+        f"SD {figure(own['sd'])}, from {figure(own['min'])} to {figure(own['max'])}."
         for name, own in figures.items()
     ]
     if len(lines) > _MOST_QUOTED:

@@ -73,8 +73,9 @@ def test_from_import_to_prediction(models, tmp_path, visit):  # noqa: F811
     assert list(result(predicted)["predictions"].values()) == GROUPS
     with (predicted / "predictions.csv").open() as stream:
         assert float(next(csv.DictReader(stream))["probability_well"]) > 0.5
-    for folder in (tested, trained, predicted):
-        assert MARKUP in visit(folder / "report.html").inner_text("main")
+    for folder in (tested, trained):
+        assert MARKUP not in (folder / "report.html").read_text("utf-8")
+    assert MARKUP in visit(predicted / "report.html").inner_text("main")
 
     script = (
         "import sys; from SSMCorrespondenceLib.cli.main import main; main(); print(*sys.modules)"
