@@ -223,7 +223,7 @@ def open_subject(
     arrays = [each.voxels if isinstance(each, Mask) else each.vertices for each in structures]
     if not all(np.isfinite(array).all() and array.any() for array in arrays):
         return InputError(subject.name, "Its shape is empty or not finite.", "Leave it out.")
-    unit = length_unit(subject, structures)
+    unit = length_unit(structures)
     if subject.landmarks is not None and (gap := stray_distance(subject.landmarks, structures)):
         cause = f"Its landmarks lie up to {gap:,.4g} {unit} away from it."
         remedy = "Check that they are its own, and LPS rather than RAS if given as plain text."

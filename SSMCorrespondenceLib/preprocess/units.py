@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import Problem
-from ..io.volumes.pictures import is_picture
-from ..shapes import Array, Contour, Mask, Structure, Subject
-from ..shapes.length_units import MILLIMETRES, PIXELS, common_unit
+from ..shapes import Array, Contour, Structure
+from ..shapes.length_units import MILLIMETRES, common_unit
+from ..shapes.structures import RemarkedMask
 
 # A subject is in other units if its size is off by at least this factor, and by this many standard
 # deviations of log size. The factor is half of that between cm and mm, the closest usual mix-up.
@@ -30,16 +30,12 @@ _INCH_MM = 25.4
 CONVERT = "Give it in the same units as the others."
 
 
-def length_unit(subject: Subject, structures: Sequence[Structure]) -> str:
-    """What a subject's structures are measured in. A picture without a pixel size is in pixels."""
-    is_drawn = any(map(is_picture, subject.files))
-
-    def unit(each: Structure) -> str:
-        if isinstance(each, Mask) and is_drawn and (each.spacing == 1).all():
-            return PIXELS if each.voxels.shape[2] == 1 else MILLIMETRES
-        return each.unit if isinstance(each, Contour) else MILLIMETRES
-
-    return common_unit(map(unit, structures))
+def length_unit(structures: Sequence[Structure]) -> str:
+    """What a subject's structures are measured in."""
+    return common_unit(
+        each.unit if isinstance(each, Contour | RemarkedMask) else MILLIMETRES
+        for each in structures
+    )
 
 
 def unit_factors(sizes: Array) -> Array:

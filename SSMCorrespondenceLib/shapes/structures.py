@@ -64,10 +64,11 @@ class Mask:
 
 @dataclass(frozen=True, eq=False)
 class RemarkedMask(Mask):
-    """A mask with `notes` and `warnings` on how its file was read."""
+    """A mask with `notes` and `warnings` on how its file was read, and its `unit` if not mm."""
 
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    unit: str = MILLIMETRES
 
 
 Structure = Surface | Contour | Mask

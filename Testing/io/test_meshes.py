@@ -164,6 +164,22 @@ def test_a_grid_with_the_wrong_cell_types_is_refused(tmp_path, cells, words):
         read_mesh(written(tmp_path / "a.vtk", f"{text}0 0 0 1 0 0 0 1 0 0 0 1\n{cells}"))
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("binary old.vtk", rb"\n", b"\r\n"),
+        ("binary grid old.vtk", rb"\n", b"\r\n"),
+        ("binary.vtk", rb"Version 5", b"Version 4"),
+        ("text grid old.vtk", rb"CELLS ", b"CELLS 1"),
+    ],
+)
+def test_cells_that_do_not_add_up_are_refused_before_vtk_crashes_on_them(tmp_path, name, old, new):
+    path = write_mesh(tmp_path / name, EGG)
+    path.write_bytes(re.sub(old, new, path.read_bytes()))
+    with refusal("do not add up"):
+        read_mesh(path)
+
+
 def test_faces_with_too_few_corners_are_passed_over(tmp_path):
     mesh = polydata(EGG.vertices, [[0, 1], [], *EGG.triangles])
     assert_same(read_mesh(write_with_vtk(tmp_path / "binary.vtk", mesh)), EGG)

@@ -11,6 +11,7 @@ from SSMCorrespondenceLib import InputError, Options, check, read_cohort
 from SSMCorrespondenceLib.io.cohorts.scans import read_scans
 from SSMCorrespondenceLib.io.volumes.scans import read_scan
 from SSMCorrespondenceLib.io.volumes.slice_folders import holds_slices
+from SSMCorrespondenceLib.preprocess.units import length_unit
 from SSMCorrespondenceLib.shapes.structures import remarks_on
 
 FINE = np.diag([0.02, 0.025, 0.05, 1])
@@ -89,6 +90,22 @@ def test_a_stack_without_any_size_is_read_with_a_warning(tmp_path):
     assert_is(mask, two_labels(), np.eye(4))
     assert "states no voxel size" in remarks_on(mask)[1][0]
     assert remarks_on(*read(path, spacing="1")) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("slices", "how", "spacing", "unit"),
+    [
+        (8, {}, "", "px"),
+        (8, {}, "1", "mm"),
+        (8, imagej(1, spacing=0.05, unit="mm"), "", "mm"),
+        (1, {}, "1", "mm"),
+        (1, {"resolution": (72, 144)}, "", "px"),
+        (1, {"resolution": (254, 254)}, "", "mm"),
+    ],
+)
+def test_only_a_picture_of_unknown_size_is_in_pixels(tmp_path, slices, how, spacing, unit):
+    path = stack(tmp_path / "a.tif", two_labels()[:, :, 2 : 2 + slices], **how)
+    assert length_unit(read(path, separate=True, spacing=spacing)) == unit
 
 
 @pytest.mark.parametrize(("dpi", "spacing", "side"), [(254, "", 0.1), (72, "", 1), (254, "2", 2)])

@@ -1,13 +1,10 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from SSMCorrespondenceLib.model import load_model
 from SSMCorrespondenceLib.model.anonymising import anonymise
 from SSMCorrespondenceLib.pipeline.import_ import import_points
-from SSMCorrespondenceLib.preprocess.units import length_unit, unit_factors
-from SSMCorrespondenceLib.shapes import Mask, Subject
+from SSMCorrespondenceLib.preprocess.units import unit_factors
 
 
 @pytest.mark.parametrize(
@@ -38,11 +35,3 @@ def test_a_model_knows_when_its_files_are_not_in_millimetres(tmp_path):
         anonymise(import_points(tmp_path / "a.tps")).save(tmp_path / "a.ssm", overwrite=True)
         model = load_model(tmp_path / "a.ssm")
         assert model.unit == model.posterior([0], [[0, 0, 0]], 1).unit == unit
-
-
-@pytest.mark.parametrize(
-    ("file", "spacing", "unit"), [("a.png", 1, "px"), ("a.tif", 0.2, "mm"), ("a.nii", 1, "mm")]
-)
-def test_only_a_picture_without_a_pixel_size_is_in_pixels(file, spacing, unit):
-    mask = Mask(np.ones((3, 3, 1)), np.diag([spacing, spacing, 1, 1]))
-    assert length_unit(Subject("a", (Path(file),)), [mask]) == unit

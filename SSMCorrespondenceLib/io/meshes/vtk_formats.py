@@ -17,6 +17,7 @@ from ...shapes import Array, Surface
 from ..files import damaged, first_bytes, silence_native_errors
 from ..formats import extension
 from ..frames import ras_to_lps
+from .vtk_cell_lists import check_cell_lists
 
 MOST_ELEMENTS = 50_000_000
 # VTK cannot read back the NaN that it writes as text, so it is given this number instead.
@@ -36,6 +37,8 @@ def read_vtk_mesh(path: Path) -> Surface:
     if kind == ".vtk":
         kind = _legacy_kind(path)
     _check_counts(path)
+    if kind.startswith(".vtk"):
+        check_cell_lists(path)
     reader = _reader(kind)
     if _is_legacy_text(path, kind):
         reader.ReadFromInputStringOn()

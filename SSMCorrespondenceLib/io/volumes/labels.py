@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array, Mask
+from ...shapes.length_units import MILLIMETRES
 from ...shapes.structures import RemarkedMask
 from ..files import damaged
 from ..names import listing
@@ -60,9 +61,10 @@ def read_masks(
     if separate and not labels:
         titles = [each.name.casefold() if segments else str(each.value) for each in present]
         masks = [replace(mask, label=name) for mask, name in zip(masks, titles, strict=True)]
-    if image.notes or image.warnings:
-        masks[0] = RemarkedMask(**vars(masks[0]), notes=image.notes, warnings=image.warnings)
-    return tuple(masks)
+    if not (image.notes or image.warnings) and image.unit == MILLIMETRES:
+        return tuple(masks)
+    first, *others = (RemarkedMask(**vars(each), unit=image.unit) for each in masks)
+    return replace(first, notes=image.notes, warnings=image.warnings), *others
 
 
 def named_segments(path: Path, image: Image, boxes: Sequence[Mapping[int, Box]]) -> list[Segment]:

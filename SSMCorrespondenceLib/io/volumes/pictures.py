@@ -37,11 +37,11 @@ def is_picture(path: Path) -> bool:
 def read_picture(path: Path, spacing: str) -> Image:
     """One layer of stored values: greys, palette indices, or colours as 0xRRGGBB."""
     values, stated, palette = _read_slices(path) if path.is_dir() else read_pages(path)
-    sides, notes, doubts = voxel_size(path, stated, 2 if len(values) == 1 else 3, spacing)
+    sides, unit, notes, doubts = voxel_size(path, stated, 2 if len(values) == 1 else 3, spacing)
     voxels = values.transpose(2, 1, 0, 3)
     voxels = _merge_channels(voxels) if voxels.shape[3] > 1 else voxels
     to_physical = np.diag([*sides, 1.0, 1.0][:4])
-    return Image(voxels, to_physical, palette=palette, notes=notes, warnings=doubts)
+    return Image(voxels, to_physical, palette=palette, notes=notes, warnings=doubts, unit=unit)
 
 
 def read_pages(path: Path) -> Pages:

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import InputError
 from ...shapes import Array
 from ...shapes.arrays import freeze
+from ...shapes.length_units import MILLIMETRES
 from ..files import damaged
 from ..frames import ras_to_lps
 from .segments import Segment
@@ -50,6 +51,7 @@ class Image:
         palette: (N, 3) the colour of each value of a palette picture.
         notes, warnings: on how the file was read.
         distorted: as in `Volume`.
+        unit: that of `to_physical`, which is the pixel for a picture of unknown size.
     """
 
     voxels: Array
@@ -61,6 +63,7 @@ class Image:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     distorted: Array | None = None
+    unit: str = MILLIMETRES
 
     @property
     def layers(self) -> tuple[Volume, ...]:
@@ -74,8 +77,8 @@ def check_size(path: Path, size: Sequence[int], layers: int = 1) -> None:
     if math.prod(size[3:]) > 1:
         cause = f"It is a series of volumes ({sides})."
         raise InputError(path, cause, "Save the one that you need as a volume of its own.")
-    if min(size) < 1:
-        raise damaged(path, f"its size is {sides}")
+    if min(size, default=0) < 1:
+        raise damaged(path, f"its size is {sides or 0}")
     if math.prod(size) * layers > MOST_VOXELS:
         cause = f"It has {sides} voxels, and the limit is {MOST_VOXELS:,} in all layers together."
         raise InputError(path, cause, "Crop it to the structure, or resample it.")

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...errors import InputError
 from ...options import spacing_sides
+from ...shapes.length_units import MILLIMETRES, PIXELS
 from .. import formats
 from ..files import damaged, report_reader_errors
 from . import tuning
@@ -46,6 +47,15 @@ class Calibration(NamedTuple):
     sides: tuple[float, ...] = ()
     measured: bool = False
     has_unit: bool = True
+
+
+class VoxelSize(NamedTuple):
+    """The `sides` of a voxel in `unit`, with `notes` and `warnings` on where they came from."""
+
+    sides: tuple[float, ...]
+    unit: str = MILLIMETRES
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 def millimetres(unit: str, path: Path) -> float | None:
@@ -120,10 +130,8 @@ def _several_stacks(path: Path) -> InputError:
     return InputError(path, cause, "Save the one that you need as a stack of its own.")
 
 
-def voxel_size(
-    path: Path, stated: Calibration, dimensions: int, spacing: str
-) -> tuple[tuple[float, ...], tuple[str, ...], tuple[str, ...]]:
-    """The mm along each of 2 or 3 `dimensions`, and notes and warnings on where they came from.
+def voxel_size(path: Path, stated: Calibration, dimensions: int, spacing: str) -> VoxelSize:
+    """The length along each of 2 or 3 `dimensions`.
 
     A sidecar comes first, then the file's own calibration, the user's `spacing`, and a resolution.
     """
@@ -132,19 +140,22 @@ def voxel_size(
     own = _sidecar(path) or stated.sides * stated.measured
     if len(own) >= dimensions:
         note = f"It states voxels of {voxel_sides(own[:dimensions])}, so --spacing was not used."
-        return own[:dimensions], (note,) * bool(given), ()
+        return VoxelSize(own[:dimensions], notes=(note,) * bool(given))
     if len(given) >= dimensions:
-        return given[:dimensions], (), ()
+        return VoxelSize(given[:dimensions])
     if dimensions == 2:
+        if stated.sides and stated.has_unit:
+            return VoxelSize(stated.sides[:2])
         # Without a unit, only the proportions of a pixel are known.
         x, y = stated.sides[:2] or (1, 1)
-        return ((x, y) if stated.has_unit else (1, y / x)), (), ()
+        return VoxelSize((1, y / x), PIXELS)
     if given:
         raise InputError(path, "It is a stack, but --spacing has only two sides.", _REMEDY)
     if pixel := own or stated.sides:
         known = f"pixels of {voxel_sides(pixel)}" if stated.has_unit else "a resolution"
         raise InputError(path, f"It states {known}, but not the spacing of its slices.", _REMEDY)
-    return (1, 1, 1), (), ("It states no voxel size, so it was read as cubes. Use --spacing.",)
+    doubt = "It states no voxel size, so it was read as cubes and measured in pixels."
+    return VoxelSize((1, 1, 1), PIXELS, warnings=(f"{doubt} {_REMEDY}",))
 
 
 def _sidecar(path: Path) -> tuple[float, ...]:
