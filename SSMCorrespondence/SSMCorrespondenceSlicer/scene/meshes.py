@@ -19,7 +19,7 @@ BONE: Colour = (0.93, 0.89, 0.8)
 WHITE: Colour = (1.0, 1.0, 1.0)
 
 # In Slicer's text scale, at which 1 lets about this many letters fit across a square view.
-_SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 190
+_SMALLEST_TEXT, _LARGEST_TEXT, _TEXT_ACROSS_VIEW = 1.5, 4.0, 170
 
 
 def shapesMesh(
@@ -37,14 +37,6 @@ def shapesMesh(
         *joins, np.tile(cells.structures, count), cells.names, np.tile(cells.sides, (count, 1))
     )
     return to_polydata(points, every, pointData)
-
-
-def shownCells(cells: Cells, name: str) -> Cells:
-    """Only those of the structure with this `name`, on the same points; all if there is none."""
-    if (number := cells.structure_named(name)) is None:
-        return cells
-    lines = cells.lines[cells.structures[cells.lines[:, 0]] == number]
-    return Cells(cells.surface_of(number), lines, np.zeros_like(cells.structures), (name,))
 
 
 def arrowsMesh(tails: Array, vectors: Array) -> vtkPolyData:
@@ -81,7 +73,7 @@ def showMesh(results: Folder, role: str, name: str, mesh: vtkPolyData, colour: C
 
 def showCaptions(
     results: Folder, role: str, name: str, places: Array, texts: Sequence[str]
-) -> None:
+) -> Node:
     """Write `texts` at (S, 3) places."""
     node = results.node(role, "vtkMRMLMarkupsFiducialNode", name)
     node.CreateDefaultDisplayNodes()
@@ -96,6 +88,7 @@ def showCaptions(
     display.SetSelectedColor(*INK)
     display.SetVisibility2D(False)
     display.GetTextProperty().ShadowOff()
+    return node
 
 
 def _textScale(places: Array, texts: Sequence[str]) -> float:
