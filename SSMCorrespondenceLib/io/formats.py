@@ -63,6 +63,8 @@ _UNREAD = {
     ),
     (".step", ".stp", ".iges", ".igs"): ("a CAD model", "Export it from FreeCAD as .stl."),
     (".msh", ".mesh", ".inp"): ("a finite-element mesh", "Convert it to .vtu with meshio."),
+    (".xls", ".ods", ".numbers"): ("a workbook in another format", "Save it as .xlsx."),
+    (".zip", ".gz", ".bz2", ".7z", ".tar", ".tgz"): ("a compressed file", "Unpack it."),
 }
 
 _LONGEST_FIRST = sorted((*VOLUMES, *PICTURES, *MESHES, *OUTLINES), key=len, reverse=True)
@@ -95,7 +97,7 @@ def conversion(path: Path) -> tuple[str, str] | None:
     ('It is an Amira or Avizo file, which cannot be read.', None)
     """
     for endings, (kind, remedy) in _UNREAD.items():
-        if path.name.lower().endswith(endings):
+        if path.name.lower().endswith(endings) and not extension(path):
             return f"It is {kind}, which cannot be read.", remedy
     return None
 

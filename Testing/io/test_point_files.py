@@ -54,6 +54,9 @@ def test_a_list_of_points_in_any_style(tmp_path_factory, seed, width, style, abo
         ("x,y,z\n(cm),(cm),(cm)\n.1,.2,.3\n.4,.5,.6\n", ("1", "2")),
         ("sd 1 2 3\nmax 4 5 6\nTotal 5 7 9\n", ("sd", "max")),
         ("name;x;y;z\na;1;2;3\nb;4;5;6\nMean:;2,5;3,5;4,5\nSD;2;2;2\n", ("a", "b")),
+        ("name,x,y,z\na,1,2,3\nb,4,5,6\nMean ± SD,2.5,3.5,4.5\n", ("a", "b")),
+        ("subject,name,x,y,z,unit\np,a,1,2,3,\np,b,4,5,6,\np,Total,5,7,9,mm\n", ("a", "b")),
+        ("name,x,y,z\na,1,2,3\nb,4,5,6\n,5,7,9\n", ("a", "b")),
         ("z,Label,x,y\n3,tip,1,2\n6,base,4,5\n", ("tip", "base")),
     ],
 )

@@ -139,6 +139,21 @@ def test_bids_with_sessions_and_derivatives(tmp_path):
     assert match_rows(members, table)[0].column("iq") == ("1", "1", "2")
 
 
+def test_the_anatomical_scan_is_taken_and_the_wildcard_for_another_fits_everyone(tmp_path):
+    names = "anat/{}_dseg.nii.gz", "anat/{}_T1w.nii.gz", "func/{}_task-rest_bold.nii.gz"
+    root = tree(tmp_path, "sub-1 sub-2", *names)
+    assert read_cohort(root, images=root)[1].image.name == "sub-2_T1w.nii.gz"
+    tree(root, "sub-1 sub-2", "anat/{}_T2w.nii.gz")
+    with refusal(r'"…/\*\*/\*T1w.nii.gz"'):
+        read_cohort(root, images=root)
+    assert read_cohort(root, images=root / "**/*T1w.nii.gz")[1].image.name == "sub-2_T1w.nii.gz"
+
+
+def test_compressed_files_and_old_workbooks_are_named(tmp_path):
+    root = tree(tmp_path, ".", "a.nii.gz", "b.nii.gz", "c.stl.gz", "d.nii (1).gz", "subjects.xls")
+    assert passed_over(read_cohort(root)) == ["c.stl.gz", "d.nii (1).gz", "subjects.xls"]
+
+
 def test_a_table_that_was_only_found_need_not_fit(tmp_path):
     tree(tmp_path, "sub-1 sub-2", "anat/{}_dseg.nii")
     written(tmp_path / "participants.tsv", "participant_id\tage\nsub-1\t30\n")

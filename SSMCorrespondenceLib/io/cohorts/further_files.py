@@ -15,7 +15,7 @@ from ..files import PathLike, as_paths, folder_contents
 from ..names import listing, name_key
 from ..volumes.slice_folders import has_series
 from .discovery import NNUNET_SCANS
-from .file_names import bids_name, identifier, is_scan
+from .file_names import bids_name, identifier, is_scan, title
 from .subject_tables import with_landmarks
 from .trees import files_within, folder_subjects
 
@@ -80,7 +80,7 @@ def _matching_files(
             problems += dicom_scan_error(own[0]).problems
         elif len(own) > 1:
             cause = f"{given} has several {what} files for it: {listing([p.name for p in own])}."
-            remedy = f'Keep only one of them there, or choose with a wildcard: "…/*/{own[0].name}".'
+            remedy = f"Keep only one of them there, or choose with a wildcard: {wildcard(own[0])}."
             problems.append(Problem(subject.name, cause, remedy))
     if problems:
         raise InputError.of(problems)
@@ -95,6 +95,17 @@ def files_in(folder: Path, endings: tuple[str, ...]) -> list[Path]:
     homes = [*(each.parent for each in found), *filter(Path.is_dir, files_within(folder))]
     stacks = list(filter(has_series, dict.fromkeys(homes)))
     return [each for each in found if each.parent not in stacks] + stacks
+
+
+def likeliest_scans(images: list[Path]) -> list[Path]:
+    """Those of one subject's images that are named as scans are. BIDS's anatomical come first."""
+    scans = list(filter(is_scan, images)) or images
+    return [each for each in scans if each.parent.name == "anat"] or scans
+
+
+def wildcard(path: Path) -> str:
+    """For a message, one that matches this file in every subject's folder."""
+    return f'"…/**/*{title(path)}{formats.extension(path)}"'
 
 
 def _offered(given: PathLike) -> tuple[list[Path], dict[str, tuple[Path, ...]]]:
@@ -146,5 +157,5 @@ def _by_owner(
         own = owned[name_key(subject.name)] or (identified[words] if is_telling else [])
         shapes = {each.absolute() for each in subject.files}
         own = [each for each in dict.fromkeys(own) if each.absolute() not in shapes]
-        found.append(list(filter(is_scan, own)) or own)
+        found.append(likeliest_scans(own))
     return found

@@ -11,8 +11,7 @@ from ..files import PathLike, as_paths, folder_contents
 from ..names import listing, safe_name
 from ..volumes.scans import scan_files
 from ..volumes.slice_folders import has_series
-from .file_names import is_scan
-from .further_files import FIRST_CHANNEL, files_in
+from .further_files import FIRST_CHANNEL, files_in, likeliest_scans, wildcard
 from .listed import ListedCohort, passed
 from .subject_names import file_subject, named_after_folders, uniquely_named
 from .trees import folder_subjects, is_subject_folder
@@ -59,9 +58,9 @@ def _in_subject_folders(root: Path) -> dict[str, Path | None]:
         images = [e for folder in subject.files for e in files_in(folder, _IMAGES)]
         if images and all(map(is_dicom, images)):
             raise dicom_scan_error(subject.files[0])
-        if len(own := list(filter(is_scan, images)) or images) > 1:
+        if len(own := likeliest_scans(images)) > 1:
             cause = f"It holds several images: {listing([each.name for each in own])}."
-            remedy = f'Choose with a wildcard, as in "…/*/{own[0].name}", or give their folder.'
+            remedy = f"Choose with a wildcard, as in {wildcard(own[0])}, or give their folder."
             raise InputError(subject.files[0], cause, remedy)
         scans[subject.name] = next(iter(own), None)
     return scans if any(scans.values()) else {}

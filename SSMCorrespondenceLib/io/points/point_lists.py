@@ -12,10 +12,10 @@ from ...shapes import Array
 from ...shapes.length_units import MILLIMETRES, UNSTATED
 from ..files import damaged, read_text
 from ..formats import WORKBOOKS, extension
-from ..tables.headings import find_axes
+from ..tables.headings import LABELS, find_axes
 from ..tables.numbers import is_missing, is_number, parse_coordinates
 from ..tables.reader import Table, peek, read_table
-from ..tables.summary_rows import without_summaries
+from ..tables.summary_rows import ends_in_total, without_summaries
 from ..tables.workbooks import Row
 
 _LAYOUT = "Give x y or x y z on each line, or name the columns x, y and z in a header."
@@ -105,15 +105,16 @@ def _table_points(table: Table) -> PointList:
         found = next(filter(None, map(table.find, names)), None)
         return table.column(found) if found else ("",) * len(table.rows)
 
-    labels = cells("label", "name", "landmark")
+    labels = cells(*LABELS)
     # Slicer writes a position even for a point that is not defined.
     positions = zip(*map(table.column, table.axes.columns), strict=True)
     placed = [
         defined.casefold() not in ("0", "false") and not (label and all(map(is_missing, position)))
         for defined, label, position in zip(cells("defined"), labels, positions, strict=True)
     ]
-    points = table.only(np.flatnonzero(placed).tolist()).coordinates()
-    return PointList(with_unplaced(points, placed), labels, cells("description"), table.axes.unit)
+    points = with_unplaced(table.only(np.flatnonzero(placed).tolist()).coordinates(), placed)
+    end = -1 if ends_in_total(points, labels) else None
+    return PointList(points[:end], labels[:end], cells("description")[:end], table.axes.unit)
 
 
 def _point_rows(path: Path) -> list[Row]:

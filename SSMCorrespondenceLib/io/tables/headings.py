@@ -15,6 +15,9 @@ IDENTIFIERS = (
 )
 """What the column that names the subjects may be called, the surest first."""
 
+LABELS = ("label", "name", "landmark")
+"""What the column that names the points may be called."""
+
 MILLIMETRES_IN = {"mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3}
 _AXIS = re.compile(
     rf"([xyzraslp])(?:[\s_]+(ras|lps))?(?:[\s_]+({'|'.join(MILLIMETRES_IN)}|px|pixels?))?"

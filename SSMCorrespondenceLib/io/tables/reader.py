@@ -18,9 +18,9 @@ from ...shapes import Array
 from ..files import read_text
 from ..formats import WORKBOOKS, extension
 from ..names import listing
-from .headings import IDENTIFIERS, Axes, find_axes, heading_key, key_rank, with_units
+from .headings import IDENTIFIERS, LABELS, Axes, find_axes, heading_key, key_rank, with_units
 from .numbers import parse_coordinates, parse_numbers
-from .summary_rows import without_summaries
+from .summary_rows import is_summary_name, without_summaries
 from .workbooks import Row, read_sheets
 from .writer import unescaped
 
@@ -81,7 +81,12 @@ class Table:
 
     def without_summaries(self) -> Table:
         """The table less its rows of totals and averages."""
-        return self.only([at for at, _ in without_summaries(enumerate(map(list, self.rows)))])
+        kept = [at for at, _ in without_summaries(enumerate(map(list, self.rows)))]
+        # Where a point's own name says so, its row may hold any other text too.
+        naming = filter(self.find, (*LABELS, "point")) if find_axes(self.columns) else ()
+        for cells in map(self.column, naming):
+            kept = [at for at in kept if not is_summary_name(cells[at])]
+        return self.only(kept)
 
     def resolve(self, cell: str) -> Path:
         """The file that a cell names, relative to the table, with either kind of slash."""
