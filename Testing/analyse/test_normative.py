@@ -22,7 +22,9 @@ def test_unseen_subjects_get_uniform_percentiles(size):
     ranks = []
     for seed in range(40):
         shapes, cells = blobs(size + 10, 100, seed, modes=30)
-        ranks += [e.percentile for e in standings(model_of(shapes[:size], cells), shapes[size:])]
+        found = standings(model_of(shapes[:size], cells), shapes[size:])
+        ranks += [each.percentile for each in found]
+        assert all((abs(e.z).max() > e.z_limit) == (e.local_percentile > 95) for e in found)
     assert np.histogram(ranks, 4, (0, 100))[0] / 400 == pytest.approx([0.25] * 4, abs=0.08)
     assert 0.02 < np.mean(np.greater(ranks, 95)) < 0.1
 

@@ -131,7 +131,13 @@ def test_the_command_takes_another_tools_folder(tmp_path, visit, capsys):  # noq
     assert rows[2]["landmark_error_mm"] < 1e-3
     assert rows[2]["seconds"] is None
     assert len(list((tmp_path / "out" / "methods").glob("*/points/*.particles"))) == 15
-    assert "p, paired" in visit(tmp_path / "out" / "report.html").inner_text("body")
+    page = visit(tmp_path / "out" / "report.html")
+    assert page.inner_text(".lead").startswith("The lowest landmark error is that of tool,")
+    assert "minimum description length, without the anatomy term" in page.inner_text("table")
+    page.get_by_role("button", name="p, paired").click()
+    cells = page.locator("table").nth(1).locator("td:last-child").all_inner_texts()
+    p_values = [float(each.lstrip("< ")) for each in cells]
+    assert p_values == sorted(p_values, reverse=True) != sorted(p_values)
 
 
 def test_the_replication_judges_every_claim(tmp_path, monkeypatch):
