@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import InputError, require
-from .formats import extension
+from .formats import WITH_COMPANIONS, extension
 from .names import natural_order
 
 PathLike = str | os.PathLike[str]
@@ -102,7 +102,7 @@ def companions(path: Path) -> tuple[Path, ...]:
     """The other files that hold part of this one's data, whether or not they exist."""
     if extension(path) == ".pts":
         return () if is_landmark_pts(path) else (_faces_file(path),)
-    if path.suffix.lower() not in (".mhd", ".nhdr"):
+    if path.suffix.lower() not in WITH_COMPANIONS:
         return ()
     check_file(path)
     header = first_bytes(path)

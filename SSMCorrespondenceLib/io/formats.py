@@ -25,6 +25,7 @@ MARKUPS = (".mrk.json", ".json")
 OUTLINES = (*TEXT, *WORKBOOKS, *MARKUPS, ".fcsv", ".tps")
 LANDMARKS = (*MARKUPS, ".fcsv", *TEXT, *WORKBOOKS, ".pts")
 
+WITH_COMPANIONS = (".mhd", ".nhdr", ".pts")
 PHOTOGRAPHS = (".jpg", ".jpeg", ".bmp", ".gif")
 
 _VIA_SLICER = "Open it in 3D Slicer, and save it as .nrrd."

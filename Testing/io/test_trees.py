@@ -149,6 +149,12 @@ def test_the_anatomical_scan_is_taken_and_the_wildcard_for_another_fits_everyone
     assert read_cohort(root, images=root / "**/*T1w.nii.gz")[1].image.name == "sub-2_T1w.nii.gz"
 
 
+def test_a_table_may_name_bids_subjects_by_their_files(tmp_path):
+    root = tree(tmp_path / "bids", "sub-1 sub-2", "anat/{}_dseg.nii.gz")
+    table = written(tmp_path / "ages.csv", "subject,age\nsub-2_dseg,20\nsub-1_dseg,10\n")
+    assert [each.covariates["age"] for each in read_cohort([root, table])] == ["10", "20"]
+
+
 def test_compressed_files_and_old_workbooks_are_named(tmp_path):
     root = tree(tmp_path, ".", "a.nii.gz", "b.nii.gz", "c.stl.gz", "d.nii (1).gz", "subjects.xls")
     assert passed_over(read_cohort(root)) == ["c.stl.gz", "d.nii (1).gz", "subjects.xls"]

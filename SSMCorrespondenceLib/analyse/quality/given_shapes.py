@@ -16,7 +16,6 @@ from ...geometry.measures import lengths, outward_normals
 from ...geometry.remesh import cluster, even_edge, subdivide
 from ...geometry.similarity import rms_radius
 from ...geometry.thickness import winding_numbers
-from ...io import formats
 from ...io.cohorts.reader import read_cohort
 from ...io.cohorts.structures import read_structures
 from ...model import Member, ShapeModel
@@ -72,8 +71,7 @@ def read_given(
     `shapes` are further files or folders in which to look.
     """
     is_surface = bool(len(model.cells.triangles))
-    also = formats.PICTURES + formats.OUTLINES * (not is_surface)
-    found = find_surface_files(members, shapes, (), Workers(1), also)
+    found = find_surface_files(members, shapes, (), Workers(1), outlines=not is_surface)
     # One table may hold all the outlines.
     cohort_in = cache(read_cohort)
     for member, (files, problem) in zip(members, found, strict=True):

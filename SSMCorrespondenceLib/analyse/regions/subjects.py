@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...errors import InputError
-from ...io import formats
+from ...io.cohorts.structures import shape_files
 from ...io.names import listing, name_key
 from ...model import Member, ShapeModel
 from ...model.structures import in_structure_order
@@ -31,7 +31,5 @@ def member_subjects(
 
 
 def _from_files(member: Member) -> Subject | None:
-    # The other files hold part of the data of these, as a .raw does for a .mhd.
-    kinds = formats.VOLUMES + formats.MESHES
-    files = tuple(path for path in map(Path, member.files) if formats.extension(path) in kinds)
-    return Subject(member.name, files) if files and all(map(Path.is_file, files)) else None
+    files = tuple(map(Path, shape_files(member.files)))
+    return Subject(member.name, files) if files and all(map(Path.exists, files)) else None

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...io import formats
-from ...io.cohorts.structures import file_hashes
+from ...io.cohorts.structures import file_hashes, shape_files
+from ...io.dicom.files import holds_structures
+from ...io.volumes.slice_folders import has_series
 from ...model import Member
 from ...runtime.workers import Workers
 from ...shapes import Subject
@@ -28,30 +30,26 @@ def find_surface_files(
     shapes: Sequence[Path],
     near: Sequence[Path],
     workers: Workers,
-    also: Sequence[str] = (),
+    outlines: bool = False,
 ) -> list[SurfaceFiles]:
     """Each subject's files, recognised by their SHA-256.
 
     They are looked for where the model says, then among the files and folders in `shapes`, under
     any name. A model keeps only the end of a distant file's path, so that end is also tried from
-    the working folder, from those `near`, and from the folders above them. Meshes and volumes are
-    looked for, and files whose extensions are in `also`.
+    the working folder, from those `near`, and from the folders above them. Files of points are
+    looked for only with `outlines`.
     """
     for path in (each for each in shapes if not each.exists()):
         raise InputError(path, "It does not exist.", "Check the path and its spelling.")
     starts = [each.absolute() for each in (*near, Path())]
     bases = list(dict.fromkeys(up for each in starts for up in (each, *each.parents)))
-    kinds = {*formats.MESHES, *formats.VOLUMES, *also}
-    wanted = [
-        {name: digest for name, digest in e.files.items() if formats.extension(Path(name)) in kinds}
-        for e in subjects
-    ]
+    wanted = [{name: e.files[name] for name in shape_files(e.files, outlines)} for e in subjects]
     places = {name: _places(name, bases) for own in wanted for name in own}
     found = _by_digest((path for own in places.values() for path in own), workers)
     lost = [name for own in wanted for name, digest in own.items() if digest not in found]
     endings = {formats.extension(Path(name)) for name in lost}
-    inside = (e for path in shapes for e in (sorted(path.rglob("*")) if path.is_dir() else [path]))
-    offered = [each for each in inside if formats.extension(each) in endings] if lost else []
+    inside = (each for path in shapes for each in (path, *sorted(path.rglob("*"))))
+    offered = [each for each in inside if _may_be(each, endings)] if lost else []
     found |= _by_digest(offered, workers)
     names, results = {each.name for each in offered}, []
     for subject, own in zip(subjects, wanted, strict=True):
@@ -67,18 +65,24 @@ def find_surface_files(
     return results
 
 
+def _may_be(path: Path, endings: set[str]) -> bool:
+    """Without an extension, only a DICOM segmentation or a folder of slices is worth hashing."""
+    ending = formats.extension(path)
+    return ending in endings and bool(ending or holds_structures(path) or has_series(path))
+
+
 def _places(name: str, bases: Sequence[Path]) -> list[Path]:
     """The existing files that a stored path may stand for."""
-    if Path(name).is_absolute() and _is_file(Path(name)):
+    if Path(name).is_absolute() and _exists(Path(name)):
         return [Path(name)]
     parts = PurePosixPath(name.replace("\\", "/")).parts
     end = parts[1:] if parts[0] == "..." else parts[-2:]
-    return [path for base in bases if _is_file(path := base.joinpath(*end))]
+    return [path for base in bases if _exists(path := base.joinpath(*end))]
 
 
-def _is_file(path: Path) -> bool:
+def _exists(path: Path) -> bool:
     try:
-        return path.is_file()
+        return path.exists()
     except OSError:
         return False
 

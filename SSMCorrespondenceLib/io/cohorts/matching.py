@@ -83,6 +83,7 @@ def _folder(subject: Subject) -> str:
 _NAMINGS: tuple[tuple[Callable[[Subject], str], bool], ...] = (
     (lambda each: each.name, False),
     (lambda each: each.alias, False),
+    (_file, False),
     (lambda each: f"{each.name}_{_file(each)}", False),
     (lambda each: "_".join(filter(None, bids_name(each.name))), True),
     (lambda each: bids_name(each.name)[0], True),

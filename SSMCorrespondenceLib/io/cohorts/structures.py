@@ -1,7 +1,7 @@
 """A subject's files as masks, surfaces and outlines."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from ..meshes.non_finite import drop_non_finite
 from ..meshes.reader import read_mesh
 from ..names import listing
 from ..points.outlines import read_contours
+from ..points.particles import PARTICLES
 from ..tables.numbers import is_number
 from ..volumes.labels import read_masks
 from ..volumes.pictures import is_picture
@@ -80,6 +81,26 @@ def file_hashes(subject: Subject) -> dict[str, str]:
         for part in (path, *companions(path)):
             hashes[str(part.absolute())] = _sha256(part)
     return hashes
+
+
+def shape_files(recorded: Iterable[str], outlines: bool = False) -> list[str]:
+    """Those of the names from `file_hashes` that `read_structures` was given, told by name alone.
+
+    Files of points count only with `outlines`. A name without a known extension is that of a DICOM
+    file or a folder of slices, unless another file can have it as a companion.
+
+    >>> shape_files(["a.mhd", "a.raw"]), shape_files(["RS.1.2.840", "b.tif", "c.particles"])
+    (['a.mhd'], ['RS.1.2.840', 'b.tif'])
+    """
+    paths = {name: Path(name) for name in recorded}
+    kinds = {*formats.VOLUMES, *formats.MESHES, *formats.PICTURES, *formats.OUTLINES * outlines}
+    if not any(each.suffix.lower() in formats.WITH_COMPANIONS for each in paths.values()):
+        kinds.add("")
+    return [
+        name
+        for name, path in paths.items()
+        if formats.extension(path) in kinds and path.suffix.lower() not in PARTICLES
+    ]
 
 
 def _sha256(path: Path) -> str:
