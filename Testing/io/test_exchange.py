@@ -166,6 +166,8 @@ def test_domains_are_joined_and_exclusions_told(tmp_path):
     [
         ("c_{0}_d{2}_DT_world", 20, ("d1", "d2")),
         ("c_{0}_{1}_local", 15, ("femur", "hip")),
+        ("c_{0}-{1}_local", 20, ("femur", "hip")),
+        ("c_{0}d{2}_local", 20, ("d1", "d2")),
         ("{1}_c_{0}_local", 20, ("femur", "hip")),
     ],
 )

@@ -176,8 +176,7 @@ def _kind_notes(model: ShapeModel, parts: Sequence[_Part]) -> list[str]:
             *[f"An open surface has no volume: {listing(unclosed)}."] * bool(unclosed),
         ]
     return [
-        "An outline has no volume. If it came from a picture without a pixel size, its sizes are "
-        "in pixels and not in mm.",
+        "An outline has no volume.",
         *[f"An open outline encloses no area: {listing(unclosed)}."] * bool(unclosed),
     ]
 

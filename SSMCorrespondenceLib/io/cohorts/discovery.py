@@ -187,6 +187,10 @@ def subject_tables(folder: Path, roles: dict[Path, Role]) -> dict[Path, Role]:
 def _check_not_a_result(folder: Path, is_written: bool) -> None:
     if holds_model(folder):
         raise model_given_error(folder)
+    whole = folder.absolute()
+    if whole.name == "structures" and is_result(whole.parent):
+        cause = "It has a folder for each structure of a result, not for each subject."
+        raise InputError(folder, cause, "Give one of those folders.")
     if is_written:
         remedy = "Give the subjects' own files."
         if inner := [name for name in ("labels", "meshes") if (folder / name).is_dir()]:

@@ -14,6 +14,7 @@ from ..names import listing, natural_order
 from ..points.particles import read_particles
 
 _NUMBERED = re.compile(r"(?<![^\W_])d(?:omain)?_?(\d+)(?![^\W_])", re.I)
+_BETWEEN = re.compile(r"[-_. ]|(?<=\d)(?=d\d)")
 # Two sets of points of unit size that correspond lie closer than this after alignment, even across
 # the cardiac cycle. Unrelated particles lie near 1 apart.
 _UNRELATED_DISTANCE = 0.6
@@ -40,18 +41,26 @@ def with_joined_domains(subjects: Sequence[Subject]) -> tuple[list[Subject], lis
 
 def _grids(subjects: Sequence[Subject]) -> Iterator[_Grid]:
     """Each way to split all names into an owner and a domain, with the fewest domains first."""
-    parts = [each.name.split("_") for each in subjects]
+    splits = [_splits(each.name) for each in subjects]
     found = []
-    for count in range(1, min(map(len, parts), default=0)):
-        for cut in (count, -count):
-            halves = [("_".join(own[:cut]), "_".join(own[cut:])) for own in parts]
-            found += [halves, [pair[::-1] for pair in halves]]
+    for count in range(min(map(len, splits), default=0)):
+        for at in (count, -1 - count):
+            halves = [own[at] for own in splits]
+            found += [halves, [(second, first) for first, second in halves]]
     for pairs in sorted(found, key=lambda pairs: len({domain for _, domain in pairs})):
         grid: _Grid = defaultdict(dict)
         for (owner, domain), subject in zip(pairs, subjects, strict=True):
             grid[owner][domain] = subject
         if len(grid) > 1 and sum(map(len, grid.values())) == len(subjects):
             yield grid
+
+
+def _splits(name: str) -> list[tuple[str, str]]:
+    """
+    >>> _splits("a-1d2")
+    [('a', '1d2'), ('a-1', 'd2')]
+    """
+    return [(name[: each.start()], name[each.end() :]) for each in _BETWEEN.finditer(name)]
 
 
 def _are_domains(grid: _Grid, whole: dict[str, Subject]) -> bool:
