@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -46,7 +46,7 @@ class Core:
         rejections: Rejections,
     ) -> Core:
         drawn, rest = select_core(opened, options)
-        settings = options.points, options.align_each
+        settings = options.points, options.align_each, options.trim
         keys = [[each.content, *settings, each.structure_names(options)] for each in drawn]
         work = partial(_survey, domain, options)
         results = workers.map(
@@ -109,7 +109,7 @@ def prepare_new_subject(
     domain: AnyDomain, shared: Any, extent: Extent, options: Options, opened: OpenedSubject
 ) -> Prepared | Problem:
     """For a subject that had no say in what the cohort shares."""
-    survey = _survey(domain, options, opened)
+    survey = _survey(domain, replace(options, trim=bool(extent)), opened)
     if extent and not isinstance(survey, Problem):
         survey = trim_new_subject(opened, survey, extent, options)
     if isinstance(survey, Problem):

@@ -58,7 +58,9 @@ def _read(files: tuple[Path, ...], options: Options, points: int) -> list[dict[s
         given = read_structures(
             Subject(files[0].name, files), options.labels, options.separate, options.spacing
         )
-        found = survey([each for each in given if not isinstance(each, Contour)], points)
+        found = survey(
+            [each for each in given if not isinstance(each, Contour)], points, may_trim=False
+        )
     except InputError:
         return []
     return [

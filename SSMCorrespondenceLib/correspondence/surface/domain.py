@@ -33,7 +33,9 @@ class SurfaceDomain:
     def survey(self, opened: OpenedSubject, options: Options) -> Survey:
         structures = [each for each in opened.structures(options) if not isinstance(each, Contour)]
         points, names = options.points or SURFACE_POINTS, opened.structure_names(options)
-        return survey(structures, points, names, may_touch=not options.align_each)
+        return survey(
+            structures, points, names, may_touch=not options.align_each, may_trim=options.trim
+        )
 
     def trim(
         self, surveys: Mapping[OpenedSubject, Survey], options: Options, workers: Workers

@@ -107,12 +107,13 @@ def measure_fidelity(
     # over lie inside it.
     worst = np.argsort(-misses * (outside | (not closed)))[: tuning.EXACT_DISTANCES]
     exact = lengths(closest_points(points, nearby, probes[worst]) - probes[worst])
+    exact -= original.slack * is_voxel[worst]
     # Beside a cleft, the normal can point at a place that lies deep inside.
-    inside = closed & (winding_numbers(Form(points, Cells(triangles)), probes[worst]) > 0.5)
-    exact = (exact - original.slack * is_voxel[worst]) * ~inside
+    mesh, order = Form(points, Cells(triangles)), np.argsort(-exact)
+    missed = (n for n in order if not closed or winding_numbers(mesh, probes[worst[[n]]]) <= 0.5)
     measures = {
         "distance_mm": float(misses[~is_voxel].mean()),
-        "worst_miss_mm": float(exact.max(initial=0)),
+        "worst_miss_mm": max(next((float(exact[n]) for n in missed), 0.0), 0.0),
         "radius_mm": float(rms_radius(on_surface)),
     }
     area = measures["area_mm2"] = original.area(surface)

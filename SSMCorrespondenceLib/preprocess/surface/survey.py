@@ -124,6 +124,7 @@ def survey(
     points: int,
     names: Sequence[str] = (),
     may_touch: bool = True,
+    may_trim: bool = True,
 ) -> Survey:
     """Make surfaces for a model with this many `points`, without specks, cavities or tiny holes."""
     detail = max(tuning.BOUNDARY_FACES, tuning.BOUNDARY_FACES_PER_POINT * points)
@@ -136,15 +137,19 @@ def survey(
         _survey_structure(number, structure, *whole, name, points, detail, touching)
         for number, (structure, whole, name) in named
     ]
-    return Survey(tuple(_without_borders(each, found) for each in found), touching)
+    if may_trim:
+        found = [_with_cuts(*each, found) for each in zip(found, structures, strict=True)]
+    return Survey(tuple(found), touching)
 
 
-def _without_borders(
-    own: SurveyedStructure, every: Sequence[SurveyedStructure]
+def _with_cuts(
+    own: SurveyedStructure, given: Mask | Surface, every: Sequence[SurveyedStructure]
 ) -> SurveyedStructure:
-    """The structure without those of its `cuts` that are flat borders with the others."""
+    """The structure with its `cuts`. A flat border with another structure is none."""
+    voxel = given.to_physical[:3, :3] if isinstance(given, Mask) else np.zeros((3, 3))
+    ends = (cut for each in own.pieces if each.remeshed for cut in find_cuts(each.working, voxel))
     others = [piece.working for each in every if each is not own for piece in each.pieces]
-    return replace(own, cuts=tuple(e for e in own.cuts if not any(rests_on(e, o) for o in others)))
+    return replace(own, cuts=tuple(e for e in ends if not any(rests_on(e, o) for o in others)))
 
 
 def whole_surfaces(
@@ -169,7 +174,6 @@ def _survey_structure(
     notes += [f"Filled {counted(len(cavities), 'cavity', 'cavities')}."] * bool(cavities)
     pieces = tuple(Piece.of(number, each, points, touching) for each in outer)
     volume = sum(each.volume for each in pieces) + sum(specks) - sum(cavities)
-    voxel = structure.to_physical[:3, :3] if isinstance(structure, Mask) else np.zeros((3, 3))
     on_reading, doubts = remarks_on(structure)
     return SurveyedStructure(
         name,
@@ -182,7 +186,6 @@ def _survey_structure(
         volume,
         (*on_reading, *notes),
         doubts + (CUT_BY_BORDER,) * (isinstance(structure, Mask) and structure.cut),
-        tuple(cut for e in pieces if e.remeshed for cut in find_cuts(e.working, voxel)),
     )
 
 
