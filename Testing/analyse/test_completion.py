@@ -70,6 +70,28 @@ def test_real_label_volumes_grow_back_beyond_the_cut_within_their_uncertainty(sh
     assert 0.85 < np.mean(covered) < 0.995 and np.mean(gains) < 0.5
 
 
+def flattened(points, level):
+    return np.minimum(points, [np.inf, np.inf, level])
+
+
+def test_a_completed_shape_reaches_beyond_its_cut_though_the_model_is_shorter():
+    long = SHAPES[30] - SHAPES[30].mean(0)
+    long[long[:, 2] > 0, 2] *= 2
+    level = 0.8 * long[:, 2].max()
+    (found,) = completed(MODEL, Surface(flattened(long, level), CELLS.triangles)).wholes
+    assert found.member.points[:, 2].max() > 1.03 * level
+    assert not any("may be whole" in each for each in found.member.warnings)
+
+
+def test_a_flat_end_that_the_model_has_too_may_be_no_cut():
+    centred = SHAPES - SHAPES.mean(1, keepdims=True)
+    top = centred[..., 2].max(1).mean()
+    model = model_of([flattened(each, 0.4 * top) for each in centred[:30]], CELLS)
+    (found,) = completed(model, Surface(flattened(centred[30], 0.0), CELLS.triangles)).wholes
+    assert found.member.points[:, 2].max() > 0.25 * top
+    assert any("may be whole" in each for each in found.member.warnings)
+
+
 def test_unusable_parts_are_named_or_skipped():
     good = cut_mesh(SHAPES[30], CELLS.triangles, TURN[0], 0.7)
     parts = Surface(good.vertices / 1000, good.triangles), Contour(SHAPES[0, :9]), good

@@ -17,6 +17,7 @@ from ...model.region import Region
 from ...preprocess.pose.partial_search import find_candidate_poses
 from ...shapes import Array
 from ..quality.outliers import FEWEST_SUBJECTS
+from .flat_ends import natural_faces
 from .part_samples import PartSamples
 from .posterior_icp import PosteriorFit, fit_posterior_icp
 from .prior import ShapePrior
@@ -127,6 +128,10 @@ class Completer:
         first, sense = rough[0]
         samples = replace(samples, directions=sense * samples.directions)
         best = fit_posterior_icp(prior, samples, first.pose, first.shape, factor * _SAMPLE_SIZES)
+        natural, may_be_whole = natural_faces(samples, best, mean.cells)
+        if natural.any():
+            samples = replace(samples, faces=samples.faces * ~natural)
+            best = fit_posterior_icp(prior, samples, best.pose, best.shape, factor * _SAMPLE_SIZES)
         variances = (prior.deviations(best.observations) / best.pose.scale) ** 2
         pose_variances = self._pose_variances([each for each, _ in rough])
         fitting = best.inlier_weights > 0.25
@@ -140,6 +145,11 @@ class Completer:
             warnings.append(
                 "Much of it does not fit the model; check that it is the structure that was "
                 "modelled."
+            )
+        if may_be_whole:
+            warnings.append(
+                "Its flat end was taken for a cut, but the model's shapes end flat there too, so "
+                "it may be whole. If it is, use fit."
             )
         reach = np.hypot(
             samples.extent ** (1 / (1 + part.is_surface)),

@@ -33,6 +33,7 @@ class PartSamples:
     Attributes:
         points: (K, 3) in the subject's LPS mm.
         directions: (K, 3) unit normals or tangents.
+        normals: (K, 3) unit, outward.
         faces: (K,) the number of the flat face that each is on, or 0. A face is taken for a cut
             until the fit shows otherwise.
         extent: the area in mm², or length in mm, that each sample represents.
@@ -40,6 +41,7 @@ class PartSamples:
 
     points: Array
     directions: Array
+    normals: Array
     faces: Array
     extent: float
 
@@ -55,14 +57,19 @@ class PartSamples:
             closed = len(part.cells.lines) == len(part.points)
             normals, spacing = outward_normals(part.points, part.cells)[chosen], extent
         faces = _cut_faces(points, normals, spacing) if closed else np.zeros(len(chosen), int)
-        return cls(points, directions, faces, extent)
+        return cls(points, directions, normals, faces, extent)
 
     def without_cut_faces(self, count: int) -> PartSamples:
         """Up to `count` of the samples that lie on no flat face, representing all of those."""
         uncut = np.flatnonzero(self.faces == 0)
         kept = uncut[:count]
         extent = self.extent * len(uncut) / len(kept)
-        return PartSamples(self.points[kept], self.directions[kept], self.faces[kept], extent)
+        arrays = self.points, self.directions, self.normals, self.faces
+        return PartSamples(*(each[kept] for each in arrays), extent)
+
+    def face_vectors(self) -> Array:
+        """(F, 3) each flat face's outward normal times its area or length, from face 1 on."""
+        return (self.faces == np.c_[1 : self.faces.max() + 1]) @ self.normals * self.extent
 
 
 def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
@@ -79,7 +86,7 @@ def _cut_faces(points: Array, normals: Array, spacing: float) -> Array:
     depths = heights.max(1, keepdims=True) - heights
     projected_areas = np.maximum(planes @ normals.T, 0) / len(points)
     near, far = ((projected_areas * (depths < depth)).sum(1) for depth in (_NEAR, _FAR))
-    bluntness = np.where(near > _LEAST_FACE, near / far, 0)
+    bluntness = (near > _LEAST_FACE) * near / np.maximum(far, _LEAST_FACE)
     faces = np.zeros(len(points), int)
     for plane in np.argsort(-bluntness, kind="stable")[: (bluntness > _BLUNT).sum()]:
         taken, beside = faces > 0, depths[plane] < _EDGE

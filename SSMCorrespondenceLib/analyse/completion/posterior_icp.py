@@ -68,13 +68,15 @@ def fit_posterior_icp(
         # An imported model may have long triangles, which their centroids would not find.
         locations = locate_closest(lifted, corners, keys, also=form.locations(points).triangle)
         found = unit(locations.interpolate(corners, form.directions))
-        gaps = lengths(locations.interpolate(corners, shape) - points) / tolerance
+        offsets = points - locations.interpolate(corners, shape)
+        gaps = lengths(offsets) / tolerance
         facing = (found * directions).sum(1)
         inlier_weights = np.clip(2 * facing - 0.6, 0, 1) / (1 + gaps**2) ** 2
+        # Even a cut lies within the whole shape, so it pushes out a fit that falls short of it.
+        beyond = (offsets * (samples.normals @ pose.rotation)).sum(1) > 0
         for face in (samples.faces == each for each in np.unique(samples.faces) if each):
-            inlier_weights[face] *= (
-                np.mean(gaps[face] * tolerance < _FACE_GAP * prior.residual_deviation) > 0.7
-            )
+            agrees = np.mean(gaps[face] * tolerance < _FACE_GAP * prior.residual_deviation) > 0.7
+            inlier_weights[face] *= agrees | beyond[face]
         share = samples.extent * pose.scale ** (1 + form.is_surface) / whole
         weights = np.sqrt(inlier_weights * share * sample_size) / prior.residual_deviation
         observations = Observations(locations, prior.form.across(found) * weights[:, None, None])
