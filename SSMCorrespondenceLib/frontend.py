@@ -14,6 +14,7 @@ from .cli.parser import Parser
 from .errors import Problem
 from .io import formats
 from .io.cohorts.discovery import Role, role
+from .io.cohorts.label_lists import holds_labels, masks_by_label, offered_labels
 from .io.cohorts.listed import passed_over_sentences
 from .io.cohorts.reader import cohort_files
 from .io.cohorts.structures import read_structures
@@ -28,6 +29,8 @@ from .io.storage.paths import Paths, located_names
 from .io.storage.result_list import result_files, unchanged_files
 from .io.tables.reader import read_table
 from .io.volumes import read_volume
+from .io.volumes.scans import read_scan
+from .io.volumes.segments import Segment, Selection
 from .model.input_paths import located_model, model_inputs, portable_model
 from .model.structures import find_structure
 from .options import METHODS
@@ -56,12 +59,15 @@ __all__ = [
     "Progress",
     "ProgressEvent",
     "Role",
+    "Segment",
+    "Selection",
     "SubjectNames",
     "atomic_file",
     "cohort_files",
     "counted",
     "find_structure",
     "formats",
+    "holds_labels",
     "inputs_among",
     "is_joint",
     "join_covariates",
@@ -69,8 +75,10 @@ __all__ = [
     "listing",
     "located_model",
     "located_names",
+    "masks_by_label",
     "measure_names",
     "model_inputs",
+    "offered_labels",
     "option_arguments",
     "outgoing_files",
     "parse_arguments",
@@ -78,6 +86,7 @@ __all__ = [
     "part_sentences",
     "passed_over_sentences",
     "portable_model",
+    "read_scan",
     "read_structures",
     "read_table",
     "read_text",

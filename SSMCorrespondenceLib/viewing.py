@@ -35,7 +35,7 @@ from .present.viewing.variations import (
     kinds_of,
     variation,
 )
-from .shapes import Array, Cells
+from .shapes import Array, Cells, Mask
 
 __all__ = [
     "DEPTHS",
@@ -48,6 +48,7 @@ __all__ = [
     "Construction",
     "Curve",
     "Fault",
+    "Mask",
     "Measurements",
     "ShapeVariation",
     "Viewpoint",

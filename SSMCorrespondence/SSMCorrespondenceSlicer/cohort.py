@@ -1,23 +1,26 @@
 """The listed subjects and the build options, which are saved with the scene and can be mended."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import InputError, Options, ShapeModel, Subject
-from SSMCorrespondenceLib.frontend import write_sample_study
+from SSMCorrespondenceLib.frontend import offered_labels, write_sample_study
 from SSMCorrespondenceLib.viewing import FLIPS, flipped_pose, stated_flip
 
 from . import desktop
 from .hints import Node, PathName
 from .inputs import AMENDMENTS, Entry, Input, Inputs, absolute, isPath
-from .scene import corrections, files, naming, settings, sources, subjects, views
+from .scene import corrections, naming, settings, sources, subjects, views, volumes
 from .scene.candidates import candidates, scans
+from .scene.folder import removeNode
 from .scene.results import Results
+from .scene.segmentchoice import segmentsOf
 from .viewer import Viewer
 
 IN_SCENE = "scene"
@@ -26,7 +29,7 @@ IN_SCENE = "scene"
 SAMPLES = {
     "hippocampi": (_("Hippocampi"), 16, {}),
     "visits": (_("Hippocampi at two visits"), 24, {}),
-    "hips": (_("Hip joints"), 12, {"separate": True}),
+    "hips": (_("Hip joints"), 12, {"labels": ["femur", "socket"], "separate": True}),
 }
 """Each generated study's title, number of subjects and options."""
 
@@ -48,25 +51,24 @@ class Cohort(Viewer):
         count = count or SAMPLES[study][1]
         table = _sampleFolder() / f"{study}-{count}" / "subjects.csv"
         # Slicer trims its cache, and may leave only some of the files.
-        whole = table.is_file() and len([*table.parent.rglob("*.*")]) >= 3 * count + 4
+        whole = table.is_file() and len([*table.parent.rglob("*.*")]) >= 3 * count + 6
         return table if whole else write_sample_study(table.parent, study, count)
 
-    def useSample(self, study: str = "hippocampi") -> None:
+    def useSample(self, study: str = "hippocampi") -> Path:
         """List a sample cohort in place of the subjects, with the options that suit it.
 
         One more subject's scan, labels and partial labels are loaded, to segment, fit and complete.
+        Returns the sample's folder.
         """
         self.setInputs(table := self.sampleCohort(study=study))
         self.setOptions(SAMPLES[study][2])
-        nodes: dict[str, Node] = {}
-        for name in ("scan", "labels", "part"):
-            title = f"new_{study}_{name}"
-            path = table.parent / "new" / f"new_{name}.nii.gz"
-            nodes[name] = slicer.mrmlScene.GetFirstNodeByName(title) or files.readNode(
-                path, name == "scan"
-            )
-            nodes[name].SetName(title)
-        views.showInSlices(nodes["labels"], nodes["scan"], nodes["labels"])
+        for name in ("labels", "part", "scan"):
+            title, path = f"new_{study}_{name}", table.parent / "new" / f"new_{name}.nii.gz"
+            node = slicer.mrmlScene.GetFirstNodeByName(title)
+            node = node or _readSample(path, name == "scan", self.options["labels"])
+            node.SetName(title)
+        views.showInSlices(node, node)
+        return table.parent
 
     def openModel(self, path: PathName, inputs: Any = ()) -> ShapeModel:
         """As `Viewer.openModel`. The options become the model's, so that it is rebuilt alike."""
@@ -156,6 +158,18 @@ class Cohort(Viewer):
             "inputs.namedAs", {each: each.GetName() for each in new if not isPath(each)} | namedAs
         )
 
+    def offeredLabels(self) -> list[str]:
+        """What `labels` could name: the nodes' segments, and what the first other subject holds."""
+        entries = replace(self.listedInputs(), labels=(), corrections={}).listed()
+        segments = [segmentsOf(each.input.node) if each.input else {} for each in entries]
+        names = sorted({each.GetName() for own in segments for each in own.values()})
+        first = next((e for e, own in zip(entries, segments, strict=True) if not own), None)
+        if first and not first.input:
+            names += offered_labels(first.subject, self.options["spacing"])
+        elif first and first.key.IsA("vtkMRMLLabelMapVolumeNode"):
+            names += [f"{e:g}" for e in np.unique(slicer.util.arrayFromVolume(first.key)) if e]
+        return list(dict.fromkeys(names))
+
     def exclude(self, subject: Any, excluded: bool = True) -> None:
         """Leave a subject out, or take it in again."""
         key, listed = self.entry(subject).key, settings.get("inputs.exclude", [])
@@ -204,7 +218,13 @@ class Cohort(Viewer):
         A file or a label map is left as it is: a new segmentation takes its place in the list.
         """
         entry = self.entry(subject)
-        node, volume = corrections.editable(entry, self._scanOf(entry), self.listedInputs().labels)
+        if not corrections.isEditable(entry):
+            cause = _("Only labels can be edited, and not a mesh or an outline.")
+            raise InputError(entry.name, cause, _("Correct its file, or leave it out."))
+        options = Options(**self.options)
+        node, volume = corrections.editable(
+            entry, self._scanOf(entry), options.labels, options.spacing
+        )
         if node is not entry.key:
             self._amend("corrections", entry, node)
         if results := Results.current():
@@ -300,6 +320,16 @@ class Cohort(Viewer):
             remedy = _("Add one for each subject, or choose None for --{flag}.").format(flag=what)
             raise InputError(_("The scene"), _("It has no nodes of this kind."), remedy)
         return nodes
+
+
+def _readSample(path: Path, isScan: bool, labels: Sequence[str]) -> Node:
+    """Labels that are asked for by name need a segmentation, which can hold their names."""
+    if isScan or not labels:
+        return volumes.readVolume(path, isScan)
+    node, grid = corrections.segmentationOf(Subject(path.name, (path,)), labels)
+    removeNode(grid)
+    node.SetDisplayVisibility(False)
+    return node
 
 
 def _sampleFolder() -> Path:

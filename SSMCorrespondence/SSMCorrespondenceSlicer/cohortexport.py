@@ -47,7 +47,9 @@ class CohortExport:
         self.inputs, self.entries = inputs, inputs.included()
         nodes = {each.name: each.input.node for each in self.entries if each.input}
         if not labels:
-            checkVisibleSegments(nodes)
+            # A corrected file shows whichever labels it had, and is joined as the other files are.
+            own = {e.name: e.key for e in self.entries if nodes.get(e.name) is e.key}
+            checkVisibleSegments(own)
         self.segments = {name: chosenSegments(node, labels) for name, node in nodes.items()}
         self._pointLists = inputs.pointLists(self.entries)
         self.scans = inputs.scans(self.entries)

@@ -44,7 +44,7 @@ class Input:
 class Entry:
     """One subject. If it comes from the scene, `input` holds its nodes.
 
-    `key` stands for it whatever it is called: its node, its file, or failing those its name.
+    `key` stands for it whatever it is called: its node, its `fileKey`, or else its name.
     """
 
     subject: Subject
@@ -122,7 +122,9 @@ class Inputs:
         subjects = [replace(each, name=name) for each, name in zip(subjects, names, strict=True)]
         for table in tables:
             subjects = join_covariates(subjects, read_table(table))
-        files = [Path(each.files[0]).resolve() if each.files else None for each in subjects]
+        files = [
+            fileKey(each.name, Path(each.files[0])) if each.files else None for each in subjects
+        ]
         uses = Counter(files)
         keys = [
             given.node if given else file if file and uses[file] == 1 else subject.name
@@ -205,6 +207,11 @@ class Inputs:
                 for name in unclear
             )
         return own | {name: found[name][0] for name in lacking}
+
+
+def fileKey(name: str, file: Path) -> Path:
+    """A subject's own folder, which stays when another label chooses another file, or its file."""
+    return next((each for each in file.parents if each.name == name), file).resolve()
 
 
 def _startsWith(name: str, start: str) -> bool:

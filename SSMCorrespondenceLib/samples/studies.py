@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 from itertools import count as counter
 from itertools import islice
@@ -29,13 +30,14 @@ class _Sample(NamedTuple):
     spacing: float
     landmarks: Mapping[str, Array]
     covariates: Mapping[str, object]
+    label_names: Mapping[str, int]
 
 
 def write_sample_study(folder: Path, study: str, count: int) -> Path:
     """Write `count` subjects of one of `STUDIES`, and return their table, which is written last.
 
     The labels are in the folder itself, beside `scans` and `landmarks`. `new` has the labels and
-    scan of one more subject, and a part of its labels.
+    scan of one more subject, and a part of its labels. `dataset.json` names the labels.
     """
     *samples, new = islice(STUDIES[study](), count + 1)
     rows = []
@@ -54,6 +56,8 @@ def write_sample_study(folder: Path, study: str, count: int) -> Path:
         "scan": _scan(new.labels, count),
     }.items():
         anatomy.write_image(folder / "new" / f"new_{name}.nii.gz", voxels, new.corner, new.spacing)
+    for each in (folder, folder / "new"):
+        (each / "dataset.json").write_text(json.dumps({"labels": new.label_names}))
     write_table(folder / "subjects.csv", ["file", "image", *new.covariates], rows)
     return folder / "subjects.csv"
 
@@ -62,7 +66,8 @@ def _hippocampus(number: int, name: str, progression: float = 1, **more: object)
     own = anatomy.generate_hippocampus(number, progression=progression)
     corner, labels = own.corner - _MARGIN * anatomy.SPACING, np.pad(own.labels, _MARGIN)
     covariates = {**own.covariates, "sex": "FM"[number // 2 % 2], **more}
-    return _Sample(name, labels, corner, anatomy.SPACING, own.landmarks, covariates)
+    names = {"head": 1, "body": 2}
+    return _Sample(name, labels, corner, anatomy.SPACING, own.landmarks, covariates, names)
 
 
 def _hippocampi() -> Iterator[_Sample]:
@@ -86,8 +91,10 @@ def _hips() -> Iterator[_Sample]:
         for side in "LR":
             own, patient = hips.generate_hip(number, side, sex == "F", age), f"hip_{number + 1:02}"
             covariates = {"sex": sex, "age": age, "patient": patient, "side": side}
-            name = f"{patient}_{side}"
-            yield _Sample(name, own.labels, own.corner, hips.SPACING, own.landmarks, covariates)
+            name, names = f"{patient}_{side}", {"femur": 1, "socket": 2}
+            yield _Sample(
+                name, own.labels, own.corner, hips.SPACING, own.landmarks, covariates, names
+            )
 
 
 STUDIES = {"hippocampi": _hippocampi, "visits": _visits, "hips": _hips}

@@ -9,6 +9,7 @@ from support.slicer_host import specimens
 from support.slicer_host.clicks import Driver
 
 from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
+from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 from SSMCorrespondenceLib.pipeline.build import build
 from SSMCorrespondenceLib.runtime.workers import Workers
 
@@ -53,6 +54,23 @@ def panel(host):
     widget.cleanup()
     widget.parent.deleteLater()
     host.settle()
+
+
+@pytest.fixture
+def exported(host):
+    """The cohort that the child process would read."""
+    from SSMCorrespondenceSlicer.cohortexport import CohortExport
+    from SSMCorrespondenceSlicer.job import Job
+
+    def read(inputs, labels=(), **how):
+        def work(job):
+            words = yield from CohortExport(host.module.Inputs.of(inputs), labels).export(job)
+            cohort = read_cohort(words, labels=labels)
+            return [(each, read_structures(each, labels, **how)) for each in cohort]
+
+        return Job(work).wait()
+
+    return read
 
 
 @pytest.fixture

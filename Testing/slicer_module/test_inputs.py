@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import SimpleITK as sitk
 import slicer
 import vtk
 from support.slicer_host import specimens
@@ -12,6 +11,7 @@ from support.slicer_host.specimens import (
     CENTRE,
     TO_RAS,
     add,
+    centreOf,
     labelNode,
     markups,
     offEllipsoid,
@@ -20,8 +20,6 @@ from support.slicer_host.specimens import (
 )
 
 from SSMCorrespondenceLib.errors import InputError
-from SSMCorrespondenceLib.io.cohorts.reader import read_cohort
-from SSMCorrespondenceLib.io.cohorts.structures import read_structures
 
 SIZES = radii(4)
 
@@ -76,28 +74,6 @@ def shift(node, lps, warped=False):
     parent.SetAndObserveTransformToParent(transform)
     node.SetAndObserveTransformNodeID(parent.GetID())
     return parent
-
-
-@pytest.fixture
-def exported(host):
-    """The cohort that the child process would read."""
-    from SSMCorrespondenceSlicer.cohortexport import CohortExport
-    from SSMCorrespondenceSlicer.job import Job
-
-    def read(inputs, labels=()):
-        def work(job):
-            words = yield from CohortExport(host.module.Inputs.of(inputs), labels).export(job)
-            return [(each, read_structures(each, labels)) for each in read_cohort(words)]
-
-        return Job(work).wait()
-
-    return read
-
-
-def centreOf(structure):
-    if hasattr(structure, "vertices"):
-        return structure.vertices.mean(0)
-    return (structure.to_physical @ [*np.argwhere(structure.voxels).mean(0), 1])[:3]
 
 
 @pytest.mark.parametrize("warped", [False, True], ids=["linear", "non-linear"])
@@ -163,6 +139,13 @@ def test_a_hidden_segment_is_modelled_only_if_it_is_named(exported):
         exported(node)
 
 
+def test_segments_are_named_as_loosely_as_in_files(exported):
+    node = converted("a", onTable(SIZES[0]))
+    node.GetSegmentation().GetNthSegment(0).SetName("Kidney_Left")
+    ((_, (mask,)),) = exported(node, ["kidney left", "table"])
+    assert mask.voxels.sum() == np.count_nonzero(onTable(SIZES[0]))
+
+
 def test_the_panel_asks_when_subjects_show_different_segments(host, panel, logic):
     nodes = [converted(name, onTable(size)) for name, size in zip("abc", SIZES, strict=False)]
     for node in nodes[:2]:
@@ -212,20 +195,6 @@ def test_some_nodes_are_chosen_and_named_after_their_patients_or_files(
     assert build.column(0) == ["P07", "Bob_left", "Bob_right", "case9", "p1_seg", "p2_seg"]
     loaded[0].SetName("Anna")
     assert [each.name for each in logic.inputs.included()][-2:] == ["Anna", "p2_seg"]
-
-
-def test_a_folder_for_each_subject_is_read_by_the_structures_name(host, panel, logic, tmp_path):
-    for name in ("p1", "p2", "p3"):
-        for path, organ in zip(
-            specimens.writeLabels(tmp_path / name, 2), ("liver", "spleen"), strict=True
-        ):
-            path.rename(path.with_name(f"{organ}.nii.gz"))
-    build = panel["build"]
-    build.press("folder", tmp_path)
-    build.enter("labels", "spleen")
-    build.tick("list", "p2", on=False)
-    files = [each.subject.files for each in logic.inputs.included()]
-    assert files == [(tmp_path / name / "spleen.nii.gz",) for name in ("p1", "p3")]
 
 
 def test_a_curve_is_taken_as_drawn(exported):
@@ -318,15 +287,6 @@ def test_inputs_are_hidden_only_when_asked(host, panel, logic):
     assert specimens.drawn(host.threeD.pixels()).sum() < 0.6 * covered
     box.click()
     assert all(node.GetDisplayVisibility() for node in nodes)
-
-
-def test_a_tiff_stack_is_shown_with_the_voxel_size_that_was_given(logic, tmp_path):
-    sitk.WriteImage(sitk.GetImageFromArray(voxels(SIZES[0])), path := tmp_path / "case 0.tif")
-    logic.showModel(specimens.ellipsoids(files=[path], record={"options": {"spacing": "0.5"}}))
-    logic.showSubject("case 0")
-    labels = logic.results.find("stage.source.0")
-    assert labels.GetSpacing() == (0.5, 0.5, 0.5)
-    assert slicer.util.arrayFromVolume(labels).sum() == voxels(SIZES[0]).sum()
 
 
 @pytest.mark.parametrize("suffix", [".seg.nrrd", ".vtp", ".mrk.json", ".off", ".csv"])

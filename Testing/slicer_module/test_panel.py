@@ -128,7 +128,7 @@ def test_the_list_follows_its_nodes_through_renaming_deleting_and_another_scene(
     build.addNodes()
     build.addNodes()
     for name in ("Kidney, left", "Cyst"):
-        build.pick("segment", name)
+        build.choose("offered", name)
     assert build.widget("labels").text == '"Kidney, left",Cyst'
     build.select("c")
     build.pick("subjectSide", "Left")

@@ -14,9 +14,8 @@ from ..job import Job
 from ..scene import corrections, settings, subjects
 from ..scene.candidates import candidates, scans
 from ..scene.results import Results
-from ..scene.segmentchoice import segmentsOf
 from . import options
-from .controls import Button, Choice, Menu, Names, Need, Tick
+from .controls import Actions, Button, Choice, Menu, Names, Need, Tick
 from .pickers import SHAPE_FILES, SHAPES, NodeDialog, Source, shapeNodes
 from .rows import Rows
 from .subjects import NOT_EDITABLE, SIDE_TIP, SIDES, SubjectsPage, noteProblems
@@ -42,7 +41,7 @@ class BuildPage(SubjectsPage):
         options.addOptions(self, options.RESEARCH)
 
     def _addSources(self) -> None:
-        samples = {own[0]: partial(self.logic.useSample, name) for name, own in SAMPLES.items()}
+        samples = {own[0]: partial(self._useSample, name) for name, own in SAMPLES.items()}
         self.row(
             "",
             Button(
@@ -105,6 +104,7 @@ class BuildPage(SubjectsPage):
         )
 
     def _addStructure(self) -> None:
+        tip = _("Add to Structure one of the segments, labels or files that the subjects have.")
         self.row(
             _("Structure"),
             Names(
@@ -115,16 +115,18 @@ class BuildPage(SubjectsPage):
                 ),
                 _("All visible"),
             ),
-            Choice("segment", _("Add a segment's name to Structure."), self._segments)
-            .bound(lambda: None, self._addSegment)
-            .shownIf(lambda: len(self._segments()) > 1),
+            Menu("offered", _("Choose"), tip, self._offered).needing(
+                (lambda: self.entries, _("List the subjects first."))
+            ),
             Tick(
                 "separate",
                 _("Separate"),
                 _("Keep each label as a structure of its own, in one model. Otherwise join them."),
             ),
         )
-        self.controls["segment"].stretch = 0
+        self.controls["offered"].stretch = 0
+        line = self.controls["labels"].widget
+        self.runner.on(line.editingFinished, lambda: line.setModified(False))
 
     def _addScansAndLandmarks(self) -> None:
         tip = _(
@@ -144,7 +146,7 @@ class BuildPage(SubjectsPage):
         )
 
     def refresh(self) -> None:
-        self.relist()
+        self.relist(typing=self.controls["labels"].widget.modified)
         status = self._verdicts() | settings.get("inputs.status", {})
         rows = {}
         for key, entry in self.entries.items():
@@ -185,13 +187,17 @@ class BuildPage(SubjectsPage):
             self.runner.offering(partial(self.logic.addInputs, [path]))
             self.runner.say(" ".join(self.logic.listedInputs().passedOver()))
 
-    def _segments(self) -> dict[str | None, str]:
-        nodes = (each.input.node for each in self.entries.values() if each.input)
-        names = sorted({each.GetName() for node in nodes for each in segmentsOf(node).values()})
-        return {None: _("Segment…"), **{name: name for name in names}}
+    def _useSample(self, study: str) -> None:
+        text = _("The sample's files, landmarks included, are in {folder}")
+        self.runner.say(text.format(folder=self.logic.useSample(study)))
 
-    def _addSegment(self, name: str | None) -> None:
-        if name and name not in self["labels"]:
+    def _offered(self) -> Actions:
+        if not (names := self.logic.offeredLabels()):
+            self.runner.say(_("These subjects have no labels to choose from."))
+        return {name: partial(self._addLabel, name) for name in names}
+
+    def _addLabel(self, name: str) -> None:
+        if name not in self["labels"]:
             self.controls["labels"].set([*self["labels"], name])
 
     def _check(self) -> None:

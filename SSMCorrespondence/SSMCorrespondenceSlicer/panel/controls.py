@@ -19,6 +19,7 @@ Need = tuple[Callable[[], object], str]
 """A condition for using a control, and the tooltip while it is not met."""
 Offers = Mapping[Any, str] | Callable[[], Mapping[Any, str]]
 """Values with their titles, or a function that gives the present ones."""
+Actions = Mapping[str, Callable[[], object]]
 Connect = Callable[[Any, Callable[[], object]], None]
 
 _MOST_ROWS = 4
@@ -99,19 +100,24 @@ class Button(Control):
 
 
 class Menu(Control):
-    """A button with a menu of actions, by their titles."""
+    """A button with a menu of actions by their titles. A function may give them as it opens."""
 
     def __init__(
-        self, name: str, text: str, tip: str, actions: Mapping[str, Callable[[], object]]
+        self, name: str, text: str, tip: str, actions: Actions | Callable[[], Actions]
     ) -> None:
         super().__init__(name, qt.QPushButton(text), tip)
-        self._actions, self._menu, self.stretch = actions, qt.QMenu(self.widget), 1
-        self.widget.setMenu(self._menu)
-        self.items = {title: self._menu.addAction(title) for title in actions}
+        self._actions, self.menu, self.stretch = actions, qt.QMenu(self.widget), 1
+        self.widget.setMenu(self.menu)
 
     def attach(self, key: str, connect: Connect) -> None:
-        for title, action in self._actions.items():
-            connect(self.items[title].triggered, action)
+        def fill() -> None:
+            self.menu.clear()
+            actions = self._actions() if callable(self._actions) else self._actions
+            for title, action in actions.items():
+                # A lone & would mark a shortcut.
+                connect(self.menu.addAction(title.replace("&", "&&")).triggered, action)
+
+        connect(self.menu.aboutToShow, fill)
 
 
 class Tick(Control):

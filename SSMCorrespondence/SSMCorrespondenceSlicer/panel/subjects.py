@@ -21,9 +21,7 @@ from .controls import Button, Need
 from .page import Page
 
 SIDES = {None: _("Automatic"), "L": _("Left"), "R": _("Right")}
-NOT_EDITABLE = _(
-    "Only a segmentation or one label volume can be edited. Load DICOM as a node first."
-)
+NOT_EDITABLE = _("Only labels can be edited, and not a mesh or an outline.")
 SIDE_TIP = _("The subject's side of the body. Automatic leaves it to its shape.")
 
 
@@ -35,11 +33,17 @@ class SubjectsPage(Page):
         inModel: those that the model was made from, by the names that they have there.
     """
 
+    listed = Inputs()
     _signature: Any = None
 
-    def relist(self) -> None:
-        """Read the list again if it has changed, since that may open a large folder."""
+    def relist(self, typing: bool = False) -> None:
+        """Read the list again only if it has changed, since that may open a large folder.
+
+        So labels do not choose other files while the user is still `typing` them.
+        """
         listed, results = self.logic.listedInputs(), Results.current()
+        if typing:
+            listed = replace(listed, labels=self.listed.labels)
         nodes = (each.node if isinstance(each, Input) else each for each in listed.sources)
         names = [each.GetName() for each in nodes if hasattr(each, "GetID")]
         stored = settings.parameterNode().GetParameter("inputs.sources")
@@ -101,7 +105,7 @@ class SubjectsPage(Page):
 
 
 def _listed(inputs: Inputs) -> list[Entry]:
-    """A label that is still being typed may name no file, and must not empty the list."""
+    """A misspelt label may name no file, and must not empty the list."""
     try:
         return inputs.listed()
     except InputError:

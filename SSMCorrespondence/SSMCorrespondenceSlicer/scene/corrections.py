@@ -1,73 +1,82 @@
 """A subject's labels as a segmentation that the Segment Editor can change."""
 
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import InputError
-from SSMCorrespondenceLib.frontend import formats
+from SSMCorrespondenceLib import Subject
+from SSMCorrespondenceLib.frontend import holds_labels, masks_by_label
+from SSMCorrespondenceLib.viewing import Mask
 
 from ..hints import Node
 from ..inputs import Entry, isPath
-from . import files
-from .colouring import REGIONS
+from . import files, volumes
 from .folder import removeNode
-from .segmentchoice import segmentsOf
 
 _SEGMENTATION = "vtkMRMLSegmentationNode"
+_SCAN_ROLE = slicer.vtkMRMLSegmentationNode.GetReferenceImageGeometryReferenceRole()
+# Voxels of room to paint in, round labels whose file does not say where the scan ended.
+_MARGIN = 20
 
 
 def isEditable(entry: Entry) -> bool:
     if entry.input:
         return entry.input.node.IsA(_SEGMENTATION) or entry.input.node.IsA("vtkMRMLVolumeNode")
-    paths = entry.subject.files
-    return len(paths) == 1 and formats.extension(paths[0]) in {*formats.VOLUMES} - {*formats.DICOM}
+    return bool(entry.subject.files) and all(map(holds_labels, entry.subject.files))
 
 
-def editable(entry: Entry, scan: Any, labels: Sequence[str]) -> tuple[Node, Node]:
+def editable(entry: Entry, scan: Any, labels: Sequence[str], spacing: str) -> tuple[Node, Node]:
     """The segmentation, and the volume to show beneath it. New nodes belong to the user.
 
     `scan` is a node, a file or None. The editor needs some volume, so the labels may stand in.
     """
-    given = entry.input and entry.input.node
-    source = isEditable(entry) and (given or files.readNode(entry.subject.files[0]))
-    if not source:
-        cause = _("It is not one label volume or segmentation that Slicer can open.")
-        raise InputError(entry.name, cause, _("Correct its file, or leave it out."))
-    node = source if source.IsA(_SEGMENTATION) else _fromLabels(source, labels)
-    if node is not given:
+    given, grid = entry.input and entry.input.node, None
+    if given and given.IsA(_SEGMENTATION):
+        node = given
+    else:
+        node, grid = segmentationOf(given or entry.subject, labels, spacing)
         node.SetName(_("{name} corrected").format(name=entry.name))
-    role = node.GetReferenceImageGeometryReferenceRole()
-    volume = node.GetNodeReference(role)
-    if scan and not (volume and node is given):
-        volume = (files.readNode(scan, asScan=True) if isPath(scan) else scan) or volume
+    volume = node.GetNodeReference(_SCAN_ROLE)
+    if scan and (grid or not volume):
+        volume = (volumes.readVolume(scan, True, spacing) if isPath(scan) else scan) or volume
     volume = volume or _labelsOf(node)
-    node.SetNodeReferenceID(role, volume.GetID())
-    if source not in (node, given, volume):
-        removeNode(source)
+    if grid:
+        node.SetNodeReferenceID(_SCAN_ROLE, volume.GetID())
+    if grid and grid not in (given, volume):
+        removeNode(grid)
     node.CreateDefaultDisplayNodes()
     node.SetDisplayVisibility(True)
     return node, volume
 
 
-def _fromLabels(labels: Node, wanted: Sequence[str]) -> Node:
-    """Each segment is named by its value, so that the subject still matches the others.
+def segmentationOf(source: Any, labels: Sequence[str], spacing: str = "") -> tuple[Node, Node]:
+    """A label map node, or a `Subject`'s files, as a segmentation, and the label map of its grid.
 
-    A file that was chosen by its name, as liver.nii.gz is, gives that name to its only segment.
+    Each segment is named as its label is, so that the subject still matches the others.
     """
-    node = slicer.mrmlScene.AddNewNodeByClass(_SEGMENTATION)
-    node.CreateDefaultDisplayNodes()
-    node.SetAndObserveTransformNodeID(labels.GetTransformNodeID())
-    node.SetReferenceImageGeometryParameterFromVolumeNode(labels)
-    slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labels, node)
-    segments = list(segmentsOf(node).values())
-    byName = len(segments) == len(wanted) == 1 and not wanted[0].isdecimal()
-    for number, segment in enumerate(segments):
-        segment.SetName(wanted[0] if byName else str(segment.GetLabelValue()))
-        segment.SetColor(*REGIONS[number % len(REGIONS)])
-    return node
+    if isinstance(source, Subject):
+        masks = masks_by_label(source, labels, spacing)
+        grid = volumes.readVolume(source.files[0], False, spacing)
+        grid = grid or _around(next(filter(None, masks.values())), source.name)
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            path = files.exportNode(grid := source, Path(folder, "shape"))
+            masks = masks_by_label(Subject(source.GetName(), (path,)), labels)
+    node = volumes.segmentationNode(masks, grid.GetName())
+    node.SetReferenceImageGeometryParameterFromVolumeNode(grid)
+    return node, grid
+
+
+def _around(mask: Mask, name: str) -> Node:
+    toLps = mask.to_physical.copy()
+    toLps[:, 3] = toLps @ [-_MARGIN, -_MARGIN, -_MARGIN, 1]
+    voxels = np.pad(mask.voxels.astype(np.uint8), _MARGIN)
+    return volumes.volumeNode(voxels, toLps, _("{name} grid").format(name=name))
 
 
 def _labelsOf(node: Node) -> Node:

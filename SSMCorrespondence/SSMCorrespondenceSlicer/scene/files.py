@@ -106,10 +106,10 @@ def _write(node: Node, path: Path, segments: Collection[str] = ()) -> None:
         )
 
 
-def readNode(path: Path, asScan: bool = False) -> Node | None:
-    """A new node of the scene with the file's content, or None if Slicer cannot read it."""
+def readNode(path: Path) -> Node | None:
+    """A new node with a file's markups, VTK mesh or segmentation, or None for any other file."""
     ending, node = formats.extension(path), None
-    if not path.is_file() or ending in formats.DICOM:
+    if not path.is_file():
         return None
     if ending == ".mrk.json":
         node = _readMarkups(path)
@@ -117,8 +117,6 @@ def readNode(path: Path, asScan: bool = False) -> Node | None:
         node = _read(path, "vtkMRMLModelNode")
     elif ending.startswith(".seg."):
         node = _read(path, "vtkMRMLSegmentationNode")
-    elif ending in formats.VOLUMES + formats.PICTURES:
-        node = _read(path, "vtkMRMLScalarVolumeNode" if asScan else "vtkMRMLLabelMapVolumeNode")
     if node:
         node.SetName(path.name)
         node.CreateDefaultDisplayNodes()
@@ -129,8 +127,6 @@ def _read(path: Path, kind: str) -> Node | None:
     storage = getattr(slicer, _FORMATS[kind][0])()
     node = slicer.mrmlScene.AddNewNodeByClass(kind)
     storage.SetFileName(str(path))
-    if storage.IsA(_VOLUME):
-        storage.SetSingleFile(True)  # Numbered subjects are not the slices of one series.
     if storage.ReadData(node):
         return node
     removeNode(node)

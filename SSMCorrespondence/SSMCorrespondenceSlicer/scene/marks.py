@@ -39,6 +39,8 @@ def place(model: ShapeModel, kind: str, source: str) -> Node:
         name = source if named else slicer.mrmlScene.GenerateUniqueName(kind)
         node = markups.AddNewMarkupsNode(MARKUPS[kind], name)
         node.SetAttribute(_MADE_ON, _fingerprint(model, source))
+        # A line or a curve passes partly beneath the surface.
+        node.GetDisplayNode().SetOccludedVisibility(kind not in (POINTS, "plane"))
         if named:
             node.SetControlPointLabelFormat("F-%d")
         for first in list(earlier.values())[:1]:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import InputError
-from SSMCorrespondenceLib.frontend import Problem
+from SSMCorrespondenceLib.frontend import Problem, Segment, Selection
 
 from ..hints import Node
 
@@ -35,14 +37,15 @@ def chosenSegments(node: Node, labels: Sequence[str] = ()) -> list[str]:
     if segments and not labels:
         display = node.GetDisplayNode()
         return [key for key in segments if not display or display.GetSegmentVisibility(key)]
-    wanted = {str(each).strip().casefold() for each in labels}
-    named = [
-        key
-        for key, each in segments.items()
-        if wanted & {each.GetName().casefold(), str(each.GetLabelValue())}
-    ]
-    # Given all of them, the library says which it could have taken.
-    return named or list(segments)
+    known = {
+        Segment(n, e.GetLabelValue(), e.GetName()): key
+        for n, (key, e) in enumerate(segments.items())
+    }
+    # Given all of them, the library says what is wrong, and which it could have taken.
+    with suppress(InputError):
+        groups = Selection(labels, separate=False).groups(Path(), [*known], [*known])
+        return [key for each, key in known.items() if any(each in group for group in groups)]
+    return list(segments)
 
 
 def checkVisibleSegments(nodes: Mapping[str, Node]) -> None:

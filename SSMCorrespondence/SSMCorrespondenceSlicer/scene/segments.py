@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
-from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from SSMCorrespondenceLib import InputError
 from SSMCorrespondenceLib.frontend import Paths, located_names, read_text, read_volume
-from SSMCorrespondenceLib.viewing import lps_to_ras, ras_to_lps
+from SSMCorrespondenceLib.viewing import ras_to_lps
 
 from ..hints import Node
-from . import files, views
+from . import views, volumes
 from .colouring import REGIONS
 from .finding import Finding
+from .results import Results
 from .tables import columnsOf
 
 CONFIDENCE = "SSMCorrespondence.Confidence"
@@ -68,7 +67,10 @@ def made(folder: Path, scans: Mapping[str, Node]) -> Iterator[Node]:
     values = json.loads(read_text(folder / "result.json"))
     structures = {each["value"]: each["name"] for each in values.get("structures", ())}
     for entry in values.get("labels", ()):
-        node = _segmentation(_image(folder / entry["file"]), entry, structures)
+        labels = read_volume(folder / entry["file"])
+        node = _segmentation(
+            volumes.labelImage(labels.voxels, labels.to_physical), entry, structures
+        )
         if scan := scans.get(entry["subject"]):
             node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
         # They would lie on top of each other until one is chosen.
@@ -90,8 +92,9 @@ def scanOf(finding: Finding, number: int) -> Node | None:
     node = finding.segmentations[number]
     if not node:
         raise InputError(_("The segmentation"), _("It was deleted."), _("Segment the scan again."))
-    path = Path(finding.state["scans"][number])
-    if not node.GetNodeReference(_SCAN_ROLE) and (scan := files.readNode(path, asScan=True)):
+    path, results = Path(finding.state["scans"][number]), Results.current()
+    spacing = results.model.picture_spacing if results else ""
+    if not node.GetNodeReference(_SCAN_ROLE) and (scan := volumes.readVolume(path, True, spacing)):
         node.SetReferenceImageGeometryParameterFromVolumeNode(scan)
     return node.GetNodeReference(_SCAN_ROLE)
 
@@ -123,18 +126,3 @@ def _segmentation(labels: Node, entry: Mapping[str, Any], structures: Mapping[in
         segment.SetName(_("Structure {value}").format(value=own) if own.isdecimal() else own)
         segment.SetColor(*REGIONS[(number + 1) % len(REGIONS)])
     return node
-
-
-def _image(path: Path) -> Node:
-    """The library reads it, because Slicer would straighten the axes of a tilted gantry."""
-    volume, image = read_volume(path), slicer.vtkOrientedImageData()
-    # Only the labelled box is kept: the Segment Editor extends it to the scan's when needed.
-    used = [np.flatnonzero(volume.voxels.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
-    ends = [(int(each[0]), int(each[-1])) if len(each) else (0, 0) for each in used]
-    box = volume.voxels[tuple(slice(first, last + 1) for first, last in ends)]
-    image.SetExtent(*(end for pair in ends for end in pair))
-    image.GetPointData().SetScalars(numpy_to_vtk(box.ravel("F"), deep=True))
-    toRas = np.vstack([lps_to_ras(volume.to_physical[:3].T).T, [0, 0, 0, 1]])
-    (matrix := vtkMatrix4x4()).DeepCopy(toRas.ravel().tolist())
-    image.SetImageToWorldMatrix(matrix)
-    return image

@@ -9,17 +9,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
-from SSMCorrespondenceLib import Contour, InputError, ShapeModel, Subject, Surface, read_cohort
-from SSMCorrespondenceLib.frontend import cohort_files, formats, read_structures
-from SSMCorrespondenceLib.viewing import Cells, lps_to_ras
+from SSMCorrespondenceLib import InputError, ShapeModel, Subject, Surface, read_cohort
+from SSMCorrespondenceLib.frontend import cohort_files, formats, holds_labels, read_structures
+from SSMCorrespondenceLib.viewing import Cells, Mask
 
 from ..hints import Node
-from ..inputs import Entry, isPath
-from . import files, meshes
+from ..inputs import Entry, fileKey, isPath
+from . import files, meshes, volumes
 from .folder import Folder, keepingActiveMarkup
 from .results import Results
 from .segmentchoice import segmentsOf
@@ -67,10 +66,10 @@ def shapes(results: Results) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for number, name in enumerate(results.model.names):
         paths = _files(results, number)
-        own = [e for e in paths if formats.extension(e) in formats.VOLUMES + formats.MESHES]
+        own = [e for e in paths if holds_labels(e) or formats.extension(e) in formats.MESHES]
         if node := _input(results, number):
             found[name] = [node]
-        elif own and all(map(Path.is_file, own)):
+        elif own and all(map(Path.exists, own)):
             found[name] = own
         else:
             return {}
@@ -80,7 +79,11 @@ def shapes(results: Results) -> dict[str, list[Any]]:
 def keys(results: Results) -> dict[str, list[Any]]:
     """By name, what each subject's `Entry.key` may be."""
     return {
-        name: [_input(results, number), *map(Path.resolve, _files(results, number)[:1]), name]
+        name: [
+            _input(results, number),
+            *(fileKey(name, e) for e in _files(results, number)[:1]),
+            name,
+        ]
         for number, name in enumerate(results.model.names)
     }
 
@@ -93,23 +96,22 @@ def segmentsUsed(owner: Folder, name: str, node: Node) -> list[str]:
 def structures(results: Results, number: int) -> tuple[Any, ...]:
     """What a subject was made from, as the library reads it; nothing if that has gone."""
     name, given = results.model.names[number], _input(results, number)
-    options = results.model.record.get("options", {})
-    with tempfile.TemporaryDirectory() as folder, suppress(InputError):
-        paths = _files(results, number)
-        if given:
-            used = segmentsUsed(results, name, given)
-            paths = [files.exportNode(given, Path(folder, "shape"), used)]
-        return _read(Subject(name, tuple(paths)), options)
+    if not given:
+        return _read(results.model, name, _files(results, number))
+    with tempfile.TemporaryDirectory() as folder:
+        path = files.exportNode(given, Path(folder, "shape"), segmentsUsed(results, name, given))
+        return _read(results.model, name, [path])
+
+
+def _read(model: ShapeModel, name: str, paths: Sequence[Path]) -> tuple[Any, ...]:
+    options, subject = model.record.get("options", {}), Subject(name, tuple(paths))
+    with suppress(InputError):
+        if len(paths) == 1 and formats.extension(paths[0]) in formats.OUTLINES:
+            # One file may hold the outlines of many subjects.
+            subject = next((e for e in read_cohort(paths[0]) if e.name == name), subject)
+        labels, separate = options.get("labels", ()), options.get("separate", False)
+        return read_structures(subject, labels, separate, model.picture_spacing)
     return ()
-
-
-def _read(subject: Subject, options: Mapping[str, Any]) -> tuple[Any, ...]:
-    return read_structures(
-        subject,
-        options.get("labels", ()),
-        options.get("separate", False),
-        options.get("spacing", ""),
-    )
 
 
 def coveringInputs(results: Folder) -> list[Node]:
@@ -127,12 +129,11 @@ def showSources(results: Results, number: int) -> list[Node]:
     if given and given.IsA("vtkMRMLVolumeNode"):
         return [given]
     # A copy can be shown and styled while the input stays as it is.
-    found = [_copy(given, segmentsUsed(results, member.name, given))] if given else []
-    for path in () if given else _files(results, number):
-        # Slicer would not give a picture the voxel size that the library does.
-        node = formats.extension(path) not in formats.PICTURES and files.readNode(path)
-        options = results.model.record.get("options", {})
-        found += [node] if node else _readWithLibrary(path, member.name, options)
+    found = (
+        [_copy(given, segmentsUsed(results, member.name, given))]
+        if given
+        else _readSources(results.model, member.name, _files(results, number))
+    )
     for count, node in enumerate(found):
         results.adopt(f"stage.source.{count}", node)
         if node.IsA("vtkMRMLModelNode"):
@@ -157,7 +158,7 @@ def inputFolders(model: ShapeModel, owners: Sequence[Folder]) -> list[Path]:
     paths = [Path(file) for each in model.members for file in each.files]
     for owner in owners:
         paths += [Path(file) for each in _paths(owner).values() for file in each.get("files", ())]
-    return sorted({path.parent for path in paths if path.is_absolute() and path.is_file()})
+    return sorted({path.parent for path in paths if path.is_absolute() and path.exists()})
 
 
 def exportInputs(owners: Sequence[Folder], parent: Path) -> Path:
@@ -176,19 +177,20 @@ def exportScans(results: Results, parent: Path) -> Path:
     (folder := parent / "scans of the model").mkdir()
     for number, name in enumerate(results.model.names):
         given = givenScan(results, number) or _drawnOn(results, number)
-        if not given or (isPath(given) and not given.is_file()):
+        if not given or (isPath(given) and not given.exists()):
             remedy = _("Give the scans under Build, and build again.")
             raise InputError(name, _("Its scan is not known, or has moved."), remedy)
         if not isPath(given):
             files.exportNode(given, folder / name)
             continue
-        # A header's voxels may be in a second file, which keeps its name.
+        # A second file of voxels keeps its name, but a sidecar is found by the scan's.
         for each in map(Path, cohort_files([Subject(name, (given,))])):
-            copy = folder / (name + formats.extension(each) if each == given else each.name)
+            isRenamed = each == given or each.suffix == ".json"
+            copy = folder / (name + formats.extension(each) if isRenamed else each.name)
             try:
-                copy.symlink_to(each)
+                copy.symlink_to(each, each.is_dir())
             except OSError:
-                shutil.copyfile(each, copy)
+                (shutil.copytree if each.is_dir() else shutil.copyfile)(each, copy)
     return folder
 
 
@@ -204,7 +206,8 @@ def scan(results: Results, number: int) -> Node | None:
     """The image that was given for a subject, or else the one that it was segmented on."""
     given = givenScan(results, number)
     if isPath(given):
-        given = (node := files.readNode(given, asScan=True)) and results.adopt("stage.scan", node)
+        node = volumes.readVolume(given, True, results.model.picture_spacing)
+        given = node and results.adopt("stage.scan", node)
     return given or _drawnOn(results, number)
 
 
@@ -240,28 +243,25 @@ def _copy(node: Node, segments: Sequence[str]) -> Node:
     return copy
 
 
-def _readWithLibrary(path: Path, name: str, options: Mapping[str, Any]) -> list[Node]:
-    """Meshes, outlines and labels in the formats that Slicer's storage nodes do not know."""
-    nodes: list[Node] = []
-    with suppress(InputError):
-        cohort = [Subject(name, (path,))] if path.is_dir() else read_cohort(path)
-        own = [each for each in cohort if each.name == name or len(cohort) == 1]
-        for structure in (each for subject in own for each in _read(subject, options)):
-            if isinstance(structure, Surface):
-                cells = Cells(structure.triangles)
-            elif isinstance(structure, Contour):
-                cells = Cells.chain(len(structure.vertices), bool(structure.closed))
-            else:
-                nodes.append(_labelNode(structure, path.name))
-                continue
-            node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", path.name)
-            node.SetAndObservePolyData(meshes.shapesMesh(structure.vertices[None], cells))
-            node.CreateDefaultDisplayNodes()
-            nodes.append(node)
+def _readSources(model: ShapeModel, name: str, paths: Sequence[Path]) -> list[Node]:
+    """A lone label volume comes whole, with its other labels, and anything else as it was read."""
+    if len(paths) == 1:
+        node = files.readNode(paths[0])
+        if not node and formats.extension(paths[0]) in {*formats.VOLUMES} - {*formats.DICOM}:
+            node = volumes.readVolume(paths[0], asScan=False)
+        if node:
+            return [node]
+    found = _read(model, name, paths)
+    masks = {str(number): e for number, e in enumerate(found, 1) if isinstance(e, Mask)}
+    nodes = [volumes.segmentationNode(masks, name)] if masks else []
+    for each in (each for each in found if not isinstance(each, Mask)):
+        isSurface = isinstance(each, Surface)
+        cells = (
+            Cells(each.triangles)
+            if isSurface
+            else Cells.chain(len(each.vertices), bool(each.closed))
+        )
+        nodes.append(node := slicer.mrmlScene.AddNewNodeByClass("vtkMRMLModelNode", name))
+        node.SetAndObservePolyData(meshes.shapesMesh(each.vertices[None], cells))
+        node.CreateDefaultDisplayNodes()
     return nodes
-
-
-def _labelNode(mask: Any, name: str) -> Node:
-    toRas = np.vstack([lps_to_ras(mask.to_physical[:3].T).T, [0, 0, 0, 1]])
-    voxels = np.ascontiguousarray(mask.voxels.T, np.uint8)
-    return slicer.util.addVolumeFromArray(voxels, toRas, name, "vtkMRMLLabelMapVolumeNode")

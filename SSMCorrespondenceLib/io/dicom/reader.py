@@ -54,6 +54,15 @@ def read_dicom(path: Path, wanted: Selection) -> Image:
     return Image(voxels, to_physical, segments=segments, notes=stack.notes, warnings=stack.warnings)
 
 
+def segment_names(path: Path) -> list[str]:
+    """The names of a file's structures, none of which is drawn."""
+    dataset = read_dataset(path)
+    with report_reader_errors(path):
+        if dataset.Modality not in _READERS:
+            raise InputError(path, *IMAGE_ADVICE)
+        return [each.name for each in _named_apart(_READERS[dataset.Modality][0](dataset))]
+
+
 def _check_whole(path: Path, dataset: Any) -> None:
     """pydicom keeps as much as there is of an element that the file's end cuts short."""
     last = dataset.get_item(max(dataset.keys()))

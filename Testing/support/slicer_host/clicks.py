@@ -73,10 +73,14 @@ class Page:
 
     def choose(self, name, item, *answers):
         """The same for an item of a button's menu."""
-        self.usable(name)
         self.host.user.answers += answers
-        next(e for title, e in self.page.controls[name].items.items() if item in title).trigger()
+        next(action for title, action in self.menu(name).items() if item in title).trigger()
         return self.driver.finish()
+
+    def menu(self, name):
+        menu = self.usable(name).real.menu()
+        menu.aboutToShow.emit()
+        return {action.text(): action for action in menu.actions()}
 
     def pick(self, name, text, *answers):
         """Choose the first row of a combo box that holds this text."""

@@ -104,6 +104,13 @@ def offEllipsoid(points, size, centre=CENTRE):
     return np.abs(np.linalg.norm((points - centre) / size, axis=1) - 1).mean() * np.mean(size)
 
 
+def centreOf(structure):
+    """Of one of the library's masks, surfaces or outlines."""
+    if hasattr(structure, "vertices"):
+        return structure.vertices.mean(0)
+    return (structure.to_physical @ [*np.argwhere(structure.voxels).mean(0), 1])[:3]
+
+
 def pointsOf(node):
     """In LPS."""
     return slicer.util.arrayFromModelPoints(node) * TO_RAS

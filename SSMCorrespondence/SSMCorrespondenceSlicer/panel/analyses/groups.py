@@ -57,7 +57,10 @@ class Study(Analysis):
     def addMap(self, label: str) -> None:
         tip = _("What is analysed at each corresponding point.")
         depth = Number(
-            "depth", _("Millimetres outside the surface. Inside is negative."), 0.0, (-50, 50)
+            "depth",
+            _("How far outside the surface, in mm or pixels. Inside is negative."),
+            0.0,
+            (-50, 50),
         )
         array = Text("array", _("The name of a point array of the subjects' meshes."), _("Name"))
         self.row(
