@@ -154,7 +154,7 @@ class Inputs:
     def files(self) -> list[Path]:
         """Every file that they may refer to. A result's source files are looked for among these."""
         paths = [*self.paths, *(absolute(e) for e in (self.landmarks, self.images) if isPath(e))]
-        found = [file for path in paths for file in (path.glob("*") if path.is_dir() else [path])]
+        found = [*paths, *(file for path in paths if path.is_dir() for file in path.glob("*"))]
         # Files of points to import cannot be read as a cohort.
         with suppress(InputError):
             found += map(Path, cohort_files(entry.subject for entry in self.listed()))

@@ -51,7 +51,7 @@ def write_segmentations(
         write_scores(draft / "scores.csv", names, np.array([each.scores for each in found]))
         write_poses(draft, model, members)
         _write_subjects(draft, found, amounts, flat)
-        summary = _summary(found, bool(structures))
+        summary = _summary(found, len(structures))
         values = {"labels": labels, "structures": structures}
         page = (lambda: segmentation_page(found, amounts, summary)) if report else None
         return finish_analysis(draft, values, summary, page=page)
@@ -86,7 +86,7 @@ def _write_subjects(
     write_table(draft / "subjects.csv", header, rows)
 
 
-def _summary(found: Sequence[Segmentation], closed: bool) -> list[str]:
+def _summary(found: Sequence[Segmentation], closed: int) -> list[str]:
     sentences = [f"Searched {counted(len(found), 'scan')}."]
     if flagged := [each.member.name for each in found if each.flagged]:
         sentences.append(
@@ -100,5 +100,10 @@ def _summary(found: Sequence[Segmentation], closed: bool) -> list[str]:
     if not closed:
         sentences.append(
             "The shape is open and has no inside, so it has points and meshes but no labels."
+        )
+    elif opened := max(len(found[0].model.cells.names) - closed, 0):
+        sentences.append(
+            f"The labels lack {counted(opened, 'structure')}, since an open shape has no inside. "
+            "A bone that was trimmed to the common extent is open."
         )
     return sentences

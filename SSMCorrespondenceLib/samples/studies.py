@@ -62,8 +62,8 @@ def write_sample_study(folder: Path, study: str, count: int) -> Path:
     return folder / "subjects.csv"
 
 
-def _hippocampus(number: int, name: str, progression: float = 1, **more: object) -> _Sample:
-    own = anatomy.generate_hippocampus(number, progression=progression)
+def _hippocampus(number: int, name: str, years: int = 0, **more: object) -> _Sample:
+    own = anatomy.generate_hippocampus(number, years=years)
     corner, labels = own.corner - _MARGIN * anatomy.SPACING, np.pad(own.labels, _MARGIN)
     covariates = {**own.covariates, "sex": "FM"[number // 2 % 2], **more}
     names = {"head": 1, "body": 2}
@@ -78,11 +78,9 @@ def _hippocampi() -> Iterator[_Sample]:
 def _visits() -> Iterator[_Sample]:
     """The patients' heads shrink between the visits, and the controls' do not."""
     for number in counter():
-        for visit, progression in ("baseline", 1.0), ("follow-up", 1.6):
+        for visit, years in ("baseline", 0), ("follow-up", 4):
             patient = f"person_{number + 1:02}"
-            yield _hippocampus(
-                number, f"{patient}_{visit}", progression, patient=patient, visit=visit
-            )
+            yield _hippocampus(number, f"{patient}_{visit}", years, patient=patient, visit=visit)
 
 
 def _hips() -> Iterator[_Sample]:

@@ -16,6 +16,8 @@ from support import slicer_host
 from support.slicer_host.clicks import Driver
 from support.slicer_host.specimens import TO_RAS
 
+from SSMCorrespondenceLib.io.points.markups import read_landmarks
+
 DATA = Path(os.environ.get("SSM_SHARED", slicer_host.ROOT.parent / "shared")) / "data"
 PICTURES, ICONS = slicer_host.ROOT / "docs" / "images", slicer_host.ROOT / "Resources" / "Icons"
 PANEL_WIDTH, SIZE = 440, (680, 560)
@@ -119,19 +121,17 @@ def samples(user):
     user["build"].choose("sample", "Hip joints")
     build(user, "hips")
     thumbnail(user, "Hips")
-    user["explore"].tick("structures", "label 2", on=False)
+    user["explore"].tick("structures", "socket", on=False)
     user["explore"].slide(1, 2)
     save("slicer-joint", user, threeD(user))
 
 
 def kidneys(user):
     user["build"].press("file", DATA / "kidney" / "subjects.csv")
+    save("group-build", user)
     build(user, "kidneys")
     check = user["check"]
-    missed = (
-        e for e, why in zip(check.column(0), check.column(2), strict=True) if "outside" in why
-    )
-    check.select(next(missed))
+    check.select("case_00018_R")
     save("group-check", user, fourUp(user))
     check.select(worst := check.column(0)[0])
     check.press("pose")
@@ -170,10 +170,10 @@ def femurs(user):
     save("femur-marks", user, threeD(user))
     print(name, measure.press("run"), user.summary)
     logic.finding("measure").save(user.host.folder / "measured")
-    print((user.host.folder / "measured" / "modes.csv").read_text()[:900])
+    print((user.host.folder / "measured" / "measures.csv").read_text()[:400])
     user["explore"].slide(1, 2)
     user["explore"].press("colours")
-    turn(user, 75)
+    turn(user, 40)
     save("femur-measurements", user, threeD(user))
     groups = user["groups"]
     groups.pick("table", "The measurements")
@@ -187,8 +187,10 @@ def femurs(user):
     ]
     nearest = np.linalg.norm(member.points[:, None] - around, axis=2).argmin(0)
     clicked(user, logic.model.mean[nearest])
+    turn(user, 40)
     save("femur-curve", user, threeD(user))
     print(region.press("run"))
+    save("femur-head", user, threeD(user), user.host.folder)
 
 
 def _marked(user, count, landmarksOf, labels=()):
@@ -210,8 +212,6 @@ def skulls(user):
     print(carry.press("run"), user.summary)
     save("skull-panel", user)
     folder, marked = user.widget.logic.finding("carry").files, {e.GetName() for e in carry["marks"]}
-    from SSMCorrespondenceLib.io.points.markups import read_landmarks
-
     gaps = [read_landmarks(folder / "landmarks" / f"{e}.mrk.json").points - truth[e] for e in truth]
     errors = {e: np.sqrt((gap**2).sum(1).mean()) for e, gap in zip(truth, gaps, strict=True)}
     print(marked, "RMS on the others:", np.mean([errors[e] for e in errors if e not in marked]))
@@ -228,12 +228,10 @@ def tali(user):
     numbers = (logic.model.mean @ np.transpose([*ways.values()])).argmax(0)
     byName = dict(zip(logic.model.names, logic.model.members, strict=True))
     carry = _marked(user, 3, lambda name: byName[name].points[numbers], list(ways))
-    turn(user, 180)
     save("landmarks-marking", user, threeD(user))
     print(carry.press("run"), user.summary)
     marked = {each.GetName() for each in carry["marks"]}
     user["analyse"].pick("view", next(each for each in byName if each not in marked))
-    turn(user, 180)
     save("landmarks-carried", user, threeD(user))
 
 

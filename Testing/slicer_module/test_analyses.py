@@ -255,3 +255,10 @@ def test_each_patients_change_is_mapped(panel, logic, stockSlicer):
     assert finding.values["map"] == "change in shape (a minus b)"
     change = slicer.util.arrayFromModelPointData(logic.results.find("stage.map"), "mean")
     assert change.argmin() == 0 and not finding.find("table.values")
+    assert legendOf(logic.results.find("stage.map")).GetTitleText() == "Outward"
+
+    maps.pick("change", "None")
+    maps.pick("map", "Thickness")
+    assert maps.press("run") == ""
+    drawn = logic.results.find("stage.map")
+    assert (legendOf(drawn).GetTitleText(), drawn.GetDisplayNode().GetScalarRange()[0]) == ("mm", 0)

@@ -9,6 +9,7 @@ import numpy as np
 import psutil
 import pytest
 import slicer
+from PyQt5 import QtCore
 from support.slicer_host import specimens
 from support.slicer_host.specimens import drawn, ellipsoids, pointsOf, sceneNodes
 
@@ -231,10 +232,14 @@ def test_the_module_has_its_icon_and_its_manual_in_a_clone(host, panel):
     module = host.module.SSMCorrespondence(SimpleNamespace())
     assert not module.parent.icon.pixmap(16, 16).isNull()
     panel["header"].press("manual")
-    browser = panel.panel.header.manual
+    browser = panel.panel.header.manual.browser
     assert f'href="{browser.source.toString()}"' in module.parent.helpText
     assert browser.plainText.startswith("In 3D Slicer")
-    browser.close()
+    browser.real.setSource(QtCore.QUrl("slicer-analyses.md#regions-and-joints"))
+    host.settle()
+    top = browser.real.cursorForPosition(QtCore.QPoint(9, 9)).block().text()
+    assert top == "Regions and joints"
+    panel.panel.header.manual.widget.close()
 
 
 def test_the_report_is_offered_its_packages_and_kept_where_a_browser_reads(

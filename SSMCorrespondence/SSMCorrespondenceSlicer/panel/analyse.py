@@ -10,7 +10,6 @@ from SSMCorrespondenceLib import InputError
 from .. import desktop, packages, reports
 from ..commands import COMMANDS
 from ..job import Job
-from ..scene import sources
 from ..scene.finding import Finding
 from .analyses.analysis import Analysis
 from .analyses.exchange import ExchangePage
@@ -18,7 +17,7 @@ from .analyses.groups import GroupsPage, MapsPage
 from .analyses.marked import CarryPage, MeasurePage, RegionPage
 from .analyses.methods import MethodsPage
 from .analyses.newsubjects import NewSubjectsPage, SegmentPage
-from .controls import Button, Choice, Lines, Tick
+from .controls import Button, Choice, Lines
 from .page import HAS_MODEL, Page
 
 ANALYSES: tuple[type[Analysis], ...] = (
@@ -59,12 +58,7 @@ class AnalysePage(Page):
         tip = _("Write this result's tables, meshes and report to a folder.")
         save = Button("save", _("Save…"), tip, self._save)
         summary = Lines("summary", _("What the analysis found."), 3, self._summary)
-        tip = _("Hide the input nodes, which may cover the result, as their eye icons do.")
-        hide = Tick("hide", _("Hide inputs"), tip)
-        hide.bound(lambda: sources.inputsAreHidden(self._shown), logic.hideInputs)
-        hide.shownIf(
-            lambda: self.finding and HAS_MODEL[0]() and sources.coveringInputs(self._shown)
-        )
+        hide = self.hidingInputs(lambda: self.finding)
         self.row(_("View"), view.shownIf(lambda: self.finding))
         self.row("", *(each.shownIf(lambda: self.finding) for each in (report, save)), hide)
         self.stretching(summary.shownIf(lambda: self.finding))

@@ -9,6 +9,7 @@ from SSMCorrespondenceLib import ShapeModel, cohort_notes, joint_variance
 from SSMCorrespondenceLib.frontend import part_sentences
 
 from ..scene import corrections
+from ..scene.results import Results
 from ..scene.subjects import POSE, SUBJECT, verdicts
 from .controls import Button, Choice, Lines, Need, Tick
 from .rows import Rows
@@ -77,7 +78,7 @@ class CheckPage(SubjectsPage):
         logic = self.logic
         side = Choice("subjectSide", SIDE_TIP, SIDES)
         side.bound(self._side, lambda value: logic.setSide(self._name(), value))
-        self.row(_("Side"), side.needing(self._selected))
+        self.row(_("Side"), side.needing(self._selected), self.hidingInputs(Results.current))
         tip = _("Turn a subject that was matched the wrong way round, or confirm how it lies.")
         flip = Choice("flip", tip, _FLIPS).bound(
             lambda: (name := self._name()) and logic.statedFlip(name, self.inModel),

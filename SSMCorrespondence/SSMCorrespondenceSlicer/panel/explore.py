@@ -9,7 +9,8 @@ from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib.viewing import DEPTHS, REACH, kinds_of
 
-from ..scene import figures, measurements, shape, sources
+from ..scene import figures, measurements, shape
+from ..scene.results import Results
 from .controls import Button, Choice, Connect, Control, Need, Number, Tick, Ticks, Toggle
 from .page import Page
 
@@ -119,16 +120,7 @@ class ExplorePage(Page):
         measured = Tick("measurements", _("Measurements"), tip).shownIf(measurements.measured)
         for each in (colours, arrows, measured):
             each.bound(partial(self._style, each.name), partial(self._restyle, each.name))
-        tip = _("Hide the input nodes, which may cover the model, as their eye icons do.")
-        hide = Tick("hide", _("Hide inputs"), tip)
-        hide.bound(lambda: sources.inputsAreHidden(logic.results), logic.hideInputs)
-        self.row(
-            "",
-            colours,
-            arrows,
-            measured,
-            hide.shownIf(lambda: sources.coveringInputs(logic.results)),
-        )
+        self.row("", colours, arrows, measured, self.hidingInputs(Results.current))
         tip = _("The structures to draw, here and in maps. Hide one to see what lies inside it.")
         structures = Ticks("structures", tip, lambda: {e: e for e in logic.model.cells.names})
         structures.bound(

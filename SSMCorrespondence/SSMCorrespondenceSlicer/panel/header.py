@@ -1,11 +1,11 @@
 """The row above the tabs: opens and saves the model, and opens its report and the manual."""
 
-import qt
 from slicer.i18n import tr as _
 
-from .. import MANUAL, desktop, packages, reports
+from .. import desktop, packages, reports
 from ..job import Job
 from .controls import Button, Menu
+from .manual import Manual
 from .page import HAS_MODEL, Page
 
 _MODELS = _("Shape models (*.ssm)")
@@ -66,10 +66,4 @@ class Header(Page):
             self.runner.say(packages.NO_REPORT)
 
     def _manual(self) -> None:
-        """It is installed with the module, so it needs no network."""
-        self.manual = qt.QTextBrowser()
-        self.manual.setWindowTitle(_("SSM Correspondence manual"))
-        self.manual.setOpenExternalLinks(True)
-        self.manual.setSource(qt.QUrl.fromLocalFile(str(MANUAL)))
-        self.manual.resize(1180, 700)
-        self.manual.show()
+        self.manual = Manual()

@@ -11,8 +11,9 @@ from slicer.i18n import tr as _
 from .. import desktop
 from ..analyses import Analyses
 from ..arguments import flagOf
+from ..scene import sources
 from ..scene.results import Results
-from .controls import Button, Control, Need, Widget
+from .controls import Button, Control, Need, Tick, Widget
 from .runner import Runner
 
 
@@ -103,6 +104,13 @@ class Page:
         """A button that starts a job, and so waits for the one that is running."""
         isIdle: Need = (lambda: not self.runner.job, _("Wait for the running job, or cancel it."))
         return Button(name, text, tip, action).needing(isIdle)
+
+    def hidingInputs(self, owner: Callable[[], Any]) -> Control:
+        """A tick box that is shown while the model or finding has input nodes that can cover it."""
+        tip = _("Hide the input nodes, which may cover the result, as their eye icons do.")
+        hide = Tick("hide", _("Hide inputs"), tip)
+        hide.bound(lambda: sources.inputsAreHidden(owner()), self.logic.hideInputs)
+        return hide.shownIf(lambda: _hasModel() and owner() and sources.coveringInputs(owner()))
 
     def refresh(self) -> None:
         """Update the widgets. Only the page in view is asked to, but at every slider step."""

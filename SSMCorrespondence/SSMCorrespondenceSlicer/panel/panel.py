@@ -118,7 +118,7 @@ class Panel(slicer.util.VTKObservationMixin):
                 _("The scans stop at different levels, so it ends where the shortest does.")
             )
         if not sources.inputsAreHidden(self.logic.results):
-            notes.append(_("If the inputs cover the model, tick Hide inputs under Explore."))
+            notes.append(_("If the inputs cover the model, tick Hide inputs."))
         self.runner.say(" ".join(filter(None, notes)))
 
     def _wordings(self) -> dict[str, str]:

@@ -89,7 +89,9 @@ def _showMap(finding: Finding, owner: Folder, view: View) -> Node:
         _showMarks(owner, finding.files / own[0]["file"], own[0]["title"])
     elif array:
         palette, low, high = map_scale(arrays[array], array, unit)
-        outward = palette == "signed" and unit
+        mapped = finding.values.get("map") or finding.values.get("tested", "shape")
+        moves = ("shape" in mapped or "asymmetry" in mapped) and unit not in ("", "%")
+        outward = palette == "signed" and moves
         title = _("Outward") if outward else _LEGENDS.get(array) or unit or array
         scale = colouring.Scale(palette, low, high, title, "" if title == unit else unit)
         colouring.colour(owner, node, array, scale)

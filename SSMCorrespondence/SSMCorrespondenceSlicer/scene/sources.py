@@ -141,6 +141,10 @@ def showSources(results: Results, number: int) -> list[Node]:
             display.SetColor(*meshes.WHITE)
             display.SetOpacity(0.35 if node.GetMesh().GetMaxCellSize() > 2 else 1)
             display.SetVisibility2D(True)
+        elif node.IsA("vtkMRMLSegmentationNode"):
+            # The subject's mesh must show through it.
+            node.GetDisplayNode().SetVisibility2DOutline(False)
+            node.GetDisplayNode().SetOpacity2DFill(0.3)
     return found
 
 

@@ -135,6 +135,9 @@ def _showOnSource(results: Results, number: int) -> tuple[Node, list[Node]]:
     node = meshes.showMesh(results, "stage.subject", title, mesh, _YELLOW)
     node.GetDisplayNode().SetVisibility2D(True)
     node.GetDisplayNode().SetSliceIntersectionThickness(2)
+    if not len(cells.triangles):
+        # A slice does not intersect an outline that lies in it.
+        node.GetDisplayNode().SetSliceDisplayModeToProjection()
     return node, sources.showSources(results, number)
 
 

@@ -23,6 +23,8 @@ REACH = 3.0
 MOST_REGIONS = 10
 """Labels up to this value each get a colour of their own."""
 
+# Arrays that start so, such as a thickness, are no departure from zero unless they fall below it.
+_AMOUNTS = ("sd", "mean", "group_mean", "value")
 _LEAST_ENDS = {"SD": 4.0, "-log10": 3.0}
 # A surface has a front if the sum of its area vectors is this share of its area. For half a ball it
 # is a half.
@@ -168,7 +170,7 @@ def map_scale(values: Array, array: str, unit: str) -> tuple[str, float, float]:
         return "regions", 0.0, max(largest, 1.0)
     least = _LEAST_ENDS.get(unit.partition(" ")[0])
     end = float(math.ceil(max(largest, least))) if least else rounded_up(largest)
-    if signed or (unit in (*LENGTH_UNITS, "SD") and array != "sd_mm"):
+    if signed or (unit in (*LENGTH_UNITS, "SD") and not array.startswith(_AMOUNTS)):
         return "signed", -end, end
     return "amount", 0.0, end
 
