@@ -43,6 +43,7 @@ class Viewer:
             finding.modelReplaced()
         results.updateState(**shape.STARTING_STATE)
         figures.addAll(results)
+        marks.showOnly(results.model, marks.MEAN)
         return self.showShape()
 
     def openModel(self, path: PathName, inputs: Any = ()) -> ShapeModel:

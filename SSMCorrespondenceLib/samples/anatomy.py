@@ -16,8 +16,6 @@ from ..shapes import Array
 SPACING = 1.0
 _LOSS_A_YEAR = 0.15
 """How much more of its head a patient's hippocampus loses, as a share of the loss at baseline."""
-_DRIFT = 0.3
-"""Standard deviations by which each trait differs between two visits, so that none is a copy."""
 _STATIONS = np.linspace(0, 1, 40)
 """Positions along the structure, from 0 at the tip of its head to 1 at the tip of its tail."""
 
@@ -52,11 +50,12 @@ def generate_hippocampus(index: int, seed: int = 0, years: int = 0) -> Hippocamp
     """Odd numbers are patients. `years` later, one is older, and lies otherwise in the scanner."""
     random = np.random.default_rng([seed, index])
     is_patient, age = index % 2 == 1, int(random.integers(40, 86))
-    traits = random.standard_normal(6).clip(-2.2, 2.2)
+    centres, radii = _ellipsoids(random, is_patient * (1 + _LOSS_A_YEAR * years), age + years)
     if years:
         random = np.random.default_rng([seed, index, years])
-        traits += _DRIFT * random.choice([-1, 1], 6)
-    centres, radii = _ellipsoids(traits, is_patient * (1 + _LOSS_A_YEAR * years), age + years)
+        # Somewhere along it, the later visit is segmented a tenth thicker or thinner.
+        near = np.exp(-(((_STATIONS - random.uniform(0.3, 0.9)) / 0.08) ** 2))
+        radii *= 1 + random.choice([-0.1, 0.1]) * near[:, None]
     rotation = kabsch(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
     labels, corner = _voxels(centres, radii, rotation)
     shift = random.normal([25, 20, -10], 4)
@@ -80,9 +79,9 @@ def write_image(path: Path, voxels: Array, corner: Array, spacing: float) -> Non
         sitk.WriteImage(image, path)
 
 
-def _ellipsoids(traits: Array, loss: float, age: int) -> tuple[Array, Array]:
+def _ellipsoids(random: np.random.Generator, loss: float, age: int) -> tuple[Array, Array]:
     """The (K, 3) centres and (K, 3) radii, in LPS mm, of the ellipsoids that sweep the shape."""
-    bend, rise, width, length, head, body = traits
+    bend, rise, width, length, head, body = random.standard_normal(6).clip(-2.2, 2.2)
     along = _STATIONS
     in_head, in_body = np.exp(-((along / 0.26) ** 2)), np.exp(-(((along - 0.6) / 0.28) ** 2))
     centres = np.column_stack(

@@ -4,23 +4,27 @@ Run it as a script, with the names of any of the walks. All but `samples` read t
 in SSM_SHARED. Where a user would click on a shape, a published landmark is placed instead.
 """
 
-import os
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import slicer
 from PyQt5 import QtCore, QtGui
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path[:0] = [str(Path(__file__).parents[1] / each) for each in ("", "benchmarks")]
+from judging import DATA
+from measures import by_raters
 from support import slicer_host
 from support.slicer_host.clicks import Driver
 from support.slicer_host.specimens import TO_RAS
 
 from SSMCorrespondenceLib.io.points.markups import read_landmarks
 
-DATA = Path(os.environ.get("SSM_SHARED", slicer_host.ROOT.parent / "shared")) / "data"
 PICTURES, ICONS = slicer_host.ROOT / "docs" / "images", slicer_host.ROOT / "Resources" / "Icons"
 PANEL_WIDTH, SIZE = 440, (680, 560)
+# For pictures that are only to be looked at, and do not go into the manual.
+SCRATCH = Path(tempfile.gettempdir())
 FEMUR = """head = sphere(H1..H6)
 neck = axis(centre(N1..N4), head)
 shaft = -axis(plane)
@@ -169,8 +173,14 @@ def femurs(user):
     measure.enter("define", FEMUR)
     save("femur-marks", user, threeD(user))
     print(name, measure.press("run"), user.summary)
-    logic.finding("measure").save(user.host.folder / "measured")
-    print((user.host.folder / "measured" / "measures.csv").read_text()[:400])
+    table, others = (
+        logic.finding("measure").find("table.measures"),
+        np.not_equal(logic.model.names, name),
+    )
+    truth = np.transpose([*map(by_raters, logic.model.names)])
+    for column, theirs in zip(("head_radius_mm", "neck_shaft_degrees"), truth, strict=False):
+        errors = np.abs(slicer.util.arrayFromTableColumn(table, column) - theirs)[others]
+        print(f"{column}: mean error {errors.mean():.2f}, greatest {errors.max():.2f}")
     user["explore"].slide(1, 2)
     user["explore"].press("colours")
     turn(user, 40)
@@ -190,7 +200,7 @@ def femurs(user):
     turn(user, 40)
     save("femur-curve", user, threeD(user))
     print(region.press("run"))
-    save("femur-head", user, threeD(user), user.host.folder)
+    save("femur-head", user, threeD(user), SCRATCH)
 
 
 def _marked(user, count, landmarksOf, labels=()):
@@ -208,7 +218,7 @@ def skulls(user):
     build(user, "skulls")
     truth = {e.stem: np.loadtxt(e) for e in (DATA / "skull" / "landmarks").glob("*.txt")}
     carry = _marked(user, 5, truth.get)
-    save("skull-marking", user, threeD(user), user.host.folder)
+    save("skull-marking", user, threeD(user), SCRATCH)
     print(carry.press("run"), user.summary)
     save("skull-panel", user)
     folder, marked = user.widget.logic.finding("carry").files, {e.GetName() for e in carry["marks"]}
@@ -216,7 +226,7 @@ def skulls(user):
     errors = {e: np.sqrt((gap**2).sum(1).mean()) for e, gap in zip(truth, gaps, strict=True)}
     print(marked, "RMS on the others:", np.mean([errors[e] for e in errors if e not in marked]))
     user["analyse"].pick("view", next(e for e in truth if e not in marked))
-    save("skull-carried", user, threeD(user), user.host.folder)
+    save("skull-carried", user, threeD(user), SCRATCH)
 
 
 def tali(user):
@@ -228,7 +238,6 @@ def tali(user):
     numbers = (logic.model.mean @ np.transpose([*ways.values()])).argmax(0)
     byName = dict(zip(logic.model.names, logic.model.members, strict=True))
     carry = _marked(user, 3, lambda name: byName[name].points[numbers], list(ways))
-    save("landmarks-marking", user, threeD(user))
     print(carry.press("run"), user.summary)
     marked = {each.GetName() for each in carry["marks"]}
     user["analyse"].pick("view", next(each for each in byName if each not in marked))

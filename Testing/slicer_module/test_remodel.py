@@ -21,6 +21,7 @@ def test_a_plane_drawn_on_the_mean_gives_the_model_of_its_side(host, panel, logi
     points = logic.model.members[1].points
     assert len(points) == 100 and offEllipsoid(points, radii(3)[1]) < 0.4
     assert abs(points[:, 1].max() - CENTRE[1]) < 0.5
+    assert not plane.GetDisplayVisibility()
     assert "drawn on another model" in panel["region"].press("run")
     panel["region"].press("whole")
     assert len(logic.model.mean) == 300 and "region" not in logic.model.record

@@ -22,6 +22,7 @@ _FLIPS = {
     "faces": _("Roll over"),
     "ends and faces": _("Flip and roll over"),
 }
+_CHANGES = _("left out"), _("side"), _("pose"), _("edited")
 _COHORT = ("cohort",)
 """The key of the row of notes, which no subject's name can equal."""
 
@@ -136,13 +137,8 @@ class CheckPage(SubjectsPage):
 
     def _changes(self, name: str) -> str:
         key, listed = getattr(self.inModel.get(name), "key", None), self.listed
-        changes = {
-            _("left out"): self.excluded,
-            _("side"): listed.sides,
-            _("pose"): listed.poses,
-            _("edited"): listed.corrections,
-        }
-        return ", ".join(title for title, keys in changes.items() if key in keys)
+        changed = self.excluded, listed.sides, listed.poses, listed.corrections
+        return ", ".join(e for e, keys in zip(_CHANGES, changed, strict=True) if key in keys)
 
     def _follow(self) -> None:
         """Show the selected subject in the way that the last one was shown."""

@@ -113,7 +113,7 @@ class Panel(slicer.util.VTKObservationMixin):
         if skipped := len(model.record.get("skipped", ())):
             text = _("Subjects left out: {count}. The list under Build says why.")
             notes.append(text.format(count=skipped))
-        if "trimmed_ends" in model.record:
+        if "trimmed_ends" in model.record and "region" not in model.record:
             notes.append(
                 _("The scans stop at different levels, so it ends where the shortest does.")
             )

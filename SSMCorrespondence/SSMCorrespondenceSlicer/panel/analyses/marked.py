@@ -88,7 +88,7 @@ class MeasurePage(Marked):
         tip = _("Lines and angles are measured as they are. Formulas call other marks by name.")
         self.addMarks(tip, list(_KINDS))
         tip = _("One on each line. Use length, angle, sphere, axis, centre, inside and outside.")
-        self.row(_("Formulas"), Lines("define", tip, 4, hint="head = sphere(H1..H6)"))
+        self.row(_("Formulas"), Lines("define", tip, 5, hint="head = sphere(H1..H6)"))
         tip = _("Tabulate each subject's volume, area and scores, and your own measurements.")
         self.row("", self.job("run", _("Measure all subjects"), tip, self._measure))
 
