@@ -21,7 +21,6 @@ from .io.cohorts.structures import read_structures
 from .io.cohorts.subject_tables import join_covariates
 from .io.files import read_text
 from .io.names import listing, safe_name, unique_names
-from .io.points.landmark_files import SubjectNames
 from .io.points.markups import Landmarks
 from .io.points.markups_writer import write_markups
 from .io.storage.atomic import atomic_file
@@ -39,13 +38,11 @@ from .present.folder.staging import inputs_among, outgoing_files, staged_folder
 from .present.folder.tables import keys_of
 from .present.pages.parts import part_sentences
 from .progress import Progress
-from .samples.studies import STUDIES, write_sample_study
-from .wording import counted
+from .samples.studies import write_sample_study
 
 __all__ = [
     "DEFAULT_METHODS",
     "METHODS",
-    "STUDIES",
     "Console",
     "DoneEvent",
     "ErrorEvent",
@@ -61,10 +58,8 @@ __all__ = [
     "Role",
     "Segment",
     "Selection",
-    "SubjectNames",
     "atomic_file",
     "cohort_files",
-    "counted",
     "find_structure",
     "formats",
     "holds_labels",

@@ -56,8 +56,8 @@ def write_sample_study(folder: Path, study: str, count: int) -> Path:
         "scan": _scan(new.labels, count),
     }.items():
         anatomy.write_image(folder / "new" / f"new_{name}.nii.gz", voxels, new.corner, new.spacing)
-    for each in (folder, folder / "new"):
-        (each / "dataset.json").write_text(json.dumps({"labels": new.label_names}))
+    for home in (folder, folder / "new"):
+        (home / "dataset.json").write_text(json.dumps({"labels": new.label_names}))
     write_table(folder / "subjects.csv", ["file", "image", *new.covariates], rows)
     return folder / "subjects.csv"
 

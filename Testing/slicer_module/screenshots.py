@@ -12,7 +12,8 @@ import numpy as np
 import slicer
 from PyQt5 import QtCore, QtGui
 
-sys.path[:0] = [str(Path(__file__).parents[1] / each) for each in ("", "benchmarks")]
+sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from judging import DATA
 from measures import by_raters
 from support import slicer_host

@@ -113,7 +113,7 @@ def test_the_catalogue_entry_agrees_with_cmake():
 def test_desktop_only_calls_stay_in_one_file():
     desktopOnly = re.compile(
         r"slicer\.(app|modules|packaging|qMRML|qSlicer)|import ctk|QFileDialog|QDesktopServices"
-        r"|slicer\.util\.(?!NodeModify|getNodesByClass|VTKObservationMixin|arrayFrom|updateMarkups|addVolumeFrom)"
+        r"|slicer\.util\.(?!NodeModify|getNodesByClass|VTKObservationMixin|arrayFrom|updateMarkups|addVolumeFrom|vtkMatrixFrom)"
     )
     sources = ENTRY.parent.rglob("*.py")
     assert [s.name for s in sources if desktopOnly.search(s.read_text("utf-8"))] == ["desktop.py"]
