@@ -227,11 +227,16 @@ class Cohort(Viewer):
         )
         if node is not entry.key:
             self._amend("corrections", entry, node)
+        self._hideCorrections(but=node)
         if results := Results.current():
             subjects.makeWay(results)
         desktop.openSegmentEditor(node, volume)
         views.showInSlices(node, volume)
         return node
+
+    def showSubject(self, name: str) -> Node:
+        self._hideCorrections()
+        return super().showSubject(name)
 
     def entry(self, subject: Any) -> Entry:
         """A subject's row of the list. An empty list is first filled with the model's subjects."""
@@ -292,6 +297,11 @@ class Cohort(Viewer):
         own = settings.get(f"inputs.{what}", {})
         own.pop(entry.key, None)
         settings.put(f"inputs.{what}", own | dict(zip([entry.key], value, strict=False)))
+
+    def _hideCorrections(self, but: Node = None) -> None:
+        """They would lie over another subject's slices."""
+        for node in settings.get("inputs.corrections", {}).values():
+            node.SetDisplayVisibility(node is but)
 
     def _soundSubject(self, other: str) -> tuple[str, Entry]:
         """The model's best subject that will be built with the pose that it has now."""

@@ -33,6 +33,7 @@ def generate_hip(patient: int, side: str, is_female: bool, age: int) -> Hip:
     """Women have a smaller head, and the neck-shaft angle falls with age.
 
     A patient's two hips differ a little in shape, and in how far each is flexed and was scanned.
+    The right one has a larger lesser trochanter, for a map of asymmetry to find.
     """
     from scipy.spatial.transform import Rotation
 
@@ -52,7 +53,7 @@ def generate_hip(patient: int, side: str, is_female: bool, age: int) -> Hip:
         _rod(places, 0 * base, base, 14.5),
         _rod(places, base, base + np.array([0, 0, -200]), 14.5),
         _rod(places, base + np.array([8, 3, 20]), base + np.array([5, 2, -5]), 14),
-        lengths(places - base - [-11, 12, -22]) - 7,
+        lengths(places - base - [-11, 12, -22]) - (8 if side == "R" else 6),
     ]
     femur = (_blended(parts) < 0) & (grid[:, 2] > own.uniform(-130, -92))
     wing = _rod(grid, np.array([-8, 2, 30]), np.array([-6, 20 + 2 * size, 48]), 12)

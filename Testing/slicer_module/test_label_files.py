@@ -12,6 +12,8 @@ from support import dicom_files
 from support.slicer_host import specimens
 from support.slicer_host.specimens import TO_RAS, centreOf, voxels
 
+from SSMCorrespondenceLib import InputError, Subject
+
 ORGAN = voxels([12, 6, 9]).T
 LABELS = ORGAN.copy()
 LABELS[2:6, 2:6, 2:6] = 2
@@ -127,8 +129,8 @@ def test_edited_files_may_hold_different_labels(logic, exported, tmp_path):
     for name, array in {"a": LABELS, "b": ORGAN, "c": ORGAN}.items():
         nifti(tmp_path / f"{name}.nii.gz", array, np.eye(4))
     logic.addInputs([tmp_path])
-    for name in "abc":
-        logic.editSubject(name)
+    nodes = [logic.editSubject(name) for name in "abc"]
+    assert [each.GetDisplayVisibility() for each in nodes] == [0, 0, 1]
     sizes = [mask.voxels.sum() for _, (mask,) in exported(logic.inputs)]
     assert sizes == [ORGAN.sum() + 64, ORGAN.sum(), ORGAN.sum()]
 
@@ -146,3 +148,27 @@ def test_a_subjects_folder_keeps_its_tick_and_is_not_read_at_each_key(host, pane
     assert files == [(tmp_path / name / "rib.nii.gz",) for name in ("p1", "p3")]
     QtTest.QTest.keyClick(line, QtCore.Qt.Key_Return)
     assert [each.subject.files for each in build.page.included] == files
+
+
+def test_labels_in_several_files_become_one_segmentation(logic, exported, tmp_path):
+    subjectFolder(tmp_path / "p1")
+    subjectFolder(tmp_path / "p2")
+    logic.addInputs([tmp_path])
+    logic.setOptions({"labels": (labels := ["rib", "liver"]), "separate": True})
+    logic.editSubject("p1")
+    for _, masks in exported(logic.inputs, labels, separate=True):
+        assert [each.voxels.sum() for each in masks] == [64, ORGAN.sum()]
+
+    logic.setOptions({})
+    logic.setInputs(Subject("p1", tuple(sorted((tmp_path / "p1").iterdir()))))
+    with pytest.raises(InputError, match="told apart only by their files"):
+        logic.editSubject("p1")
+
+
+def test_a_label_that_names_the_file_adds_nothing_to_the_edit(logic, exported, tmp_path):
+    for name in ("p1", "p2"):
+        nifti(tmp_path / name / "aparc+aseg.nii.gz", LABELS, np.eye(4))
+    logic.addInputs([tmp_path])
+    logic.setOptions({"labels": (labels := ["aparc+aseg", "2"])})
+    logic.editSubject("p1")
+    assert [mask.voxels.sum() for _, (mask,) in exported(logic.inputs, labels)] == [64, 64]
