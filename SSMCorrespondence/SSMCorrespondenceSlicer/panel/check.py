@@ -9,6 +9,7 @@ from SSMCorrespondenceLib import ShapeModel, cohort_notes, joint_variance
 from SSMCorrespondenceLib.frontend import part_sentences
 
 from ..scene import corrections
+from ..scene.results import Results
 from ..scene.subjects import POSE, SUBJECT, verdicts
 from .controls import Button, Choice, Lines, Need, Tick
 from .rows import Rows
@@ -21,6 +22,7 @@ _FLIPS = {
     "faces": _("Roll over"),
     "ends and faces": _("Flip and roll over"),
 }
+_CHANGES = _("left out"), _("side"), _("pose"), _("edited")
 _COHORT = ("cohort",)
 """The key of the row of notes, which no subject's name can equal."""
 
@@ -77,7 +79,7 @@ class CheckPage(SubjectsPage):
         logic = self.logic
         side = Choice("subjectSide", SIDE_TIP, SIDES)
         side.bound(self._side, lambda value: logic.setSide(self._name(), value))
-        self.row(_("Side"), side.needing(self._selected))
+        self.row(_("Side"), side.needing(self._selected), self.hidingInputs(Results.current))
         tip = _("Turn a subject that was matched the wrong way round, or confirm how it lies.")
         flip = Choice("flip", tip, _FLIPS).bound(
             lambda: (name := self._name()) and logic.statedFlip(name, self.inModel),
@@ -135,13 +137,8 @@ class CheckPage(SubjectsPage):
 
     def _changes(self, name: str) -> str:
         key, listed = getattr(self.inModel.get(name), "key", None), self.listed
-        changes = {
-            _("left out"): self.excluded,
-            _("side"): listed.sides,
-            _("pose"): listed.poses,
-            _("edited"): listed.corrections,
-        }
-        return ", ".join(title for title, keys in changes.items() if key in keys)
+        changed = self.excluded, listed.sides, listed.poses, listed.corrections
+        return ", ".join(e for e, keys in zip(_CHANGES, changed, strict=True) if key in keys)
 
     def _follow(self) -> None:
         """Show the selected subject in the way that the last one was shown."""
