@@ -24,10 +24,10 @@ def natural_faces(samples: PartSamples, fit: PosteriorFit, cells: Cells) -> tupl
     ignored = [fit.inlier_weights[samples.faces == each].mean() < _IGNORED for each in numbers]
     if not any(ignored):
         return np.zeros(len(samples.faces), bool), False
-    cuts, ends = samples.face_vectors()[ignored], PartSamples.of(Form(fit.points, cells))
-    facing = unit(cuts) @ unit(ends.face_vectors()).T
-    sizes = lengths(ends.face_vectors()) / lengths(cuts)[:, None]
-    natural = ((facing > _LIKE_FACING) & (sizes > _LIKE_SIZE)).any(1)
+    cuts = samples.face_vectors()[ignored]
+    ends = PartSamples.of(Form(fit.points, cells)).face_vectors()
+    facing, sizes = unit(cuts) @ unit(ends).T, lengths(ends) / lengths(cuts)[:, None]
+    natural = np.asarray(((facing > _LIKE_FACING) & (sizes > _LIKE_SIZE)).any(1))
     if may_be_whole := bool(natural.all()):
         natural[lengths(cuts).argmax()] = False
     return np.isin(samples.faces, numbers[ignored][natural]), may_be_whole

@@ -64,8 +64,9 @@ class PartSamples:
         uncut = np.flatnonzero(self.faces == 0)
         kept = uncut[:count]
         extent = self.extent * len(uncut) / len(kept)
-        arrays = self.points, self.directions, self.normals, self.faces
-        return PartSamples(*(each[kept] for each in arrays), extent)
+        return PartSamples(
+            self.points[kept], self.directions[kept], self.normals[kept], self.faces[kept], extent
+        )
 
     def face_vectors(self) -> Array:
         """(F, 3) each flat face's outward normal times its area or length, from face 1 on."""
