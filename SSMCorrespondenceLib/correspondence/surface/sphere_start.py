@@ -10,7 +10,6 @@ import numpy as np
 from ...geometry.closest import locate_closest
 from ...geometry.edits import flip_to_delaunay
 from ...geometry.measures import triangle_areas
-from ...geometry.remesh import even_edge
 from ...geometry.sampling import nearest
 from ...geometry.similarity import kabsch
 from ...geometry.voronoi import voronoi_dual
@@ -62,14 +61,14 @@ class _UnmappableError(Exception):
 
 def _coarser(whole: FeatureMesh) -> FeatureMesh:
     """A mesh on some of the vertices, unless it would pass over clefts or thin parts."""
-    mesh = whole.vertices, whole.triangles
-    kept, triangles = voronoi_dual(*mesh, even_edge(*mesh, tuning.SPHERE_VERTICES))
+    area = triangle_areas(whole.vertices, whole.triangles).sum()
+    edge = tuning.SPHERE_EDGE * np.sqrt(area)
+    # A turn of the normal counts as distance, so that tips and ridges keep their vertices.
+    lifted = np.hstack([whole.vertices, tuning.SPHERE_NORMAL_EDGES * edge * whole.normals])
+    kept, triangles = voronoi_dual(lifted, whole.triangles, edge)
     vertices = whole.vertices[kept]
     triangles = flip_to_delaunay(vertices, triangles, rounds=2)
-    if (
-        triangle_areas(vertices, triangles).sum()
-        < tuning.LEAST_AREA_KEPT * triangle_areas(*mesh).sum()
-    ):
+    if triangle_areas(vertices, triangles).sum() < tuning.LEAST_AREA_KEPT * area:
         kept, triangles = np.arange(len(whole.values)), whole.triangles
     return FeatureMesh.template(whole.values[kept], triangles, whole.parts[kept], None)
 

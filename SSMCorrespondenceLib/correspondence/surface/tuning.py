@@ -22,8 +22,11 @@ CURVATURE_REACH, LEAST_RELATIVE_SPACING = 1.5, 0.55
 """Edge lengths: a tighter radius of curvature draws welded points closer, down to that share."""
 SPHERE_POINTS = 400
 """Points of the coarse stage on spheres, which only has to bring the subjects near each other."""
-SPHERE_VERTICES, LEAST_AREA_KEPT = 900, 0.93
-"""Of a mesh that is mapped, if evenly spread. One that loses more of its area keeps them all."""
+SPHERE_EDGE, SPHERE_NORMAL_EDGES = 0.05, 2.5
+"""The least edge of a mesh that is mapped, over the root of its area, and the edges that a radian
+between normals counts as. About 400 vertices are left."""
+LEAST_AREA_KEPT = 0.93
+"""A mesh that would lose more of its area that way keeps all its vertices."""
 MOST_STRETCH = 3.0
 """Mean stretch (1 is none) beyond which rotating two spheres no longer lines anatomy up."""
 STRETCH_ALLOWANCE = 1.5
@@ -92,7 +95,7 @@ CONSENSUS_EDGE = 0.38
 
 DIRECTION_WEIGHT, MOST_DIRECTION_WEIGHT, DETAIL_WEIGHT = 4.4, 0.8, 1.3
 """Of the anatomy term, each times the squared reliability; see docs/method.md."""
-RELIABLE_DETAIL_WEIGHT = 4.5
+RELIABLE_DETAIL_WEIGHT = 1.8
 """Times the reliability to the fourth. On a bone, ridges are better evidence than compactness."""
 SALIENCE_POWER = 1.1
 """A point's weight is this power of its squared curvature, so that ridges and tips count most."""
@@ -100,7 +103,7 @@ SHEAR_WEIGHT, RESIZE_WEIGHT = 0.45, 0.6
 """Of the strain. Resizing costs the more, which keeps points out on tips and horns."""
 LEAST_FACING = 0.3
 """Share of its own or the usual area. A triangle that covers less of an intricate mean is exempt"""
-RELIABLE_STRAIN_WEIGHT = 38
+RELIABLE_STRAIN_WEIGHT = 45
 """Added to 1, times the reliability to the fourth. It carries sharp features to flat places."""
 BOUNDARY_WEIGHT, BOUNDARY_INSET, BOUNDARY_REACH = 30.0, 0.4, 3
 """Boundary points are held that many spacings inside the boundary, from up to so many away."""
