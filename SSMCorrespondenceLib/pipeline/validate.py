@@ -65,7 +65,7 @@ def validate(
             else:
                 measured = {name for each in results for name in each.errors}
                 rejections.add((), len(measured.intersection(originals.values())))
-                return Validation.of(results, counts, originals, rejections.problems)
+                return Validation.of(results, counts, originals, rejections.problems, model)
 
 
 def _build_and_fit(

@@ -93,8 +93,8 @@ def write_result_files(
     model.save(draft / "model.ssm")
     write_mesh(draft / "mean.vtk", model.mean, model.cells)
     _write_modes(draft, model, "modes")
-    if has_independent_modes(model):
-        independent = independent_modes(model)
+    independent = independent_modes(model) if has_independent_modes(model) else None
+    if independent:
         _write_modes(draft, independent, "ica")
         write_scores(draft / "ica" / "scores.csv", model.names, independent.scores)
     if has_appearance(model):
@@ -108,7 +108,7 @@ def write_result_files(
     if report:
         stopwatch("Reporting", 0, 1)
         try:
-            write_report(model_page(located, evaluation, verdicts), draft)
+            write_report(model_page(located, evaluation, verdicts, independent=independent), draft)
         except MissingPackageError as error:
             later = "Then make it with: ssm-correspondence report MODEL"
             notes.append(f"The report was not made. {error}\n{later}")

@@ -23,11 +23,19 @@ from .folder.subjects import (
     write_figures,
 )
 from .pages.frames import frame_of
+from .pages.methods import methods_section
 from .pages.subjects import subject_view
-from .report.page import Badge, Number, Page, Section, Table
+from .report.page import Badge, Number, Page, Section, Table, alert
 from .report.shape_view import Colouring
 from .report.subject_views import subject_figures
 from .report.words import figure
+
+_METHODS = [
+    "Each partial shape was matched to the model by iterative closest points, and completed by the "
+    "mean of the posterior shape model.",
+    "The uncertainty is the error in predicting the same part of each of the model's subjects from "
+    "the others, enlarged to allow for mistakes in matching.",
+]
 
 
 def write_completions(
@@ -123,9 +131,11 @@ def _page(completions: Completions) -> Page:
         Section(
             "What was added", text, subject_figures(views, model.mean, model.cells, colourings)
         ),
+        methods_section(model, _METHODS),
     ]
     facts = {"Completed": len(wholes), "Subjects in the model": len(model.members)}
-    alerts = warning_sentences((each.member for each in wholes), completions.skipped)
+    faulty = [each.member.name for each in wholes if each.member.warnings]
+    alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), completions.skipped)]
     who = wholes[0].member.name if len(wholes) == 1 else counted(len(wholes), "subject")
     lead = " ".join(_summary(completions))
     return Page(f"Completed shape of {who}", lead, facts, sections, alerts, frame_of(model))

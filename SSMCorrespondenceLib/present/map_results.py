@@ -18,7 +18,7 @@ from .folder.analysis import Mesh, finish_analysis, study_values, unit_suffix
 from .folder.joints import write_point_table
 from .folder.staging import staged_folder
 from .pages.map import index_columns, map_page, map_summary, part_names
-from .pages.point_maps import ALPHA
+from .report.words import ALPHA
 
 
 def write_maps(

@@ -23,6 +23,7 @@ from ..wording import counted
 from .folder.analysis import Mesh, finish_analysis
 from .folder.staging import staged_folder
 from .report.page import Badge, Frame, Number, Page, Section, Table
+from .report.words import ALPHA, figure, p_text
 
 _MOST_EXPLAINED = 20
 _UNUSUAL = "It is unlike any training subject, so its prediction is less reliable."
@@ -40,6 +41,7 @@ def write_predictions(
     counts = ", ".join(f"{name}: {tally[name]:,}" for name in classifier.classes)
     counts = counts and f" ({counts})"
     summary = [f"Predicted {classifier.target} for {counted(len(predictions), 'subject')}{counts}."]
+    performance = _performance(classifier)
     if unusual := [name for name, each in predictions.items() if each.unusual]:
         summary.append(f"Unlike any training subject, so less reliable: {listing(unusual)}.")
     skipped = predictions.skipped if isinstance(predictions, Predictions) else ()
@@ -71,7 +73,8 @@ def write_predictions(
         "unusual": unusual,
         "skipped": [each._asdict() for each in skipped],
     }
-    page = partial(_page, classifier, predictions, summary)
+    page = partial(_page, classifier, predictions, [summary[0], *performance], summary[1:])
+    summary += performance
     with staged_folder(folder, overwrite=overwrite) as draft:
         write_table(draft / "predictions.csv", header, rows)
         if skipped:
@@ -95,8 +98,29 @@ def displaced_mesh(source: Classifier | ShapeModel, name: str, title: str, step:
     return Mesh(f"shapes/{safe_name(name)}.vtk", source.mean + step, views, arrays)
 
 
+def _performance(classifier: Classifier) -> list[str]:
+    """How far to trust the classifier, if its file says."""
+    if not (own := classifier.performance):
+        return []
+    shown = "{:.1%}".format if classifier.classes else figure
+    measure = "balanced accuracy" if classifier.classes else "mean error"
+    sentences = [
+        f"In cross-validation, this classifier's {measure} was {shown(own.value)} (95% interval "
+        f"{shown(own.low)} to {shown(own.high)}), where guessing gives {shown(own.chance)}."
+    ]
+    if own.p_value is not None and own.p_value > ALPHA:
+        sentences.append(
+            f"That is not shown to be better than chance (p = {p_text(own.p_value)}), so do not "
+            "rely on these predictions."
+        )
+    return sentences
+
+
 def _page(
-    classifier: Classifier, predictions: Mapping[str, Prediction], summary: Sequence[str]
+    classifier: Classifier,
+    predictions: Mapping[str, Prediction],
+    lead: Sequence[str],
+    alerts: Sequence[str],
 ) -> Page:
     # Imported here because it needs scipy, which a prediction without a report does not.
     from .report.subject_views import SubjectView, subject_figures
@@ -129,4 +153,4 @@ def _page(
         Section("Shapes", "", subject_figures(views, classifier.mean, classifier.cells)),
     ]
     title, facts = f"Predicting {classifier.target}", {"Subjects": len(names)}
-    return Page(title, summary[0], facts, sections, summary[1:], Frame(classifier.unit))
+    return Page(title, " ".join(lead), facts, sections, alerts, Frame(classifier.unit))

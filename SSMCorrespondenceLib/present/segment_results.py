@@ -53,7 +53,7 @@ def write_segmentations(
         _write_subjects(draft, found, amounts, flat)
         summary = _summary(found, bool(structures))
         values = {"labels": labels, "structures": structures}
-        page = (lambda: segmentation_page(found, amounts, summary)) if report else None
+        page = (lambda: segmentation_page(found, amounts)) if report else None
         return finish_analysis(draft, values, summary, page=page)
 
 

@@ -17,11 +17,10 @@ from ..wording import capitalised
 from .folder.analysis import Mesh, finish_analysis, study_values, unit_suffix
 from .folder.joints import write_point_table
 from .folder.staging import staged_folder
-from .pages.point_maps import ALPHA
 from .pages.test import effect_page
 from .pages.test_summary import effect_summary, step_titles, term_title
 from .pages.test_terms import TERM_COLUMNS, term_rows
-from .report.words import figure
+from .report.words import ALPHA, figure
 
 
 def write_effect(

@@ -7,6 +7,7 @@ from os import PathLike
 
 import numpy as np
 
+from .. import __version__
 from ..analyse.quality.reconstruction import Validation
 from ..io.names import listing
 from ..io.storage.paths import Paths, portable_problems
@@ -15,8 +16,9 @@ from ..wording import counted
 from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import skipped_tables, warning_sentences
+from .pages.methods import alignment_sentence, placing_sentences
 from .report.charts import Series, line_chart, with_layout
-from .report.page import Figure, Frame, Page, Section, Table
+from .report.page import Figure, Frame, Page, Prose, Section, Table
 from .report.words import figure
 
 
@@ -67,6 +69,22 @@ def _summary(validation: Validation) -> list[str]:
     ]
 
 
+def _methods(validation: Validation) -> Section:
+    sentences = [
+        f"Generalisation was estimated with SSMCorrespondence {__version__} by "
+        f"{len(validation.built_from)}-fold cross-validation, in which the correspondence and the "
+        "modes were found anew for each fold."
+    ]
+    if model := validation.last_model:
+        sentences.append(f"Each subject had {counted(len(model.mean), 'corresponding point')}.")
+        sentences += [*placing_sentences(model), alignment_sentence(model)]
+    sentences.append(
+        "Each held-out subject was fitted to the model and reconstructed from its leading modes, "
+        "and the symmetric mean distance to its input was measured."
+    )
+    return Section("Methods", "", [Prose([" ".join(sentences)], "For a paper")])
+
+
 def _page(validation: Validation) -> Page:
     curve, unit = validation.curve, validation.unit
     floor = np.full(len(curve.modes), validation.mean_floor)
@@ -94,4 +112,11 @@ def _page(validation: Validation) -> Page:
     }
     alerts = warning_sentences((), validation.skipped)
     title = f"How well a model describes {counted(len(validation.names), 'unseen subject')}"
-    return Page(title, " ".join(_summary(validation)), facts, [section], alerts, Frame(unit))
+    return Page(
+        title,
+        " ".join(_summary(validation)),
+        facts,
+        [section, _methods(validation)],
+        alerts,
+        Frame(unit),
+    )

@@ -19,6 +19,7 @@ from support.models import blobs, model_of, outline_model
 from support.studies import bump, study_model, with_columns
 
 import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.analyse.classification.intervals import mean_rate_interval
 from SSMCorrespondenceLib.analyse.normative.assessment import Assessment, assess_subjects
 from SSMCorrespondenceLib.analyse.quality.comparison import Comparison
 from SSMCorrespondenceLib.model import Member
@@ -27,6 +28,7 @@ from SSMCorrespondenceLib.present.pages.compare import conclusion
 from SSMCorrespondenceLib.present.pages.fit import assessment_page
 from SSMCorrespondenceLib.present.pages.map import map_page
 from SSMCorrespondenceLib.present.pages.test import effect_page
+from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(24, 150)
 TOP, TIP = SHAPES[0][:, 2].argmax(), SHAPES[0][:, 0].argmax()
@@ -47,10 +49,11 @@ def test_three_groups(show):  # noqa: F811
     page = show(report)
     text = page.inner_text("main")
     largest = rf"(-[56]\.\d\d) mm, inwards \(arm: b minus control\), at point {TOP} of"
-    assert (
-        report.facts["Largest change (arm: b minus control)"] == f"{re.search(largest, text)[1]} mm"
-    )
-    assert report.facts["Significant points, FDR"] == f"{(effect.p_fdr <= 0.05).sum()} of 150"
+    headline = report.facts["Largest change at a significant point (arm: b minus control)"]
+    assert headline == f"{re.search(largest, text)[1]} mm"
+    count = f"{(effect.p_fdr <= 0.05).sum()} of 150"
+    assert report.facts["Significant points, size kept; FDR"] == count
+    assert "Global p, size removed" in report.facts
     assert "199 permutations (Freedman–Lane; seed 0)" in text and "but kept size" in text
     (chart,) = (each for each in report.blocks if each.title == "The whole shape")
     drawn = chart.spec["data"][-1]["x"][0]
@@ -69,6 +72,28 @@ def test_three_groups(show):  # noqa: F811
     page.get_by_label("From control to b").fill("1")
     assert page.get_by_label("From control to a").input_value() == "0"
     assert not reds_and_blues(pixels(canvas, LEGEND))[0].any()
+    assert "Mean of b · Displacement" in written(canvas)
+
+
+def test_a_large_change_that_is_noise_does_not_head_the_page():
+    shapes = SHAPES.copy()
+    shapes[1::2] += pushed(TIP, 3, radius=12)
+    shapes[1] += pushed(TOP, 60, radius=0.1)
+    model = study_model(shapes, CELLS, g=["a", "b"] * 12)
+    report = effect_page(ssm.analyse_effect(model, "g", permutations=199))
+    (words,) = (" ".join(each.words) for each in report.blocks if each.title == "In words")
+    said = rf"point {TOP} of.* not significant there.* significant change is (\S+ mm)"
+    assert report.facts["Largest change at a significant point"] == re.search(said, words)[1]
+
+
+def test_every_term_is_in_the_lead_and_a_change_is_named_on_its_maps():
+    patients = np.arange(24) // 2
+    columns = {"patient": patients, "visit": ["pre", "post"] * 12, "age": 40.5 + patients}
+    model = study_model(SHAPES, CELLS, g=np.repeat(["a", "b"], 12), **columns)
+    report = effect_page(ssm.analyse_effect(model, "g+age", change="visit", permutations=19))
+    assert report.title.endswith(" and g, age") and "associated with g" in report.subtitle
+    maps = [e for own in report.blocks if own.kind == "shape" for e in own.spec["colourings"]]
+    assert maps and all(each["name"].startswith("Change in ") for each in maps)
 
 
 def test_a_slider_shows_the_variable_itself(show):  # noqa: F811
@@ -98,17 +123,25 @@ def test_fitted_subjects(show):  # noqa: F811
     assert not np.any(reds_and_blues(pixels(canvas)))
 
 
-def test_each_subjects_map(show):  # noqa: F811
-    values = np.zeros((24, 150)) + np.linspace(1, 2, 24)[:, None]
-    page = show(map_page(ssm.subject_maps(model_of(SHAPES, CELLS), values)))
+def test_each_subjects_map_is_shown_on_the_structure_that_has_it(show):  # noqa: F811
+    # The core lies off the middle of a shell that would hide it.
+    shapes = np.hstack([4 * SHAPES[:4], SHAPES[:4] + np.array([30, 0, 0])])
+    cells = Cells(np.vstack([CELLS.triangles, CELLS.triangles + 150]))
+    cells = cells.with_structures(np.arange(300) // 150, ("shell", "core"))
+    values = np.where(cells.structures, np.arange(1, 5)[:, None], np.nan)
+    page = show(map_page(ssm.subject_maps(model_of(shapes, cells), values)))
     page.locator("tbody[data-subject=s00]").click()
     canvas = canvas_of(page, "One subject")
-    assert "s00 · The map" in written(canvas)
+    assert "s00 · The map · core" in written(canvas)
     canvas.hover(position={"x": 290, "y": 200})
     assert canvas.locator("+ .tip").text_content().startswith("1 · point")
+    page.get_by_label("Show").nth(2).select_option("All structures")
+    assert "s00 · The map" in written(canvas)
+    canvas.hover(position={"x": 290, "y": 200})
+    assert re.fullmatch(r"No value · point \d+, shell", canvas.locator("+ .tip").text_content())
 
 
-def test_an_accuracy_has_an_interval_in_which_a_block_counts_once():
+def test_an_accuracy_has_an_interval_in_which_a_block_counts_once(tmp_path):
     shapes = SHAPES + (np.arange(24) // 12)[:, None, None] * pushed(TOP, 0.3)
     model = study_model(shapes, CELLS, g=np.repeat(["a", "b"], 12), pair=np.arange(24) // 2)
     alone, paired = (
@@ -120,11 +153,28 @@ def test_an_accuracy_has_an_interval_in_which_a_block_counts_once():
     span = "{:.1%} to {:.1%}".format(*alone.balanced_accuracy_interval)
     assert span in classification_page(alone).subtitle
 
+    # Whoever is given a classifier learns how well it did.
+    shuffled = ssm.classify(with_columns(model, g=["a", "b"] * 12), "g", permutations=19, folds=4)
+    shuffled.classifier.save(tmp_path / "saved.ssmc")
+    saved = ssm.load_classifier(tmp_path / "saved.ssmc")
+    ssm.write_predictions(saved, {"new": saved.predict(shapes[0])}, tmp_path / "out")
+    text = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert f"accuracy was {shuffled.balanced_accuracy:.1%}" in text and "do not rely on" in text
+
+
+def test_the_interval_of_a_balanced_accuracy_covers_it_in_many_small_classes():
+    rates = np.random.default_rng(0).binomial(4, 0.9, (500, 5)) / 4
+    low, high = np.transpose([mean_rate_interval(each, np.full(5, 4)) for each in rates])
+    assert 0.93 < np.mean((low <= 0.9) & (high >= 0.9)) < 0.99
+
 
 def test_a_comparison_concludes_only_what_it_shows():
     noise = np.random.default_rng(1).normal(0, 1, (2, 12, 150, 3))
     scales = {"noisy": 1 * noise[0], "clean": 0.2 * noise[0], "alike": 0.2 * noise[1]}
     models = {name: model_of(SHAPES[:12] + own, CELLS) for name, own in scales.items()}
+    two = Comparison.of({name: models[name] for name in ("noisy", "clean")}, {}, {})
+    noisy, clean = (each.area("generalisation")[0] for each in two.entries.values())
+    assert f"clean, {1 - clean / noisy:.1%} below noisy" in conclusion(two)[0]
     said = " ".join(conclusion(Comparison.of(models, {}, {})))
     assert re.search("is that of (clean|alike),.* not shown to be better than (clean|alike) ", said)
     assert "give --landmarks" in said and "landmark error" not in said

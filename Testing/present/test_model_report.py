@@ -10,6 +10,7 @@ from support.browser import (  # noqa: F401
     canvas_of,
     chromium,
     pixels,
+    printed,
     reds_and_blues,
     show,
     visit,
@@ -192,15 +193,18 @@ def test_outlines_are_read_from_their_table_and_keep_their_unit(tmp_path, show):
     assert " mm" not in page.inner_text("main") and page.locator(".tiles canvas").count() == 10
 
 
-def test_a_large_cohort_is_simplified(show, monkeypatch):  # noqa: F811
+def test_a_large_cohort_is_simplified_and_printed_whole(show, monkeypatch):  # noqa: F811
     whole = len(page_html(model_page(model := model_of(*blobs(70, 300)))))
     for name, points in (("WHOLE_POINTS", 0), ("SIMPLIFIED_POINTS", 0)):
         monkeypatch.setattr(f"SSMCorrespondenceLib.present.tuning.{name}", points)
     light = model_page(model)
     assert len(page_html(light)) < whole - 64 * 1500
-    page = show(light)
+    (subjects,) = (each for each in light.sections if each.title == "Subjects")
+    page = show(replace(light, sections=[replace(subjects, blocks=subjects.blocks[:2])]))
     areas = [(pixels(page.locator(".tiles canvas").nth(n)) < 250).any(2).sum() for n in (0, 59)]
     assert areas[1] == pytest.approx(areas[0], rel=0.25)
+    names = page.locator(".tiles span").all_inner_texts()
+    assert set(re.findall(r"s\d\d", printed(page)[1])) == set(names)
     page.get_by_label("Subjects", exact=True).select_option("61 to 70 of 70")
     page.locator(".tiles button").nth(9).click()
     assert "Its mesh, simplified" in written(canvas_of(page, "One subject"))

@@ -1,5 +1,7 @@
 """The report toolkit, judged by what Chromium draws. `visit` fails on any error or request."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.browser import (  # noqa: F401
@@ -14,7 +16,7 @@ from support.browser import (  # noqa: F401
 )
 from support.models import outline_model, sphere
 
-from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, heatmap
+from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, choice, heatmap
 from SSMCorrespondenceLib.present.report.null_chart import null_chart
 from SSMCorrespondenceLib.present.report.page import Frame, Number, Page, Section, Table
 from SSMCorrespondenceLib.present.report.shape_view import Colouring, Slider, shape_view
@@ -48,6 +50,7 @@ def test_a_map_shows_what_it_holds(show):  # noqa: F811
         Colouring("Zero", 0 * lone, "mm", signed=True),
         Colouring("One point", lone, "mm", signed=True, blank="Not significant"),
         Colouring("None", lone * np.nan, "mm", signed=True, blank="Not significant"),
+        Colouring("Marked", EGG[:, 2]).marked("Here", EGG[:, 2].argmin(), EGG, CELLS),
         Colouring("Evidence", lone, "p", limits=(-np.log10(0.05), 3), is_p=True),
     ]
     page = show(page_of(shape_view("Maps", EGG, CELLS, (), maps)))
@@ -76,6 +79,10 @@ def test_a_map_shows_what_it_holds(show):  # noqa: F811
     menu.select_option("Evidence")
     assert sorted(ticks(canvas)) == [0.001, 0.01, 0.05]
     assert point_at(canvas, columns.mean(), rows.mean()).startswith("p = 0.0032")
+    menu.select_option("Marked")
+    assert {"S", "I"} <= set(written(canvas)), "every map starts from the same view"
+    page.get_by_label("View").select_option("Towards the ring")
+    assert {"A", "P", "Here"} <= set(written(canvas))
 
 
 def test_sliders_turning_and_saving(show):  # noqa: F811
@@ -115,9 +122,9 @@ def test_sliders_turning_and_saving(show):  # noqa: F811
 def test_outlines_have_their_own_unit_and_no_letters(show):  # noqa: F811
     model = outline_model()
     values = np.where(np.arange(48) < 10, 1.0, np.nan)
-    view = shape_view(
-        "Map", model.mean, model.cells, (), [Colouring("Effect", values, signed=True)]
-    )
+    sliders = [Slider("Mode", np.full((48, 3), 1e-15))]
+    maps = [Colouring("Effect", values, signed=True)]
+    view = shape_view("Map", model.mean, model.cells, sliders, maps)
     solid, bare = shape_view("Solid", EGG, CELLS), shape_view("Bare", EGG, type(CELLS)())
     page = show(page_of(view, solid, bare, frame=Frame("px")))
     canvas = canvas_of(page, "Map")
@@ -126,6 +133,7 @@ def test_outlines_have_their_own_unit_and_no_letters(show):  # noqa: F811
     assert len(rows) > 100 and not blue.any()
     assert columns.min() > red.shape[1] / 2 and rows.max() < red.shape[0] * 0.6
     assert [each for each in written(canvas) if each.endswith((" px", " mm"))] == ["10 px"]
+    assert "+x" not in written(canvas), "rounding does not lift it out of its plane"
     assert {"+x", "+z"} <= set(letters := written(canvas_of(page, "Solid"))) and "L" not in letters
     assert (pixels(canvas_of(page, "Bare")) < 250).any(2).sum() > 5000
 
@@ -143,9 +151,15 @@ def test_charts_and_tables_on_a_narrow_screen_and_on_paper(show):  # noqa: F811
         Table(["Name", "p", *["Folds"] * 30], rows, remarks=["The reason. " * 15, "", "", ""]),
     ]
     sections = [
-        Section(f"A long title {n}", blocks=blocks if n == 0 else blocks[-1:]) for n in range(8)
+        Section(f"A long title {n}", blocks=blocks if n == 0 else [Table(["a"], [])])
+        for n in range(7)
     ]
+    scans = choice("Scans", {e: bar_chart("", [], "x", f"Of {e}") for e in ("p", MARKUP)})
+    scans = replace(scans, spec={**scans.spec, "opens": True})
+    sections.append(Section("Last", blocks=[scans, Table(["Subject"], [["p"], [MARKUP]])]))
     page = show(Page("Blocks", sections=sections), charts=True)
+    page.get_by_role("button", name=MARKUP).click()
+    assert page.locator(".ytitle").last.text_content() == f"Of {MARKUP}"
     assert page.title().startswith("Zoë's study: Blocks")
     assert (
         page.locator("meta[http-equiv]").get_attribute("content").startswith("default-src 'none'")

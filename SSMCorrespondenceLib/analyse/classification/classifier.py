@@ -36,6 +36,9 @@ _KIND, _VERSION = "shape classifier", 3
 # In multiples of `reach_mm`, the distances beyond which a subject is marked unusual, and refused.
 _UNUSUAL, _REFUSED = 1.25, 3.0
 _FIT_IT = "Bring it into correspondence with `fit`, on the model that was classified."
+_PERFORMANCE = entries(
+    dict.fromkeys(("value", "low", "high", "chance"), number()), {"p_value": number(0)}
+)
 _MANIFEST = entries(
     {
         "target": text,
@@ -44,7 +47,7 @@ _MANIFEST = entries(
         "alignment": one_of("similarity", "rigid"),
         "reach_mm": number(0),
     },
-    {"unit": one_of(*LENGTH_UNITS)},
+    {"unit": one_of(*LENGTH_UNITS), "performance": _PERFORMANCE},
 )
 _VISITS = entries({"block": text, "column": text, "names": list_of(text)})
 
@@ -55,6 +58,24 @@ class VisitColumns(NamedTuple):
     block: str
     column: str
     names: tuple[str, ...]
+
+
+class Performance(NamedTuple):
+    """The held-out balanced accuracy or, for a number, the mean absolute error.
+
+    `low` and `high` bound its 95% interval. `chance` is what guessing gives, and `p_value` tests
+    whether the classifier does better.
+    """
+
+    value: float
+    low: float
+    high: float
+    chance: float
+    p_value: float | None = None
+
+    @property
+    def known(self) -> dict[str, float]:
+        return {name: each for name, each in self._asdict().items() if each is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +109,7 @@ class Classifier:
     `reach_mm` is the greatest distance of a training subject from the mean. `grouping` and
     `unit` are the model's. A classifier with `visits` takes V shapes of one patient, and has
     (K, V × N, 3) weights. One that predicts a number has no `classes`, and its one score is that
-    number.
+    number. `performance` is that of its cross-validation, if that is known.
     """
 
     target: str
@@ -103,6 +124,7 @@ class Classifier:
     grouping: Grouping | None = None
     visits: VisitColumns | None = None
     unit: str = MILLIMETRES
+    performance: Performance | None = None
 
     def __repr__(self) -> str:
         return f"<Classifier of {self.target}: {', '.join(self.classes) or 'a number'}>"
@@ -169,6 +191,8 @@ class Classifier:
         store_grouping(arrays, self.grouping)
         if self.visits:
             manifest["visits"] = self.visits._asdict()
+        if self.performance:
+            manifest["performance"] = self.performance.known
         # The file has the lowest version whose reader knows all that it holds.
         version = _VERSION if self.visits or not self.classes else 2 if self.grouping else 1
         write_archive(Path(path), _KIND, version, manifest, arrays, overwrite=overwrite)
@@ -207,6 +231,7 @@ def load_classifier(path: str | PathLike[str]) -> Classifier:
             grouping=read_grouping(arrays, mean),
             visits=visits,
             unit=manifest.get("unit", MILLIMETRES),
+            performance=Performance(**own) if (own := manifest.get("performance")) else None,
         )
 
 

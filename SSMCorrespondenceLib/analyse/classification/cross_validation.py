@@ -17,6 +17,7 @@ from ..maps.named import is_named
 from ..statistics.folds import assign_folds
 from ..statistics.permutation import check_permutations
 from ..statistics.response import Response, plan_response
+from .classifier import Performance
 from .features import Features
 from .intervals import mean_rate_interval
 from .linear_classifiers import METHODS
@@ -86,6 +87,11 @@ class Classification(CrossValidation):
     @property
     def merit(self) -> float:
         return self.balanced_accuracy
+
+    @property
+    def performance(self) -> Performance:
+        (low, high), chance = self.balanced_accuracy_interval, 1 / len(self.study.variable.groups)
+        return Performance(self.balanced_accuracy, low, high, chance, self.p_value)
 
     def margins(self, place: int) -> Array:
         """(S,) how far the score of class number `place` exceeds the rest.
@@ -174,7 +180,7 @@ def classify(
         null,
         features.patterns(fitted - fitted.mean(1, keepdims=True)),
         scores,
-    )
+    ).with_rated_classifier()
 
 
 def _planned(

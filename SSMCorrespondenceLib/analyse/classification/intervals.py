@@ -16,18 +16,14 @@ from ..statistics.amounts import LEVEL
 def mean_rate_interval(rates: Array, trials: Array) -> tuple[float, float]:
     """For the mean of (K,) independent `rates` of success, each in so many (K,) `trials`.
 
-    Each has Wilson's score interval, and their margins are added in quadrature, as in Newcombe's.
+    It is Wilson's score interval, for the number of trials that would give so precise a mean.
 
     >>> np.round(mean_rate_interval(np.array([0.5]), np.array([10])), 3).tolist()
     [0.237, 0.763]
     """
-    share = ndtri((1 + LEVEL) / 2) ** 2 / trials
-    middles = (rates + share / 2) / (1 + share)
-    halves = np.sqrt(share * rates * (1 - rates) + share**2 / 4) / (1 + share)
-    below, above = (
-        np.linalg.norm(middles + sign * halves - rates) / len(rates) for sign in (-1, 1)
-    )
-    return float(rates.mean() - below), float(rates.mean() + above)
+    rate, share = rates.mean(), ndtri((1 + LEVEL) / 2) ** 2 * np.mean(1 / trials) / len(rates)
+    middle, half = rate + share / 2, np.sqrt(share * rate * (1 - rate) + share**2 / 4)
+    return float((middle - half) / (1 + share)), float((middle + half) / (1 + share))
 
 
 def mean_interval(values: Array, units: Array) -> tuple[float, float]:

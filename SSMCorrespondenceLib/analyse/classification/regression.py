@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ...shapes import Array
 from ..statistics.permutation import tail_probabilities
 from ..statistics.response import Response
 from ..statistics.study import Study
-from .classifier import REGRESSION, Classifier
+from .classifier import REGRESSION, Classifier, Performance
 from .features import Features
 from .intervals import mean_interval
 from .training import TrainingPCA
@@ -50,6 +51,15 @@ class CrossValidation:
         raise NotImplementedError
 
     @property
+    def performance(self) -> Performance:
+        raise NotImplementedError
+
+    def with_rated_classifier(self) -> Self:
+        """The same result, whose classifier tells those who use it how well it did."""
+        rated = self.classifier and replace(self.classifier, performance=self.performance)
+        return replace(self, classifier=rated)
+
+    @property
     def p_value(self) -> float | None:
         """How often shuffled labels do as well; None without permutations."""
         if not len(self.null):
@@ -84,6 +94,13 @@ class Regression(CrossValidation):
     @property
     def merit(self) -> float:
         return self.r2
+
+    @property
+    def performance(self) -> Performance:
+        low, high = self.mean_absolute_error_interval
+        return Performance(
+            self.mean_absolute_error, low, high, self.error_of_guessing, self.p_value
+        )
 
     @property
     def mean_absolute_error(self) -> float:
@@ -137,7 +154,7 @@ def regress(
         features.patterns(rows @ weights.T),
         predicted[0],
         guessed,
-    )
+    ).with_rated_classifier()
 
 
 def _r2(values: Array, predicted: Array) -> Array:

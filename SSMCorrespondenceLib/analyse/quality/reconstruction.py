@@ -49,6 +49,7 @@ class Validation:
         skipped: why subjects were left out.
         copies: the name of each copy's original, by the copy's name.
         unit: of the distances.
+        last_model: that of the last fold, which tells how they were all built.
     """
 
     names: tuple[str, ...]
@@ -60,6 +61,7 @@ class Validation:
     skipped: tuple[Problem, ...]
     copies: Mapping[str, str] = field(default_factory=dict)
     unit: str = MILLIMETRES
+    last_model: ShapeModel | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -68,6 +70,7 @@ class Validation:
         counts: Array,
         originals: Mapping[str, str],
         skipped: Sequence[Problem],
+        last_model: ShapeModel | None = None,
     ) -> Validation:
         """Join the folds, at those of the (K,) `counts` of modes that all their models have.
 
@@ -87,6 +90,7 @@ class Validation:
             tuple(skipped),
             {name: own for name, own in originals.items() if own != name},
             common_unit(fold.unit for fold in folds),
+            last_model,
         )
 
     @property

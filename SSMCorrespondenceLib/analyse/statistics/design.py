@@ -100,6 +100,17 @@ class Design:
             leverage += 1 / np.bincount(self.blocks)[self.blocks]
         return squares[:, : self.effect.shape[1]].mean(1) / np.maximum(1 - leverage, _ROUNDING)
 
+    def extended(self, basis: Array, columns: Array) -> Array:
+        """An orthonormal (R, B) `basis`, and further columns until it spans the (R, C) `columns`.
+
+        Constants are left out if they are orthogonal to all `residuals`, however rearranged.
+        """
+        if self.stratum == "within":
+            columns = _reduced(columns, self.stratum, self.blocks)
+        elif not np.ptp(self.weights):
+            columns = columns - columns.mean(0)
+        return np.hstack([basis, _basis(_without(columns, basis) * np.sqrt(len(columns)))])
+
     @cached_property
     def flips_blocks(self) -> bool:
         """Whether the test flips the signs of whole blocks, rather than permuting rows."""

@@ -13,7 +13,7 @@ from ...shapes import Array
 from .design import Design
 
 MOST_PERMUTATIONS = 1_000_000
-_BATCH_VALUES = 1_000_000
+_BATCH_VALUES = 500_000
 # A variance that rests on fewer rows than this is often far too small, which would cost the test
 # most of its power. The pooled variance is then used as a lower bound.
 _FEWEST_DECISIVE_ROWS = 12
@@ -40,14 +40,16 @@ def f_ratios(
     pooled variance, a small group would seem shifted whenever it is more varied.
 
     Rearranging the residuals of the nuisance model and fitting again is the same as rearranging
-    an orthonormal basis of the design, so a batch is a few matrix products.
+    an orthonormal basis of the design, so a batch is a few matrix products. Their cost is in step
+    with the columns of that basis, so it has no more than it needs.
     """
     rows = design.residuals(np.hstack([each.reshape(len(each), -1) for each in responses]))
     ends = np.cumsum([each[0].size for each in responses])[:-1]
 
     def pooled(squares: Array) -> Array:
         parts = zip(np.split(squares, ends, axis=1), responses, strict=True)
-        return np.hstack([part.reshape(len(part), *each.shape[1:]).sum(2) for part, each in parts])
+        grouped = (part.reshape(len(part), *each.shape[1:]) for part, each in parts)
+        return np.hstack([e.sum(2) if e.shape[2] > 1 else e[..., 0] for e in grouped])
 
     squares = pooled(rows**2)
     totals = squares.sum(0)
@@ -57,29 +59,38 @@ def f_ratios(
     floors = 1e-16 * np.concatenate(scales) + np.finfo(float).tiny
     least = design.least_error**2 * (design.effect**2).sum()
     count, basis, influence = design.effect.shape[1], design.basis, design.influence[:, None]
-    overlap = basis.T @ (influence * basis)
     rests_on_few = influence.sum() ** 2 < _FEWEST_DECISIVE_ROWS * (influence**2).sum()
-    columns = np.hstack([basis, influence * basis, influence])
+    fitted = design.extended(basis[:, :count], basis)
+    span = design.extended(fitted, influence * basis / influence.mean())
+    # The weighted squares of (rows - basis @ basis.T @ rows), multiplied out, are those of the rows
+    # plus this quadratic form in their coordinates on the span.
+    plain, weighted = span.T @ basis, span.T @ (influence * basis)
+    form = (plain @ basis.T @ (influence * basis) - 2 * weighted) @ plain.T
+    columns, lowest = np.hstack([span, influence]), 1e-9 * totals + floors + least
+    size = max(32, _BATCH_VALUES // (columns.shape[1] * max(rows.shape)))
+    # Asking the system for this memory anew in every batch would take a quarter of the time.
+    work = np.empty((2, len(form) * size, rows.shape[1]))
+
+    def inner(first: Array, second: Array) -> Array:
+        return pooled(np.einsum("jbc,jbc->bc", first, second))
 
     def statistics(batch: Array) -> list[Array]:
-        products = batch[..., :-1].transpose(2, 0, 1).reshape(-1, len(rows)) @ rows
-        fits, crossed = products.reshape(2, basis.shape[1], len(batch), -1)
-
-        def inner(first: Array, second: Array) -> Array:
-            return pooled(np.einsum("jbc,jbc->bc", first, second))
-
-        # The weighted squares of (rows - basis @ fits), multiplied out.
+        own = work[:, : len(form) * len(batch)]
+        np.matmul(batch[..., :-1].transpose(2, 0, 1).reshape(-1, len(rows)), rows, out=own[0])
+        np.matmul(form, own[0].reshape(len(form), -1), out=own[1].reshape(len(form), -1))
+        coordinates, mixed = own.reshape(2, len(form), len(batch), -1)
         variance = np.abs(batch[..., -1]) @ squares
-        variance += inner(fits, np.tensordot(overlap, fits, 1) - 2 * crossed)
+        variance += inner(coordinates, mixed)
         if rests_on_few:
-            variance = np.maximum(variance, (totals - inner(fits, fits)) / design.degrees)
-        variance = np.maximum(variance, 1e-9 * totals + floors + least)
-        ratios = inner(fits[:count], fits[:count]) * (totals > floors) / (count * variance)
+            fits = coordinates[: fitted.shape[1]]
+            np.maximum(variance, (totals - inner(fits, fits)) / design.degrees, out=variance)
+        ratios = inner(coordinates[:count], coordinates[:count])
+        ratios *= (totals > floors) / count
+        ratios /= np.maximum(variance, lowest, out=variance)
         return np.split(ratios, np.cumsum([each.shape[1] for each in responses])[:-1], axis=1)
 
     yield statistics(columns[None])
     random = np.random.default_rng(seed)
-    size = max(32, _BATCH_VALUES // (columns.shape[1] * max(rows.shape)))
     for done in range(0, permutations, size):
         progress("Permuting", done, permutations)
         yield statistics(design.rearranged(columns, min(size, permutations - done), random))

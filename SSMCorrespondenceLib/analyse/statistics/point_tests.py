@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from ...progress import Progress
 from ...shapes import Array
@@ -69,7 +68,7 @@ def permute(
     for at, (name, sampled) in enumerate(maps.items()):
         p_values, null = exceeded[at] / (permutations.count + 1), nulls[count + at]
         p_fwe, p_fdr = tail_probabilities(null, observed[at]), np.ones(len(p_values))
-        p_fdr[sampled.known] = false_discovery_control(p_values[sampled.known])
+        p_fdr[sampled.known] = benjamini_hochberg(p_values[sampled.known])
         steps = design.slopes(sampled.values) * design.step
         tests[name] = PointTest(
             sampled.kind.title,
@@ -85,6 +84,18 @@ def permute(
             null,
         )
     return tests, nulls[:count]
+
+
+def benjamini_hochberg(p_values: Array) -> Array:
+    """(N,) adjusted for the false discovery rate. scipy.stats would take half a second to import.
+
+    >>> benjamini_hochberg(np.array([0.04, 0.01, 0.03, 0.8])).round(3).tolist()
+    [0.053, 0.04, 0.053, 0.8]
+    """
+    falling, adjusted = np.argsort(-p_values), np.empty(len(p_values))
+    shares = np.arange(len(p_values), 0, -1) / len(p_values)
+    adjusted[falling] = np.minimum.accumulate(p_values[falling] / shares)
+    return adjusted
 
 
 def combined_p(null_whole: Array, null_peak: Array) -> float:

@@ -88,14 +88,7 @@ class Response:
     @property
     def title(self) -> str:
         """What a sentence calls it, such as "change in local area (ES minus ED)"."""
-        name = self._kind.title
-        if not (visits := self.study.visits):
-            return name
-        if self.is_between_sides:
-            return f"asymmetry ({visits.title})"
-        return (
-            f"change in {name} ({visits.title})" if self.is_change else f"{name} at {visits.title}"
-        )
+        return self._title_of(self._kind.title)
 
     @cached_property
     def mean(self) -> Array:
@@ -212,10 +205,24 @@ class Response:
 
     def _along_normals(self, keeps_size: bool) -> Sampled:
         values = along(self.offsets(keeps_size), self.normals)
-        return _titled(Sampled(self._kind, values, np.ones(len(self.mean), bool)), keeps_size)
+        return self._titled(Sampled(self._kind, values, np.ones(len(self.mean), bool)), keeps_size)
 
     def _by_row(self, sampled: Sampled, keeps_size: bool) -> Sampled:
-        return _titled(replace(sampled, values=self.study.rows(sampled.values)), keeps_size)
+        return self._titled(replace(sampled, values=self.study.rows(sampled.values)), keeps_size)
+
+    def _titled(self, sampled: Sampled, keeps_size: bool) -> Sampled:
+        size = f", size {'kept' if keeps_size else 'removed'}" * sampled.kind.follows_size
+        title = self._title_of(sampled.kind.title) + size
+        return replace(sampled, kind=replace(sampled.kind, title=title))
+
+    def _title_of(self, name: str) -> str:
+        if not (visits := self.study.visits):
+            return name
+        if self.is_between_sides:
+            return f"asymmetry{f' of {name}' * (name != 'shape')} ({visits.title})"
+        return (
+            f"change in {name} ({visits.title})" if self.is_change else f"{name} at {visits.title}"
+        )
 
 
 def plan_response(
@@ -268,10 +275,3 @@ def _sides(model: ShapeModel, table: TableLike | None) -> list[str]:
         SIDES.get(cell.lower()): cell for cell in (rows.find("side") and rows.column("side")) or ()
     }
     return [spelt[side] for side in "RL" if side in spelt]
-
-
-def _titled(sampled: Sampled, keeps_size: bool) -> Sampled:
-    if not sampled.kind.follows_size:
-        return sampled
-    title = f"{sampled.kind.title}, size {'kept' if keeps_size else 'removed'}"
-    return replace(sampled, kind=replace(sampled.kind, title=title))

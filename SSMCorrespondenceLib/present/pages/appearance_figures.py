@@ -1,20 +1,13 @@
-"""A model's appearance and independent modes, as figures and as arrays for meshes."""
+"""A model's appearance, as figures."""
 
 from __future__ import annotations
 
 from ...model import ShapeModel
 from ...model.appearance import appearance_of
-from ...model.ica import independent_modes
 from ..report.charts import Series, line_chart
 from ..report.page import Figure
 from ..report.shape_view import Colouring, Slider, shape_view
 from ..viewing.appearance import depth_columns
-from .model_figures import modes_view
-
-
-def independent_view(model: ShapeModel) -> Figure:
-    """The mean, with a slider for each independent mode."""
-    return modes_view(independent_modes(model), "ICA")
 
 
 def appearance_figures(model: ShapeModel) -> list[Figure]:

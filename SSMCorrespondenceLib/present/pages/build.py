@@ -14,11 +14,11 @@ from ...analyse.quality.verdicts import Verdict, cohort_notes, judge
 from ...model import ShapeModel
 from ...model.anonymising import anonymise
 from ...model.appearance import has_appearance
-from ...model.ica import has_independent_modes
+from ...model.ica import has_independent_modes, independent_modes
 from ...wording import counted
 from ..report.page import Page, Section, Table
 from ..report.words import in_words
-from .appearance_figures import appearance_figures, independent_view
+from .appearance_figures import appearance_figures
 from .build_subjects import subject_alerts, subjects_section
 from .extent import extent_section
 from .frames import frame_of
@@ -37,14 +37,18 @@ def model_page(
     verdicts: Sequence[Verdict] | None = None,
     shapes: Sequence[Path] = (),
     anonymous: bool = False,
+    independent: ShapeModel | None = None,
 ) -> Page:
     """The inputs of flagged subjects are read where the model says, or else among the `shapes`.
 
-    An `anonymous` page holds no subject's name, covariates, shape or input.
+    An `anonymous` page holds no subject's name, covariates, shape or input. The `evaluation`,
+    the `verdicts` and the `independent` modes are computed unless they are given.
     """
     frame, evaluation = frame_of(model), evaluation or evaluate(model)
     verdicts = verdicts or judge(model, evaluation)
     flagged = [verdict.name for verdict in verdicts if verdict.flagged]
+    if independent is None and has_independent_modes(model):
+        independent = independent_modes(model)
     if anonymous:
         model = anonymise(model)
     facts: dict[str, object] = {
@@ -66,7 +70,7 @@ def model_page(
         structures_section(model, joint),
         _scores(model, flagged, anonymous),
         *([] if anonymous else [subjects_section(model, verdicts, shapes)]),
-        _independent(model),
+        _independent(independent),
         _appearance(model),
         _outlines(model),
         _quality(evaluation, model.unit),
@@ -99,19 +103,19 @@ def _title(model: ShapeModel) -> str:
 
 def _shape(model: ShapeModel) -> Section:
     text = (
-        "Each mode is one separate way in which the shapes differ, the largest first. Move a "
-        "slider to see it; about 95% of subjects lie within 2 standard deviations (SD)."
+        "Each mode is one separate way in which the shapes differ, the largest first. "
+        "About 95% of subjects lie within 2 standard deviations (SD)."
     )
     alike = "The subjects do not differ in shape, so the model has a mean and no modes."
     return Section("Mean and modes", text if model.rank else alike, [modes_view(model)])
 
 
-def _independent(model: ShapeModel) -> Section:
+def _independent(model: ShapeModel | None) -> Section:
     text = (
         "The leading modes above, remixed by independent component analysis (ICA) so that one "
         "score says as little as possible about another. They are often more local."
     )
-    blocks = [independent_view(model)] if has_independent_modes(model) else []
+    blocks = [modes_view(model, "ICA")] if model else []
     return Section("Independent modes", text, blocks)
 
 
@@ -157,5 +161,6 @@ def _methods(model: ShapeModel) -> Section:
     modes = (
         f"Principal component analysis of the aligned points gave {counted(model.rank, 'mode')}."
     )
-    analysis = [alignment_sentence(model), modes]
-    return methods_section(model, analysis, [*chart, *table], matching_reason(model))
+    analysis, reason = [alignment_sentence(model), modes], matching_reason(model)
+    why = reason and f"The way of first matching the shapes was chosen for this cohort. {reason}"
+    return methods_section(model, analysis, [*chart, *table], why)

@@ -13,9 +13,9 @@ from ...analyse.quality.verdicts import Verdict
 from ...model import Member, ShapeModel
 from ...model.input_paths import portable_model
 from ...options import Options
-from ...wording import counted, in_unit
+from ...wording import in_unit
 from ..folder.tables import keys_of
-from ..report.page import Alert, Badge, Block, Number, Section, Table
+from ..report.page import Alert, Badge, Block, Number, Section, Table, alert
 from ..report.subject_views import subject_figures
 from .subjects import judged_views
 
@@ -34,14 +34,14 @@ _REMEDY = (
 )
 
 
-def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[Alert]:
+def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[str | Alert]:
     skipped = portable_model(model).record.get("skipped", ())
-    named = {
-        ("subject", "to check"): [each.name for each in verdicts if each.flagged],
-        ("subject", "left out as unusable"): [*{each["subject"]: None for each in skipped}],
-        ("input", "passed over"): [each["name"] for each in model.record.get("passed_over", ())],
-    }
-    return [Alert(f"{counted(len(e), kind)} {what}:", e) for (kind, what), e in named.items() if e]
+    passed_over = [each["name"] for each in model.record.get("passed_over", ())]
+    return [
+        *alert("{} to check:", [each.name for each in verdicts if each.flagged]),
+        *alert("{} left out as unusable:", [*{each["subject"]: None for each in skipped}]),
+        *alert("{} passed over:", passed_over, "input"),
+    ]
 
 
 def subjects_section(
@@ -96,9 +96,8 @@ def _table(model: ShapeModel, members: Sequence[Member], verdicts: Sequence[Verd
         else f"Outlier scores need at least {FEWEST_SUBJECTS} subjects."
     )
     if "distance_mm" in present:
-        caption += (
-            " Distance is the average from the input to the subject's mesh, and volume change is "
-            "the mesh's against the input's."
-        )
+        caption += " Distance is the average from the input to the shape that its points make."
+    if "volume_change_percent" in present:
+        caption += " Volume change is that shape's against the input's."
     reasons = [" ".join(each.reasons) for each in verdicts]
     return Table.of_columns(columns, "Verdicts", caption, remarks=reasons)

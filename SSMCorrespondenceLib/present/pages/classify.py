@@ -18,11 +18,11 @@ from ..report.charts import Series, heatmap, line_chart, scatter_chart, with_lay
 from ..report.null_chart import null_chart
 from ..report.page import Badge, Figure, Number, Page, Section, Table
 from ..report.shape_view import Slider, shape_view
-from ..report.words import figure, p_text
+from ..report.words import ALPHA, figure, p_text
 from .classify_methods import classifier_methods, validation
 from .frames import frame_of
 from .methods import methods_section
-from .point_maps import ALPHA, colourings_of
+from .point_maps import colourings_of
 
 SHOWN_DEVIATIONS = 2
 

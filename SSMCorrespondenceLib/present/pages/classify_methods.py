@@ -19,7 +19,7 @@ def classifier_methods(result: CrossValidation) -> list[str]:
     how, interval = "principal component regression", "Student's t"
     if variable.groups:
         how = f"{METHODS[result.method]} on principal component scores, with equal class weights"
-        interval = "Wilson's score method, combined over the classes for balanced accuracy"
+        interval = "Wilson's score method, with the effective sample size for balanced accuracy"
     sentences = [
         *response_sentences(result.response),
         f"The target, {variable.name}, was predicted by {how}.",

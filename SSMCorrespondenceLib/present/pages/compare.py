@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ... import __version__
 from ...analyse.quality.comparison import MEASURES, Comparison, Contrast
 from ...analyse.quality.method_settings import parse_method
 from ...options import BASELINES, METHODS
 from ...wording import counted
 from ..report.charts import Series, choice, line_chart, with_layout, with_line
-from ..report.page import Figure, Frame, Number, Page, Section, Table
-from ..report.words import figure, in_words, p_text
+from ..report.page import Figure, Frame, Number, Page, Prose, Section, Table
+from ..report.words import ALPHA, figure, in_words, p_text
+from .methods import alignment_sentence
 from .model_figures import evaluation_chart
-from .point_maps import ALPHA
 
 PERCENT = "Each percentage is the difference divided by the mean of the two values."
 _LEAST_P = 1e-16
@@ -25,9 +26,9 @@ _CAUTION = (
     "is left out, and one that crowds its points where shapes agree lowers all three curves."
 )
 _TESTS = (
-    "Each method against the baseline. Rely on the paired t-test: the ANOVA is the thesis's, and "
-    "ignores that both methods saw the same subjects. Specificity's samples are random shapes, so "
-    "its p-values depend on how many were drawn. No p-value here is corrected for multiple tests."
+    "Each method against the baseline. Rely on the paired t-test: the ANOVA follows Su's thesis, "
+    "and ignores that both methods saw the same subjects. Specificity's samples are random shapes, "
+    "so its p-values depend on how many were drawn. No p-value is corrected for multiple tests."
 )
 _UNOPTIMISED = {
     "even": "Equal spacing, or on surfaces the first match. Nothing is optimised.",
@@ -61,9 +62,10 @@ def _best(measure: str, ranking: Sequence[Contrast]) -> list[str]:
     pairs = len(ranking) * (len(ranking) - 1) // 2
     alike = [each.method for each in ranking[1:] if each.p_paired * pairs > ALPHA]
     test = "paired t-tests at 5%" + ", with Bonferroni's correction" * (pairs > 1)
+    # A contrast's percentage is of the mean of the two values, and this one is of the larger.
+    below = second.percent / (100 + second.percent / 2)
     return [
-        f"The lowest {measure} is that of {best.method}, {second.percent:.1f}% below "
-        f"{second.method}.",
+        f"The lowest {measure} is that of {best.method}, {below:.1%} below {second.method}.",
         f"It is not shown to be better than {in_words(alike)} ({test})."
         if alike
         else f"It is better than {'each of the others' if pairs > 1 else 'that'} ({test}).",
@@ -94,9 +96,10 @@ def comparison_page(
     has_landmarks = rows[0]["landmark_error_mm"] is not None
     caution = f"{_CAUTION} Read them together with pile-up{' and landmark error' * has_landmarks}."
     sections = [
-        Section("Methods", caution, [_overview(comparison, rows)]),
+        Section("Results", caution, [_overview(comparison, rows)]),
         Section("Curves", "Bands are one standard error.", curve_charts(comparison)),
         Section("Tests", _TESTS, tests * bool(contrasts)),
+        Section("Methods", "", [Prose([" ".join(_methods(comparison))], "For a paper")]),
     ]
     facts = {"Subjects": len(model.members), "Methods": len(rows), "Baseline": comparison.baseline}
     title = (
@@ -104,6 +107,21 @@ def comparison_page(
     )
     lead = " ".join(conclusion(comparison))
     return Page(title, lead, facts, sections, comparison.notes, Frame(comparison.unit))
+
+
+def _methods(comparison: Comparison) -> list[str]:
+    base = comparison.entries[comparison.baseline]
+    sentences = [
+        f"{counted(len(comparison.entries), 'method')} of finding correspondence were compared on "
+        f"{counted(len(base.model.members), 'subject')} with SSMCorrespondence {__version__}.",
+        alignment_sentence(base.model),
+        "Leave-one-out generalisation, specificity and compactness were measured as "
+        "root-mean-square distances between corresponding points, and summed over the first "
+        f"{counted(len(base.curves['generalisation'].modes), 'mode')}.",
+        f"Each method was compared with {comparison.baseline} by two-sided paired t-tests.",
+    ]
+    unseen = "Landmark error was measured on landmarks that no method was given."
+    return sentences + [unseen] * (base.landmark_errors is not None)
 
 
 def _overview(comparison: Comparison, rows: Sequence[dict]) -> Table:

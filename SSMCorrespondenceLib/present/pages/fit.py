@@ -16,7 +16,7 @@ from ...options import Options
 from ...wording import counted
 from ..folder.subjects import skipped_tables, warning_sentences
 from ..report.charts import Series, scatter_chart, with_rings
-from ..report.page import Alert, Badge, Frame, Number, Page, Section, Table
+from ..report.page import Badge, Frame, Number, Page, Section, Table, alert
 from ..report.shape_view import OUTWARDS, Colouring, Mark
 from ..report.subject_views import SubjectView, subject_figures
 from ..report.words import with_unit
@@ -121,10 +121,7 @@ def assessment_page(assessment: Assessment) -> Page:
         methods_section(model, [alignment_sentence(model), *_METHODS]),
     ]
     faulty = [each.member.name for each in order if each.member.warnings]
-    alerts: list[str | Alert] = [*warning_sentences((), assessment.skipped)]
-    alerts[:0] = [Alert(f"Check the fit of {counted(len(faulty), 'subject')}:", faulty)] * bool(
-        faulty
-    )
+    alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), assessment.skipped)]
     who = order[0].member.name if len(order) == 1 else counted(len(order), "new subject")
     lead = " ".join(assessment_summary(assessment))
     return Page(f"How unusual in shape: {who}", lead, facts, sections, alerts, frame)

@@ -9,12 +9,19 @@ from ...shapes import Array
 from ...wording import capitalised
 from ..folder.analysis import left_out_tables, row_count, unit_suffix
 from ..report.page import Block, Page, Section, Table
-from ..report.shape_view import shape_view
 from ..report.subject_views import SubjectView, subject_figures
-from ..report.words import p_text, with_unit
+from ..report.words import ALPHA, p_text, with_unit
 from .frames import frame_of
 from .methods import methods_section
-from .point_maps import ALPHA, CORRECTIONS, colourings_of, effect_colourings, significant_points
+from .point_maps import (
+    CORRECTIONS,
+    colourings_of,
+    effect_colourings,
+    map_view,
+    mapped_structure,
+    significant_points,
+    value_and_place,
+)
 from .test_methods import CORRECTED, response_sentences
 
 _USUAL_PERCENTILES = 0.5, 99.5
@@ -24,6 +31,11 @@ def part_names(maps: SubjectMaps) -> tuple[str, str]:
     """What the mean of a difference is called, and each subject's departure from it."""
     is_asymmetry = maps.response.is_asymmetry
     return ("directional", "fluctuating") if is_asymmetry else ("common", "individual")
+
+
+def _part_titles(maps: SubjectMaps) -> list[str]:
+    kind = "asymmetry" if maps.response.is_asymmetry else "change"
+    return [f"{each} {kind}".capitalize() for each in part_names(maps)]
 
 
 def index_columns(maps: SubjectMaps) -> dict[str, Array]:
@@ -42,39 +54,43 @@ def map_summary(maps: SubjectMaps) -> list[str]:
         f"Its {name} over the shape has a median of {middle}, and runs from {low} to {high}.",
     ]
     if shared := maps.shared:
-        kind = "asymmetry" if response.is_asymmetry else "change"
-        common, own = (f"{each} {kind}".capitalize() for each in part_names(maps))
+        (common, own), test = _part_titles(maps), shared.points
+        point, frame = int(np.nanargmax(np.abs(test.effects[0]))), frame_of(response.model)
+        largest = value_and_place(response, test, test.effects[0], point, frame)
         verdict = "is more" if shared.p_global <= ALPHA else "is not shown to be more"
         sentences += [
             f"{common}, which is the cohort's mean, is {with_unit(shared.mean_rms, unit)} and "
             f"{verdict} than chance: p = {p_text(shared.p_global)}.",
             f"{own}, which is each subject's departure from that, is "
             f"{with_unit(shared.individual_rms, unit)}. It includes the errors of segmentation.",
-            significant_points(shared.points),
+            significant_points(test),
+            f"The mean's largest value is {largest} (family-wise p = {p_text(test.p_fwe[point])}).",
         ]
     return [*sentences, *response.notes]
 
 
 def map_page(maps: SubjectMaps) -> Page:
     response, unit, summary = maps.response, maps.unit, map_summary(maps)
-    mean, cells, title = response.mean, response.model.cells, capitalised(response.title)
+    title = capitalised(response.title)
     # Only a map that is measured from a natural zero has two signs worth telling apart.
     signed = response.main.values.shape[2] == 1 and response.is_relative
     cohort = colourings_of(response, [f"{title}, mean"], maps.mean[None], unit, signed)
-    facts: dict[str, object] = {"Subjects": len(maps.names)}
+    facts: dict[str, object] = {
+        "Individuals" if response.study.visits else "Subjects": len(maps.names)
+    }
     if shared := maps.shared:
         test = shared.points
         for name, p_values in zip(CORRECTIONS, (test.step_fwe, test.step_fdr), strict=True):
             cohort += effect_colourings(
                 response, [f"Mean, where significant; {name}"], test, p_values
             )
-        sizes = zip(part_names(maps), (shared.mean_rms, shared.individual_rms), strict=True)
-        facts |= {name.capitalize(): with_unit(size, unit) for name, size in sizes}
+        sizes = zip(_part_titles(maps), (shared.mean_rms, shared.individual_rms), strict=True)
+        facts |= {name: with_unit(size, unit) for name, size in sizes}
         facts["p of the mean"] = p_text(shared.p_global)
     spread = colourings_of(response, [f"{title}, SD"], maps.sd[None], unit, False)
     views = [
-        shape_view("The cohort's mean", mean, cells, (), cohort, wide=False),
-        shape_view("The SD between subjects", mean, cells, (), spread, wide=False),
+        map_view("The cohort's mean", response, cohort, wide=False),
+        map_view("The SD between subjects", response, spread, wide=False),
     ]
     told = len(summary) - len(response.notes)
     sections = [
@@ -101,8 +117,9 @@ def _subjects(maps: SubjectMaps, signed: bool) -> Section:
         "individual_rms": f"{part_names(maps)[1].capitalize()} index",
     }
     columns = {titles[e] + f", {unit}" * bool(unit): own[order] for e, own in indices.items()}
+    views, alone = list(map(SubjectView, names)), mapped_structure(response)
     blocks: list[Block] = [
-        *subject_figures(list(map(SubjectView, names)), response.mean, response.model.cells, [own]),
+        *subject_figures(views, response.mean, response.model.cells, [own], alone=alone),
         Table.of_columns({"Subject": names, **columns}, "Largest first"),
         *left_out_tables(response.study),
     ]

@@ -24,7 +24,7 @@ from .subjects import subject_view
 
 # A point of the mean is drawn as part of a region if it is within this share of a spacing of it.
 _IN_REGION = 0.4
-_MOST_CHARTS, _MOST_QUOTED = 40, 8
+_MOST_CHARTS, _MOST_QUOTED, _MOST_FACTS = 40, 8, 4
 
 
 def cohort_figures(measured: Measured) -> dict[str, dict[str, float]]:
@@ -73,7 +73,7 @@ def measure_page(measured: Measured, lead: str) -> Page:
             if names[own]
         ]
         charts[title] = scatter_chart("", series, "Subject", title)
-    dots = choice("Each subject", charts, "Point at a dot to see who it is.", ["Measure"])
+    dots = choice("Each subject", charts, menus=["Measure"])
     dots = replace(dots, reveals=[*dots.reveals, "their measures"])
     text = "measures.csv has a row for each subject."
     text += " The table leaves out the fitted ones." * (len(names) > count)
@@ -84,24 +84,31 @@ def measure_page(measured: Measured, lead: str) -> Page:
         *_modes(measured, [name for name in figures if name in measured.along_modes]),
         methods_section(model, _methods(measured)),
     ]
-    title, facts = f"Measures of {counted(len(names), 'subject')}", {"Subjects": len(names)}
+    title = f"Measures of {counted(len(names), 'subject')}"
+    facts: dict[str, object] = {"Subjects": len(names)}
+    for name, row in list(figures.items())[:_MOST_FACTS]:
+        label = f"{in_unit(name, model.unit)}, mean ± SD"
+        facts[label] = f"{figure(row['mean'])} ± {figure(row['sd'])}"
     return Page(title, lead, facts, sections, measured.warnings, frame_of(model))
 
 
 def _subjects(measured: Measured, names: list[str]) -> Section:
-    """Each subject with its landmarks, the one with the most extreme measure first."""
-    if not measured.labels:
-        return Section("Subjects")
+    """Each subject with any landmarks, the one with the most extreme measure first."""
     model, quoted, views = measured.model, names[:_MOST_QUOTED], []
     values = np.array([measured.measures[name] for name in quoted]).T
     for member, landmarks, own in zip(measured.subjects, measured.landmarks, values, strict=True):
         pairs = zip(quoted, map(figure, own), strict=True)
         text = "; ".join(f"{in_unit(name, model.unit)} {value}" for name, value in pairs if value)
-        views.append(replace(subject_view(model, member, landmarks), reasons=[text]))
+        views.append(
+            replace(
+                subject_view(model, member, landmarks if measured.labels else None), reasons=[text]
+            )
+        )
     gaps = np.abs(values - np.nanmedian(values, 0)) / np.maximum(np.nanstd(values, 0), 1e-9)
     ranked = [views[at] for at in np.argsort(-np.nan_to_num(gaps).max(1), kind="stable")]
     figures = subject_figures(ranked, model.mean, model.cells, dot_names=measured.labels)
-    text = "The most extreme first. Check that their landmarks lie where they should."
+    text = "The most extreme first."
+    text += " Check that their landmarks lie where they should." * bool(measured.labels)
     return Section("Subjects", text, figures)
 
 

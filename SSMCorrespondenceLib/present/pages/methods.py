@@ -39,10 +39,8 @@ def alignment_sentence(model: ShapeModel, keeps_size: bool | None = None) -> str
 
 def _correspondence(model: ShapeModel) -> list[str]:
     record, members = model.record, model.members
-    options, version = (
-        record.get("options", {}),
-        record.get("versions", {}).get("SSMCorrespondence"),
-    )
+    options = record.get("options", {})
+    version = record.get("versions", {}).get("SSMCorrespondence")
     whole = model.region.whole_points.shape[1] if model.region else len(model.mean)
     labels, names = options.get("labels", ()), model.cells.names
     sentences = [
@@ -57,13 +55,14 @@ def _correspondence(model: ShapeModel) -> list[str]:
         sentences.append(f"Shapes of the other side ({mirrored:,}) were mirrored.")
     if "trimmed_ends" in record:
         sentences.append("All were trimmed to the extent that every scan reached.")
-    sentences += _placing(model)
+    sentences += placing_sentences(model)
     if copies := len(members) - len(model.counted):
         sentences.append(f"Copies of other subjects ({copies:,}) were not counted.")
     return [*sentences, *filter(None, [record.get("region")])]
 
 
-def _placing(model: ShapeModel) -> list[str]:
+def placing_sentences(model: ShapeModel) -> list[str]:
+    """How the points were brought into correspondence."""
     record = model.record
     options = record.get("options", {})
     if "domain" not in record:

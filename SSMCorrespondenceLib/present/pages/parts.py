@@ -81,9 +81,7 @@ def region_section(model: ShapeModel) -> Section:
         points, cells, title = form.points, form.cells, "The part that is aligned on"
         if name == "region":
             title = "The part that is modelled"
-            if cells.welded:
-                cells = cells.without_others([*map(cells.names.index, model.cells.names)])
-            elif cells.names and covered.any():
+            if cells.names and not cells.welded and covered.any():
                 # Another bone could hide a joint's surface.
                 shown = np.isin(cells.structures, cells.structures[covered > 0])
                 joins = (e[shown[e].all(1)] for e in (cells.triangles, cells.lines))
@@ -91,8 +89,13 @@ def region_section(model: ShapeModel) -> Section:
                 points, covered = points[shown], covered[shown]
         tint = Colouring.of_part(title, covered >= 0.5, "The rest of the mean")
         front = Cells(cells.triangles[covered[cells.triangles].any(1)])
-        caption = "If this is the wrong side, use --other-side."
-        blocks.append(shape_view(title, points, cells, (), [tint], caption, facing=front))
+        # One of several structures that touch may lie inside the others.
+        is_whole = cells.welded and name == "region"
+        caption = "" if is_whole else "If this is the wrong side, use --other-side."
+        alone = model.cells.names[0] if is_whole and len(model.cells.names) == 1 else ""
+        blocks.append(
+            shape_view(title, points, cells, (), [tint], caption, facing=front, alone=alone)
+        )
     return Section("Region", " ".join(_region_sentences(model)), blocks)
 
 

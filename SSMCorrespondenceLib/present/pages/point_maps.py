@@ -11,10 +11,11 @@ from ...analyse.statistics.point_tests import PointTest
 from ...analyse.statistics.response import Response
 from ...shapes import Array
 from ...shapes.length_units import LENGTH_UNITS
-from ..report.shape_view import OUTWARDS, Colouring
-from ..report.words import p_text, with_unit
+from ..report.page import Figure, Frame
+from ..report.shape_view import OUTWARDS, Colouring, shape_view
+from ..report.words import ALPHA, p_text, with_unit
+from .frames import place_text
 
-ALPHA = 0.05
 NOT_SIGNIFICANT = "Not significant"
 CORRECTIONS = "family-wise", "FDR"
 # The scale of p-values reaches at least this, so that one just under the threshold looks weak.
@@ -33,9 +34,38 @@ def significant_points(test: PointTest) -> str:
     )
 
 
-def is_movement(response: Response, unit: str) -> bool:
+def _is_movement(response: Response, unit: str) -> bool:
     """Whether a map in this `unit` says how far the shape itself has moved."""
     return unit in LENGTH_UNITS and response.is_departure
+
+
+def value_and_place(
+    response: Response, test: PointTest, values: Array, point: int, frame: Frame, aside: str = ""
+) -> str:
+    """One of a test's (N,) `values`, with its sign, its direction and where it lies."""
+    way = ", outwards" if values[point] > 0 else ", inwards"
+    way *= test.is_signed and _is_movement(response, test.unit)
+    place = place_text(point, response.mean, response.model.cells, frame)
+    return f"{with_unit(values[point], test.unit, test.is_signed)}{way}{aside}, at {place}"
+
+
+def mapped_structure(response: Response) -> str:
+    """The name of a structure that has all the map's values, and which others could hide."""
+    known = response.main.known
+    parts = response.model.cells.by_structure(len(known)).items()
+    return next((name for name, (own, _) in parts if known[own].sum() == known.sum()), "")
+
+
+def map_view(
+    title: str,
+    response: Response,
+    colourings: Sequence[Colouring],
+    caption: str = "",
+    wide: bool = True,
+) -> Figure:
+    """Maps on the study's mean shape."""
+    mean, cells, alone = response.mean, response.model.cells, mapped_structure(response)
+    return shape_view(title, mean, cells, (), colourings, caption, wide=wide, alone=alone)
 
 
 def colourings_of(
@@ -49,7 +79,7 @@ def colourings_of(
     """(K, N) `maps` on one scale, which spans them or else the values in `like`."""
     values = maps if like is None else like
     limits = float(np.nanmin(values)), float(np.nanmax(values))
-    ends = OUTWARDS if is_movement(response, unit) else ("less", "more")
+    ends = OUTWARDS if _is_movement(response, unit) else ("less", "more")
     return [
         Colouring(*each, unit, signed, limits, ends=ends if signed else None)
         for each in zip(titles, maps, strict=True)

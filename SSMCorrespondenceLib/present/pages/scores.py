@@ -38,11 +38,8 @@ def score_chart(model: ShapeModel, flagged: Sequence[str] | None) -> Figure:
         for name, modes in (pairs or {"Mode 1": (0,)}).items()
         for by, colouring in colourings.items()
     }
-    caption = (
-        "" if flagged is None else "Point at a dot to see who it is, and click to see its shape."
-    )
     menus = ["Modes to show", "Colour by"][: 1 + bool(covariates)]
-    chart = choice("Subjects along the modes", charts, caption, menus)
+    chart = choice("Subjects along the modes", charts, menus=menus)
     return replace(chart, reveals=[*chart.reveals, *["their covariates"] * bool(covariates)])
 
 

@@ -14,9 +14,11 @@ from ...preprocess.appearance import Window, within
 from ...shapes import Array, Cells
 from ...wording import in_unit
 from ..report.charts import choice
-from ..report.page import PALETTE, Badge, Figure, Number, Page, Section, Table
+from ..report.page import PALETTE, Badge, Figure, Number, Page, Section, Table, alert
+from .methods import methods_section
 
-_MOST_SHOWN = 12
+# Scans that are read again and shown: those that are flagged, within these limits.
+_FEWEST_SHOWN, _MOST_SHOWN = 12, 60
 _PIXELS = 96
 # Rightwards and upwards on the page, as radiologists hold each plane.
 _PLANES = {
@@ -24,16 +26,19 @@ _PLANES = {
     "Coronal: R to L": [[1, 0, 0], [0, 0, 1]],
     "Sagittal: A to P": [[0, 1, 0], [0, 0, 1]],
 }
+_METHODS = [
+    "Each scan was segmented by a coarse-to-fine active shape model search, in which a small "
+    "neural network, trained on the model's own scans, estimated each point's distance to the "
+    "boundary."
+]
 
 
-def segmentation_page(
-    found: Sequence[Segmentation], amounts: Sequence[float], summary: Sequence[str]
-) -> Page:
+def segmentation_page(found: Sequence[Segmentation], amounts: Sequence[float]) -> Page:
     ranked = sorted(zip(found, amounts, strict=True), key=lambda pair: pair[0].confidence)
     rows = [
         [
             each.member.name,
-            Badge("Check", "warning") if each.flagged else Badge("OK", "good"),
+            Badge("check", "warning") if each.flagged else Badge("good", "good"),
             Number(each.confidence, ".2f"),
             Number(amount, ",.0f"),
             each.member.mirrored,
@@ -43,22 +48,29 @@ def segmentation_page(
     amount = "Area, mm²" if found[0].size[2] == 1 else "Volume, mm³"
     header = ["Subject", "Verdict", "Confidence", in_unit(amount, found[0].model.unit), "Mirrored"]
     table = Table(header, rows, remarks=[" ".join(each.member.warnings) for each, _ in ranked])
-    pictures = {each.member.name: _slices(each) for each, _ in ranked[:_MOST_SHOWN]}
-    shown = f" The {_MOST_SHOWN} least confident are shown." if len(found) > _MOST_SHOWN else ""
-    flagged = sum(each.flagged for each in found)
+    flagged = [each.member.name for each, _ in ranked if each.flagged]
+    count = min(max(len(flagged), _FEWEST_SHOWN), _MOST_SHOWN)
+    pictures = {each.member.name: _slices(each) for each, _ in ranked[:count]}
+    shown = f" The {count} least confident are shown." * (len(found) > count)
     text = (
         f"Least confident first. A confidence under {FLAGGED_BELOW} means that the result is "
         "unlike the model's own subjects. A high one does not rule out a small, local error."
     )
     caption = "Cut through the middle of the shape." + shown
     picture = choice("On the scan", pictures, caption, ["Scan to show"])
-    picture = replace(picture, wide=True, reveals=["slices of their scans"])
+    spec, reveals = {**picture.spec, "opens": True}, ["slices of their scans"]
+    picture = replace(picture, spec=spec, wide=True, reveals=reveals)
+    remedy = "If the boundary is in the wrong place, start from a point in the structure. Check {}:"
     return Page(
         f"Segmentation of {found[0].member.name if len(found) == 1 else f'{len(found):,} scans'}",
         "The structure that the shape model found in each scan.",
-        {"Scans": len(found), "Scans to check": flagged},
-        [Section("Boundary", "", [picture]), Section("Scans", text, [table])],
-        summary[1:2] if flagged else [],
+        {"Scans": len(found), "Scans to check": len(flagged)},
+        [
+            Section("Boundary", "", [picture]),
+            Section("Scans", text, [table]),
+            methods_section(found[0].model, _METHODS),
+        ],
+        alert(remedy, flagged, "scan"),
     )
 
 
@@ -77,13 +89,9 @@ def _slices(found: Segmentation) -> Figure:
     places = centre + grid @ np.array([*planes.values()])[:, None]
     low, high = np.percentile(images := window(places), [1, 99]).tolist()
     images[~within(scan, places)] = low
-    grey: dict[str, object] = {
-        "zmin": low,
-        "zmax": high,
-        "colorscale": [[0, "#000"], [1, "#fff"]],
-        "showscale": False,
-    }
-    grey["zsmooth"] = "best"
+    images = np.interp(images, [low, high], [0, 255]).round().astype(np.uint8)
+    grey = {"zmin": 0, "zmax": 255, "zsmooth": "best", "showscale": False}
+    grey["colorscale"] = [[0, "#000"], [1, "#fff"]]
     traces, titles = [], []
     for number, ((name, axes), image) in enumerate(zip(planes.items(), images, strict=True)):
         shift = 2.1 * half * number
@@ -92,7 +100,13 @@ def _slices(found: Segmentation) -> Figure:
         traces.append({"type": "heatmap", "x": along + shift, "y": along, "z": image, **grey})
         traces.append({"type": "scatter", "mode": "lines", "x": x + shift, "y": y, "line": line})
         titles.append({"text": name, "x": shift, "y": half, "yshift": 14, "showarrow": False})
+    bar = 10 ** np.floor(np.log10(half))
+    scale = {"x": [-half, bar - half], "y": [-1.08 * half] * 2, "line": {"color": "#000"}}
+    traces.append({"type": "scatter", "mode": "lines", **scale})
+    place = {"x": bar - half, "y": -1.08 * half, "xanchor": "left", "showarrow": False}
+    titles.append({"text": f"{bar:g} {found.model.unit}", **place})
     layout = {
+        "height": 400,
         "xaxis": {"visible": False},
         "yaxis": {"visible": False, "scaleanchor": "x"},
         "annotations": titles,

@@ -12,16 +12,16 @@ from ..report.charts import Series, line_chart, with_layout
 from ..report.null_chart import null_chart
 from ..report.page import Figure, Number, Page, Prose, Section, Table
 from ..report.shape_view import Slider, shape_view
-from ..report.words import figure, p_text, with_unit
+from ..report.words import ALPHA, figure, p_text, with_unit
 from .frames import frame_of
 from .methods import alignment_sentence, methods_section
 from .outline_figures import traced
 from .parts import POSE_AXES
 from .point_maps import (
-    ALPHA,
     CORRECTIONS,
     colourings_of,
     effect_colourings,
+    map_view,
     p_colourings,
     significant_points,
     tested_points,
@@ -36,6 +36,7 @@ from .test_summary import (
     pose_sentences,
     shown_amounts,
     step_titles,
+    term_title,
 )
 from .test_terms import terms_section
 
@@ -54,24 +55,39 @@ def effect_page(effect: Effect) -> Page:
         _evidence(effect),
         methods_section(response.model, effect_methods(effect)),
     ]
-    title = f"{capitalised(response.title)} and {effect.study.variable.name}"
-    lead = " ".join(headline(effect, effect))
+    names = dict.fromkeys(each.study.variable.name for each in effect.terms)
+    title = f"{capitalised(response.title)} and {', '.join(names)}"
+    # The changes of several terms or groups are easier to read in their tables.
+    brief = bool(effect.others) or len(step_titles(effect)) > 1
+    lead = " ".join(each for term in effect.terms for each in headline(term, effect, brief))
     return Page(title, lead, _facts(effect), sections, effect_remarks(effect), frame)
 
 
 def _facts(effect: Effect) -> dict[str, object]:
-    main = effect.maps["main"]
-    facts: dict[str, object] = {"Subjects": len(effect.study.names)}
+    """The global test and the map may treat size differently, so each label says how."""
+    main, response = effect.maps["main"], effect.response
+    whole, local = (
+        f", size {'kept' if each else 'removed'}" * response.follows_size
+        for each in (response.tests_size, response.request.keeps_size)
+    )
+    facts: dict[str, object] = {
+        "Individuals" if effect.study.visits else "Subjects": len(effect.study.names)
+    }
+    if effect.others:
+        facts["These figures are for"] = term_title(effect, effect)
     for name in shown_amounts(effect)[: effect.degrees[0] == 1]:
         facts[capitalised(amount_title(effect, name))] = amount_text(effect.amounts[name], 0)[0]
-    facts["Global p"] = p_text(effect.p_global)
+    facts[f"Global p{whole}"] = p_text(effect.p_global)
     facts["Variation explained"] = f"{effect.partial_r2:.1%}"
     for name, p_values in zip(CORRECTIONS, (main.p_fwe, main.p_fdr), strict=True):
         count = f"{(p_values <= ALPHA).sum():,} of {tested_points(main):,}"
-        facts[f"Significant points, {name}"] = count
-    step, point = divmod(int(np.nanargmax(np.abs(main.effects))), len(effect.mean))
+        facts[f"Significant points{local}; {name}"] = count
+    sizes, label = np.abs(main.effects), "Largest change, not significant"
+    if (significant := main.p_fwe <= ALPHA).any():
+        sizes, label = sizes * significant, "Largest change at a significant point"
+    step, point = divmod(int(np.nanargmax(sizes)), len(effect.mean))
     pair = f" ({step_titles(effect)[step]})" * (len(main.effects) > 1)
-    facts[f"Largest change{pair}"] = with_unit(main.effects[step, point], main.unit, main.is_signed)
+    facts[label + pair] = with_unit(main.effects[step, point], main.unit, main.is_signed)
     return facts
 
 
@@ -89,7 +105,9 @@ def _amounts(effect: Effect) -> list[Section]:
         if len(amount.changes) > 1:
             rows.append([measure, "any difference", None, None, None])
         rows[-1][-1] = Number.p(amount.p_value)
-    text = "A percentage compares geometric means. No p-value is corrected for the other measures."
+    shown = [effect.amounts[name] for name in shown_amounts(effect)]
+    text = "A percentage compares geometric means. " * any(each.unit == "%" for each in shown)
+    text += "No p-value is corrected for the other measures." * (len(shown) > 1)
     table = Table(["Measure", "Comparison", "Change", "95% interval", "p"], rows)
     return [Section("Size" if "size" in effect.amounts else "Overall", text, [table])] * bool(rows)
 
@@ -117,13 +135,14 @@ def _where(effect: Effect) -> Section:
     text = (
         "With family-wise correction, the chance of even one false positive point on a map is 5%. "
         "The false discovery rate (FDR) usually finds more points, of which up to 5% are expected "
-        "to be false positives. A ring marks the strongest point."
+        "to be false positives. A ring marks the largest change on a map, or its smallest p-value."
     )
     blocks = [
-        shape_view(title, effect.mean, effect.cells, (), colourings, caption, wide=False)
+        map_view(title, response, colourings, caption, wide=False)
         for title, (colourings, caption) in views.items()
     ]
-    found = [significant_points(main), *largest_changes(effect)]
+    counts = [significant_points(each) for each in effect.maps.values()]
+    found = [counts[0], *largest_changes(effect), *counts[1:]]
     if response.follows_size:
         found.append(alignment_sentence(response.model, response.request.keeps_size))
     return Section("Where", text, [*blocks, Prose(found, "In words")])
@@ -133,9 +152,10 @@ def _group_maps(effect: Effect) -> list[Section]:
     if not (means := effect.group_maps):
         return []
     main, response = effect.maps["main"], effect.response
-    signed, titles = main.is_signed and response.is_relative, [f"Mean of {each}" for each in means]
+    signed = main.is_signed and response.is_relative
+    titles = [f"{capitalised(main.title)}; mean of {each}" for each in means]
     colourings = colourings_of(response, titles, np.array([*means.values()]), main.unit, signed)
-    view = shape_view("", effect.mean, effect.cells, (), colourings)
+    view = map_view("", response, colourings)
     return [Section("Group means", f"Each group's mean {response.title}, on one scale.", [view])]
 
 
@@ -145,7 +165,10 @@ def _how(effect: Effect) -> Section:
     if not variable.groups:
         low, middle, high = map(float, effect.value_range)
         note, step = f"mean {figure(middle)}", effect.shape_at(middle + 1) - effect.mean
-        stops = {figure(low): low, f"{figure(middle)}, the mean": middle, figure(high): high}
+        stops = {
+            f"{variable.name} at {value:.4g}{', the mean' * (value == middle)}": value
+            for value in (low, middle, high)
+        }
         slider = Slider(variable.name, step, note, "", low, high, high, middle, stops)
         text = (
             f"The shape expected across the study's range of {variable.name}, by a linear fit. "
@@ -192,20 +215,23 @@ def _poses(effect: Effect) -> list[Section]:
 def _overlay(effect: Effect) -> Figure:
     unit, means = effect.response.model.unit, effect.group_means
     series = [Series(name, *traced(each[:, :2], effect.cells).T) for name, each in means.items()]
-    return with_layout(line_chart("Means overlaid", series, unit, unit), yaxis={"scaleanchor": "x"})
+    return with_layout(
+        line_chart("Means overlaid", series, unit, unit), yaxis={"scaleanchor": "x"}, height=460
+    )
 
 
 def _evidence(effect: Effect) -> Section:
     study, response = effect.study, effect.response
     size = "kept" if response.tests_size else "removed"
+    whole = "whole shape" if response.choice is None else "whole map"
     rows = [
-        ["Global p (whole shape or any patch)", p_text(effect.p_global)],
-        ["p of the whole shape (Procrustes ANOVA)", p_text(effect.p_procrustes)],
+        [f"Global p ({whole} or any patch)", p_text(effect.p_global)],
+        [f"p of the {whole} (Procrustes ANOVA)", p_text(effect.p_procrustes)],
         *[["Size in these two tests", size]] * response.follows_size,
-        ["F of the whole shape, as drawn and tested", figure(effect.null_whole[0])],
+        [f"F of the {whole}, as drawn and tested", figure(effect.null_whole[0])],
         [f"Goodall's F {effect.degrees}, which assumes equal variances", figure(effect.f)],
         ["Adjusted for", ", ".join(each.name for each in study.adjust) or "nothing"],
-        *([f"Subjects in {name}", f"{size:,}"] for name, size in group_sizes(study).items()),
+        *([f"Size of group {name}", f"{size:,}"] for name, size in group_sizes(study).items()),
         ["Permutations", f"{effect.permutations:,}, with seed {effect.seed}"],
     ]
     text = (
@@ -213,7 +239,7 @@ def _evidence(effect: Effect) -> Section:
         "evidence against chance. The global p combines these two tests"
         f"{f', in which size is {size}' * response.follows_size}."
     )
-    nulls = {"The whole shape": effect.null_whole, "The strongest point": effect.null_peak}
+    nulls = {f"The {whole}": effect.null_whole, "The strongest point": effect.null_peak}
     measure = "F, allowing for unequal variances"
     charts = [
         null_chart(title, each[1:], each[0], float(tail_probabilities(each, each[0])), measure)

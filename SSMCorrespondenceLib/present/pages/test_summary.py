@@ -12,9 +12,9 @@ from ...analyse.statistics.terms import Interaction
 from ...io.tables.variables import Variable
 from ...wording import capitalised, counted, in_unit
 from ..folder.analysis import group_sizes, row_count
-from ..report.words import figure, p_text, with_unit
-from .frames import frame_of, place_text
-from .point_maps import ALPHA, is_movement, significant_points
+from ..report.words import ALPHA, figure, p_text, with_unit
+from .frames import frame_of
+from .point_maps import significant_points, value_and_place
 
 
 def step_titles(effect: Effect) -> list[str]:
@@ -51,11 +51,14 @@ def _has_both_strata(effect: Effect) -> bool:
     return len({each.design.stratum for each in effect.terms}) > 1
 
 
-def headline(term: Effect, effect: Effect) -> list[str]:
-    """For one of the `effect`'s terms, a sentence on size or on a map's mean, and one on shape."""
+def headline(term: Effect, effect: Effect, brief: bool = False) -> list[str]:
+    """For one of the `effect`'s terms, a sentence on size or on a map's mean, and one on shape.
+
+    A `brief` one does not list the changes, nor repeat the study's size for every term.
+    """
     title = term_title(term, effect)
-    amounts = [_amount_sentence(term, name, title) for name in shown_amounts(term)[:1]]
-    return [*amounts, _global_sentence(term, title)]
+    amounts = [_amount_sentence(term, name, title, brief) for name in shown_amounts(term)[:1]]
+    return [*amounts, _global_sentence(term, title, brief and term is not effect)]
 
 
 def shown_amounts(effect: Effect) -> list[str]:
@@ -84,28 +87,29 @@ def amount_text(amount: Amount, step: int) -> tuple[str, str]:
     return change, f"{low} to {high}"
 
 
-def _amount_sentence(effect: Effect, name: str, term: str) -> str:
+def _amount_sentence(effect: Effect, name: str, term: str, brief: bool = False) -> str:
     amount = effect.amounts[name]
     changes = [
-        "{}, 95% interval {} ({})".format(*amount_text(amount, step), title)
+        "{}, 95% interval {} ({}); ".format(*amount_text(amount, step), title)
         for step, title in enumerate(step_titles(effect))
     ]
     return (
         f"{capitalised(amount_title(effect, name))} {_verb(amount.p_value)} with {term}: "
-        f"{'; '.join(changes)}; p = {p_text(amount.p_value)}."
+        f"{'' if brief else ''.join(changes)}p = {p_text(amount.p_value)}."
     )
 
 
-def _global_sentence(effect: Effect, term: str) -> str:
+def _global_sentence(effect: Effect, term: str, brief: bool) -> str:
     study, response = effect.study, effect.response
     adjusted = " and ".join(each.name for each in study.adjust)
     sizes = ", ".join(f"{group}: {size:,}" for group, size in group_sizes(study).items())
     kind = f", with size {'kept' if response.tests_size else 'removed'},"
+    source = f", from {counted(effect.permutations, 'permutation')} of {row_count(study)}"
+    source += f" ({sizes})" * bool(sizes)
     return (
         f"{capitalised(response.title)}{kind * response.follows_size} "
         f"{_verb(effect.p_global)} with {term}{f', adjusted for {adjusted}' if adjusted else ''}: "
-        f"p = {p_text(effect.p_global)}, from {counted(effect.permutations, 'permutation')} of "
-        f"{row_count(study)}{f' ({sizes})' if sizes else ''}."
+        f"p = {p_text(effect.p_global)}{'' if brief else source}."
     )
 
 
@@ -127,23 +131,33 @@ def effect_summary(effect: Effect) -> list[str]:
 
 
 def largest_changes(effect: Effect) -> list[str]:
-    """For each step of the variable, a sentence on the main map's largest value and its place."""
-    main, frame, sentences = effect.maps["main"], frame_of(effect.response.model), []
+    """For each step of the variable, the main map's largest value and its place.
+
+    That is often where the subjects vary most, so the largest significant one is given too.
+    """
+    response, main, sentences = effect.response, effect.maps["main"], []
+    frame, is_pair = frame_of(response.model), len(effect.study.variable.groups) > 2
     for title, values, p_values in zip(
         step_titles(effect), main.effects, main.step_fwe, strict=True
     ):
-        point = int(np.nanargmax(np.abs(values)))
-        way = ", outwards" if values[point] > 0 else ", inwards"
-        way *= main.is_signed and is_movement(effect.response, main.unit)
-        sentences.append(
-            f"The largest estimated change is {with_unit(values[point], main.unit, main.is_signed)}"
-            f"{way} ({title}), at {place_text(point, effect.mean, effect.cells, frame)}. It is "
-            f"{'' if p_values[point] <= ALPHA else 'not '}significant there (family-wise "
+        point, is_significant = int(np.nanargmax(np.abs(values))), p_values <= ALPHA
+        own = [
+            f"The largest estimated change is "
+            f"{value_and_place(response, main, values, point, frame, f' ({title})')}. It is "
+            f"{'' if is_significant[point] else 'not '}significant there (family-wise "
             f"p = {p_text(p_values[point])})."
-        )
-        if len(effect.study.variable.groups) > 2:
-            count = counted(int((p_values <= ALPHA).sum()), "significant point")
-            sentences[-1] += f" This pair by itself has {count}."
+        ]
+        if is_significant.any() and not is_significant[point]:
+            point = int(np.nanargmax(np.abs(values) * is_significant))
+            own.append(
+                "The largest significant change is "
+                f"{value_and_place(response, main, values, point, frame)} "
+                f"(p = {p_text(p_values[point])})."
+            )
+        if is_pair:
+            count = counted(int(is_significant.sum()), "significant point")
+            own.append(f"This pair by itself has {count}, uncorrected for the number of pairs.")
+        sentences.append(" ".join(own))
     return sentences
 
 

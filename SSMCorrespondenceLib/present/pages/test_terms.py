@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...analyse.statistics.effects import Effect
+from ...wording import capitalised
 from ..report.page import Number, Prose, Section, Table
-from ..report.shape_view import shape_view
-from .point_maps import effect_colourings
+from .point_maps import effect_colourings, map_view
 from .test_summary import headline, step_titles, term_title
 
 TERM_COLUMNS = ("term", "compared", "df", "ss", "ms", "r2", "f", "z", "p_procrustes", "p_global")
@@ -40,7 +40,9 @@ def terms_section(effect: Effect) -> Section:
     colourings = []
     for each in effect.others:
         test, response = each.maps["main"], effect.response
-        titles = [f"{term_title(each, effect)}. {title}" for title in step_titles(each)]
+        how = term_title(each, effect).removeprefix(each.study.variable.name)
+        how = how and f",{how}"
+        titles = [f"{capitalised(test.title)}{how}; {title}" for title in step_titles(each)]
         colourings += effect_colourings(response, titles, test)
         titles = [f"{title}, where significant" for title in titles]
         colourings += effect_colourings(response, titles, test, test.step_fwe)
@@ -49,8 +51,8 @@ def terms_section(effect: Effect) -> Section:
         "squares). The p-values are not corrected for the number of terms. The other sections are "
         f"for {term_title(effect, effect)}."
     )
-    caption = f"The map of {test.title}. Significance is after family-wise correction."
-    view = shape_view("The other terms", effect.mean, effect.cells, (), colourings, caption)
+    caption = "Significance is after family-wise correction."
+    view = map_view("The other terms", response, colourings, caption)
     about = (
         "Df is the degrees of freedom, SS the sum of squares and MS their mean. F is Goodall's. "
         "The effect size Z and the p-values come from permuting an F ratio that allows for unequal "

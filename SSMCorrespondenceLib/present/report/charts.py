@@ -14,6 +14,8 @@ from .page import NAMES, PALETTE, Figure
 
 _INK, _GREY = "#1c2733", "#aeb6c0"
 _SYMBOLS = ("circle", "diamond", "square")
+# Pixels for a row of a heatmap, so that it keeps its label.
+_ROW_HEIGHT = 17
 
 
 @dataclass(frozen=True)
@@ -122,11 +124,15 @@ def heatmap(
         trace |= {"texttemplate": "%{z:.4~g}", "showscale": False}
     chart = _chart(title, caption, [trace], x_title, y_title, False)
     rows_down = {"type": "category", "autorange": "reversed", "showgrid": False}
-    return with_layout(chart, xaxis={"type": "category", "showgrid": False}, yaxis=rows_down)
+    across, height = {"type": "category", "showgrid": False}, 80 + _ROW_HEIGHT * len(rows)
+    return with_layout(chart, xaxis=across, yaxis=rows_down, height=height)
 
 
 def with_layout(chart: Figure, **changes: Any) -> Figure:
-    """The chart with more of plotly's layout, such as `yaxis={"type": "log"}`."""
+    """The chart with more of plotly's layout, such as `yaxis={"type": "log"}`.
+
+    A `height` counts only if it is more than the page gives a chart.
+    """
     layout = dict(chart.spec["layout"])
     for key, value in changes.items():
         layout[key] = {**layout.get(key, {}), **value} if isinstance(value, Mapping) else value
@@ -145,7 +151,8 @@ def choice(
         for names, chart in charts.items()
     ]
     reveals = list({each: None for chart in charts.values() for each in chart.reveals})
-    return Figure("chart", {"menus": menus, "options": options}, title, caption, reveals=reveals)
+    spec, hint = {"menus": menus, "options": options}, next(iter(charts.values())).hint
+    return Figure("chart", spec, title, caption, reveals=reveals, hint=hint)
 
 
 def plain(texts: Sequence[str]) -> list[str]:
@@ -191,5 +198,6 @@ def _chart(
         # Names such as 007 would otherwise be taken for numbers.
         axes["xaxis"]["type"] = "category"
     spec = {"data": traces, "layout": axes | {"showlegend": legend}}
-    reveals = [NAMES] * any("customdata" in trace for trace in traces)
-    return Figure("chart", spec, title, caption, reveals=reveals)
+    named = any("customdata" in trace for trace in traces)
+    hint = "Point at a subject to see who it is." * named
+    return Figure("chart", spec, title, caption, reveals=[NAMES] * named, hint=hint)

@@ -25,6 +25,7 @@ from ...errors import require
 from ...io.files import first_bytes
 from ...io.storage.atomic import atomic_file
 from ...shapes.length_units import MILLIMETRES
+from ...wording import counted
 from .glossary import terms_in
 from .packing import Packer
 from .words import figure, in_words, p_text
@@ -54,6 +55,7 @@ class Figure:
 
     `kind` is "chart", "shape", "subject" or "grid". Figures share a row unless they are `wide`.
     `reveals` are what it holds about individuals, and `words` any text in `spec` to be explained.
+    The `hint` says how to work it, and is not printed.
     """
 
     kind: str
@@ -63,6 +65,7 @@ class Figure:
     wide: bool = False
     reveals: Sequence[str] = ()
     words: Sequence[str] = ()
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -165,6 +168,11 @@ class Alert:
     @property
     def others(self) -> int:
         return len(self.subjects) - len(self.named)
+
+
+def alert(text: str, subjects: Sequence[str], kind: str = "subject") -> list[str | Alert]:
+    """Empty if there are no `subjects`. Their count takes the place of {} in the `text`."""
+    return [Alert(text.format(counted(len(subjects), kind)), subjects)] if subjects else []
 
 
 @dataclass(frozen=True)

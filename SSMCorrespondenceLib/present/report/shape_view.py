@@ -19,6 +19,8 @@ OUTWARDS = ("inwards", "outwards")
 # Whole numbers with more values than this are a measurement or a numbering, not regions.
 MOST_CLASSES = 256
 _ENVELOPE_DIRECTIONS = 200
+# The modes of flat shapes leave their plane by rounding alone, which is under this share of them.
+_FLAT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ def shape_view(
     strokes: Mapping[str, Array] | None = None,
     exclusive: bool = False,
     numbered: int | None = None,
+    alone: str = "",
 ) -> Figure:
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
@@ -128,12 +131,13 @@ def shape_view(
         strokes: (K, 3) lines by name, which NaN breaks, or single dots.
         exclusive: the sliders are alternatives, so moving one takes the others back.
         numbered: how many of the points are the model's own, if the rest only smooth it.
+        alone: the structure that is shown by itself at first.
     """
     viewpoint, strokes = Viewpoint.facing(points, facing or cells), strokes or {}
     moves = [(e.step, end - e.origin) for e in sliders for end in (e.low, e.high)]
     extremes = [points, *(points + step * far for step, far in moves if step is not None)]
     envelope = _envelope(np.vstack([*extremes, *strokes.values()]))
-    flat = not len(cells.triangles) and not envelope[:, 2].any()
+    flat = not len(cells.triangles) and np.abs(envelope[:, 2]).max() <= _FLAT * np.ptp(envelope)
     # Single precision is plenty once the shape is centred.
     centre = viewpoint.bounds(envelope)[0]
     dots = {name: each[0] - centre for name, each in strokes.items() if len(each) == 1}
@@ -146,6 +150,7 @@ def shape_view(
         "envelope": (envelope - centre).ravel(),
         "sliders": [_slider(each) for each in sliders],
         "exclusive": exclusive,
+        "alone": alone,
         "strokes": [
             {"name": name, "points": (each - centre).ravel()}
             for name, each in strokes.items()

@@ -65,12 +65,13 @@ def subject_figures(
     colourings: Sequence[Colouring] = (),
     *,
     dot_names: Sequence[str] = (),
+    alone: str = "",
 ) -> list[Figure]:
     """The view of one subject, and the grid. The `subjects` that most need a look come first.
 
     The `colourings` have (S, N) values, or (N,) that hold for all. Subjects that have points can
     also be coloured by correspondence, and by their distance from the (N, 3) `mean`. In a large
-    cohort, the later meshes are simplified.
+    cohort, the later meshes are simplified. The structure `alone` is shown by itself at first.
     """
     total, subjects = len(subjects), subjects[: tuning.MOST_SUBJECTS]
     whole = max(tuning.WHOLE_POINTS // len(mean), tuning.FEWEST_WHOLE)
@@ -82,11 +83,8 @@ def subject_figures(
     if len(subjects) > whole and each_gets < len(mean):
         meshes.append(simplified(mean, cells, each_gets))
     viewpoint, has_points = Viewpoint.facing(mean, cells), subjects[0].points is not None
-    centre, normals, colours = (
-        viewpoint.bounds(mean)[0],
-        outward_normals(mean, cells),
-        _colours(mean, cells),
-    )
+    centre = viewpoint.bounds(mean)[0]
+    normals, colours = outward_normals(mean, cells), _colours(mean, cells)
     maps = [np.broadcast_to(each.values, (total, len(mean))) for each in colourings]
     listed = []
     for at, subject in enumerate(subjects):
@@ -107,6 +105,7 @@ def subject_figures(
         "colourings": [each.legend() for each in colourings],
         "has_points": has_points,
         "dot_names": dot_names,
+        "alone": alone,
         "flat": not len(cells.triangles) and not mean[:, 2].any(),
         "view": view_spec(viewpoint),
     }
@@ -117,12 +116,10 @@ def subject_figures(
         *(e.name for e in colourings),
         *(e for own in subjects for e in (*own.reasons, *own.notes)),
     ]
-    caption = "Click a subject's name, row, dot or picture to see it here." * (total > 1)
+    caption, hint = "", "Click a subject's name, row, dot or picture to see it here." * (total > 1)
     if all(each.pose and each.has_axes for each in subjects) and not spec["flat"]:
-        caption += (
-            " It is turned to lie like the mean. The letters give the directions in its own file."
-        )
-    one = Figure("subject", spec, "One subject", caption.strip(), True, reveals, words)
+        caption = "It is turned to lie like the mean. The letters give directions in its own file."
+    one = Figure("subject", spec, "One subject", caption, True, reveals, words, hint)
     return [one, _grid(subjects, total, bool(colourings or dot_names))] if total > 1 else [one]
 
 

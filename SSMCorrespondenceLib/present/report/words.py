@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+# A p-value up to this is called significant.
+ALPHA = 0.05
+
 
 def figure(value: float) -> str:
     """Three significant digits, without an exponent where none is needed.

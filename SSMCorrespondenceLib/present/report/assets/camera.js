@@ -42,13 +42,15 @@ function facing(home, mark, points, layers) {
   const ranked = (cameras) => [...cameras].sort((a, b) => squareness(b) - squareness(a));
   const standard = ranked(STANDARD_VIEWS.map(({ camera }) => camera));
   const usual = [home, opposite(home)].filter((camera) => squareness(camera) > IN_VIEW);
-  const skin = SKIN * Math.max(...extentOf([points], [home], [0, 0, 0]));
-  const isClear = (camera) => {
-    const seen = project(points, { camera, centre: mark.position, zoom: 1, x: 0, y: 0 });
-    return !(cornerAt(seen, layers, 0, 0)?.depth > skin);
-  };
   const tried = [...usual, ...standard, ...ranked(OBLIQUE_CAMERAS)];
-  return tried.find(isClear);
+  return tried.find((camera) => isInSight(camera, mark.position, points, layers));
+}
+
+/** Whether no part of a surface lies between a `place` on it and the camera. */
+function isInSight(camera, place, points, layers) {
+  const skin = SKIN * Math.max(...extentOf([points], [camera], [0, 0, 0]));
+  const seen = project(points, { camera, centre: place, zoom: 1, x: 0, y: 0 });
+  return !(cornerAt(seen, layers, 0, 0)?.depth > skin);
 }
 
 /** The camera after the shape is dragged by these radians, rightwards and downwards. */

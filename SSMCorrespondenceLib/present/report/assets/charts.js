@@ -24,13 +24,17 @@ const CONFIG = { displaylogo: false, scrollZoom: false, modeBarButtons: [["reset
 // Plotly comes last in the page, so that the shapes need not wait for it.
 const PARSED = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
 
-/** One of `options`, each of which has a name in each of the `menus`. */
-async function drawChart(figure, body, { menus = [], options = [], ...only }) {
+/**
+ * One of `options`, each of which has a name in each of the `menus`.
+ * If it `opens` subjects, those are the names in its menu.
+ */
+async function drawChart(figure, body, { menus = [], options = [], opens, ...only }) {
   const chosen = [...(options[0]?.names ?? [])];
   // It is drawn anew, since an update to another size leaves the legend where it was.
   const show = async () => {
     const isChosen = ({ names }) => names.every((name, at) => name === chosen[at]);
     const { data, layout } = options.find(isChosen) ?? only;
+    body.style.minHeight = `${Math.min(layout.height ?? 0, isPrinting() ? 800 : Infinity)}px`;
     const size = { width: body.clientWidth, height: body.clientHeight };
     await Plotly.newPlot(body, data, { template: TEMPLATE, ...layout, ...size }, CONFIG);
     body.on("plotly_click", ({ points }) => openSubject(points[0].customdata));
@@ -39,9 +43,14 @@ async function drawChart(figure, body, { menus = [], options = [], ...only }) {
   menus.forEach((label, at) => {
     const names = [...new Set(options.map(({ names }) => names[at]))].map((name) => ({ name }));
     const choose = ({ name }) => ((chosen[at] = name), show());
-    if (!addMenu(actions, label, names, choose, { printed: true })) {
-      add(actions, "span", { className: "only", textContent: chosen[at] });
-    }
+    const menu = addMenu(actions, label, names, choose, { printed: true });
+    if (!menu) add(actions, "span", { className: "only", textContent: chosen[at] });
+    const pick = (name) => {
+      if (!menu) return;
+      menu.selectedIndex = names.findIndex((each) => each.name === name);
+      menu.dispatchEvent(new Event("change"));
+    };
+    if (opens) linkSubjects(figure, options.map(({ names }) => names[at]), pick);
   });
   addButton(actions, "Save SVG", () =>
     Plotly.downloadImage(body, { format: "svg", filename: fileName(figure, ...chosen) }),

@@ -37,17 +37,53 @@ function addButton(parent, textContent, onclick, properties = {}) {
   return add(parent, "button", { textContent, onclick, ...properties });
 }
 
-/** A menu of named options, if there is more than one. Paper gets the chosen name in its place. */
-function addMenu(parent, label, options, onChoice, { printed = false } = {}) {
+/**
+ * A menu of named options, if there is more than one, which starts at the `first` or else the top.
+ * If it is `printed`, paper gets the chosen name in its place.
+ */
+function addMenu(parent, label, options, onChoice, { printed = false, first = options[0] } = {}) {
   if (options.length < 2) return null;
   const menu = add(parent, "select", { ariaLabel: label, title: label });
   for (const option of options) add(menu, "option", { textContent: option.name });
+  menu.selectedIndex = options.indexOf(first);
   const chosen = printed && add(parent, "span", { className: "chosen", textContent: menu.value });
   menu.addEventListener("change", () => {
     if (chosen) chosen.textContent = menu.value;
     onChoice(options[menu.selectedIndex]);
   });
   return menu;
+}
+
+const WHOLE = { name: "All structures" };
+
+/** A menu that shows one of a mesh's parts, or the WHOLE. Returns the first: that named `alone`. */
+function addStructureMenu(parent, { parts }, alone, onChoice, settings = {}) {
+  const options = [WHOLE, ...(parts.length > 1 ? parts : [])];
+  const first = options.find(({ name }, at) => at && name === alone) ?? WHOLE;
+  addMenu(parent, "Show", options, onChoice, { first, ...settings });
+  return first;
+}
+
+/** Show a subject by its name. It does nothing on a page that has no view of subjects. */
+let openSubject = () => {};
+
+/** Let a click on any of these `names` call `show` with it, and bring the `figure` into view. */
+function linkSubjects(figure, names, show) {
+  const known = new Set(names);
+  openSubject = (name) => {
+    if (!known.has(name)) return;
+    show(name);
+    figure.scrollIntoView({ block: "nearest" });
+  };
+  for (const link of document.querySelectorAll("[data-subject]")) {
+    const name = link.dataset.subject;
+    if (!known.has(name)) continue;
+    const [label] = link.rows?.[0].cells ?? [link];
+    label.replaceChildren();
+    add(label, "button", { className: "link", textContent: name });
+    link.classList.add("opens");
+    link.addEventListener("click", () => getSelection().isCollapsed && openSubject(name));
+  }
 }
 
 /** A file's name without its extension, which says what result and figure it is of. */

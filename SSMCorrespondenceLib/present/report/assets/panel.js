@@ -46,8 +46,11 @@ function drawPanel(context, ratio, box, panel, place, small = false) {
   for (const { position, normal, label } of panel.marks ?? []) {
     const [spot] = each(position);
     drawRing(context, spot, small ? 6 : 12, isSeen(spot));
-    // Of two opposite panels, the one that the place faces names it.
-    if (small || (!isSeen(spot) && panel.paired && dot(normal, place.camera[2]) < 0)) continue;
+    // Of two opposite panels, the one that shows the place names it, or else the one that it faces.
+    const isForOther = () =>
+      dot(normal, place.camera[2]) < 0 ||
+      isInSight(opposite(place.camera), position, panel.points, layers);
+    if (small || (!isSeen(spot) && panel.paired && isForOther())) continue;
     drawLabel(context, box, spot, isSeen(spot) ? label : `${label} (out of sight)`, taken);
   }
   context.restore();

@@ -17,7 +17,7 @@ function drawScene(canvas, width, height, ratio, scene, view) {
   const legend = legendOf(context, width, scene.scale, scene.keys);
   legend.draw(height - legend.height);
 
-  const clouds = [scene.envelope ?? [], ...panels.map(({ points }) => points)];
+  const clouds = [scene.envelope ?? [], ...panels.map(drawnPoints)];
   const heading = LINE_HEIGHT * panels.some(({ title }) => title);
   const top = lines.length * LINE_HEIGHT;
   const laidOut = (columns, [wide, tall]) => {
@@ -54,6 +54,26 @@ function drawScene(canvas, width, height, ratio, scene, view) {
     drawScaleBar(context, middle[0], middle[1] + reach[1] + SCALE_ROOM, box.width / 4, length);
     return { ...panel, ...drawn, box, middle };
   });
+}
+
+const cornersOf = (points, { triangles }) =>
+  Float32Array.from(
+    [...new Set(triangles)].flatMap((point) => [...points.subarray(3 * point, 3 * point + 3)]),
+  );
+
+/** Those of a panel's points that need room: of one structure, if its mesh `isPart` of the shape. */
+function drawnPoints({ points, mesh }) {
+  return mesh.isPart && mesh.parts.length ? cornersOf(points, mesh.parts[0]) : points;
+}
+
+/** The `centre` and `envelope` of a scene that shows one `part` of a shape by itself. */
+function frameOf(points, part) {
+  const envelope = cornersOf(points, part);
+  const centre = [0, 1, 2].map((axis) => {
+    const own = envelope.filter((_, at) => at % 3 === axis).sort();
+    return (own[0] + own.at(-1)) / 2;
+  });
+  return { centre, envelope };
 }
 
 function cleared(canvas, width, height, ratio) {

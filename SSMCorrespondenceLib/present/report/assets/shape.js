@@ -82,11 +82,19 @@ function stopsOf(slider, sliders) {
   }));
 }
 
+/** Which shape the `moved` sliders give, such as "Mean of patient" or "Mode 1 at +2 SD". */
+function settingText(moved, sliders) {
+  const [only] = moved.length ? moved : sliders;
+  const stop = moved.length < 2 && only?.stops?.find(([, value]) => value === only.value);
+  if (stop) return stop[0];
+  const texts = moved.map(({ name, text, value }) => `${name} at ${text(value)}`);
+  return texts.join(", ") || (only ? "Mean" : "");
+}
+
 function drawShape(figure, body, spec) {
   const { points, mesh, flat, exclusive } = spec;
   const colourings = colouringsOf(spec);
-  const structures = [{ name: "All structures" }, ...(mesh.parts.length > 1 ? mesh.parts : [])];
-  let [colouring, structure, sliders, latest] = [colourings[0], structures[0], [], null];
+  let [colouring, structure, sliders, latest] = [colourings[0], WHOLE, [], null];
   const strokes = spec.strokes.map((each, at) => ({ ...each, colour: classColour(at) }));
   const shownStrokes = [{ name: "All measurements" }, ...strokes];
   let [stroke] = shownStrokes;
@@ -100,11 +108,11 @@ function drawShape(figure, body, spec) {
     const tints = mesh.parts.map((_, at) => (mesh.parts.length > 1 ? classColour(at) : BONE));
     const parts = mesh.parts
       .map((part, at) => ({ ...part, paint: scale ? null : { tint: tints[at] } }))
-      .filter((_, at) => structure === structures[0] || structure === mesh.parts[at]);
+      .filter((_, at) => structure === WHOLE || structure === mesh.parts[at]);
     const drawn = strokes.filter((each) => stroke === shownStrokes[0] || each === stroke);
     const steps = sliders.map(({ step }) => step);
     const panels = stops.map(({ title, amounts }, at) => ({
-      ...{ title, mesh: { ...mesh, parts }, strokes: drawn, dots: spec.dots },
+      ...{ title, mesh: { ...mesh, parts, isPart: structure !== WHOLE }, strokes: drawn, dots: spec.dots },
       points: combined(points, steps, amounts),
       paint: scale ? painted(scale, maps[at]) : {},
       ghost: !parts.length && mesh.lines.length && amounts.some(Boolean) && { points, mesh },
@@ -115,19 +123,23 @@ function drawShape(figure, body, spec) {
       ...named.map(({ name, paint }) => [name, paint.tint]),
       ...drawn.map(({ name, colour }) => [name, colour]),
     ];
-    const alone = structure !== structures[0] && structure.name;
+    const alone = structure !== WHOLE && structure.name;
     const title = [detail, colouring.name, alone].filter(Boolean).join(" · ");
-    return { title, panels, scale, keys, flat, envelope: spec.envelope };
+    const frame = alone ? frameOf(points, structure) : { envelope: spec.envelope };
+    return { title, panels, scale, keys, flat, ...frame };
   }
 
   function sideBySide(chosen) {
     const stops = (exclusive ? sliders : chosen).flatMap((each) =>
-      stopsOf(each, sliders).map((stop) =>
-        chosen.length > 1 && !exclusive ? { ...stop, title: `${each.name}: ${stop.title}` } : stop,
-      ),
+      stopsOf(each, sliders).map((stop) => {
+        const isNamed = chosen.length > 1 && !exclusive && stop.amounts.some(Boolean);
+        return isNamed ? { ...stop, title: `${each.name}: ${stop.title}` } : stop;
+      }),
     );
-    const distinct = [...new Map(stops.map((stop) => [stop.title, stop])).values()];
-    const scene = sceneAt(distinct, chosen.length > 1 || exclusive ? "" : chosen[0].name);
+    const isOneMode = chosen.length === 1 && !exclusive && !chosen[0].stops;
+    // Alternatives share their starting point, which is shown once.
+    const distinct = exclusive ? [...new Map(stops.map((e) => [e.title, e])).values()] : stops;
+    const scene = sceneAt(distinct, isOneMode ? chosen[0].name : "");
     const columns = exclusive ? Math.min(distinct.length, MOST_ACROSS) : 3;
     const rows = Math.ceil(distinct.length / columns);
     return { ...scene, envelope: null, columns, rows, name: `${scene.title} side by side` };
@@ -144,8 +156,7 @@ function drawShape(figure, body, spec) {
     const ends = (moved.length ? moved : sliders.slice(0, 1)).flatMap((own) =>
       [own.low, own.high].map((end) => sliders.map((e) => (e === own ? end - e.origin : 0))),
     );
-    const detail = moved.map(({ name, text, value }) => `${name} at ${text(value)}`).join(", ");
-    const scene = sceneAt([{ amounts }], detail, colouring.steps ? ends.map(mapAt) : []);
+    const scene = sceneAt([{ amounts }], settingText(moved, sliders), colouring.steps ? ends.map(mapAt) : []);
     // A map may have something to show on either side.
     if (sliders.length || !mesh.parts.length) return scene;
     const panel = { ...scene.panels[0], paired: true };
@@ -156,11 +167,20 @@ function drawShape(figure, body, spec) {
   const menu = (label, options, choose) =>
     addMenu(actions, label, options, (chosen) => (choose(chosen), viewer.redraw()));
   menu("Colour by", colourings, (chosen) => (colouring = chosen));
-  menu("Show", structures, (chosen) => (structure = chosen));
+  const isolate = (chosen) => ((structure = chosen), viewer.redraw());
+  structure = addStructureMenu(actions, mesh, spec.alone, isolate);
   if (strokes.length > 1) menu("Measurement", shownStrokes, (chosen) => (stroke = chosen));
-  const first = cameraOf(...spec.view);
-  const home = flat ? AXES : (facing(first, colouring.marks?.[0], points, mesh.parts) ?? first);
-  const viewer = addViewer(figure, body, home, flat, present);
+  // Every map starts from the same view, so that the figures of a page can be compared.
+  const home = flat ? AXES : cameraOf(...spec.view);
+  const toRing = {
+    name: "Towards the ring",
+    get camera() {
+      const parts = structure === WHOLE ? mesh.parts : [structure];
+      return facing(home, colouring.marks?.[0], points, parts);
+    },
+  };
+  const isMarked = colourings.some(({ marks }) => marks?.length);
+  const viewer = addViewer(figure, body, home, flat, present, isMarked ? [toRing] : []);
   if (spec.sliders.length) {
     const controls = add(body, "div", { className: "controls" });
     const list = add(controls, "div", { className: "sliders" });

@@ -3,9 +3,6 @@
 const [TILE, TILES_PER_PAGE] = [104, 60];
 const [CORRESPONDENCE, LANDMARKS] = [{ name: "Correspondence" }, { name: "Landmarks" }];
 
-/** Show a subject by its name. It does nothing on a page that has no view of subjects. */
-let openSubject = () => {};
-
 function subjectColourings({ colourings, has_points, dot_names }) {
   const own = colourings.map((each, number) => ({ ...each, number }));
   if (dot_names.length) own.push(LANDMARKS);
@@ -31,6 +28,12 @@ function subjectPanel(spec, subject, colouring, scale, values) {
   };
 }
 
+function isolated(panel, structure) {
+  const isShown = ({ name }) => structure === WHOLE || !name || name === structure.name;
+  const parts = panel.mesh.parts.filter(isShown);
+  return { ...panel, mesh: { ...panel.mesh, parts, isPart: structure !== WHOLE } };
+}
+
 function subjectScene(spec, subject, colouring, structure, isCut) {
   const values = subjectMap(spec, subject, colouring);
   const { input } = subject;
@@ -38,10 +41,7 @@ function subjectScene(spec, subject, colouring, structure, isCut) {
   const scale = values
     ? colourScale(colouring, [values])
     : input && colourScale(misses, [input.distances]);
-  const alone = (panel) => {
-    const parts = panel.mesh.parts.filter(({ name }) => !structure || !name || name === structure);
-    return { ...panel, mesh: { ...panel.mesh, parts } };
-  };
+  const alone = (panel) => isolated(panel, structure);
   const own = alone(subjectPanel(spec, subject, colouring, scale, values));
   const drawn = own.mesh.parts.length ? "mesh" : "points";
   const simplified = subject.mesh ? ", simplified" : "";
@@ -67,17 +67,18 @@ function subjectScene(spec, subject, colouring, structure, isCut) {
     panel.cutAt = subject.marks[0]?.position ?? [0, 0, 0];
     if (panel.ghost) panel.ghost = { ...panel.ghost, cutAt: panel.cutAt };
   }
-  const title = [subject.name, colouring.name, structure, isCut && "cut open"]
+  const part = structure !== WHOLE && structure.name;
+  const title = [subject.name, colouring.name, part, isCut && "cut open"]
     .filter(Boolean)
     .join(" · ");
-  return { title, panels, scale, flat: spec.flat, centre: subject.centre };
+  const { centre } = part ? frameOf(spec.meshes[0].points, structure) : subject;
+  return { title, panels, scale, flat: spec.flat, centre };
 }
 
 function drawSubject(figure, body, spec) {
   const { subjects, flat, meshes } = spec;
   const colourings = subjectColourings(spec);
-  const parts = meshes[0].parts.length > 1 ? meshes[0].parts : [];
-  let [subject, colouring, structure] = [subjects[0], colourings[0], null];
+  let [subject, colouring] = [subjects[0], colourings[0]];
   const actions = figure.querySelector(".actions");
   const step = (by) => show(subjects.at((subjects.indexOf(subject) + by) % subjects.length));
   if (subjects.length > 1) {
@@ -85,10 +86,8 @@ function drawSubject(figure, body, spec) {
     addButton(actions, "Next", () => step(1));
   }
   addMenu(actions, "Colour by", colourings, (chosen) => ((colouring = chosen), viewer.redraw()));
-  addMenu(actions, "Show", [{ name: "All structures" }, ...parts], (chosen) => {
-    structure = chosen.triangles && chosen.name;
-    viewer.redraw();
-  });
+  const isolate = (chosen) => ((structure = chosen), viewer.redraw());
+  let structure = addStructureMenu(actions, meshes[0], spec.alone, isolate);
   const isCut = () => cutting.ariaPressed === "true";
   const cutting = addButton(actions, "Cut open", () => {
     cutting.ariaPressed = !isCut();
@@ -118,20 +117,7 @@ function drawSubject(figure, body, spec) {
     viewer.start(isMirroring(subject.axes ?? AXES) ? mirrored(camera) : camera);
   }
   const byName = new Map(subjects.map((each) => [each.name, each]));
-  openSubject = (name) => {
-    if (!byName.has(name)) return;
-    show(byName.get(name));
-    figure.scrollIntoView({ block: "nearest" });
-  };
-  for (const link of document.querySelectorAll("[data-subject]")) {
-    const name = link.dataset.subject;
-    if (!byName.has(name)) continue;
-    const [label] = link.rows?.[0].cells ?? [link];
-    label.replaceChildren();
-    add(label, "button", { className: "link", textContent: name });
-    link.classList.add("opens");
-    link.addEventListener("click", () => getSelection().isCollapsed && openSubject(name));
-  }
+  linkSubjects(figure, byName.keys(), (name) => show(byName.get(name)));
   show(subject);
   viewer.draw();
 }
@@ -147,20 +133,20 @@ function drawGrid(figure, body, { poses }) {
     return { name: `${first + 1} to ${first + own.length} of ${subjects.length}`, own };
   });
   let [page, colouring, pose, camera] = [pages[0], colourings[0], poses[0], home];
-  let [canvases, dragging] = [[], false];
+  let [canvases, dragging, scale] = [[], false, null];
   const tiles = add(body, "div", { className: "tiles" });
   const key = add(body, "canvas", { className: "key" });
 
   function draw() {
     const maps = page.own.map((subject) => subjectMap(spec, subject, colouring));
-    const scale = maps[0] && colourScale(colouring, maps);
+    scale = maps[0] && colourScale(colouring, maps);
     const panels = page.own.map((subject, at) =>
-      subjectPanel(spec, subject, colouring, scale, maps[at]),
+      isolated(subjectPanel(spec, subject, colouring, scale, maps[at]), structure),
     );
     const cameras = page.own.map(({ turn }) => (pose?.own ? product(camera, turn) : camera));
-    const centre = [0, 0, 0];
-    const sizes = panels.map(({ points }, at) =>
-      Math.max(...extentOf([points], [cameras[at]], centre)),
+    const centre = structure === WHOLE ? [0, 0, 0] : frameOf(spec.meshes[0].points, structure).centre;
+    const sizes = panels.map((panel, at) =>
+      Math.max(...extentOf([drawnPoints(panel)], [cameras[at]], centre)),
     );
     // All have one scale, but a subject that is far larger does not shrink the rest to dots.
     const usual = [...sizes].sort((a, b) => a - b)[Math.floor(0.9 * (sizes.length - 1))];
@@ -171,6 +157,9 @@ function drawGrid(figure, body, { poses }) {
       const place = { camera: cameras[at], centre, zoom, x: TILE / 2, y: TILE / 2 };
       drawPanel(cleared(canvases[at], TILE, TILE, ratio), ratio, box, panel, place, true);
     });
+    drawKey();
+  }
+  function drawKey() {
     const width = body.clientWidth;
     const { height } = legendOf(cleared(key, 1, 1, 1), width, scale);
     Object.assign(key.style, { width: `${width}px`, height: `${height}px` });
@@ -195,6 +184,8 @@ function drawGrid(figure, body, { poses }) {
     addMenu(actions, label, options, choose, { printed: true });
   menu("Subjects", pages, (chosen) => ((page = chosen), fill()));
   menu("Colour by", colourings, (chosen) => ((colouring = chosen), redraw()));
+  const isolate = (chosen) => ((structure = chosen), redraw());
+  let structure = addStructureMenu(actions, spec.meshes[0], spec.alone, isolate, { printed: true });
   menu("Pose", poses, (chosen) => ((pose = chosen), redraw()));
   if (!flat) {
     addViewMenu(actions, flat, (chosen) => ((camera = chosen ?? home), redraw()));
@@ -206,5 +197,6 @@ function drawGrid(figure, body, { poses }) {
     onDrag(tiles, turn, () => ((dragging = false), redraw()));
   }
   fill();
-  keepFitted(body, draw);
+  // The tiles stay as they are. A PDF viewer drops those past 40 on a sheet if they are redrawn.
+  keepFitted(body, drawKey);
 }

@@ -29,10 +29,10 @@ function onDrag(element, move, end) {
   }
 }
 
-/** A menu that turns to a standard view, or back to the first. A flat shape gets a button. */
-function addViewMenu(actions, flat, turnTo) {
+/** A menu that turns to the first view, a `further` or a standard one. A flat shape has a button. */
+function addViewMenu(actions, flat, turnTo, further = []) {
   if (flat) return addButton(actions, "Reset view", () => turnTo(null));
-  const options = [{ name: "View…" }, { name: "As at first" }, ...STANDARD_VIEWS];
+  const options = [{ name: "View…" }, { name: "As at first" }, ...further, ...STANDARD_VIEWS];
   const menu = addMenu(actions, "View", options, ({ camera }) => {
     menu.selectedIndex = 0;
     turnTo(camera);
@@ -43,7 +43,7 @@ function addViewMenu(actions, flat, turnTo) {
  * Show in `parent` the scene that `sceneOf` gives, which may ask for a `height`.
  * Returns `draw`, `redraw` for the next frame, `start` for another first camera, and `save`.
  */
-function addViewer(figure, parent, home, flat, sceneOf) {
+function addViewer(figure, parent, home, flat, sceneOf, furtherViews = []) {
   const frame = add(parent, "div", { className: "plot" });
   const canvas = add(frame, "canvas", { tabIndex: 0, role: "img" });
   const tip = add(frame, "div", { className: "tip", hidden: true });
@@ -118,7 +118,7 @@ function addViewer(figure, parent, home, flat, sceneOf) {
   });
   canvas.addEventListener("pointerleave", () => (tip.hidden = true));
   const actions = figure.querySelector(".actions");
-  addViewMenu(actions, flat, turnTo);
+  addViewMenu(actions, flat, turnTo, furtherViews);
   addButton(actions, "Save figure", () => save(sceneOf()));
   keepFitted(frame, draw);
   return { draw, redraw, save, start: (camera) => ((view.home = camera), turnTo(null)) };
