@@ -14,13 +14,13 @@ from .cli.parser import Parser
 from .errors import Problem
 from .io import formats
 from .io.cohorts.discovery import Role, role
+from .io.cohorts.label_lists import holds_labels, masks_by_label, offered_labels
 from .io.cohorts.listed import passed_over_sentences
 from .io.cohorts.reader import cohort_files
 from .io.cohorts.structures import read_structures
 from .io.cohorts.subject_tables import join_covariates
 from .io.files import read_text
 from .io.names import listing, safe_name, unique_names
-from .io.points.landmark_files import SubjectNames
 from .io.points.markups import Landmarks
 from .io.points.markups_writer import write_markups
 from .io.storage.atomic import atomic_file
@@ -28,6 +28,8 @@ from .io.storage.paths import Paths, located_names
 from .io.storage.result_list import result_files, unchanged_files
 from .io.tables.reader import read_table
 from .io.volumes import read_volume
+from .io.volumes.scans import read_scan
+from .io.volumes.segments import Segment, Selection
 from .model.input_paths import located_model, model_inputs, portable_model
 from .model.structures import find_structure
 from .options import METHODS
@@ -36,13 +38,11 @@ from .present.folder.staging import inputs_among, outgoing_files, staged_folder
 from .present.folder.tables import keys_of
 from .present.pages.parts import part_sentences
 from .progress import Progress
-from .samples.studies import STUDIES, write_sample_study
-from .wording import counted
+from .samples.studies import write_sample_study
 
 __all__ = [
     "DEFAULT_METHODS",
     "METHODS",
-    "STUDIES",
     "Console",
     "DoneEvent",
     "ErrorEvent",
@@ -56,12 +56,13 @@ __all__ = [
     "Progress",
     "ProgressEvent",
     "Role",
-    "SubjectNames",
+    "Segment",
+    "Selection",
     "atomic_file",
     "cohort_files",
-    "counted",
     "find_structure",
     "formats",
+    "holds_labels",
     "inputs_among",
     "is_joint",
     "join_covariates",
@@ -69,8 +70,10 @@ __all__ = [
     "listing",
     "located_model",
     "located_names",
+    "masks_by_label",
     "measure_names",
     "model_inputs",
+    "offered_labels",
     "option_arguments",
     "outgoing_files",
     "parse_arguments",
@@ -78,6 +81,7 @@ __all__ = [
     "part_sentences",
     "passed_over_sentences",
     "portable_model",
+    "read_scan",
     "read_structures",
     "read_table",
     "read_text",

@@ -14,6 +14,8 @@ from ..io.tables.writer import write_table
 from ..shapes import Array
 
 SPACING = 1.0
+_LOSS_A_YEAR = 0.15
+"""How much more of its head a patient's hippocampus loses, as a share of the loss at baseline."""
 _STATIONS = np.linspace(0, 1, 40)
 """Positions along the structure, from 0 at the tip of its head to 1 at the tip of its tail."""
 
@@ -44,11 +46,16 @@ def write_demo_cohort(folder: str | PathLike[str], count: int = 16, seed: int = 
     return paths
 
 
-def generate_hippocampus(index: int, seed: int = 0, progression: float = 1) -> Hippocampus:
-    """Odd numbers are patients, the loss of whose head is multiplied by `progression`."""
+def generate_hippocampus(index: int, seed: int = 0, years: int = 0) -> Hippocampus:
+    """Odd numbers are patients. `years` later, one is older, and lies otherwise in the scanner."""
     random = np.random.default_rng([seed, index])
     is_patient, age = index % 2 == 1, int(random.integers(40, 86))
-    centres, radii = _ellipsoids(random, is_patient * progression, age)
+    centres, radii = _ellipsoids(random, is_patient * (1 + _LOSS_A_YEAR * years), age + years)
+    if years:
+        random = np.random.default_rng([seed, index, years])
+        # Somewhere along it, the later visit is segmented a tenth thicker or thinner.
+        near = np.exp(-(((_STATIONS - random.uniform(0.3, 0.9)) / 0.08) ** 2))
+        radii *= 1 + random.choice([-0.1, 0.1]) * near[:, None]
     rotation = kabsch(np.eye(3) + 0.2 * random.standard_normal((3, 3)))
     labels, corner = _voxels(centres, radii, rotation)
     shift = random.normal([25, 20, -10], 4)

@@ -113,12 +113,12 @@ class Panel(slicer.util.VTKObservationMixin):
         if skipped := len(model.record.get("skipped", ())):
             text = _("Subjects left out: {count}. The list under Build says why.")
             notes.append(text.format(count=skipped))
-        if "trimmed_ends" in model.record:
+        if "trimmed_ends" in model.record and "region" not in model.record:
             notes.append(
                 _("The scans stop at different levels, so it ends where the shortest does.")
             )
         if not sources.inputsAreHidden(self.logic.results):
-            notes.append(_("If the inputs cover the model, tick Hide inputs under Explore."))
+            notes.append(_("If the inputs cover the model, tick Hide inputs."))
         self.runner.say(" ".join(filter(None, notes)))
 
     def _wordings(self) -> dict[str, str]:
