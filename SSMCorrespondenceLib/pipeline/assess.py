@@ -22,9 +22,10 @@ def assess(
 ) -> Assessment:
     """Fit each subject, and compute its scores, percentiles and maps. Keywords are as for `fit`."""
     with running(workers, jobs) as workers:
-        cohort = as_cohort(cohort, as_names(changes.get("labels", model.labels)))
-        members, skipped = fit_or_skip(model, cohort, workers, **changes)
+        subjects = as_cohort(cohort, as_names(changes.get("labels", model.labels)))
+        members, skipped = fit_or_skip(model, subjects, workers, **changes)
         workers.progress("Comparing", 0, 1)
         standings = assess_subjects(model, members)
         workers.progress("Comparing", 1, 1)
-    return Assessment(model, standings, skipped, tuple(cohort_files(cohort)), changes)
+    files = tuple(cohort_files(subjects))
+    return Assessment(model, standings, skipped, files, changes, subjects.passed_over)

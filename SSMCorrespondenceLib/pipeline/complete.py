@@ -54,4 +54,5 @@ def complete(
     rejections = Rejections(options.skip_bad)
     errors = (each for each in results if isinstance(each, InputError))
     rejections.add((problem for each in errors for problem in each.problems), len(wholes), needed=1)
-    return Completions(model, wholes, tuple(rejections.problems), tuple(cohort_files(subjects)))
+    files = tuple(cohort_files(subjects))
+    return Completions(model, wholes, tuple(rejections.problems), files, subjects.passed_over)

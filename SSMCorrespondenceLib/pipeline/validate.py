@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -46,7 +47,8 @@ def validate(
     """
     options = Options.of(options, changes)
     with running(workers, jobs) as workers:
-        opened, problems = open_subjects(as_cohort(cohort, options.labels), options, workers)
+        subjects = as_cohort(cohort, options.labels)
+        opened, problems = open_subjects(subjects, options, workers)
         originals = find_identical_inputs(opened)
         # A fold's points may reveal further copies. The folds are then drawn and run again.
         while True:
@@ -65,7 +67,8 @@ def validate(
             else:
                 measured = {name for each in results for name in each.errors}
                 rejections.add((), len(measured.intersection(originals.values())))
-                return Validation.of(results, counts, originals, rejections.problems, model)
+                found = Validation.of(results, counts, originals, rejections.problems)
+                return replace(found, last_model=model, passed_over=subjects.passed_over)
 
 
 def _build_and_fit(

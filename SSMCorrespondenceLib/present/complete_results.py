@@ -18,6 +18,8 @@ from .folder.staging import staged_folder
 from .folder.structures import StructureMeshes
 from .folder.subjects import (
     fitted_values,
+    passed_over_alert,
+    passed_over_tables,
     skipped_tables,
     warning_sentences,
     write_figures,
@@ -124,10 +126,9 @@ def _page(completions: Completions) -> Page:
         "About 19 points in 20 lie within two standard deviations of the true shape, if the "
         "subject is like the model's cohort. What was added is a prediction, not a measurement."
     )
+    unused = [*skipped_tables(completions.skipped), *passed_over_tables(completions.passed_over)]
     sections = [
-        Section(
-            "Subjects", "The least certain first.", [table, *skipped_tables(completions.skipped)]
-        ),
+        Section("Subjects", "The least certain first.", [table, *unused]),
         Section(
             "What was added", text, subject_figures(views, model.mean, model.cells, colourings)
         ),
@@ -136,6 +137,7 @@ def _page(completions: Completions) -> Page:
     facts = {"Completed": len(wholes), "Subjects in the model": len(model.members)}
     faulty = [each.member.name for each in wholes if each.member.warnings]
     alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), completions.skipped)]
+    alerts += passed_over_alert(completions.passed_over)
     who = wholes[0].member.name if len(wholes) == 1 else counted(len(wholes), "subject")
     lead = " ".join(_summary(completions))
     return Page(f"Completed shape of {who}", lead, facts, sections, alerts, frame_of(model))

@@ -15,6 +15,7 @@ from ..io.storage.paths import Paths, portable_names
 from ..io.tables.writer import write_table
 from ..io.volumes.label_writer import write_labels
 from ..progress import Progress, silent
+from ..shapes.record import PassedOver
 from ..wording import counted
 from .build_results import write_members
 from .folder.analysis import finish_analysis
@@ -32,8 +33,12 @@ def write_segmentations(
     *,
     inputs: Paths = (),
     progress: Progress = silent,
+    passed_over: Sequence[PassedOver] = (),
 ) -> list[str]:
-    """Write what `segment` found, whole or not at all. Returns the summary's sentences."""
+    """Write what `segment` found, whole or not at all. Returns the summary's sentences.
+
+    The report names the files that were `passed_over` among the scans.
+    """
     model, flat = found[0].model, found[0].size[2] == 1
     members = [each.member for each in found]
     structures = [{"value": v, "name": name} for v, name, _ in closed_structures(model, flat)]
@@ -53,7 +58,7 @@ def write_segmentations(
         _write_subjects(draft, found, amounts, flat)
         summary = _summary(found, len(structures))
         values = {"labels": labels, "structures": structures}
-        page = (lambda: segmentation_page(found, amounts)) if report else None
+        page = (lambda: segmentation_page(found, amounts, passed_over)) if report else None
         return finish_analysis(draft, values, summary, page=page)
 
 

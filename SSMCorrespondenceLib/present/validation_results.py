@@ -15,7 +15,12 @@ from ..io.tables.writer import write_table
 from ..wording import counted
 from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
-from .folder.subjects import skipped_tables, warning_sentences
+from .folder.subjects import (
+    passed_over_alert,
+    passed_over_tables,
+    skipped_tables,
+    warning_sentences,
+)
 from .pages.methods import alignment_sentence, placing_sentences
 from .report.charts import Series, line_chart, with_layout
 from .report.page import Figure, Frame, Page, Prose, Section, Table
@@ -104,13 +109,15 @@ def _page(validation: Validation) -> Page:
         "opposite direction."
     )
     blocks: list[Figure | Table] = [with_layout(chart, yaxis={"rangemode": "tozero"}), table]
-    section = Section("Generalisation", text, [*blocks, *skipped_tables(validation.skipped)])
+    blocks += [*skipped_tables(validation.skipped), *passed_over_tables(validation.passed_over)]
+    section = Section("Generalisation", text, blocks)
     facts = {
         "Subjects": len(validation.names),
         "Models built": len(validation.built_from),
         f"Distance with {last}": curve.values[-1],
     }
-    alerts = warning_sentences((), validation.skipped)
+    alerts = passed_over_alert(validation.passed_over)
+    alerts += warning_sentences((), validation.skipped)
     title = f"How well a model describes {counted(len(validation.names), 'unseen subject')}"
     return Page(
         title,

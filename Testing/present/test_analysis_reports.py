@@ -110,8 +110,14 @@ def test_fitted_subjects(show):  # noqa: F811
     new["edge"] = SHAPES[21]
     bumped, plain, edge = assess_subjects(model, [Member(*each) for each in new.items()])
     edge = replace(edge, percentile=93.0, local_percentile=97.0)
-    page = show(assessment_page(Assessment(model, (plain, edge, bumped), ())))
-    assert page.locator("td:nth-child(2)").all_inner_texts() == ["unusual", "borderline", "usual"]
+    stray = ({"name": "stray.png", "reason": "It is a picture."},)
+    page = show(assessment_page(Assessment(model, (plain, edge, bumped), (), passed_over=stray)))
+    assert page.inner_text(".alert") == "1 input passed over: stray.png."
+    assert page.locator("[data-subject] td:nth-child(2)").all_inner_texts() == [
+        "unusual",
+        "borderline",
+        "usual",
+    ]
     assert f"at point {TOP} of" in page.inner_text("tbody[data-subject=bumped]")
     canvas = canvas_of(page, "One subject")
     page.get_by_label("Colour by").first.select_option("Unusual")

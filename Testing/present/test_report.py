@@ -15,11 +15,12 @@ from support.browser import (  # noqa: F401
     written,
 )
 from support.models import outline_model, sphere
+from support.touching import halved_model
 
 from SSMCorrespondenceLib.present.report.charts import Series, bar_chart, choice, heatmap
 from SSMCorrespondenceLib.present.report.null_chart import null_chart
 from SSMCorrespondenceLib.present.report.page import Frame, Number, Page, Section, Table
-from SSMCorrespondenceLib.present.report.shape_view import Colouring, Slider, shape_view
+from SSMCorrespondenceLib.present.report.shape_view import OUTWARDS, Colouring, Slider, shape_view
 
 MARKUP = '</script><b>a</b> & <a href="x">{{ 1 }}</a>'
 DIRECTIONS, CELLS = sphere(300)
@@ -83,6 +84,20 @@ def test_a_map_shows_what_it_holds(show):  # noqa: F811
     assert {"S", "I"} <= set(written(canvas)), "every map starts from the same view"
     page.get_by_label("View").select_option("Towards the ring")
     assert {"A", "P", "Here"} <= set(written(canvas))
+
+
+def test_outward_is_out_of_the_structure_that_is_shown_alone(show):  # noqa: F811
+    model = halved_model(3)
+    middle = np.linalg.norm(model.mean - model.mean.mean(0), axis=1).argmin()
+    grown = Colouring("Grown", np.ones(len(model.mean)), "mm", True, ends=OUTWARDS)
+    maps = [grown.marked("+1 mm", middle, model.mean, model.cells)]
+    page = show(page_of(shape_view("Halves", model.mean, model.cells, (), maps)))
+    canvas = canvas_of(page, "Halves")
+    for name, sign in zip(model.cells.names, "+-", strict=True):
+        page.get_by_label("Show").select_option(name)
+        page.get_by_label("View").select_option("Towards the ring")
+        assert f"{sign}1 mm" in written(canvas)
+        assert reds_and_blues(pixels(canvas, LEGEND))[1].any() == (sign == "-")
 
 
 def test_sliders_turning_and_saving(show):  # noqa: F811

@@ -1,7 +1,7 @@
 """95% intervals for figures that are averages over held-out subjects.
 
 They treat the predictions as independent trials. Those of a cross-validation share most of their
-training subjects, so the intervals are somewhat too narrow; docs/classification.md says how much.
+training subjects, so the intervals are somewhat too narrow.
 """
 
 from __future__ import annotations

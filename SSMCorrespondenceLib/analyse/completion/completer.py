@@ -16,6 +16,7 @@ from ...model import Member, ShapeModel
 from ...model.region import Region
 from ...preprocess.pose.partial_search import find_candidate_poses
 from ...shapes import Array
+from ...shapes.record import PassedOver
 from ..quality.outliers import FEWEST_SUBJECTS
 from .part_samples import PartSamples
 from .posterior_icp import PosteriorFit, fit_posterior_icp
@@ -65,13 +66,14 @@ class Completion:
 class Completions:
     """The `wholes` of the usable subjects, in order, and why others were `skipped`.
 
-    `inputs` are the files that were read.
+    `inputs` are the files that were read, and `passed_over` those that were not used.
     """
 
     model: ShapeModel
     wholes: tuple[Completion, ...]
     skipped: tuple[Problem, ...]
     inputs: tuple[str, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
 
 
 class Completer:

@@ -23,6 +23,7 @@ from ...geometry.measures import lengths, outward_normals
 from ...model import Member, ShapeModel
 from ...model.grouping import Grouping
 from ...shapes import Array, Cells
+from ...shapes.record import PassedOver
 from .normative_model import NormativeModel, percentile_among
 
 UNUSUAL = 95.0
@@ -83,7 +84,8 @@ class Assessment:
     """The assessment of each usable subject, in order, as `standings`.
 
     `skipped` says why the others were left out, and `inputs` are the files that were read.
-    `changes` are the options that differed from the model's.
+    `changes` are the options that differed from the model's. `passed_over` names the files
+    among the inputs that were not used.
     """
 
     model: ShapeModel
@@ -91,6 +93,7 @@ class Assessment:
     skipped: tuple[Problem, ...]
     inputs: tuple[str, ...] = ()
     changes: Mapping[str, Any] = field(default_factory=dict)
+    passed_over: tuple[PassedOver, ...] = ()
 
     @property
     def members(self) -> tuple[Member, ...]:

@@ -18,6 +18,7 @@ from ...preprocess.reading import OpenedSubject
 from ...runtime.workers import Workers
 from ...shapes import Array
 from ...shapes.length_units import MILLIMETRES, common_unit
+from ...shapes.record import PassedOver
 from .evaluation import Curve, mean_curve
 from .validation_folds import Fold
 
@@ -50,6 +51,7 @@ class Validation:
         copies: the name of each copy's original, by the copy's name.
         unit: of the distances.
         last_model: that of the last fold, which tells how they were all built.
+        passed_over: the files among the inputs that were not used.
     """
 
     names: tuple[str, ...]
@@ -62,6 +64,7 @@ class Validation:
     copies: Mapping[str, str] = field(default_factory=dict)
     unit: str = MILLIMETRES
     last_model: ShapeModel | None = field(default=None, repr=False)
+    passed_over: tuple[PassedOver, ...] = ()
 
     @classmethod
     def of(
@@ -70,7 +73,6 @@ class Validation:
         counts: Array,
         originals: Mapping[str, str],
         skipped: Sequence[Problem],
-        last_model: ShapeModel | None = None,
     ) -> Validation:
         """Join the folds, at those of the (K,) `counts` of modes that all their models have.
 
@@ -90,7 +92,6 @@ class Validation:
             tuple(skipped),
             {name: own for name, own in originals.items() if own != name},
             common_unit(fold.unit for fold in folds),
-            last_model,
         )
 
     @property

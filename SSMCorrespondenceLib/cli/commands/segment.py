@@ -58,6 +58,12 @@ def run(arguments: Namespace, console: Console) -> None:
     print_passed_over(console, scans.passed_over)
     found = segment(model, scans, workers, **how)
     summary = write_segmentations(
-        found, out, overwrite, report, inputs=inputs, progress=console.progress
+        found,
+        out,
+        overwrite,
+        report,
+        inputs=inputs,
+        progress=console.progress,
+        passed_over=scans.passed_over,
     )
     print_summary(console, summary, out, report)

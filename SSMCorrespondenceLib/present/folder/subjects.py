@@ -13,8 +13,9 @@ from ...io.storage.paths import portable_names, portable_problems
 from ...io.tables.writer import write_table
 from ...model import Member, ShapeModel
 from ...shapes import Cells
+from ...shapes.record import PassedOver
 from ...wording import counted
-from ..report.page import Table
+from ..report.page import Alert, Table, alert
 from .tables import header_with_covariates, keys_of
 
 _MOST_QUOTED = 6
@@ -80,6 +81,16 @@ def warning_sentences(members: Iterable[Member], skipped: Sequence[Problem]) -> 
 def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:
     rows = portable_problems(skipped)
     return [Table(["Subject", "Cause", "Remedy"], rows, "Skipped")] if rows else []
+
+
+def passed_over_alert(passed_over: Sequence[PassedOver]) -> list[str | Alert]:
+    return alert("{} passed over:", [each["name"] for each in passed_over], "input")
+
+
+def passed_over_tables(passed_over: Sequence[PassedOver]) -> list[Table]:
+    rows = [[each["name"], each["reason"]] for each in passed_over]
+    caption = "These were found among the inputs, and not used."
+    return [Table(["Name", "Reason"], rows, "Passed over", caption)] if rows else []
 
 
 def cells_of(member: Member, cells: Cells) -> Cells:

@@ -14,6 +14,7 @@ from ...model import Member, ShapeModel
 from ...model.input_paths import portable_model
 from ...options import Options
 from ...wording import in_unit
+from ..folder.subjects import passed_over_alert, passed_over_tables
 from ..folder.tables import keys_of
 from ..report.page import Alert, Badge, Block, Number, Section, Table, alert
 from ..report.subject_views import subject_figures
@@ -36,11 +37,10 @@ _REMEDY = (
 
 def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[str | Alert]:
     skipped = portable_model(model).record.get("skipped", ())
-    passed_over = [each["name"] for each in model.record.get("passed_over", ())]
     return [
         *alert("{} to check:", [each.name for each in verdicts if each.flagged]),
         *alert("{} left out as unusable:", [*{each["subject"]: None for each in skipped}]),
-        *alert("{} passed over:", passed_over, "input"),
+        *passed_over_alert(model.record.get("passed_over", ())),
     ]
 
 
@@ -60,10 +60,7 @@ def subjects_section(
     if skipped := portable_model(model).record.get("skipped"):
         problems = [[each["subject"], each["cause"], each["remedy"]] for each in skipped]
         blocks.append(Table(["Subject", "Cause", "Remedy"], problems, "Left out"))
-    if passed_over := model.record.get("passed_over"):
-        rows = [[each["name"], each["reason"]] for each in passed_over]
-        caption = "These were found among the inputs, and not used."
-        blocks.append(Table(["Name", "Reason"], rows, "Passed over", caption))
+    blocks += passed_over_tables(model.record.get("passed_over", ()))
     text = (
         "Worst first. A subject marked for checking should be inspected, but is still part of "
         "the model. A verdict of good is no proof, so look over the grid too."

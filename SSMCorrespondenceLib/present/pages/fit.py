@@ -14,7 +14,12 @@ from ...io.names import listing
 from ...model import ShapeModel
 from ...options import Options
 from ...wording import counted
-from ..folder.subjects import skipped_tables, warning_sentences
+from ..folder.subjects import (
+    passed_over_alert,
+    passed_over_tables,
+    skipped_tables,
+    warning_sentences,
+)
 from ..report.charts import Series, scatter_chart, with_rings
 from ..report.page import Badge, Frame, Number, Page, Section, Table, alert
 from ..report.shape_view import OUTWARDS, Colouring, Mark
@@ -112,16 +117,16 @@ def assessment_page(assessment: Assessment) -> Page:
     figures = subject_figures(
         _views(assessment, order, frame), model.mean, model.cells, _maps(order, frame)
     )
+    unused = [*skipped_tables(assessment.skipped), *passed_over_tables(assessment.passed_over)]
     sections = [
-        Section(
-            "Percentiles", text, [_table(model, order, frame), *skipped_tables(assessment.skipped)]
-        ),
+        Section("Percentiles", text, [_table(model, order, frame), *unused]),
         Section("Where they differ", about_maps, figures),
         _scores(model, order),
         methods_section(model, [alignment_sentence(model), *_METHODS]),
     ]
     faulty = [each.member.name for each in order if each.member.warnings]
     alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), assessment.skipped)]
+    alerts += passed_over_alert(assessment.passed_over)
     who = order[0].member.name if len(order) == 1 else counted(len(order), "new subject")
     lead = " ".join(assessment_summary(assessment))
     return Page(f"How unusual in shape: {who}", lead, facts, sections, alerts, frame)
@@ -148,7 +153,9 @@ def _badges(subject: SubjectAssessment) -> list[Badge | None]:
     """Of its shape, and of its fit."""
     standing = _standing(subject)
     fit = Badge("check", "warning") if subject.member.warnings else Badge("good", "good")
-    return [Badge(standing, _TONES[standing]) if standing else None, fit]
+    # A faulty fit must not pass for a clean bill of health.
+    tone = "doubt" if standing == "usual" and subject.member.warnings else _TONES.get(standing, "")
+    return [Badge(standing, tone) if standing else None, fit]
 
 
 def _findings(subject: SubjectAssessment, model: ShapeModel, frame: Frame) -> list[str]:
@@ -202,7 +209,7 @@ def _views(
         marks, peak = list(view.marks), subject.peak
         if subject.local_percentile > UNUSUAL and view.points is not None:
             label = f"Peak, {with_unit(subject.unexpected[peak], frame.unit, signed=True)}"
-            marks.append(Mark(label, view.points[peak], normals[peak]))
+            marks.append(Mark(label, view.points[peak], normals[peak], int(peak)))
         shape, fit = _badges(subject)
         badges = list(filter(None, [shape, fit if subject.member.warnings else None]))
         notes = list(view.notes)

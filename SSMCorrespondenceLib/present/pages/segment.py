@@ -12,7 +12,9 @@ from ...analyse.segmentation.segmentation import Segmentation
 from ...io.volumes.scans import dimensions, read_scan
 from ...preprocess.appearance import Window, within
 from ...shapes import Array, Cells
+from ...shapes.record import PassedOver
 from ...wording import in_unit
+from ..folder.subjects import passed_over_alert, passed_over_tables
 from ..report.charts import choice
 from ..report.page import PALETTE, Badge, Figure, Number, Page, Section, Table, alert
 from .methods import methods_section
@@ -33,7 +35,9 @@ _METHODS = [
 ]
 
 
-def segmentation_page(found: Sequence[Segmentation], amounts: Sequence[float]) -> Page:
+def segmentation_page(
+    found: Sequence[Segmentation], amounts: Sequence[float], passed_over: Sequence[PassedOver]
+) -> Page:
     ranked = sorted(zip(found, amounts, strict=True), key=lambda pair: pair[0].confidence)
     rows = [
         [
@@ -67,10 +71,10 @@ def segmentation_page(found: Sequence[Segmentation], amounts: Sequence[float]) -
         {"Scans": len(found), "Scans to check": len(flagged)},
         [
             Section("Boundary", "", [picture]),
-            Section("Scans", text, [table]),
+            Section("Scans", text, [table, *passed_over_tables(passed_over)]),
             methods_section(found[0].model, _METHODS),
         ],
-        alert(remedy, flagged, "scan"),
+        alert(remedy, flagged, "scan") + passed_over_alert(passed_over),
     )
 
 

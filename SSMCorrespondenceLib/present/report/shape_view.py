@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.measures import outward_normals
+from ...geometry.measures import outward_normals, vertex_normals
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
 from ..viewing.display import REACH, Viewpoint
@@ -44,15 +44,19 @@ class Slider:
 
 @dataclass(frozen=True)
 class Mark:
-    """A ring with a `label` at a (3,) `position`, which is best seen against its (3,) `normal`."""
+    """A ring with a `label` at a (3,) `position`, which is best seen against its (3,) `normal`.
+
+    If the label holds a map's signed value, `point` is the number of the point that has it.
+    """
 
     label: str
     position: Array
     normal: Array
+    point: int | None = None
 
     def spec(self, centre: Array) -> dict[str, Any]:
         position, normal = (self.position - centre).tolist(), self.normal.round(3).tolist()
-        return {"label": self.label, "position": position, "normal": normal}
+        return {"label": self.label, "position": position, "normal": normal, "point": self.point}
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ class Colouring:
 
     def marked(self, label: str, point: int, points: Array, cells: Cells) -> Colouring:
         """With a ring on one of a shape's (N, 3) `points`."""
-        mark = Mark(label, points[point], outward_normals(points, cells)[point])
+        mark = Mark(label, points[point], outward_normals(points, cells)[point], point)
         return replace(self, marks=[*self.marks, mark])
 
 
@@ -144,7 +148,8 @@ def shape_view(
     spec = {
         "points": (points - centre).ravel(),
         "normals": Rounded(outward_normals(points, cells) if sliders else np.empty(0)),
-        "mesh": mesh_spec(cells) | {"numbered": len(points) if numbered is None else numbered},
+        "mesh": mesh_spec(cells, points)
+        | {"numbered": len(points) if numbered is None else numbered},
         "flat": flat,
         "view": view_spec(viewpoint),
         "envelope": (envelope - centre).ravel(),
@@ -160,20 +165,28 @@ def shape_view(
         "colourings": [_colouring(each, centre) for each in colourings],
     }
     if cells.welded and (moves or any(each.ends == OUTWARDS for each in colourings)):
-        caption += " On a shared boundary, outward is out of the structure that is listed first."
+        caption += (
+            " On a shared boundary, outward is out of the structure that is shown alone, or else "
+            "of the one that is listed first."
+        )
     words = [each.name for each in colourings]
     return Figure("shape", spec, title, caption.strip(), wide, words=words)
 
 
-def mesh_spec(cells: Cells) -> dict[str, Any]:
-    """The lines, and the triangles round each structure as a part of their own."""
-    names = cells.names if len(cells.names) > 1 else [""]
-    surfaces = [cells.surface_of(at) if name else cells.triangles for at, name in enumerate(names)]
-    parts = zip(names, surfaces, strict=True)
-    return {
-        "parts": [{"name": name, "triangles": own.ravel()} for name, own in parts if len(own)],
-        "lines": cells.lines.ravel(),
-    }
+def mesh_spec(cells: Cells, points: Array) -> dict[str, Any]:
+    """The lines, and the triangles round each structure as a part of their own.
+
+    A part's `reversed` points are those of the (N, 3) whose normal is a neighbour's, and so leads
+    into it.
+    """
+    names, parts = cells.names if len(cells.names) > 1 else [""], []
+    for at, name in enumerate(names):
+        own = cells.surface_of(at) if name else cells.triangles
+        parts += [{"name": name, "triangles": own.ravel()}] * bool(len(own))
+        if cells.welded and len(own):
+            agreement = (vertex_normals(points, own) * outward_normals(points, cells)).sum(1)
+            parts[-1]["reversed"] = np.flatnonzero(agreement < 0)
+    return {"parts": parts, "lines": cells.lines.ravel()}
 
 
 def view_spec(viewpoint: Viewpoint) -> list[list[float]]:

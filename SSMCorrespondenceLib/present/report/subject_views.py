@@ -97,7 +97,7 @@ def subject_figures(
     spec = {
         "subjects": listed,
         "meshes": [
-            mesh_spec(own)
+            mesh_spec(own, mean[numbers])
             | {"numbers": numbers, "points": (mean - centre)[numbers].ravel()}
             | {"normals": Rounded(normals[numbers]), "colours": colours[numbers].ravel()}
             for numbers, own in meshes
@@ -171,7 +171,7 @@ def _subject(subject: SubjectView, centre: Array) -> dict[str, Any]:
         spec["centre"] = ((points.min(0) + points.max(0)) / 2).tolist()
         spec["input"] = {
             "points": Rounded(points),
-            "mesh": mesh_spec(given.cells) | {"unwound": True},
+            "mesh": mesh_spec(given.cells, points) | {"unwound": True},
             "distances": Rounded(given.distances),
             "colouring": {"limits": (-given.notable, given.notable), "blank": "Not modelled"},
         }

@@ -61,6 +61,26 @@ const outwardColouring = (name) => ({
   ends: ["inwards", "outwards"],
 });
 
+/** The points at which a `colouring` changes sign when one `structure` is shown alone. */
+const reversedPoints = (colouring, structure) =>
+  (colouring.ends?.[1] === "outwards" && structure?.reversed) || [];
+
+function withSignsOf(structure, colouring, values) {
+  const own = values.slice();
+  for (const point of reversedPoints(colouring, structure)) own[point] *= -1;
+  return own;
+}
+
+function marksOn(structure, colouring, marks = []) {
+  const reverse = (mark) => ({
+    ...mark,
+    label: mark.label.replace(/[+-](?=\d)/, (sign) => (sign === "+" ? "-" : "+")),
+    normal: negated(mark.normal),
+  });
+  const points = reversedPoints(colouring, structure);
+  return marks.map((mark) => (points.includes(mark.point) ? reverse(mark) : mark));
+}
+
 function colouringsOf({ colourings, sliders, normals, mesh }) {
   const all = [...colourings];
   if (sliders.some(({ step }) => step.length)) {
@@ -99,7 +119,8 @@ function drawShape(figure, body, spec) {
   const shownStrokes = [{ name: "All measurements" }, ...strokes];
   let [stroke] = shownStrokes;
   const amountsNow = () => sliders.map(({ value, origin }) => value - origin);
-  const mapAt = (amounts) => combined(colouring.values, colouring.steps, amounts);
+  const mapAt = (amounts) =>
+    withSignsOf(structure, colouring, combined(colouring.values, colouring.steps, amounts));
 
   /** The same shape at several `stops`. The scale also spans the `further` maps. */
   function sceneAt(stops, detail, further = []) {
@@ -116,7 +137,7 @@ function drawShape(figure, body, spec) {
       points: combined(points, steps, amounts),
       paint: scale ? painted(scale, maps[at]) : {},
       ghost: !parts.length && mesh.lines.length && amounts.some(Boolean) && { points, mesh },
-      marks: colouring.marks,
+      marks: marksOn(structure, colouring, colouring.marks),
     }));
     const named = scale || mesh.parts.length < 2 ? [] : parts;
     const keys = [
@@ -176,7 +197,7 @@ function drawShape(figure, body, spec) {
     name: "Towards the ring",
     get camera() {
       const parts = structure === WHOLE ? mesh.parts : [structure];
-      return facing(home, colouring.marks?.[0], points, parts);
+      return facing(home, marksOn(structure, colouring, colouring.marks)[0], points, parts);
     },
   };
   const isMarked = colourings.some(({ marks }) => marks?.length);

@@ -10,9 +10,11 @@ function subjectColourings({ colourings, has_points, dot_names }) {
 }
 
 /** The subject's values of a colouring, or null if that is no map. */
-function subjectMap({ meshes }, { mesh, offsets, maps }, colouring) {
+function subjectMap({ meshes }, { mesh, offsets, maps }, colouring, structure) {
   if (colouring === CORRESPONDENCE || colouring === LANDMARKS) return null;
-  return maps[colouring.number] ?? alongNormals(offsets, meshes[mesh].normals);
+  const values = maps[colouring.number] ?? alongNormals(offsets, meshes[mesh].normals);
+  const part = meshes[mesh].parts.find(({ name }) => name === structure.name);
+  return withSignsOf(part, colouring, values);
 }
 
 function subjectPanel(spec, subject, colouring, scale, values) {
@@ -35,7 +37,7 @@ function isolated(panel, structure) {
 }
 
 function subjectScene(spec, subject, colouring, structure, isCut) {
-  const values = subjectMap(spec, subject, colouring);
+  const values = subjectMap(spec, subject, colouring, structure);
   const { input } = subject;
   const misses = { ...outwardColouring(), ends: ["inside", "outside"], ...input?.colouring };
   const scale = values
@@ -43,6 +45,7 @@ function subjectScene(spec, subject, colouring, structure, isCut) {
     : input && colourScale(misses, [input.distances]);
   const alone = (panel) => isolated(panel, structure);
   const own = alone(subjectPanel(spec, subject, colouring, scale, values));
+  own.marks = marksOn(structure, colouring, own.marks);
   const drawn = own.mesh.parts.length ? "mesh" : "points";
   const simplified = subject.mesh ? ", simplified" : "";
   const panels = [
@@ -138,7 +141,7 @@ function drawGrid(figure, body, { poses }) {
   const key = add(body, "canvas", { className: "key" });
 
   function draw() {
-    const maps = page.own.map((subject) => subjectMap(spec, subject, colouring));
+    const maps = page.own.map((subject) => subjectMap(spec, subject, colouring, structure));
     scale = maps[0] && colourScale(colouring, maps);
     const panels = page.own.map((subject, at) =>
       isolated(subjectPanel(spec, subject, colouring, scale, maps[at]), structure),
