@@ -50,7 +50,12 @@ async function drawChart(figure, body, { menus = [], options = [], opens, ...onl
       menu.selectedIndex = names.findIndex((each) => each.name === name);
       menu.dispatchEvent(new Event("change"));
     };
-    if (opens) linkSubjects(figure, options.map(({ names }) => names[at]), pick);
+    if (opens)
+      linkSubjects(
+        figure,
+        options.map(({ names }) => names[at]),
+        pick,
+      );
   });
   addButton(actions, "Save SVG", () =>
     Plotly.downloadImage(body, { format: "svg", filename: fileName(figure, ...chosen) }),

@@ -9,6 +9,7 @@
 const MOST_RINGED = 12;
 // What lies this share of a panel's size beneath the surface is still taken to be on it.
 const SKIN = 0.03;
+const AROUND = [-2, 0, 2].flatMap((dx) => [-2, 0, 2].map((dy) => [dx, dy]));
 
 /** One shape within a `box`. A `small` one has finer lines, and no names. */
 function drawPanel(context, ratio, box, panel, place, small = false) {
@@ -31,7 +32,8 @@ function drawPanel(context, ratio, box, panel, place, small = false) {
     const inward = unwound ? 0 : isMirroring(place.camera) ? -1 : 1;
     depthAt = drawSurfaces(context, ratio, box, screen, layers, { inward, cut });
   } else drawCurve(context, screen, lines, panel, small);
-  const isSeen = ([x, y, z]) => z > depthAt(x, y) - skin;
+  // At a shape's edge the depth changes quickly, so the pixels around a place count too.
+  const isSeen = ([x, y, z]) => AROUND.some(([dx, dy]) => z > depthAt(x + dx, y + dy) - skin);
   const each = (points) => triples(project(points, place));
   for (const { points, colour } of panel.strokes ?? []) {
     drawStroke(context, each(points), colour, isSeen);

@@ -133,7 +133,12 @@ function drawShape(figure, body, spec) {
     const drawn = strokes.filter((each) => stroke === shownStrokes[0] || each === stroke);
     const steps = sliders.map(({ step }) => step);
     const panels = stops.map(({ title, amounts }, at) => ({
-      ...{ title, mesh: { ...mesh, parts, isPart: structure !== WHOLE }, strokes: drawn, dots: spec.dots },
+      ...{
+        title,
+        mesh: { ...mesh, parts, isPart: structure !== WHOLE },
+        strokes: drawn,
+        dots: spec.dots,
+      },
       points: combined(points, steps, amounts),
       paint: scale ? painted(scale, maps[at]) : {},
       ghost: !parts.length && mesh.lines.length && amounts.some(Boolean) && { points, mesh },
@@ -177,7 +182,11 @@ function drawShape(figure, body, spec) {
     const ends = (moved.length ? moved : sliders.slice(0, 1)).flatMap((own) =>
       [own.low, own.high].map((end) => sliders.map((e) => (e === own ? end - e.origin : 0))),
     );
-    const scene = sceneAt([{ amounts }], settingText(moved, sliders), colouring.steps ? ends.map(mapAt) : []);
+    const scene = sceneAt(
+      [{ amounts }],
+      settingText(moved, sliders),
+      colouring.steps ? ends.map(mapAt) : [],
+    );
     // A map may have something to show on either side.
     if (sliders.length || !mesh.parts.length) return scene;
     const panel = { ...scene.panels[0], paired: true };

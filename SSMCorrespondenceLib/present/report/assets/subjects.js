@@ -147,7 +147,8 @@ function drawGrid(figure, body, { poses }) {
       isolated(subjectPanel(spec, subject, colouring, scale, maps[at]), structure),
     );
     const cameras = page.own.map(({ turn }) => (pose?.own ? product(camera, turn) : camera));
-    const centre = structure === WHOLE ? [0, 0, 0] : frameOf(spec.meshes[0].points, structure).centre;
+    const centre =
+      structure === WHOLE ? [0, 0, 0] : frameOf(spec.meshes[0].points, structure).centre;
     const sizes = panels.map((panel, at) =>
       Math.max(...extentOf([drawnPoints(panel)], [cameras[at]], centre)),
     );
