@@ -180,7 +180,6 @@ class Classifier:
             "method": self.method,
             "alignment": self.alignment,
             "reach_mm": self.reach_mm,
-            "unit": self.unit,
         }
         arrays = {
             "mean": self.mean,
@@ -191,6 +190,8 @@ class Classifier:
         store_grouping(arrays, self.grouping)
         if self.visits:
             manifest["visits"] = self.visits._asdict()
+        if self.unit != MILLIMETRES:
+            manifest["unit"] = self.unit
         if self.performance:
             manifest["performance"] = self.performance.known
         # The file has the lowest version whose reader knows all that it holds.
