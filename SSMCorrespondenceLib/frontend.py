@@ -34,15 +34,18 @@ from .model.input_paths import located_model, model_inputs, portable_model
 from .model.structures import find_structure
 from .options import METHODS
 from .pipeline.compare_methods import DEFAULT_METHODS
+from .preprocess.units import length_unit
 from .present.folder.staging import inputs_among, outgoing_files, staged_folder
 from .present.folder.tables import keys_of
 from .present.pages.parts import part_sentences
 from .progress import Progress
 from .samples.studies import write_sample_study
+from .shapes.length_units import PIXELS
 
 __all__ = [
     "DEFAULT_METHODS",
     "METHODS",
+    "PIXELS",
     "Console",
     "DoneEvent",
     "ErrorEvent",
@@ -67,6 +70,7 @@ __all__ = [
     "is_joint",
     "join_covariates",
     "keys_of",
+    "length_unit",
     "listing",
     "located_model",
     "located_names",

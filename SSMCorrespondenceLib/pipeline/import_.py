@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from ..errors import InputError
 from ..io.cohorts.reader import cohort_files
-from ..io.exchange.points import read_point_sets
 from ..io.exchange.sources import find_sources
 from ..io.files import PathLike
 from ..model import ShapeModel
 from ..model.importing import gather_members
 from ..options import Options
+from ..preprocess.point_sets import read_point_sets
 from ..progress import Progress, silent
 from ..shapes.length_units import common_unit
 

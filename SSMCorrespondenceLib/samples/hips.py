@@ -19,14 +19,13 @@ _BLEND, _GAP = 3.0, 3.5
 class Hip(NamedTuple):
     """(I, J, K) `labels` from the voxel at `corner`, and `landmarks` by name, in LPS mm.
 
-    The femur is 1 and the socket 2. `neck_shaft` is in degrees, and `head_radius` in mm.
+    The femur is 1 and the socket 2. `neck_shaft` is in degrees.
     """
 
     labels: Array
     corner: Array
     landmarks: dict[str, Array]
     neck_shaft: float
-    head_radius: float
 
 
 def generate_hip(patient: int, side: str, is_female: bool, age: int) -> Hip:
@@ -68,7 +67,7 @@ def generate_hip(patient: int, side: str, is_female: bool, age: int) -> Hip:
         labels, corner = labels[::-1], _LOW + np.array([(shape[0] - 1) * SPACING, 0, 0])
     mirror = np.array([-1 if side == "R" else 1, 1, 1])
     marks = {name: (point + shift) * mirror for name, point in marks.items()}
-    return Hip(labels, (corner + shift) * mirror, marks, float(neck_shaft), float(radius))
+    return Hip(labels, (corner + shift) * mirror, marks, float(neck_shaft))
 
 
 def _landmarks(neck: Array, base: Array, radius: float) -> dict[str, Array]:

@@ -71,6 +71,16 @@ def test_sizes_are_of_the_input_and_not_of_the_coarse_mesh(balls, tmp_path):
     assert (tmp_path / "fit" / "transforms" / "b4.tfm").exists()
 
 
+def test_a_warning_that_all_share_is_said_once_and_flags_no_subject(balls):
+    model = balls[2]
+    members = [replace(each, warnings=("It has no voxel size.",)) for each in model.members]
+    members[2] = replace(members[2], warnings=(*members[2].warnings, "It is in two pieces."))
+    members = [replace(each, measures={"volume_mm3": 1, "area_mm2": 1}) for each in members]
+    shared, flagged = ssm.measure(replace(model, members=tuple(members))).warnings[-2:]
+    assert shared == "All 4 subjects: It has no voxel size."
+    assert flagged.startswith("These subjects need a look: b2.")
+
+
 def test_a_model_without_recorded_sizes_reads_its_inputs_or_says_that_it_estimates(balls):
     _, volumes, model = balls
     # As in release 0.1.0, where this figure was the change by repair alone.

@@ -7,9 +7,9 @@ from support.input_files import MESH_NAMES, ellipsoid, polydata, refusal, write_
 from vtkmodules.util.numpy_support import numpy_to_vtk
 
 import SSMCorrespondenceLib as ssm
-from SSMCorrespondenceLib.io.exchange.points import read_point_sets
 from SSMCorrespondenceLib.io.meshes.annotations import read_annotated_mesh
 from SSMCorrespondenceLib.io.meshes.reader import read_mesh
+from SSMCorrespondenceLib.preprocess.point_sets import read_point_sets
 from SSMCorrespondenceLib.preprocess.surface.cleaning import clean_surface
 
 EGG = ellipsoid(300)

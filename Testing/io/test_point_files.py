@@ -49,6 +49,7 @@ def test_a_list_of_points_in_any_style(tmp_path_factory, seed, width, style, abo
         ("Version 1.0\n2\nS000 1 2 3\nS001 4 5 6\n", ("S000", "S001")),
         ("version: 1\nn_points: 2\n{\n1 2 3\n4 5 6\n}\n", ("1", "2")),
         ("label,r,a,s\nF-1,-1,-2,3\nF-2,-4,-5,6\n", ("F-1", "F-2")),
+        ("name,Right,Anterior,Superior\na,-1,-2,3\nb,-4,-5,6\n", ("a", "b")),
         ("label,l,p,s,defined,description\na,1,2,3,1,\nb,4,5,6,1,tip\n", ("a", "b")),
         ("Point,Z (cm),X_cm,Y [cm]\n2,.6,.4,.5\n1,.3,.1,.2\n", ("1", "2")),
         ("x,y,z\n(cm),(cm),(cm)\n.1,.2,.3\n.4,.5,.6\n", ("1", "2")),
@@ -77,6 +78,7 @@ def test_labels_in_text(tmp_path, text, labels):
         ("1 5 2\n2 7 3\n3 1 9\n", "x or the points' numbers"),
         ("subject,x,y\na,1,2\nb,3,4\n", "several subjects"),
         ("label,r,a,s,defined\na,1,2,3,1\nb,0,0,0,0\nc,,,,1\n", "not been placed: b, c"),
+        ("label,r,a\nF-1,1,2\nF-2,3,4\n", "only two of the columns r, a and s"),
         ("Nothing here\n", "no points"),
     ],
 )

@@ -163,8 +163,13 @@ def test_compressed_files_and_old_workbooks_are_named(tmp_path):
 def test_a_table_that_was_only_found_need_not_fit(tmp_path):
     tree(tmp_path, "sub-1 sub-2", "anat/{}_dseg.nii")
     written(tmp_path / "participants.tsv", "participant_id\tage\nsub-1\t30\n")
-    (unused,) = read_cohort(tmp_path).passed_over
-    assert unused == {"name": "participants.tsv", "reason": "It has no row for sub-2."}
+    cohort = read_cohort(tmp_path)
+    assert [each.covariates.get("age") for each in cohort] == ["30", None]
+    assert passed_over(cohort) == ["participants.tsv for sub-2"]
+    cohort = read_cohort(tree(tmp_path, "sub-3", "anat/{}_dseg.nii"))
+    assert not any(each.covariates for each in cohort)
+    (unused,) = cohort.passed_over
+    assert unused == {"name": "participants.tsv", "reason": "It has no row for sub-2, sub-3."}
 
 
 def test_nnunet(tmp_path):

@@ -33,6 +33,7 @@ from SSMCorrespondenceLib.model.appearance import appearance_of
 from SSMCorrespondenceLib.pipeline.segment import segment
 from SSMCorrespondenceLib.present.pages.build import model_page
 from SSMCorrespondenceLib.present.segment_results import write_segmentations
+from SSMCorrespondenceLib.shapes import Cells
 
 SIZE = (50, 60, 44)
 
@@ -53,6 +54,11 @@ def solids(tmp_path_factory):
     built = ssm.build(cohort_in(folder)[:8], workers=ssm.Workers(1), points=300)
     built.save(folder / "model.ssm")
     return folder, ssm.load_model(folder), label
+
+
+@pytest.fixture(scope="module")
+def found_once(solids):
+    return one(solids[1], sorted((solids[0] / "images").iterdir())[-1])
 
 
 @pytest.fixture(scope="module")
@@ -103,6 +109,27 @@ def test_the_command_writes_labels_on_an_oblique_anisotropic_grid(solids, tmp_pa
     assert float(row["volume_mm3"]) == pytest.approx(np.count_nonzero(label.voxels), rel=0.1)
     assert np.loadtxt(out / "points" / "a _b_.particles").shape == (300, 3)
     assert visit(out / "report.html").locator(".heatmaplayer image").count() == 3
+
+
+@pytest.mark.parametrize(
+    ("names", "said"), [((), "no labels"), (("femur",), "no labels"), (("a", "b"), "lack 1 struct")]
+)
+def test_the_summary_says_that_an_open_shape_has_no_label(found_once, tmp_path, names, said):
+    model = found_once.model
+    count, closed = len(model.mean), model.cells.triangles
+    owners = np.zeros(count, int)
+    cells = Cells(closed[1:])
+    if len(names) == 2:
+        # The second structure is a lone triangle, and the first a tetrahedron.
+        cells, owners[4:] = (
+            Cells(np.array([[0, 1, 2], [0, 3, 1], [1, 3, 2], [2, 3, 0], [4, 5, 6]])),
+            1,
+        )
+    if names:
+        cells = cells.with_structures(owners, names)
+    opened = replace(found_once, model=replace(model, cells=cells))
+    assert said in write_segmentations([opened], tmp_path / "out", report=False)[-1]
+    assert (tmp_path / "out" / "labels").exists() == (len(names) == 2)
 
 
 def test_a_small_structure_in_a_large_scan_needs_a_start(solids, tmp_path):

@@ -11,6 +11,7 @@ from support.input_files import refusal, two_labels, write_volume
 
 from SSMCorrespondenceLib import Workers
 from SSMCorrespondenceLib.cli.main import main
+from SSMCorrespondenceLib.io.exchange import points
 from SSMCorrespondenceLib.preprocess import reading
 from SSMCorrespondenceLib.runtime import cluster
 
@@ -39,6 +40,16 @@ def test_a_file_that_crashes_its_reader_is_one_bad_subject(tmp_path, monkeypatch
     assert main(["check", str(tmp_path), "--jobs=1"]) == 1
     said = "".join(capsys.readouterr())
     assert "b.nrrd crashed its worker" in said and "2 of 3" in said
+
+
+def test_a_mesh_that_crashes_import_is_named(tmp_path, monkeypatch, capsys):
+    for name in "abc":
+        (tmp_path / f"{name}.vtk").write_text("# vtk DataFile Version 4.2")
+    monkeypatch.setattr(
+        points, "_read", lambda path: os._exit(139) if path.stem == "b" else points.PointSet([])
+    )
+    assert main(["import", *map(str, tmp_path.iterdir()), "--out", str(tmp_path / "out")]) == 1
+    assert "b: Reading b.vtk crashed its worker" in capsys.readouterr().err
 
 
 def test_a_script_needs_no_main_guard_where_workers_are_spawned(tmp_path):

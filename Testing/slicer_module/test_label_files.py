@@ -75,6 +75,19 @@ def shownCentre(node):
     return np.array(toRas.MultiplyPoint([*indices, 1]))[:3] * TO_RAS
 
 
+def test_an_edited_picture_stays_in_pixels(host, logic, exported, tmp_path):
+    (folder := tmp_path / "cohort").mkdir()
+    for number in range(2):
+        sitk.WriteImage(sitk.GetImageFromArray(ORGAN[20] * 255), folder / f"case {number}.png")
+    logic.setInputs(folder)
+    logic.editSubject("case 0")
+    host.saveScene(tmp_path / "scene.mrb")
+    host.loadScene(tmp_path / "scene.mrb")
+    (subject, (edited,)), (_, (other,)) = exported(logic.inputs)
+    assert subject.files[0].name == "shape.seg.nrrd"
+    assert edited.unit == other.unit == "px" and volumeOf(edited) == volumeOf(other)
+
+
 @pytest.mark.parametrize(
     ("write", "offered"),
     [

@@ -10,7 +10,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from SSMCorrespondenceLib import Subject
-from SSMCorrespondenceLib.frontend import holds_labels, masks_by_label
+from SSMCorrespondenceLib.frontend import PIXELS, holds_labels, length_unit, masks_by_label
 from SSMCorrespondenceLib.viewing import Mask
 
 from ..hints import Node
@@ -69,6 +69,8 @@ def segmentationOf(source: Any, labels: Sequence[str], spacing: str = "") -> tup
             masks = masks_by_label(Subject(source.GetName(), (path,)), labels)
     node = volumes.segmentationNode(masks, grid.GetName())
     node.SetReferenceImageGeometryParameterFromVolumeNode(grid)
+    if length_unit([each for each in masks.values() if each]) == PIXELS:
+        node.SetAttribute(files.UNIT, PIXELS)
     return node, grid
 
 

@@ -25,6 +25,8 @@ from .segmentchoice import chosenSegments, segmentsOf
 _Converter = slicer.vtkSegmentationConverter
 _GRID = _Converter.GetReferenceImageGeometryParameterName()
 _VOLUME = "vtkMRMLVolumeArchetypeStorageNode"
+UNIT = "SSMCorrespondence.Unit"
+"""The attribute of a segmentation that is not in mm, which is all that Slicer itself knows."""
 _FORMATS = {
     "vtkMRMLSegmentationNode": ("vtkMRMLSegmentationStorageNode", ".seg.nrrd"),
     "vtkMRMLLabelMapVolumeNode": (_VOLUME, ".nrrd"),
@@ -46,6 +48,9 @@ def exportNode(node: Node, stem: Path, segments: Collection[str] | None = None) 
         path.touch()
     else:
         _write(node, path, chosenSegments(node) if segments is None else segments)
+        if unit := node.GetAttribute(UNIT):
+            field = f'space units: "{unit}" "{unit}" "{unit}"'
+            path.write_bytes(path.read_bytes().replace(b"\n\n", f"\n{field}\n\n".encode(), 1))
     return path
 
 

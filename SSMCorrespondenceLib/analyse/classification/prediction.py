@@ -10,12 +10,13 @@ import numpy as np
 
 from ...errors import InputError, Problem
 from ...io.cohorts.discovery import folder_inputs
-from ...io.exchange.points import PointSet, find_disagreements, read_each_point_set
+from ...io.exchange.points import PointSet, find_disagreements
 from ...io.exchange.sources import find_sources
 from ...io.files import as_paths
 from ...io.tables.memory import TableLike, as_table
 from ...io.tables.variables import group_key, missing_cells
 from ...model import Member
+from ...preprocess.point_sets import read_each_point_set
 from ...progress import Progress, silent
 from ...shapes import Array, Subject
 from .classifier import Classifier, Prediction, VisitColumns

@@ -18,7 +18,7 @@ from ...runtime.workers import Workers, running
 from ...shapes import Array
 from ..joints.poses import relative_poses
 from ..joints.variance import is_joint
-from ..quality.verdicts import judge
+from ..quality.verdicts import judge, shared_warnings
 from ..statistics.covariates import covariate_table
 from ..transfer.carrying import with_fitted
 from . import tuning
@@ -164,6 +164,8 @@ def _along_modes(model: ShapeModel, sizes: Sizes, measurements: Measurements) ->
 def _doubts(model: ShapeModel, subjects: Sequence[Member]) -> list[str]:
     """A wrong pose or a cut makes measures wrong, so the subjects in doubt are named again."""
     flagged = {each.name for each in judge(model) if each.flagged}
-    names = [each.name for each in subjects if each.warnings or each.name in flagged]
+    names = [each.name for each in model.members if each.name in flagged]
+    names += [each.name for each in subjects[len(model.members) :] if each.warnings]
     advice = "Read why in subjects.csv of the model or the fit before you use their measures."
-    return [f"These subjects need a look: {listing(names)}. {advice}"] * bool(names)
+    named = [f"These subjects need a look: {listing(names)}. {advice}"] * bool(names)
+    return [*shared_warnings(model), *named]

@@ -173,11 +173,13 @@ def _kind_notes(model: ShapeModel, parts: Sequence[_Part]) -> list[str]:
         trimmed = "The subjects were trimmed to a common extent, and are measured up to it."
         return [
             *[trimmed] * any(model.record.get("trimmed_ends", ())),
-            *[f"An open surface has no volume: {listing(unclosed)}."] * bool(unclosed),
+            *[f"No volume is given for {listing(unclosed)}, since an open surface has none."]
+            * bool(unclosed),
         ]
     return [
         "An outline has no volume.",
-        *[f"An open outline encloses no area: {listing(unclosed)}."] * bool(unclosed),
+        *[f"No area is given for {listing(unclosed)}, since an open outline has none."]
+        * bool(unclosed),
     ]
 
 

@@ -251,14 +251,18 @@ def judge(model: ShapeModel, evaluation: Evaluation | None = None) -> tuple[Verd
     return tuple(sorted(verdicts, key=lambda each: (-each.severity, -each.outlier_score)))
 
 
+def shared_warnings(model: ShapeModel) -> list[str]:
+    """A sentence for each warning that nearly all members have."""
+    total = len(model.members)
+    return [
+        f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
+        for warning, count in _Cohort.of(model).warnings.items()
+    ]
+
+
 def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
     """Sentences on the problems that nearly all members share. They flag no single subject."""
-    cohort, total = _Cohort.of(model), len(model.members)
-    notes = [
-        f"{'All' if count == total else f'{count:,} of'} {total:,} subjects: {warning}"
-        for warning, count in cohort.warnings.items()
-    ]
-    findings = []
+    cohort, findings = _Cohort.of(model), []
     for check in _CHECKS:
         for (measure, structure), median in cohort.medians.items():
             is_blunt = check is _CUT and cohort.is_blunt_end(structure, median)
@@ -267,7 +271,7 @@ def cohort_notes(model: ShapeModel) -> tuple[str, ...]:
                 typical = float(np.median([each.get(measure, 0) for each in own]))
                 fault = f"The typical subject: {about(structure, check.fault(typical, model.unit))}"
                 findings.append(_Finding(median / check.floor, fault, check.cohort_remedy))
-    return (*notes, *_reasons(findings), *_pose_notes(model))
+    return (*shared_warnings(model), *_reasons(findings), *_pose_notes(model))
 
 
 def _reasons(findings: Iterable[_Finding]) -> tuple[str, ...]:

@@ -8,10 +8,12 @@ from pathlib import Path
 from ...errors import InputError
 from ...shapes import Subject
 from ...shapes.record import PassedOver
+from ..names import listing
 from ..tables.reader import Table, read_table
 from .discovery import Role
 from .file_names import bids_name
 from .listed import passed
+from .matching import lost_zeros, match_subjects
 from .subject_tables import join_covariates
 
 # A participant's file may be in derivatives/tool/sub-1/ses-1/anat, five levels below the table.
@@ -30,15 +32,28 @@ def with_covariates(
     given = [path for path, its in tables.items() if its is Role.COVARIATE_TABLE]
     for path, numbers in _scopes(subjects, tables, given).items():
         try:
-            described = join_covariates([joined[at] for at in numbers], _read(path))
+            table, own = _read(path), [joined[at] for at in numbers]
+            absent = set() if path in given else _few_without_rows(own, table)
+            described = join_covariates([e for e in own if e.name not in absent], table)
         except InputError as error:
             if path in given:
                 raise
             unused += passed([path.name], error.problems[0].cause)
             continue
-        for at, subject in zip(numbers, described, strict=True):
+        kept = [at for at in numbers if joined[at].name not in absent]
+        for at, subject in zip(kept, described, strict=True):
             joined[at] = subject
+        if names := [each.name for each in own if each.name in absent]:
+            reason = f"It has rows only for the other subjects.{lost_zeros(names, table)}"
+            unused += passed([f"{path.name} for {listing(names)}"], reason)
     return joined, unused
+
+
+def _few_without_rows(subjects: Sequence[Subject], table: Table) -> set[str]:
+    """Their names, unless they are the majority: the table may then be of another study."""
+    pairs = zip(subjects, match_subjects(subjects, table).rows, strict=True)
+    absent = {each.name for each, rows in pairs if not rows}
+    return absent if 2 * len(absent) <= len(subjects) else set()
 
 
 def _scopes(

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import InputError, Problem
-from ...progress import Progress, silent
 from ...shapes import Array, Cells, Contour, Subject
 from ...shapes.length_units import MILLIMETRES
 from .. import formats
@@ -31,24 +30,12 @@ class PointSet(NamedTuple):
     unit: str = MILLIMETRES
 
 
-def read_point_sets(subjects: Sequence[Subject], progress: Progress = silent) -> list[PointSet]:
-    """Each subject's points. One `InputError` names all that are unreadable or laid out unalike."""
-    results = read_each_point_set(subjects, progress)
-    found = [each for each in results if isinstance(each, PointSet)]
-    problems = [p for each in results if isinstance(each, InputError) for p in each.problems]
-    if problems := problems or find_disagreements(subjects, found):
-        raise InputError.of(dict.fromkeys(problems))
-    return found
-
-
-def read_each_point_set(
-    subjects: Sequence[Subject], progress: Progress = silent
-) -> list[PointSet | InputError]:
-    """Each subject's points, or why they cannot be read. Several files are joined in order."""
-    found: list[PointSet | InputError] = []
+def listed_point_sets(subjects: Sequence[Subject]) -> list[PointSet | InputError | None]:
+    """The points of subjects that share a file, or why they are unusable. None for the others."""
+    found: list[PointSet | InputError | None] = []
     specimens = cache(read_tps)
     taken: Counter[Path] = Counter()
-    for done, subject in enumerate(subjects, 1):
+    for subject in subjects:
         try:
             parts = [_from_contour(e) for e in subject.structures if isinstance(e, Contour)]
             file = subject.files[0]
@@ -56,10 +43,24 @@ def read_each_point_set(
                 taken[file] += 1
                 found.append(_from_specimen(specimens(file)[taken[file] - 1], file))
             else:
-                found.append(_joined(parts) if parts else _from_files(subject))
+                found.append(_joined(parts) if parts else None)
         except InputError as error:
             found.append(error)
-        progress("Reading", done, len(subjects))
+    return found
+
+
+def read_point_set(subject: Subject) -> PointSet | InputError:
+    """The points in a subject's own files, or why they cannot be read."""
+    try:
+        return _from_files(subject)
+    except InputError as error:
+        return error
+
+
+def in_usual_order(
+    subjects: Sequence[Subject], found: Sequence[PointSet | InputError]
+) -> list[PointSet | InputError]:
+    """With labelled landmarks in the order that most subjects have."""
     usual = usual_labels(each.labels for each in found if isinstance(each, PointSet))
     return [_in_order(*pair, usual) for pair in zip(subjects, found, strict=True)]
 

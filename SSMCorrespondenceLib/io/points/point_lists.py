@@ -12,7 +12,7 @@ from ...shapes import Array
 from ...shapes.length_units import MILLIMETRES, UNSTATED
 from ..files import damaged, read_text
 from ..formats import WORKBOOKS, extension
-from ..tables.headings import LABELS, find_axes
+from ..tables.headings import LABELS, find_axes, lacks_an_axis
 from ..tables.numbers import is_missing, is_number, parse_coordinates
 from ..tables.reader import Table, peek, read_table
 from ..tables.summary_rows import ends_in_total, without_summaries
@@ -133,6 +133,9 @@ def _point_rows(path: Path) -> list[Row]:
         raise InputError(path, "It holds no points.", _LAYOUT)
     points = rows[first:]
     for line, cells in rows[:first]:
+        if lacks_an_axis(cells):
+            cause = f"Line {line} names only two of the columns r, a and s."
+            raise InputError(path, cause, "Add the third, with zeros if the points are flat.")
         if len(cells) == 1 and cells[0].isdecimal():
             if int(cells[0]) != len(points):
                 raise damaged(path, f"it announces {cells[0]} points, but holds {len(points)}")

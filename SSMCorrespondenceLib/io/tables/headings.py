@@ -20,7 +20,8 @@ LABELS = ("label", "name", "landmark")
 
 MILLIMETRES_IN = {"mm": 1.0, "um": 1e-3, "µm": 1e-3, "μm": 1e-3, "nm": 1e-6, "cm": 10.0, "m": 1e3}
 _AXIS = re.compile(
-    rf"([xyzraslp])(?:[\s_]+(ras|lps))?(?:[\s_]+({'|'.join(MILLIMETRES_IN)}|px|pixels?))?"
+    r"([xyzraslp]|right|anterior|superior|left|posterior)"
+    rf"(?:[\s_]+(ras|lps))?(?:[\s_]+({'|'.join(MILLIMETRES_IN)}|px|pixels?))?"
     r"(?:\s*[(\[]\s*(.*?)\s*[)\]])?"
 )
 
@@ -52,20 +53,30 @@ def find_axes(columns: Sequence[str]) -> Axes | None:
     >>> find_axes(["label", "Y (cm)", "X (cm)"])
     Axes(columns=('X (cm)', 'Y (cm)'), unit='mm', scale=10.0, is_ras=False)
     """
-    matches = {name: _AXIS.fullmatch(name.casefold()) for name in columns}
-    # The first of several is taken, as where positions are given in both mm and pixels.
-    named = {match[1]: name for name, match in reversed(matches.items()) if match}
+    named = _axis_columns(columns)
     axes = next((each for each in ("xyz", "xy", "ras", "lps") if set(each) <= set(named)), "")
     if not axes:
         return None
     chosen = tuple(named[axis] for axis in axes)
-    said = {word for name in chosen if (match := matches[name]) for word in match.groups()[1:]}
+    matches = filter(None, (_AXIS.fullmatch(name.casefold()) for name in chosen))
+    said = {word for match in matches for word in match.groups()[1:]}
     is_ras = axes == "ras" or "ras" in said
     if len(units := said & set(MILLIMETRES_IN)) == 1:
         return Axes(chosen, MILLIMETRES, MILLIMETRES_IN[units.pop()], is_ras)
     if said & {"px", "pixel", "pixels"}:
         return Axes(chosen, PIXELS, is_ras=is_ras)
     return Axes(chosen, UNSTATED if "x" in axes else MILLIMETRES, is_ras=is_ras)
+
+
+def lacks_an_axis(columns: Sequence[str]) -> bool:
+    """Whether there are only two of r, a and s. Read as x and y, they would be turned round."""
+    return len(_axis_columns(columns).keys() & set("ras")) == 2
+
+
+def _axis_columns(columns: Sequence[str]) -> dict[str, str]:
+    """By the axis's letter. The first of several is taken, as where mm and pixels are given."""
+    matches = ((_AXIS.fullmatch(name.casefold()), name) for name in reversed(columns))
+    return {match[1][0]: name for match, name in matches if match}
 
 
 def key_rank(cells: Sequence[str]) -> int:

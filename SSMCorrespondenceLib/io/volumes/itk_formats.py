@@ -12,12 +12,13 @@ import numpy as np
 
 from ...errors import InputError
 from ...shapes import Array
+from ...shapes.length_units import PIXELS
 from .. import formats
 from ..files import damaged
 from ..native import native_access
 from .segments import as_text
 from .volume import Image, check_size
-from .voxel_sizes import millimetres
+from .voxel_sizes import PIXEL_SPELLINGS, millimetres
 from .voxel_streams import open_voxels, read_values, text_header, verify_checksum
 
 _READERS = {
@@ -87,7 +88,7 @@ def _keys(reader: Any) -> list[str]:
 
 
 def read_with_header(path: Path) -> Image:
-    """An NRRD or MetaImage file, in mm. ITK ignores the units that their headers state."""
+    """An NRRD or MetaImage file, in mm or pixels. ITK ignores the units in their headers."""
     text = text_header(path)
     if _META_COMMAS.search(text):
         cause = "Its header has decimal commas, which no reader understands."
@@ -96,8 +97,10 @@ def read_with_header(path: Path) -> Image:
     if not (found := re.search(rb"(?mi)^(space ?units:|units:|DistanceUnits\s*=)(.*)", text)):
         return image
     # Units are given for each axis of space, or of the array. That of the layers has none.
-    stated = (millimetres(unit, path) for unit in re.findall(r'[^\s"]+', as_text(found[2])))
-    lengths = list(filter(None, stated)) or [1.0]
+    units = re.findall(r'[^\s"]+', as_text(found[2]))
+    if units and all(re.fullmatch(PIXEL_SPELLINGS, unit, re.I) for unit in units):
+        return replace(image, unit=PIXELS)
+    lengths = list(filter(None, (millimetres(unit, path) for unit in units))) or [1.0]
     scales = np.diag([*(lengths + lengths[-1:] * 2)[:3], 1])
     by_array = found[1].lower() == b"units:" and len(set(lengths)) > 1
     matrix = image.to_physical @ scales if by_array else scales @ image.to_physical

@@ -18,6 +18,7 @@ from . import tuning
 from .segments import as_text
 from .volume import voxel_sides
 
+PIXEL_SPELLINGS = "px|pixels?|voxels?"
 _UNITS = {
     r"mm|millimet(er|re)s?": 1.0,
     r"[uµμ]m?|microns?|micromet(er|re)s?|\\u00b5m": 1e-3,
@@ -26,7 +27,7 @@ _UNITS = {
     r"cm|centimet(er|re)s?": 10.0,
     r"m|met(er|re)s?": 1e3,
     r"in|inch(es)?": 25.4,
-    r"|\?+|px|pixels?|voxels?|none|unknown|reference frame|m?s(ec)?": None,
+    rf"|\?+|{PIXEL_SPELLINGS}|none|unknown|reference frame|m?s(ec)?": None,
 }
 _DESCRIPTION, _X_RESOLUTION, _Y_RESOLUTION, _RESOLUTION_UNIT = 270, 282, 283, 296
 _INCH, _RESOLUTION_MM = 2, {2: 25.4, 3: 10.0}
