@@ -84,6 +84,7 @@ def test_a_large_change_that_is_noise_does_not_head_the_page():
     (words,) = (" ".join(each.words) for each in report.blocks if each.title == "In words")
     said = rf"point {TOP} of.* not significant there.* significant change is (\S+ mm)"
     assert report.facts["Largest change at a significant point"] == re.search(said, words)[1]
+    assert model.names[1] in report.alerts[0].subjects, "and the subject that made it is named"
 
 
 def test_every_term_is_in_the_lead_and_a_change_is_named_on_its_maps():

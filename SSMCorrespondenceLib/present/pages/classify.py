@@ -23,6 +23,7 @@ from .classify_methods import classifier_methods, validation
 from .frames import frame_of
 from .methods import methods_section
 from .point_maps import colourings_of
+from .test_methods import flagged_alert
 
 SHOWN_DEVIATIONS = 2
 
@@ -146,7 +147,9 @@ def _page(
     model = result.response.model
     sections = [*sections, methods_section(model, classifier_methods(result))]
     lead = " ".join(summary[:2])
-    return Page(title, lead, facts, sections, result.response.notes, frame_of(model))
+    alerts = flagged_alert(result.response)
+    alerts += result.response.notes
+    return Page(title, lead, facts, sections, alerts, frame_of(model))
 
 
 def _against_chance(result: CrossValidation, measure: str) -> list[Figure]:

@@ -22,7 +22,7 @@ from .point_maps import (
     significant_points,
     value_and_place,
 )
-from .test_methods import CORRECTED, response_sentences
+from .test_methods import CORRECTED, flagged_alert, response_sentences
 
 _USUAL_PERCENTILES = 0.5, 99.5
 
@@ -99,7 +99,9 @@ def map_page(maps: SubjectMaps) -> Page:
         methods_section(response.model, _methods(maps)),
     ]
     frame = frame_of(response.model)
-    return Page(title, " ".join(summary[:2]), facts, sections, response.notes, frame)
+    alerts = flagged_alert(response)
+    alerts += response.notes
+    return Page(title, " ".join(summary[:2]), facts, sections, alerts, frame)
 
 
 def _subjects(maps: SubjectMaps, signed: bool) -> Section:

@@ -35,7 +35,7 @@ def modes_view(model: ShapeModel, called: str = "Mode") -> Figure:
     if len(model.cells.lines):
         caption += " The grey line is the mean."
     if shown < model.rank:
-        caption += f" The first {shown} of {model.rank:,} modes are shown."
+        caption += f" The first {shown} of {model.rank:,} modes have sliders."
     caption *= bool(shown)
     return shape_view("", mean, cells, sliders, caption=caption, numbered=len(model.mean))
 

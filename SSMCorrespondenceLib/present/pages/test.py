@@ -26,7 +26,7 @@ from .point_maps import (
     significant_points,
     tested_points,
 )
-from .test_methods import effect_methods
+from .test_methods import effect_methods, flagged_alert
 from .test_summary import (
     amount_text,
     amount_title,
@@ -60,7 +60,9 @@ def effect_page(effect: Effect) -> Page:
     # The changes of several terms or groups are easier to read in their tables.
     brief = bool(effect.others) or len(step_titles(effect)) > 1
     lead = " ".join(each for term in effect.terms for each in headline(term, effect, brief))
-    return Page(title, lead, _facts(effect), sections, effect_remarks(effect), frame)
+    alerts = flagged_alert(response)
+    alerts += effect_remarks(effect)
+    return Page(title, lead, _facts(effect), sections, alerts, frame)
 
 
 def _facts(effect: Effect) -> dict[str, object]:

@@ -1,11 +1,13 @@
-"""How a test or a map was made, in the words of a paper."""
+"""How a test or a map was made, in the words of a paper, and on which doubtful subjects."""
 
 from __future__ import annotations
 
+from ...analyse.quality.verdicts import judge
 from ...analyse.statistics.effects import Effect
 from ...analyse.statistics.response import Response
 from ...wording import counted
 from ..folder.analysis import group_sizes, row_count
+from ..report.page import Alert, alert
 from ..report.words import in_words
 from .methods import alignment_sentence
 from .test_summary import shown_amounts
@@ -21,6 +23,13 @@ CORRECTED = (
     "distribution of the maximum statistic (Westfall and Young), and the false discovery rate by "
     "the Benjamini–Hochberg procedure."
 )
+
+
+def flagged_alert(response: Response) -> list[str | Alert]:
+    """Of the subjects that took part, those that the build marked for checking."""
+    used = {each.name for each in response.request.members}
+    flagged = [each.name for each in judge(response.model) if each.flagged and each.name in used]
+    return alert("The result includes {} that the model's report marks for checking:", flagged)
 
 
 def response_sentences(response: Response) -> list[str]:

@@ -59,6 +59,7 @@ _TERMS = {
         "A tunnel through a shape or a bridge across it. In a segmentation, a small one is usually "
         "an error.",
     ),
+    "Index": (r"\bindex\b", "A map's overall size, as its root mean square over the shape."),
     "Landmark error": (
         "landmark error",
         "How far a method's points carry a landmark from where you placed it. The methods never "

@@ -231,8 +231,9 @@ def page_html(page: Page, name: str = "") -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(shown=_shown, explained=lambda e: " ".join(terms_in(e).values()))
     environment.tests.update(numeric=_is_number, badge=lambda cell: isinstance(cell, Badge))
+    named = [NAMES for each in page.alerts if isinstance(each, Alert)]
     reveals = sorted(
-        {e for block in page.blocks for e in block.reveals},
+        {*named, *(e for block in page.blocks for e in block.reveals)},
         key=lambda e: (e != NAMES, not e.startswith("their"), e),
     )
     return environment.from_string((assets / "page.html").read_text("utf-8")).render(

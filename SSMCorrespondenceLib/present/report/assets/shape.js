@@ -1,7 +1,7 @@
 // The figure of one shape, which sliders move and maps colour.
 
 const SERIES_SD = 2;
-const [PRINTED_SLIDERS, PRINTED_ROW] = [3, 215];
+const [PRINTED_SLIDERS, PRINTED_ROW] = [3, 180];
 const [SAVED_PANEL, MOST_ACROSS] = [340, 5];
 
 function addSlider(parent, slider, onMove) {
@@ -159,7 +159,7 @@ function drawShape(figure, body, spec) {
     const stops = (exclusive ? sliders : chosen).flatMap((each) =>
       stopsOf(each, sliders).map((stop) => {
         const isNamed = chosen.length > 1 && !exclusive && stop.amounts.some(Boolean);
-        return isNamed ? { ...stop, title: `${each.name}: ${stop.title}` } : stop;
+        return isNamed ? { ...stop, title: `${each.name} (${each.note}): ${stop.title}` } : stop;
       }),
     );
     const isOneMode = chosen.length === 1 && !exclusive && !chosen[0].stops;
