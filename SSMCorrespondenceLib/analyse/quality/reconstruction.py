@@ -18,6 +18,7 @@ from ...preprocess.reading import OpenedSubject
 from ...runtime.workers import Workers
 from ...shapes import Array
 from ...shapes.length_units import MILLIMETRES, common_unit
+from ...shapes.record import PassedOver
 from .evaluation import Curve, mean_curve
 from .validation_folds import Fold
 
@@ -49,6 +50,8 @@ class Validation:
         skipped: why subjects were left out.
         copies: the name of each copy's original, by the copy's name.
         unit: of the distances.
+        last_model: that of the last fold, which tells how they were all built.
+        passed_over: the files among the inputs that were not used.
     """
 
     names: tuple[str, ...]
@@ -60,6 +63,8 @@ class Validation:
     skipped: tuple[Problem, ...]
     copies: Mapping[str, str] = field(default_factory=dict)
     unit: str = MILLIMETRES
+    last_model: ShapeModel | None = field(default=None, repr=False)
+    passed_over: tuple[PassedOver, ...] = ()
 
     @classmethod
     def of(

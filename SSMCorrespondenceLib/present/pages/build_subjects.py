@@ -13,9 +13,10 @@ from ...analyse.quality.verdicts import Verdict
 from ...model import Member, ShapeModel
 from ...model.input_paths import portable_model
 from ...options import Options
-from ...wording import counted, in_unit
+from ...wording import in_unit
+from ..folder.subjects import passed_over_alert, passed_over_tables
 from ..folder.tables import keys_of
-from ..report.page import Alert, Badge, Block, Number, Section, Table
+from ..report.page import Alert, Badge, Block, Number, Section, Table, alert
 from ..report.subject_views import subject_figures
 from .subjects import judged_views
 
@@ -34,14 +35,13 @@ _REMEDY = (
 )
 
 
-def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[Alert]:
+def subject_alerts(model: ShapeModel, verdicts: Sequence[Verdict]) -> list[str | Alert]:
     skipped = portable_model(model).record.get("skipped", ())
-    named = {
-        ("subject", "to check"): [each.name for each in verdicts if each.flagged],
-        ("subject", "left out as unusable"): [*{each["subject"]: None for each in skipped}],
-        ("input", "passed over"): [each["name"] for each in model.record.get("passed_over", ())],
-    }
-    return [Alert(f"{counted(len(e), kind)} {what}:", e) for (kind, what), e in named.items() if e]
+    return [
+        *alert("{} to check:", [each.name for each in verdicts if each.flagged]),
+        *alert("{} left out as unusable:", [*{each["subject"]: None for each in skipped}]),
+        *passed_over_alert(model.record.get("passed_over", ())),
+    ]
 
 
 def subjects_section(
@@ -60,10 +60,7 @@ def subjects_section(
     if skipped := portable_model(model).record.get("skipped"):
         problems = [[each["subject"], each["cause"], each["remedy"]] for each in skipped]
         blocks.append(Table(["Subject", "Cause", "Remedy"], problems, "Left out"))
-    if passed_over := model.record.get("passed_over"):
-        rows = [[each["name"], each["reason"]] for each in passed_over]
-        caption = "These were found among the inputs, and not used."
-        blocks.append(Table(["Name", "Reason"], rows, "Passed over", caption))
+    blocks += passed_over_tables(model.record.get("passed_over", ()))
     text = (
         "Worst first. A subject marked for checking should be inspected, but is still part of "
         "the model. A verdict of good is no proof, so look over the grid too."
@@ -96,9 +93,8 @@ def _table(model: ShapeModel, members: Sequence[Member], verdicts: Sequence[Verd
         else f"Outlier scores need at least {FEWEST_SUBJECTS} subjects."
     )
     if "distance_mm" in present:
-        caption += (
-            " Distance is the average from the input to the subject's mesh, and volume change is "
-            "the mesh's against the input's."
-        )
+        caption += " Distance is the average from the input to the shape that its points make."
+    if "volume_change_percent" in present:
+        caption += " Volume change is that shape's against the input's."
     reasons = [" ".join(each.reasons) for each in verdicts]
     return Table.of_columns(columns, "Verdicts", caption, remarks=reasons)

@@ -25,6 +25,7 @@ from ...errors import require
 from ...io.files import first_bytes
 from ...io.storage.atomic import atomic_file
 from ...shapes.length_units import MILLIMETRES
+from ...wording import counted
 from .glossary import terms_in
 from .packing import Packer
 from .words import figure, in_words, p_text
@@ -54,6 +55,7 @@ class Figure:
 
     `kind` is "chart", "shape", "subject" or "grid". Figures share a row unless they are `wide`.
     `reveals` are what it holds about individuals, and `words` any text in `spec` to be explained.
+    The `hint` says how to work it, and is not printed.
     """
 
     kind: str
@@ -63,6 +65,7 @@ class Figure:
     wide: bool = False
     reveals: Sequence[str] = ()
     words: Sequence[str] = ()
+    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -167,6 +170,11 @@ class Alert:
         return len(self.subjects) - len(self.named)
 
 
+def alert(text: str, subjects: Sequence[str], kind: str = "subject") -> list[str | Alert]:
+    """Empty if there are no `subjects`. Their count takes the place of {} in the `text`."""
+    return [Alert(text.format(counted(len(subjects), kind)), subjects)] if subjects else []
+
+
 @dataclass(frozen=True)
 class Page:
     """`facts` are headline figures by their label; `alerts` are sentences not to be missed.
@@ -223,8 +231,9 @@ def page_html(page: Page, name: str = "") -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(shown=_shown, explained=lambda e: " ".join(terms_in(e).values()))
     environment.tests.update(numeric=_is_number, badge=lambda cell: isinstance(cell, Badge))
+    named = [NAMES for each in page.alerts if isinstance(each, Alert)]
     reveals = sorted(
-        {e for block in page.blocks for e in block.reveals},
+        {*named, *(e for block in page.blocks for e in block.reveals)},
         key=lambda e: (e != NAMES, not e.startswith("their"), e),
     )
     return environment.from_string((assets / "page.html").read_text("utf-8")).render(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.measures import outward_normals
+from ...geometry.measures import outward_normals, vertex_normals
 from ...shapes import Array, Cells
 from ...shapes.arrays import is_label
 from ..viewing.display import REACH, Viewpoint
@@ -19,6 +19,8 @@ OUTWARDS = ("inwards", "outwards")
 # Whole numbers with more values than this are a measurement or a numbering, not regions.
 MOST_CLASSES = 256
 _ENVELOPE_DIRECTIONS = 200
+# The modes of flat shapes leave their plane by rounding alone, which is under this share of them.
+_FLAT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -42,15 +44,19 @@ class Slider:
 
 @dataclass(frozen=True)
 class Mark:
-    """A ring with a `label` at a (3,) `position`, which is best seen against its (3,) `normal`."""
+    """A ring with a `label` at a (3,) `position`, which is best seen against its (3,) `normal`.
+
+    If the label holds a map's signed value, `point` is the number of the point that has it.
+    """
 
     label: str
     position: Array
     normal: Array
+    point: int | None = None
 
     def spec(self, centre: Array) -> dict[str, Any]:
         position, normal = (self.position - centre).tolist(), self.normal.round(3).tolist()
-        return {"label": self.label, "position": position, "normal": normal}
+        return {"label": self.label, "position": position, "normal": normal, "point": self.point}
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class Colouring:
 
     def marked(self, label: str, point: int, points: Array, cells: Cells) -> Colouring:
         """With a ring on one of a shape's (N, 3) `points`."""
-        mark = Mark(label, points[point], outward_normals(points, cells)[point])
+        mark = Mark(label, points[point], outward_normals(points, cells)[point], point)
         return replace(self, marks=[*self.marks, mark])
 
 
@@ -116,6 +122,7 @@ def shape_view(
     strokes: Mapping[str, Array] | None = None,
     exclusive: bool = False,
     numbered: int | None = None,
+    alone: str = "",
 ) -> Figure:
     """Show (N, 3) LPS mm `points`: flat if all have z = 0, and otherwise in 3D.
 
@@ -128,24 +135,27 @@ def shape_view(
         strokes: (K, 3) lines by name, which NaN breaks, or single dots.
         exclusive: the sliders are alternatives, so moving one takes the others back.
         numbered: how many of the points are the model's own, if the rest only smooth it.
+        alone: the structure that is shown by itself at first.
     """
     viewpoint, strokes = Viewpoint.facing(points, facing or cells), strokes or {}
     moves = [(e.step, end - e.origin) for e in sliders for end in (e.low, e.high)]
     extremes = [points, *(points + step * far for step, far in moves if step is not None)]
     envelope = _envelope(np.vstack([*extremes, *strokes.values()]))
-    flat = not len(cells.triangles) and not envelope[:, 2].any()
+    flat = not len(cells.triangles) and np.abs(envelope[:, 2]).max() <= _FLAT * np.ptp(envelope)
     # Single precision is plenty once the shape is centred.
     centre = viewpoint.bounds(envelope)[0]
     dots = {name: each[0] - centre for name, each in strokes.items() if len(each) == 1}
     spec = {
         "points": (points - centre).ravel(),
         "normals": Rounded(outward_normals(points, cells) if sliders else np.empty(0)),
-        "mesh": mesh_spec(cells) | {"numbered": len(points) if numbered is None else numbered},
+        "mesh": mesh_spec(cells, points)
+        | {"numbered": len(points) if numbered is None else numbered},
         "flat": flat,
         "view": view_spec(viewpoint),
         "envelope": (envelope - centre).ravel(),
         "sliders": [_slider(each) for each in sliders],
         "exclusive": exclusive,
+        "alone": alone,
         "strokes": [
             {"name": name, "points": (each - centre).ravel()}
             for name, each in strokes.items()
@@ -155,20 +165,28 @@ def shape_view(
         "colourings": [_colouring(each, centre) for each in colourings],
     }
     if cells.welded and (moves or any(each.ends == OUTWARDS for each in colourings)):
-        caption += " On a shared boundary, outward is out of the structure that is listed first."
+        caption += (
+            " On a shared boundary, outward is out of the structure that is shown alone, or else "
+            "of the one that is listed first."
+        )
     words = [each.name for each in colourings]
     return Figure("shape", spec, title, caption.strip(), wide, words=words)
 
 
-def mesh_spec(cells: Cells) -> dict[str, Any]:
-    """The lines, and the triangles round each structure as a part of their own."""
-    names = cells.names if len(cells.names) > 1 else [""]
-    surfaces = [cells.surface_of(at) if name else cells.triangles for at, name in enumerate(names)]
-    parts = zip(names, surfaces, strict=True)
-    return {
-        "parts": [{"name": name, "triangles": own.ravel()} for name, own in parts if len(own)],
-        "lines": cells.lines.ravel(),
-    }
+def mesh_spec(cells: Cells, points: Array) -> dict[str, Any]:
+    """The lines, and the triangles round each structure as a part of their own.
+
+    A part's `reversed` points are those of the (N, 3) whose normal is a neighbour's, and so leads
+    into it.
+    """
+    names, parts = cells.names if len(cells.names) > 1 else [""], []
+    for at, name in enumerate(names):
+        own = cells.surface_of(at) if name else cells.triangles
+        parts += [{"name": name, "triangles": own.ravel()}] * bool(len(own))
+        if cells.welded and len(own):
+            agreement = (vertex_normals(points, own) * outward_normals(points, cells)).sum(1)
+            parts[-1]["reversed"] = np.flatnonzero(agreement < 0)
+    return {"parts": parts, "lines": cells.lines.ravel()}
 
 
 def view_spec(viewpoint: Viewpoint) -> list[list[float]]:
