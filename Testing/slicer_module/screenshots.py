@@ -105,7 +105,6 @@ def samples(user):
     thumbnail(user, "Hippocampi")
     explore.press("sideBySide")
     thumbnail(user, "Visits")
-    save("slicer-modes", user, threeD(user))
     user["check"].press("grid")
     save("slicer-grid", user, threeD(user))
     groups = user["groups"]
@@ -129,6 +128,14 @@ def samples(user):
     user["explore"].tick("structures", "socket", on=False)
     user["explore"].slide(1, 2)
     save("slicer-joint", user, threeD(user))
+
+
+def ankles(user):
+    user["build"].press("file", DATA / "ankle" / "subjects.csv")
+    build(user, "ankles")
+    user["explore"].press("sideBySide")
+    user.host.threeD.renderer.GetActiveCamera().Zoom(1.42)
+    save("slicer-modes", user, threeD(user))
 
 
 def kidneys(user):
@@ -249,7 +256,7 @@ def main():
     host = slicer_host.start(size=SIZE)
     host.qt.setFont(QtGui.QFont("DejaVu Sans", 9))
     user = Driver(host, host.openPanel())
-    walks = {each.__name__: each for each in (samples, kidneys, femurs, skulls, tali)}
+    walks = {each.__name__: each for each in (samples, ankles, kidneys, femurs, skulls, tali)}
     for name in sys.argv[1:] or walks:
         host.scene.Clear()
         walks[name](user)
