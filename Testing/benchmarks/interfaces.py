@@ -6,12 +6,15 @@ The cohort is the demo's generated one, with a seed that nothing was tuned on. F
 are new subjects. The Slicer logic runs in the test host, and includes showing the result.
 """
 
+import json
 import os
 import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 import SimpleITK as sitk
 from judging import timed
 
@@ -19,6 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.scans import scan_of
 
 import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.runtime import executors
 from SSMCorrespondenceLib.samples.anatomy import write_demo_cohort
 
 
@@ -43,64 +47,115 @@ def seconds(call):
 
 
 def commands(table, new, scan):
-    """Each one's name, its words, and its calls in Python and on a logic."""
+    """Each one's words, and its calls in Python and on a logic."""
     cohort, new_subjects = ssm.read_cohort(table), ssm.read_cohort(new)
 
     def model(folder="build"):
         return ssm.load_model(folder)
 
-    yield "check", ["check", table], lambda: ssm.check(cohort), lambda s: s.check(table)
-    yield "build", ["build", table], lambda: ssm.build(cohort), lambda s: s.build(table)
+    yield ["check", table], lambda: ssm.check(cohort), lambda s: s.check(table)
+    yield ["build", table], lambda: ssm.build(cohort), lambda s: s.build(table)
+    yield ["report", "build"], None, lambda s: s.startReport(out="page").wait()
+    yield ["fit", "build", *new], lambda: ssm.assess(model(), new_subjects), lambda s: s.fit(new)
     yield (
-        "fit",
-        ["fit", "build", *new],
-        lambda: ssm.assess(model(), new_subjects),
-        lambda s: s.fit(new),
-    )
-    yield (
-        "complete",
         ["complete", "build", *new],
         lambda: ssm.complete(model(), new_subjects),
         lambda s: s.complete(new),
     )
     yield (
-        "test",
         ["test", "build", "--effect=group"],
         lambda: ssm.analyse_effect(model(), "group"),
         lambda s: s.test("group"),
     )
     yield (
-        "classify",
         ["classify", "build", "--target=group"],
         lambda: ssm.classify(model(), "group"),
         lambda s: s.classify("group"),
     )
+    (classifier,) = Path("classify").glob("classifier.*")
     yield (
-        "export",
+        ["predict", classifier, "fit"],
+        lambda: ssm.predict(ssm.load_classifier(classifier), "fit"),
+        lambda s: s.predict(),
+    )
+    yield (
+        ["map", "build", "--map=area"],
+        lambda: ssm.subject_maps(model(), "area"),
+        lambda s: s.map("area"),
+    )
+    yield (
+        ["suggest", "build"],
+        lambda: ssm.suggest_subjects(model()),
+        lambda s: s.suggestSubjects(5),
+    )
+    Path("marks").mkdir()
+    for member in model().members[:5]:
+        np.savetxt(f"marks/{member.name}.txt", member.points[::100])
+    yield (
+        ["carry", "build", "marks"],
+        lambda: ssm.carry(model(), "marks"),
+        lambda s: s.carry("marks"),
+    )
+    yield ["measure", "build"], lambda: ssm.measure(model()), lambda s: s.measure()
+    yield (
+        ["instance", "build", "--smooth", "--out=a.stl"],
+        lambda: ssm.instance(model(), smooth=True).save("b.stl"),
+        lambda s: s.instance("c.stl", smooth=True),
+    )
+    yield (
         ["export", "build", "--format=shapeworks"],
         lambda: ssm.export_model(model(), "shapeworks", "a"),
         lambda s: s.exportModel("shapeworks", "b"),
     )
+    plane = write_plane(model().mean)
     yield (
-        "import",
+        ["remodel", "build", "--region", plane, "--from=mean"],
+        lambda: ssm.remodel(model(), region=plane, source="mean"),
+        lambda s: s.remodel(region=plane, source="mean"),
+    )
+    yield (
         ["import", "build/points"],
         lambda: ssm.import_points(["build/points"]),
         lambda s: s.importPoints("build/points"),
     )
+    yield (
+        ["validate", table, "--folds=2"],
+        lambda: ssm.validate(cohort, folds=2),
+        lambda s: s.validate(table, folds=2),
+    )
+    yield (
+        ["compare", table, "--methods", "blend", "even"],
+        lambda: ssm.compare(cohort, ["blend", "even"]),
+        lambda s: s.compare(table, ["blend", "even"]),
+    )
     timed("build", table, "--images", "scans", "--out", "scanned")
     yield (
-        "segment",
         ["segment", "scanned", scan],
         lambda: ssm.segment(model("scanned"), scan),
         lambda s: (s.openModel("scanned"), s.segment(scan)),
     )
 
 
+def write_plane(mean):
+    """A markups file of a plane across the middle of the mean's longest axis."""
+    normal = np.linalg.svd(mean - mean.mean(0), full_matrices=False)[2][0]
+    plane = {"center": mean.mean(0).tolist(), "normal": normal.tolist(), "controlPoints": []}
+    markups = [{"type": "Plane", "coordinateSystem": "LPS", **plane}]
+    (path := Path("plane.mrk.json")).write_text(json.dumps({"markups": markups}))
+    return path
+
+
 def measure(count):
-    rows = []
-    for name, words, in_python, on_logic in commands(*prepare(count)):
-        line = timed(*words, *([] if name == "check" else ["--out", name])).wall
-        rows.append((name, line, seconds(in_python), on_logic))
+    rows, (table, new, scan) = [], prepare(count)
+    for words, in_python, on_logic in commands(table, new, scan):
+        name = words[0]
+        out = [] if name in ("check", "suggest", "instance") else ["--out", name]
+        rows.append((name, timed(*words, *out).wall, in_python and seconds(in_python), on_logic))
+    # Scripts on Windows and macOS spawn their workers. Embedded Python has threads.
+    for method in ("spawn", None):
+        with patch.object(executors, "start_method", return_value=method):
+            took = seconds(lambda: ssm.build(table))
+        print(f"{count} subjects, build in Python with {method or 'threads'}: {took:.1f}")
     return rows
 
 
@@ -121,7 +176,7 @@ def main():
             print(f"{folder.name} subjects: command line, Python, Slicer logic")
             for name, line, python, on_logic in rows:
                 in_slicer = seconds(lambda call=on_logic: call(widget.logic))
-                print(f"  {name}: {line:.1f}, {python:.1f}, {in_slicer:.1f}", flush=True)
+                print(f"  {name}: {line:.1f}, {python or np.nan:.1f}, {in_slicer:.1f}", flush=True)
 
 
 if __name__ == "__main__":
