@@ -139,7 +139,7 @@ def commands(table, new, scan):
 def write_plane(mean):
     """A markups file of a plane across the middle of the mean's longest axis."""
     normal = np.linalg.svd(mean - mean.mean(0), full_matrices=False)[2][0]
-    plane = {"center": mean.mean(0).tolist(), "normal": normal.tolist(), "controlPoints": []}
+    plane = {"center": mean.mean(0).tolist(), "normal": normal.tolist()}
     markups = [{"type": "Plane", "coordinateSystem": "LPS", **plane}]
     (path := Path("plane.mrk.json")).write_text(json.dumps({"markups": markups}))
     return path
