@@ -23,7 +23,7 @@ from ..regions.cutting import is_one_sheet, own_points_region, resampled_region
 from ..regions.marking import Mark, mark_region
 from ..regions.projection import region_member
 from ..transfer.carrying import carry
-from ..transfer.sources import MEAN
+from ..transfer.sources import MEAN, described
 from ..transfer.surface_files import find_surface_files
 from . import tuning
 from .formulas import Formula
@@ -166,7 +166,8 @@ class Marks:
         for label, number in zip(own[0].labels, numbers, strict=True):
             self._landmarks[label].append(np.array([number]))
         self.labels += own[0].labels
-        self.notes.append(f"The landmarks were carried from {listing(list(found.sources))}.")
+        origins = listing(list(map(described, found.sources)))
+        self.notes.append(f"The landmarks were carried from {origins}.")
         self.warnings += found.warnings
         self.files += found.shapes
         # Regions may be on that same subject, but only if that was more than an assumption.
