@@ -1,6 +1,7 @@
 """A cohort's points that are already in correspondence, read so that a crash names its subject."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from ..errors import InputError
 from ..io import formats
@@ -35,7 +36,8 @@ def read_each_point_set(
     unread = [each for each, own in zip(subjects, listed, strict=True) if own is None]
     # Only VTK's readers can crash, so other files are not worth a process.
     kinds = {formats.extension(file) for each in unread for file in each.files}
-    with Workers(1, progress, isolated=not kinds.isdisjoint(formats.VTK_MESHES)) as workers:
+    workers = Workers(1, progress, isolated=True)
+    with nullcontext() if kinds.isdisjoint(formats.VTK_MESHES) else workers:
         read = iter(workers.map("Reading", read_point_set, unread, crashed=_crashed))
     return in_usual_order(subjects, [next(read) if own is None else own for own in listed])
 
