@@ -85,6 +85,8 @@ class OpenedSubject:
         """Names for messages and tables. A subject's only structure has an empty name."""
         if self.count == 1:
             return ("",)
+        if len(listed := self.subject.structure_names) == self.count:
+            return listed
         labels = tuple(dict.fromkeys(options.labels)) if options.separate else ()
         for known in (self.labels, labels):
             if len(set(known)) == len(known) == self.count:

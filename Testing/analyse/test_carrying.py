@@ -59,8 +59,9 @@ def test_marks_that_are_not_on_the_source_are_refused(tmp_path):
     with pytest.raises(InputError, match="one of: s0"):
         carry(MODEL, file, "nobody")
     upright = ShapeModel.from_members([Member(f"u{n}", s) for n, s in enumerate(UPRIGHT)], CELLS)
-    with pytest.raises(InputError, match="lie on u3 rather than on the mean"):
-        carry(upright, Landmarks(UPRIGHT[3, ::100], tuple("abcde")))
+    for count in (5, 2):
+        with pytest.raises(InputError, match="lie on u3 rather than on the mean"):
+            carry(upright, Landmarks(UPRIGHT[3, ::100][:count], tuple("abcde")[:count]))
 
 
 def test_a_meshs_labels_stay_whole_and_its_measurements_are_blended(tmp_path):

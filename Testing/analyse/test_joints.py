@@ -17,6 +17,7 @@ from SSMCorrespondenceLib.io.meshes.vtk_formats import read_with_point_data
 from SSMCorrespondenceLib.io.meshes.writer import write_mesh
 from SSMCorrespondenceLib.model import Member
 from SSMCorrespondenceLib.model.structures import with_structure_names
+from SSMCorrespondenceLib.preprocess.reading import open_subjects
 from SSMCorrespondenceLib.shapes import Cells
 
 BENT = np.arange(12) % 2
@@ -216,6 +217,12 @@ def test_names_from_columns_reach_every_mesh_and_table(tmp_path, capsys):
     assert angles[1] - angles[0] == pytest.approx(20, abs=2)
     summary = json.loads((out / "summary.json").read_text())
     assert summary["align_each"] and summary["pose_share"] > 0.7
+
+
+def test_structures_have_their_columns_names_for_messages(tmp_path):
+    table = write_study(tmp_path, "file:tibia,file:talus")
+    (opened, *_), _ = open_subjects(ssm.read_cohort(table), ssm.Options(), ssm.Workers(1))
+    assert opened.structure_names(ssm.Options()) == ("tibia", "talus")
 
 
 def test_plain_columns_are_named_after_their_folders_and_an_import_keeps_them(tmp_path):

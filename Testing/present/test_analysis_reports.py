@@ -28,6 +28,7 @@ from SSMCorrespondenceLib.present.pages.compare import conclusion
 from SSMCorrespondenceLib.present.pages.fit import assessment_page
 from SSMCorrespondenceLib.present.pages.map import map_page
 from SSMCorrespondenceLib.present.pages.test import effect_page
+from SSMCorrespondenceLib.present.pages.test_summary import headline
 from SSMCorrespondenceLib.shapes import Cells
 
 SHAPES, CELLS = blobs(24, 150)
@@ -85,6 +86,16 @@ def test_a_large_change_that_is_noise_does_not_head_the_page():
     said = rf"point {TOP} of.* not significant there.* significant change is (\S+ mm)"
     assert report.facts["Largest change at a significant point"] == re.search(said, words)[1]
     assert model.names[1] in report.alerts[0].subjects, "and the subject that made it is named"
+
+
+def test_an_interval_that_disagrees_with_its_p_value_is_called_borderline():
+    sizes = np.tile([1, 1.2], 12)[:, None, None]
+    model = study_model(SHAPES * sizes, CELLS, g=["a", "b"] * 12)
+    effect = ssm.analyse_effect(model, "g", permutations=99)
+    assert "borderline" not in headline(effect, effect)[0]
+    amounts = {name: replace(each, p_value=0.06) for name, each in effect.amounts.items()}
+    effect = replace(effect, amounts=amounts)
+    assert "borderline" in headline(effect, effect)[0]
 
 
 def test_every_term_is_in_the_lead_and_a_change_is_named_on_its_maps():

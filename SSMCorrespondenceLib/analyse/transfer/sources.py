@@ -168,7 +168,7 @@ def check_not_a_subject(source: Source, subjects: Sequence[Member]) -> None:
 
     The mean lies among its subjects, so being near it does not show that they were placed on it.
     """
-    for each in subjects if len(source.anchors) > 2 else ():
+    for each in subjects:
         form = Form(each.points, source.cells)
         if source.gaps.mean() > 0.1 * form.spacing + 4 * form.distances(source.anchors).mean():
             cause = f"Its landmarks lie on {each.name} rather than on the mean."

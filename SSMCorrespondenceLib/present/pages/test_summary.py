@@ -93,10 +93,13 @@ def _amount_sentence(effect: Effect, name: str, term: str, brief: bool = False) 
         "{}, 95% interval {} ({}); ".format(*amount_text(amount, step), title)
         for step, title in enumerate(step_titles(effect))
     ]
+    # The interval and the permutation test are different methods, which can part near the limit.
+    excludes_zero = amount.intervals[0].prod() > 0
+    parted = not brief and len(changes) == 1 and excludes_zero != (amount.p_value <= ALPHA)
     return (
         f"{capitalised(amount_title(effect, name))} {_verb(amount.p_value)} with {term}: "
         f"{'' if brief else ''.join(changes)}p = {p_text(amount.p_value)}."
-    )
+    ) + " The interval and the p-value disagree, so this result is borderline." * bool(parted)
 
 
 def _global_sentence(effect: Effect, term: str, brief: bool) -> str:
