@@ -13,11 +13,19 @@ from SSMCorrespondenceLib import Workers
 from SSMCorrespondenceLib.cli.main import main
 from SSMCorrespondenceLib.io.exchange import points
 from SSMCorrespondenceLib.preprocess import reading
-from SSMCorrespondenceLib.runtime import cluster
+from SSMCorrespondenceLib.runtime import cluster, executors
+
+
+@pytest.fixture
+def forked(monkeypatch):
+    """Worker processes. Once another test has imported Slicer, there would be threads."""
+    if sys.platform != "linux":
+        pytest.skip("only Linux forks its workers")
+    monkeypatch.setattr(executors, "start_method", lambda: "fork")
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_a_killed_worker_names_its_subject(jobs):
+def test_a_killed_worker_names_its_subject(forked, jobs):
     # SIGCONT does nothing to a running process.
     signals = [signal.SIGCONT, signal.SIGKILL, signal.SIGCONT]
     with Workers(jobs, isolated=True) as workers:
@@ -28,7 +36,7 @@ def test_a_killed_worker_names_its_subject(jobs):
                 workers.map("Posing", signal.raise_signal, list(map(int, signals)))
 
 
-def test_a_file_that_crashes_its_reader_is_one_bad_subject(tmp_path, monkeypatch, capsys):
+def test_a_file_that_crashes_its_reader_is_one_bad_subject(forked, tmp_path, monkeypatch, capsys):
     for name in "abc":
         write_volume(tmp_path / f"{name}.nrrd", two_labels())
     read = reading.read_structures
@@ -42,7 +50,7 @@ def test_a_file_that_crashes_its_reader_is_one_bad_subject(tmp_path, monkeypatch
     assert "b.nrrd crashed its worker" in said and "2 of 3" in said
 
 
-def test_a_mesh_that_crashes_import_is_named(tmp_path, monkeypatch, capsys):
+def test_a_mesh_that_crashes_import_is_named(forked, tmp_path, monkeypatch, capsys):
     for name in "abc":
         (tmp_path / f"{name}.vtk").write_text("# vtk DataFile Version 4.2")
     monkeypatch.setattr(
