@@ -24,17 +24,18 @@ JOBS = {
 
 
 def compare(name, earlier, runs):
-    """Median seconds on the clock, CPU seconds and megabytes."""
+    """Median seconds on the clock, and CPU seconds."""
     timings = {earlier: [], ROOT: []}
     for _ in range(runs):
         for source, own in timings.items():
             with tempfile.TemporaryDirectory() as scratch:
-                timing = timed("build", *JOBS[name], "--out", Path(scratch, "out"), source=source)
-            own.append((timing.wall, timing.cpu, timing.megabytes))
+                out = Path(scratch, "out")
+                timing = timed("build", *JOBS[name], "--out", out, source=source, memory=False)
+            own.append((timing.wall, timing.cpu))
     then, now = (np.median(own, axis=0) for own in timings.values())
     print(
         f"{name}: {now[0]:.1f} s against {then[0]:.1f}, or {now[0] / then[0]:.2f} of it;"
-        f" {now[1]:.1f} CPU s against {then[1]:.1f}; {now[2]:.0f} MB against {then[2]:.0f}",
+        f" {now[1]:.1f} CPU s against {then[1]:.1f}",
         flush=True,
     )
 

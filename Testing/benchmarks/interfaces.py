@@ -150,7 +150,14 @@ def measure(count):
     for words, in_python, on_logic in commands(table, new, scan):
         name = words[0]
         out = [] if name in ("check", "suggest", "instance") else ["--out", name]
-        rows.append((name, timed(*words, *out).wall, in_python and seconds(in_python), on_logic))
+        rows.append(
+            (
+                name,
+                timed(*words, *out, memory=False).wall,
+                in_python and seconds(in_python),
+                on_logic,
+            )
+        )
     # Scripts on Windows and macOS spawn their workers. Embedded Python has threads.
     for method in ("spawn", None):
         with patch.object(executors, "start_method", return_value=method):

@@ -23,11 +23,15 @@ class Timing:
     megabytes: float
 
     def __str__(self):
-        return f"{self.wall:.1f} s on the clock, {self.cpu:.1f} CPU s, peak {self.megabytes:.0f} MB"
+        peak = f", peak {self.megabytes:.0f} MB" * bool(self.megabytes)
+        return f"{self.wall:.1f} s on the clock, {self.cpu:.1f} CPU s{peak}"
 
 
-def timed(*words, source=ROOT):
-    """Run the command line. Memory is the peak of all its processes, shared pages counted once."""
+def timed(*words, source=ROOT, memory=True):
+    """Run the command line. Memory is the peak of all its processes, shared pages counted once.
+
+    Watching the `memory` takes time from the command, so exact times are taken without it.
+    """
     line = [sys.executable, "-P", "-m", "SSMCorrespondenceLib", *map(str, words)]
     # Compiled modules are kept, as in any installation.
     variables = {**os.environ, "PYTHONPATH": str(source), "PYTHONDONTWRITEBYTECODE": ""}
@@ -35,7 +39,7 @@ def timed(*words, source=ROOT):
     process = psutil.Popen(line, stdout=subprocess.DEVNULL, env=variables)
     while True:
         try:
-            status = process.wait(0.25)
+            status = process.wait(0.25 if memory else None)
             break
         except psutil.TimeoutExpired:
             peak = max(peak, sum(map(_memory, [process, *process.children(recursive=True)])))

@@ -60,7 +60,7 @@ def main():
         timings = []
         for seed in range(arguments.runs):
             out = Path(scratch, str(seed))
-            timings.append(timed("build", *FILES, "--out", out, "--seed", seed))
+            timings.append(timed("build", *FILES, "--out", out, "--seed", seed, memory=False))
             print(f"seed {seed}: {timings[-1]}\n  {stages(out)}")
             print(f"  {figures(scored(FILES[0].parent, out / 'points'))}  folds {folds(out)}")
         if arguments.pycpd:
