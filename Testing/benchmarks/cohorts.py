@@ -21,8 +21,7 @@ COHORTS = {
     "teeth": ([DATA / "teeth/meshes"], 2048),
     "kidney": ([DATA / "kidney/subjects.csv"], 1024),
     "hippocampus 22-42": (HIPPOCAMPI[21:42], 1024),
-    "hippocampus 43-50": (HIPPOCAMPI[42:50], 1024),
-    "hippocampus 22-130": (HIPPOCAMPI[21:], 1024),
+    "hippocampus 64-130": (HIPPOCAMPI[63:], 1024),
 }
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from support import solids
 
+import SSMCorrespondenceLib as ssm
+from SSMCorrespondenceLib.correspondence.surface import sphere_start
 from SSMCorrespondenceLib.correspondence.surface.sphere import (
     conformal_map,
     equalise_areas,
@@ -48,3 +50,11 @@ def test_areas_are_equalised_and_nothing_flips(surface):
 def test_a_rod_is_stretched_too_much():
     mesh = even(solids.ellipsoid((80, 4, 4)), 1.5)
     assert stretch(sphere_map(*mesh), *mesh) > MOST_STRETCH
+
+
+def test_a_coarse_mesh_that_cannot_be_mapped_does_not_decide_the_domain(monkeypatch):
+    real = sphere_start.conformal_map
+    monkeypatch.setattr(
+        sphere_start, "conformal_map", lambda *mesh: real(*mesh) if len(mesh[0]) > 700 else None
+    )
+    assert ssm.build(solids.cohort(solids.beans(3)), jobs=1).record["domain"] == "sphere"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -59,8 +59,8 @@ class _UnmappableError(Exception):
     """Raised, not returned, so that the first failure spares the other subjects the work."""
 
 
-def _coarser(whole: FeatureMesh) -> FeatureMesh:
-    """A mesh on some of the vertices, unless it would pass over clefts or thin parts."""
+def _meshes(whole: FeatureMesh) -> Iterator[FeatureMesh]:
+    """A coarser mesh, unless it passes over clefts or thin parts, and then the whole one."""
     area = triangle_areas(whole.vertices, whole.triangles).sum()
     edge = tuning.SPHERE_EDGE * np.sqrt(area)
     # A turn of the normal counts as distance, so that tips and ridges keep their vertices.
@@ -68,18 +68,20 @@ def _coarser(whole: FeatureMesh) -> FeatureMesh:
     kept, triangles = voronoi_dual(lifted, whole.triangles, edge)
     vertices = whole.vertices[kept]
     triangles = flip_to_delaunay(vertices, triangles, rounds=2)
-    if triangle_areas(vertices, triangles).sum() < tuning.LEAST_AREA_KEPT * area:
-        kept, triangles = np.arange(len(whole.values)), whole.triangles
-    return FeatureMesh.template(whole.values[kept], triangles, whole.parts[kept], None)
+    if triangle_areas(vertices, triangles).sum() > tuning.LEAST_AREA_KEPT * area:
+        yield FeatureMesh.template(whole.values[kept], triangles, whole.parts[kept], None)
+    yield FeatureMesh.template(whole.values, whole.triangles, whole.parts, None)
 
 
 def _conformal(whole: FeatureMesh, limit: float) -> tuple[FeatureMesh, Array]:
-    coarse = _coarser(whole)
-    mesh = coarse.vertices, coarse.triangles
-    sphere = conformal_map(*mesh)
+    # A coarse triangle may be overturned on the sphere, though the subject itself maps well.
+    for mapped in _meshes(whole):
+        mesh = mapped.vertices, mapped.triangles
+        if (sphere := conformal_map(*mesh)) is not None:
+            break
     if sphere is None or stretch(sphere, *mesh) > tuning.MOST_CONFORMAL_STRETCH * limit:
         raise _UnmappableError
-    return coarse, sphere
+    return mapped, sphere
 
 
 def _equalised(
