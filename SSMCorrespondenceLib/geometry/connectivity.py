@@ -30,8 +30,12 @@ def twin_sides(triangles: Array, *, lone_pairs: bool = False) -> Array:
 
     With `lone_pairs`, it is also -1 where more than two triangles meet.
     """
-    order, firsts, counts = sides_by_edge(triangles)
-    paired = firsts[counts == 2] if lone_pairs else np.delete(np.arange(len(order)), firsts) - 1
+    if lone_pairs:
+        order, firsts, counts = sides_by_edge(triangles)
+        paired = firsts[counts == 2]
+    else:
+        order, keys = _sorted_sides(triangles)
+        paired = np.flatnonzero(np.diff(keys) == 0)
     twins = np.full(len(order), -1)
     twins[order[paired]], twins[order[paired + 1]] = order[paired + 1], order[paired]
     return twins
@@ -44,10 +48,16 @@ def edge_keys(starts: Array, ends: Array, count: int) -> Array:
 
 def sides_by_edge(triangles: Array) -> tuple[Array, Array, Array]:
     """The (3T,) sides of any mesh in order of edge, and each edge's (E,) first place and count."""
+    order, keys = _sorted_sides(triangles)
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return order, firsts, np.diff(firsts, append=len(keys))
+
+
+def _sorted_sides(triangles: Array) -> tuple[Array, Array]:
+    """The (3T,) sides in order of edge, and their `edge_keys` in that order."""
     keys = edge_keys(*side_ends(triangles), triangles.max() + 1)
     order = _sorting_order(keys)
-    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return order, firsts, np.diff(firsts, append=len(keys))
+    return order, keys[order]
 
 
 def _sorting_order(keys: Array) -> Array:

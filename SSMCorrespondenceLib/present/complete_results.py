@@ -18,16 +18,15 @@ from .folder.staging import staged_folder
 from .folder.structures import StructureMeshes
 from .folder.subjects import (
     fitted_values,
-    passed_over_alert,
-    passed_over_tables,
-    skipped_tables,
+    fitting_alerts,
+    unused_tables,
     warning_sentences,
     write_figures,
 )
 from .pages.frames import frame_of
 from .pages.methods import methods_section
 from .pages.subjects import subject_view
-from .report.page import Badge, Number, Page, Section, Table, alert
+from .report.page import Badge, Number, Page, Section, Table
 from .report.shape_view import Colouring
 from .report.subject_views import subject_figures
 from .report.words import figure
@@ -126,7 +125,7 @@ def _page(completions: Completions) -> Page:
         "About 19 points in 20 lie within two standard deviations of the true shape, if the "
         "subject is like the model's cohort. What was added is a prediction, not a measurement."
     )
-    unused = [*skipped_tables(completions.skipped), *passed_over_tables(completions.passed_over)]
+    unused = unused_tables(completions.skipped, completions.passed_over)
     sections = [
         Section("Subjects", "The least certain first.", [table, *unused]),
         Section(
@@ -135,9 +134,8 @@ def _page(completions: Completions) -> Page:
         methods_section(model, _METHODS),
     ]
     facts = {"Completed": len(wholes), "Subjects in the model": len(model.members)}
-    faulty = [each.member.name for each in wholes if each.member.warnings]
-    alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), completions.skipped)]
-    alerts += passed_over_alert(completions.passed_over)
+    members = [each.member for each in wholes]
+    alerts = fitting_alerts(members, completions.skipped, completions.passed_over)
     who = wholes[0].member.name if len(wholes) == 1 else counted(len(wholes), "subject")
     lead = " ".join(_summary(completions))
     return Page(f"Completed shape of {who}", lead, facts, sections, alerts, frame_of(model))

@@ -25,7 +25,6 @@ from ..progress import Progress, silent
 from ..shapes import Array, Surface
 from ..wording import counted
 from .folder.staging import staged_folder
-from .folder.subjects import cells_of
 from .folder.tables import write_scores
 from .pages.frames import frame_of
 from .shape import Shape
@@ -67,7 +66,7 @@ def instance(
     frame = frame_of(model)
     if subject is not None:
         member = _member(model, subject)
-        shape = Shape(member.points, cells_of(member, model.cells), {}, (), member.name, frame)
+        shape = Shape(member.points, model.cells.wound(member.mirrored), {}, (), member.name, frame)
         return _finished(model, shape, structure, smooth)
     if not isinstance(at or {}, Mapping):
         raise InputError("at", "It is not a dict.", 'Give values by column, as in {"sex": "F"}.')

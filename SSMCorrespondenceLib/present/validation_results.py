@@ -17,8 +17,7 @@ from .folder.analysis import finish_analysis
 from .folder.staging import staged_folder
 from .folder.subjects import (
     passed_over_alert,
-    passed_over_tables,
-    skipped_tables,
+    unused_tables,
     warning_sentences,
 )
 from .pages.methods import alignment_sentence, placing_sentences
@@ -109,7 +108,7 @@ def _page(validation: Validation) -> Page:
         "opposite direction."
     )
     blocks: list[Figure | Table] = [with_layout(chart, yaxis={"rangemode": "tozero"}), table]
-    blocks += [*skipped_tables(validation.skipped), *passed_over_tables(validation.passed_over)]
+    blocks += unused_tables(validation.skipped, validation.passed_over)
     section = Section("Generalisation", text, blocks)
     facts = {
         "Subjects": len(validation.names),

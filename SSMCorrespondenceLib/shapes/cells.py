@@ -67,6 +67,10 @@ class Cells:
         behind, before = (self.sides == structure).T
         return np.vstack([self.triangles[behind], self.triangles[before, ::-1]])
 
+    def wound(self, mirrored: bool) -> "Cells":
+        """These cells, wound for a subject that is or is not `mirrored` against the model."""
+        return self.mirrored() if mirrored else self
+
     def mirrored(self) -> "Cells":
         """The same cells wound for a mirrored subject."""
         return replace(self, triangles=self.triangles[:, ::-1])

@@ -66,7 +66,7 @@ class MapRequest:
         cells = self.model.cells
         for done, member in enumerate(self.members):
             self.progress(stage, done, len(self.members))
-            yield Form(member.points, cells.mirrored() if member.mirrored else cells)
+            yield Form(member.points, cells.wound(member.mirrored))
         self.progress(stage, len(self.members), len(self.members))
 
     def subjects(self) -> list[Subject] | None:

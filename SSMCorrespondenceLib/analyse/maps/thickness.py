@@ -33,7 +33,7 @@ def thickness(request: MapRequest) -> Array:
 
     def measured(wall: tuple[Array, Subdivision], points: Array, mirrored: bool) -> Array:
         numbers, finer = wall
-        joins = finer.cells.mirrored() if mirrored else finer.cells
+        joins = finer.cells.wound(mirrored)
         return wall_thickness(Form(finer(points[numbers]), joins), len(numbers))
 
     if cells.welded:

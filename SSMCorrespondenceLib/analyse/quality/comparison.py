@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -138,18 +139,16 @@ class Comparison:
 
     def contrasts(self) -> list[Contrast]:
         """Tests of each method against the baseline. Compactness has no samples, so it has none."""
-        (_, base), *others = self.entries.items()
+        base, *others = self.entries
         found = []
-        for name, entry in others:
-            for measure in MEASURES[:2]:
-                own, usual = (each.curves[measure].samples for each in (entry, base))
-                found.append(_contrast(name, measure, None, own.sum(1), usual.sum(1)))
-                pairs = enumerate(zip(own.T, usual.T, strict=True), 1)
+        for name, measure in product(others, (*MEASURES[:2], "landmarks")):
+            own, usual = self.samples(name, measure), self.samples(base, measure)
+            if own is not None and usual is not None:
+                found.append(_contrast(name, measure, None, own, usual))
+            if measure in MEASURES:
+                by_mode = (self.entries[each].curves[measure].samples.T for each in (name, base))
+                pairs = enumerate(zip(*by_mode, strict=True), 1)
                 found += [_contrast(name, measure, modes, *pair) for modes, pair in pairs]
-            if entry.landmark_errors is not None and base.landmark_errors is not None:
-                found.append(
-                    _contrast(name, "landmarks", None, entry.landmark_errors, base.landmark_errors)
-                )
         return found
 
 

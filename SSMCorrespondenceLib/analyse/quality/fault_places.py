@@ -47,7 +47,7 @@ def locate_faults(
     model: ShapeModel, member: Member, faults: Collection[str], given: GivenShape | None
 ) -> list[FaultPlace]:
     """The places of those of a `Verdict`'s `faults` that have one. Some need the `given` shape."""
-    mesh = Form(member.points, model.cells.mirrored() if member.mirrored else model.cells)
+    mesh = Form(member.points, model.cells.wound(member.mirrored))
     normals = outward_normals(mesh.points, mesh.cells)
     found = [*_on_input(given, mesh, member, faults)] if given else []
     points: dict[str, np.intp | int] = {}

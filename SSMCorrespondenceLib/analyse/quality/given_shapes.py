@@ -91,7 +91,7 @@ def read_given(
 def _measured(
     structures: Sequence[Structure], member: Member, model: ShapeModel, vertices: int
 ) -> GivenShape:
-    mesh = Form(member.points, model.cells.mirrored() if member.mirrored else model.cells)
+    mesh = Form(member.points, model.cells.wound(member.mirrored))
     if mesh.is_surface:
         form, on_speck = _surface(structures, model, vertices)
     else:

@@ -79,7 +79,7 @@ class SamplingFrames:
 
     def normals(self, points: Array, mirrored: bool) -> Array:
         """(N, 3) outward unit normals of a subject's points."""
-        return outward_normals(points, self.cells.mirrored() if mirrored else self.cells)
+        return outward_normals(points, self.cells.wound(mirrored))
 
 
 def stencils(points: Array, normals: Array, tangents: Array, step: float) -> Array:

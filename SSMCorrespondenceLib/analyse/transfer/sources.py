@@ -33,7 +33,7 @@ _OWN_LANDMARKS = "Check that it is named after the right subject, and check its 
 
 def form_of(member: Member, cells: Cells) -> Form:
     """The model's mesh or curve on a subject, wound outward."""
-    return Form(member.points, cells.mirrored() if member.mirrored else cells)
+    return Form(member.points, cells.wound(member.mirrored))
 
 
 def described(name: str) -> str:

@@ -26,10 +26,8 @@ def read_dicom(path: Path, wanted: Selection) -> Image:
     dataset = read_dataset(path)
     with report_reader_errors(path):
         _check_whole(path, dataset)
-        if (kind := dataset.Modality) not in _READERS:
-            raise InputError(path, *IMAGE_ADVICE)
-        list_structures, read_stack = _READERS[kind]
-        known = by_name(_named_apart(list_structures(dataset)))
+        known, kind = by_name(_segments(path, dataset)), dataset.Modality
+        _, read_stack = _READERS[kind]
         if not known:
             cause = "It holds no segment or closed contour."
             raise InputError(path, cause, "Segment the structure, or leave this subject out.")
@@ -58,9 +56,14 @@ def segment_names(path: Path) -> list[str]:
     """The names of a file's structures, none of which is drawn."""
     dataset = read_dataset(path)
     with report_reader_errors(path):
-        if dataset.Modality not in _READERS:
-            raise InputError(path, *IMAGE_ADVICE)
-        return [each.name for each in _named_apart(_READERS[dataset.Modality][0](dataset))]
+        return [each.name for each in _segments(path, dataset)]
+
+
+def _segments(path: Path, dataset: Any) -> list[Segment]:
+    if dataset.Modality not in _READERS:
+        raise InputError(path, *IMAGE_ADVICE)
+    list_structures, _ = _READERS[dataset.Modality]
+    return _named_apart(list_structures(dataset))
 
 
 def _check_whole(path: Path, dataset: Any) -> None:

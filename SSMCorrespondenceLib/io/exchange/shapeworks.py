@@ -83,7 +83,7 @@ def write_project(
             # ShapeWorks takes any other .vtk file for a surface.
             given, groomed = ("shape", "groomed") if len(cells.triangles) else _CONTOUR
             row[f"{given}_1"] = row[f"{groomed}_1"] = mesh = f"meshes/{each.name}.vtk"
-            write_mesh(folder / mesh, each.local, cells.mirrored() if each.mirrored else cells)
+            write_mesh(folder / mesh, each.local, cells.wound(each.mirrored))
         for frame, points in (("local", each.local), ("world", each.world)):
             row[f"{frame}_particles_1"] = file = f"particles/{each.name}_{frame}.particles"
             write_particles(folder / file, points)

@@ -169,7 +169,7 @@ def _flat_patches(mesh: Mesh) -> Iterator[Array]:
         members = patches[:, None] == numbers
         inner = outer = members
         for _ in range(tuning.RIM_RINGS + blurs):
-            inner, outer = outer, links @ outer.astype(np.float32) > 0
+            inner, outer = outer, links @ outer > 0
         ring = outer & ~inner
         leaning = (mesh.normals @ unit(vectors[numbers]).T * ring).sum(0)
         yield from members.T[leaning < np.cos(np.radians(tuning.RIM_DEGREES)) * ring.sum(0)]

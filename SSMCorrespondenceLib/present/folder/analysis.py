@@ -47,7 +47,7 @@ def finish_analysis(
     """Complete the draft of a `staged_folder`. Returns the summary, and why a report is missing."""
     sentences = list(summary)
     for mesh in meshes:
-        wound = cells.mirrored() if cells and mesh.mirrored else cells or Cells()
+        wound = cells.wound(mesh.mirrored) if cells else Cells()
         write_mesh(draft / mesh.file, mesh.points, wound, mesh.arrays)
     if page:
         try:

@@ -10,7 +10,6 @@ from ...io.meshes.writer import write_mesh
 from ...io.names import unique_names
 from ...model import Member
 from ...shapes import Array, Cells
-from .subjects import cells_of
 
 
 class StructureMeshes:
@@ -31,7 +30,7 @@ class StructureMeshes:
         for name, (numbers, cells) in self._parts.items():
             own = {key: values[numbers] for key, values in (arrays or {}).items()}
             file = self._draft / "structures" / name / f"{member.name}.vtk"
-            write_mesh(file, member.points[numbers], cells_of(member, cells), own)
+            write_mesh(file, member.points[numbers], cells.wound(member.mirrored), own)
 
     def write_mean(self, mean: Array) -> None:
         """mean/<structure>.vtk. Among the subjects, it would be taken for one of them."""

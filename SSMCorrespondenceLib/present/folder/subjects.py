@@ -12,7 +12,6 @@ from ...io.storage.fitted import fingerprint
 from ...io.storage.paths import portable_names, portable_problems
 from ...io.tables.writer import write_table
 from ...model import Member, ShapeModel
-from ...shapes import Cells
 from ...shapes.record import PassedOver
 from ...wording import counted
 from ..report.page import Alert, Table, alert
@@ -78,9 +77,21 @@ def warning_sentences(members: Iterable[Member], skipped: Sequence[Problem]) -> 
     return sentences
 
 
-def skipped_tables(skipped: Sequence[Problem]) -> list[Table]:
+def fitting_alerts(
+    members: Iterable[Member], skipped: Sequence[Problem], passed_over: Sequence[PassedOver]
+) -> list[str | Alert]:
+    """For the head of a report on new subjects: whose fit is in doubt, and what was not used."""
+    return [
+        *alert("Check the fit of {}:", [each.name for each in members if each.warnings]),
+        *warning_sentences((), skipped),
+        *passed_over_alert(passed_over),
+    ]
+
+
+def unused_tables(skipped: Sequence[Problem], passed_over: Sequence[PassedOver]) -> list[Table]:
     rows = portable_problems(skipped)
-    return [Table(["Subject", "Cause", "Remedy"], rows, "Skipped")] if rows else []
+    tables = [Table(["Subject", "Cause", "Remedy"], rows, "Skipped")] if rows else []
+    return tables + passed_over_tables(passed_over)
 
 
 def passed_over_alert(passed_over: Sequence[PassedOver]) -> list[str | Alert]:
@@ -91,7 +102,3 @@ def passed_over_tables(passed_over: Sequence[PassedOver]) -> list[Table]:
     rows = [[each["name"], each["reason"]] for each in passed_over]
     caption = "These were found among the inputs, and not used."
     return [Table(["Name", "Reason"], rows, "Passed over", caption)] if rows else []
-
-
-def cells_of(member: Member, cells: Cells) -> Cells:
-    return cells.mirrored() if member.mirrored else cells

@@ -15,13 +15,11 @@ from ...model import ShapeModel
 from ...options import Options
 from ...wording import counted
 from ..folder.subjects import (
-    passed_over_alert,
-    passed_over_tables,
-    skipped_tables,
-    warning_sentences,
+    fitting_alerts,
+    unused_tables,
 )
 from ..report.charts import Series, scatter_chart, with_rings
-from ..report.page import Badge, Frame, Number, Page, Section, Table, alert
+from ..report.page import Badge, Frame, Number, Page, Section, Table
 from ..report.shape_view import OUTWARDS, Colouring, Mark
 from ..report.subject_views import SubjectView, subject_figures
 from ..report.words import with_unit
@@ -117,16 +115,15 @@ def assessment_page(assessment: Assessment) -> Page:
     figures = subject_figures(
         _views(assessment, order, frame), model.mean, model.cells, _maps(order, frame)
     )
-    unused = [*skipped_tables(assessment.skipped), *passed_over_tables(assessment.passed_over)]
+    unused = unused_tables(assessment.skipped, assessment.passed_over)
     sections = [
         Section("Percentiles", text, [_table(model, order, frame), *unused]),
         Section("Where they differ", about_maps, figures),
         _scores(model, order),
         methods_section(model, [alignment_sentence(model), *_METHODS]),
     ]
-    faulty = [each.member.name for each in order if each.member.warnings]
-    alerts = [*alert("Check the fit of {}:", faulty), *warning_sentences((), assessment.skipped)]
-    alerts += passed_over_alert(assessment.passed_over)
+    members = [each.member for each in order]
+    alerts = fitting_alerts(members, assessment.skipped, assessment.passed_over)
     who = order[0].member.name if len(order) == 1 else counted(len(order), "new subject")
     lead = " ".join(assessment_summary(assessment))
     return Page(f"How unusual in shape: {who}", lead, facts, sections, alerts, frame)
